@@ -1,0 +1,1 @@
+"""One module or package per agent. They yield plain records and never see a database."""

@@ -1,0 +1,287 @@
+"""Codex's rollouts: the TypeScript CLI's, bare lines, enveloped lines and paginated history."""
+
+import os
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+import msgspec
+
+from onward.agents import wrappers
+from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts_of
+from onward.agents.codex.tools import Tools, ToolState
+from onward.agents.contract import Batch, Update
+from onward.agents.jsonl import as_object, decode
+from onward.agents.transcript import (
+    FROM_AGENT,
+    FROM_COMMAND,
+    Progress,
+    Transcript,
+    as_text,
+    digest,
+    field,
+    session_id,
+)
+from onward.base import paths, times
+from onward.base.checkout import normal_remote
+
+_LINE = msgspec.json.Decoder(Line)
+_ITEM = msgspec.json.Decoder(Item)
+_DOCUMENT = msgspec.json.Decoder(Document)
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
+_INJECTED_TAGS = frozenset(
+    {
+        *("environment_context", "user_instructions", "user_shell_command", "turn_aborted"),
+        *("session_context", "subagent_notification", "skill", "user_action", "hook_prompt"),
+    }
+)
+_INJECTED_OPENINGS = (
+    "# AGENTS.md instructions",
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec",
+    "Another language model started to solve this problem",
+)
+_IDE_REQUEST = "\n## My request for Codex:"
+
+
+class _State(msgspec.Struct, omit_defaults=True):
+    progress: Progress | None = None
+    tools: ToolState = msgspec.field(default_factory=ToolState)
+    lineage: str = ""
+    """The last session named in the log. In a fork that copied its parent, it is the parent."""
+    replies_in_events: bool = False
+    prompts_in_events: bool = False
+    unpaired: tuple[bool, int] | None = None
+    """The last message if its twin may follow: whether it was an event, and its digest."""
+    in_turn: bool = False
+    replied: bool = False
+    resets_at: int | None = None
+
+
+class CodexReader:
+    def __init__(self, path: str, state: bytes | None) -> None:
+        self._path = path
+        self._state = msgspec.json.decode(state, type=_State) if state else _State()
+        named = re.search(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", os.path.basename(path))
+        self._transcript = (
+            Transcript(self._state.progress)
+            if self._state.progress
+            else Transcript.start(named[0] if named else f"rollout-{digest(path):x}")
+        )
+        self._tools = Tools(self._transcript, self._state.tools)
+
+    def state(self) -> bytes:
+        self._state.progress = self._transcript.progress
+        return msgspec.json.encode(self._state)
+
+    def take(self) -> list[Update]:
+        session = self._transcript.session
+        self._transcript.name(_indexed_titles(self._path).get(session.native_id), FROM_AGENT)
+        return [self._transcript.take()] if session.messages else []
+
+    def feed(self, line: bytes) -> str | None:
+        record = decode(_LINE, line)
+        self._transcript.at = times.from_log(record.timestamp)
+        if record.payload is None:
+            if record.record_type:
+                return None
+            item = decode(_ITEM, line)
+            return self.model_view(item) if item.type else self.describe(item)
+        match record.type:
+            case "event_msg":
+                return self._event(record.payload.item or record.payload)
+            case "response_item":
+                return self.model_view(record.payload)
+            case "session_meta":
+                return self.describe(record.payload)
+            case "turn_context":
+                self._transcript.working_in(record.payload.cwd)
+                self._transcript.session.model = field(record.payload.model)
+            case "compacted":
+                self._transcript.context(as_text(record.payload.message), "summary")
+            case other if other not in BOOKKEEPING:
+                return other or "untyped"
+        return None
+
+    def describe(self, meta: Item) -> str | None:
+        """Take in a metadata record. Only the first is about this log's own session."""
+        if not (named := session_id(meta.id)):
+            return "untyped"
+        is_first = not self._state.lineage
+        self._state.lineage = named
+        if not is_first:
+            return None
+        session = self._transcript.session
+        spawn = as_object(as_object(as_object(meta.source).get("subagent")).get("thread_spawn"))
+        session.native_id = named
+        session.parent = session_id(meta.parent_thread_id or spawn.get("parent_thread_id"))
+        session.forked_from = session_id(meta.forked_from_id)
+        if "subagent" in as_object(meta.source) and not session.parent:
+            # Reviews and other helpers name no parent, but are no person's session either.
+            session.parent = session.forked_from or "unknown"
+        session.started_at = session.updated_at = times.from_log(meta.timestamp)
+        git = as_object(meta.git)
+        session.branch, session.start_commit = (
+            field(git.get("branch")),
+            field(git.get("commit_hash")),
+        )
+        if isinstance(remote := git.get("repository_url"), str) and remote:
+            session.remote = field(normal_remote(remote))
+        self._transcript.working_in(meta.cwd)
+        self._transcript.name(meta.agent_path, FROM_COMMAND)
+        paginated = meta.history_mode == "paginated"
+        self._state.replies_in_events = self._state.prompts_in_events = paginated
+        return None
+
+    def model_view(self, item: Item) -> str | None:
+        if item.type in _CALLS:
+            self._state.replied = False
+            self._tools.called(item)
+        elif item.type in _OUTPUTS:
+            self._tools.output(item)
+        elif item.type == "agent_message":
+            self._transcript.context("\n".join(texts_of(item.content)))
+        elif item.type != "message":
+            return None if item.type in BOOKKEEPING else item.type or "untyped"
+        elif item.role == "user":
+            self._user_role(item)
+        elif item.role != "assistant":
+            self._transcript.context("\n".join(texts_of(item.content)))
+        elif not self._state.replies_in_events:
+            self._reply("\n".join(texts_of(item.content)), item.phase, is_event=False)
+        return None
+
+    def _user_role(self, item: Item) -> None:
+        """The model's view of a prompt, among much else that is sent in the user's name."""
+        texts = texts_of(item.content)
+        kinds = item.labels.content_item_kinds if item.labels else []
+        words = []
+        for index, text in enumerate(texts):
+            if text.startswith(("<image", "</image")):
+                continue
+            labelled = len(kinds) == len(texts) and not kinds[index].startswith(
+                ("user.", "unknown")
+            )
+            wrapper, typed = _split_prompt(text)
+            if labelled or wrappers.is_one_block(typed):
+                wrapper, typed = text, ""
+            if wrapper.startswith("<environment_context>"):
+                self._transcript.working_in(wrappers.tagged(wrapper, "cwd"))
+            self._transcript.context(wrapper)
+            words.append(typed)
+        if not self._state.prompts_in_events:
+            self._prompt("\n".join(filter(None, words)), is_event=False)
+
+    def _event(self, item: Item) -> str | None:
+        match item.type:
+            case "token_count":
+                self._note_limits(item)
+            case "user_message" | "UserMessage":
+                text = as_text(item.message) or "\n".join(filter(None, texts_of(item.content)))
+                self._prompt(_split_prompt(text)[1], is_event=True)
+            case "agent_message" | "AgentMessage" | "Plan":
+                text = as_text(item.message or item.text) or "\n".join(texts_of(item.content))
+                self._state.replies_in_events = True
+                self._reply(text, item.phase, is_event=True)
+            case "exec_command_end" | "CommandExecution":
+                self._tools.command_ended(item)
+            case "patch_apply_end" | "FileChange":
+                self._tools.files_changed(item)
+            case "McpToolCall":
+                self._tools.server_answered(item)
+            case "task_started" | "turn_started":
+                self._state.in_turn, self._state.replied = True, False
+            case "task_complete" | "turn_complete":
+                self._turn_ended(item)
+            case "turn_aborted":
+                self._state.in_turn = False
+                self._transcript.end("unfinished", "interrupted")
+            case "error":
+                self._failed(as_text(item.message), item.codex_error_info)
+            case "thread_name_updated":
+                self._transcript.name(item.thread_name, FROM_AGENT)
+            case other if other not in BOOKKEEPING:
+                return other or "untyped"
+        return None
+
+    def _is_twin(self, text: str, is_event: bool) -> bool:
+        """Most messages are logged twice in a row, as an event and in the model's view."""
+        mark = digest("".join(text.split()))
+        twin = self._state.unpaired == (not is_event, mark)
+        self._state.unpaired = None if twin else (is_event, mark)
+        return twin
+
+    def _prompt(self, text: str, is_event: bool) -> None:
+        if text.strip() and not self._is_twin(text, is_event):
+            self._state.replied = False
+            self._transcript.prompt(text, self._state.lineage)
+
+    def _reply(self, text: str, phase: str | None, is_event: bool) -> None:
+        if text.strip() and not self._is_twin(text, is_event):
+            self._state.replied = True
+            final = phase == "final_answer" or not (phase or self._state.in_turn)
+            self._transcript.reply(text, self._state.lineage, final=final)
+
+    def _turn_ended(self, item: Item) -> None:
+        self._state.in_turn = False
+        if item.error:
+            error = as_object(item.error)
+            self._failed(as_text(error.get("message") or item.error), error.get("codex_error_info"))
+        elif self._transcript.session.ended == "unfinished" and (
+            self._state.replied or item.last_agent_message
+        ):
+            self._transcript.end("completed")
+
+    def _failed(self, message: str, info: object) -> None:
+        self._state.replied = False
+        limited = bool(re.search(r"usage_limit|rate_limit|\b429\b", as_text(info)))
+        self._transcript.fail(message, limited, self._state.resets_at)
+
+    def _note_limits(self, item: Item) -> None:
+        windows = [as_object(each) for each in as_object(item.rate_limits).values() if each]
+        spent = [each for each in windows if (each.get("used_percent") or 0) >= 100]
+        resets = [times.from_log(each.get("resets_at")) or 0 for each in spent]
+        self._state.resets_at = max(resets, default=0) or None
+
+
+def _split_prompt(text: str) -> tuple[str, str]:
+    if text.startswith(_INJECTED_OPENINGS):
+        return text, ""
+    if (
+        text.startswith(("# Context from my IDE", "\n# Files mentioned by"))
+        and _IDE_REQUEST in text
+    ):
+        wrapper, _, request = text.rpartition(_IDE_REQUEST)
+        return wrapper, request.strip()
+    return wrappers.unwrap(text, _INJECTED_TAGS)
+
+
+def _indexed_titles(rollout: str) -> dict[str, object]:
+    for folder in paths.upwards(paths.normal(rollout)):
+        if folder.endswith(("/sessions", "/archived_sessions")):
+            index = os.path.join(os.path.dirname(folder), "session_index.jsonl")
+            with suppress(OSError):
+                return _read_index(index, os.stat(index).st_mtime_ns)
+    return {}
+
+
+@lru_cache(maxsize=1)
+def _read_index(path: str, modified: int) -> dict[str, object]:
+    with open(path, "rb") as file:
+        return {str(row.get("id")): row.get("thread_name") for row in map(as_object, file)}
+
+
+def read_document(path: str) -> Batch | None:
+    """A session saved as one JSON object, or None if the file is not one."""
+    with open(path, "rb") as file:
+        data = file.read()
+    try:
+        document = decode(_DOCUMENT, data)
+    except (ValueError, RecursionError):
+        return None
+    reader = CodexReader(path, None)
+    reader.describe(document.session)
+    for item in document.items:
+        reader.model_view(item)
+    return Batch(reader.take(), b"", len(data), restarted=True)

@@ -1,0 +1,143 @@
+"""What Onward asks of an agent, and the records it gets back."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Role = Literal["user", "assistant", "tool", "context"]
+Ending = Literal["completed", "rate_limited", "error", "unfinished"]
+StepStatus = Literal["pending", "in_progress", "completed"]
+
+
+class Step(Struct):
+    step: str
+    status: StepStatus
+
+
+class Session(Struct, omit_defaults=True):
+    """What is known of a session so far. Other sessions are named by their native ids."""
+
+    native_id: str
+    parent: str | None = None
+    forked_from: str | None = None
+    continues: str | None = None
+    """The ref, as printed, of the session whose handoff this one was given."""
+    cwd: str | None = None
+    last_cwd: str | None = None
+    remote: str | None = None
+    branch: str | None = None
+    start_commit: str | None = None
+    end_commit: str | None = None
+    model: str | None = None
+    title: str | None = None
+    started_at: int | None = None
+    updated_at: int | None = None
+    ended: Ending = "unfinished"
+    end_detail: str | None = None
+    resets_at: int | None = None
+    plan: list[Step] = []
+    plan_number: int = 0
+    """The message at which the plan last changed."""
+    inherited: int = 0
+    """Messages up to this number are a copy of another session's."""
+    messages: int = 0
+    spoken: int = 0
+    """How many messages make it a conversation. With none, the session is not listed."""
+
+
+class Message(Struct, gc=False):
+    number: int
+    role: Role
+    kind: str
+    text: str
+    at: int | None
+    tool: str | None = None
+    call: int | None = None
+    """For a tool's result, the number of the call."""
+    key: int | None = None
+    """Equal in a message and in its copy in a fork."""
+    searchable: bool = True
+
+
+class Touch(Struct, gc=False):
+    number: int
+    path: str
+    action: Literal["read", "edit"]
+
+
+class Outcome(Struct, gc=False):
+    """How the call with this number went. It may be in an earlier update."""
+
+    number: int
+    exit: int | None
+    failed: bool
+
+
+class Update(Struct):
+    """More of one session. If `after` is 0, it replaces whatever was stored."""
+
+    session: Session
+    after: int
+    messages: list[Message]
+    touches: list[Touch]
+    outcomes: list[Outcome]
+
+
+class Batch(Struct):
+    """One step through a log. It is stored together with its bookmark or not at all."""
+
+    updates: list[Update]
+    bookmark: bytes
+    """Handed back to `read` to carry on from here. Stored as it is, so it holds no secrets."""
+    size: int
+    """Bytes of the log that this step covers."""
+    restarted: bool = False
+    more: bool = False
+    skipped: dict[str, int] = {}
+    unknown: dict[str, int] = {}
+    """Record types that the reader has never heard of, with their counts."""
+
+
+class Agent:
+    name: str
+    label: str
+
+    def find(self) -> Iterator[str]:
+        """The paths of this agent's logs. Called before every read, so it opens none."""
+        raise NotImplementedError
+
+    def recognises(self, records: list[dict[str, Any]]) -> bool:
+        """Whether a file that starts with these JSON objects is one of this agent's logs."""
+        raise NotImplementedError
+
+    def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
+        """What the log holds beyond the bookmark, in at least one batch."""
+        raise NotImplementedError
+
+    def running_session(self) -> str | None:
+        """The native id of the session that started this process, where the agent tells."""
+        return None
+
+    def retention(self) -> str | None:
+        """When the agent deletes its logs, if it does."""
+        return None
+
+
+def configured_folder(variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+
+
+def walk(folder: str, wanted: Callable[[str], bool], depth: int) -> Iterator[str]:
+    """Files with a wanted name, down to `depth` folders below. Unreadable folders are passed."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError:
+        return
+    for entry in entries:
+        if wanted(entry.name):
+            yield entry.path
+        elif depth and entry.is_dir():
+            yield from walk(entry.path, wanted, depth - 1)

@@ -1,0 +1,202 @@
+"""Following a log of JSON lines as it grows, in bounded memory."""
+
+import io
+import json
+import os
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, Protocol, TypeVar
+
+import msgspec
+
+from onward.agents.contract import Batch, Update
+from onward.base.errors import OnwardError
+from onward.base.text import clean, valid_unicode
+
+MAX_LINE_BYTES = 128 * 1024 * 1024
+BATCH_BYTES = 8 * 1024 * 1024
+_BUFFER_BYTES = 256 * 1024
+_SAMPLE_BYTES = 4096
+_UNKNOWN_TYPES_KEPT = 50
+
+Decoded = TypeVar("Decoded")
+
+
+class LineReader(Protocol):
+    """One agent's view of one log."""
+
+    def feed(self, line: bytes) -> str | None:
+        """Take in a line. Returns its record type if that is an unknown one."""
+
+    def take(self) -> list[Update]: ...
+
+    def state(self) -> bytes:
+        """JSON from which an equal reader can be made."""
+
+
+class _Bookmark(msgspec.Struct):
+    offset: int
+    seal: int
+    """A checksum of the log's start and of the bytes before `offset`."""
+    file_size: int
+    state: msgspec.Raw
+
+
+def decode(decoder: msgspec.json.Decoder[Decoded], data: bytes | str | msgspec.Raw) -> Decoded:
+    """Decode JSON, allowing what agents write and msgspec refuses: lone surrogates, bad UTF-8.
+
+    Raises ValueError if it is not JSON, and msgspec.ValidationError for the wrong shape.
+    """
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except ValueError:
+        text = data if isinstance(data, str) else str(data, "utf-8-sig", "replace")
+        value = json.loads(text, parse_constant=lambda _: None, strict=False)
+        return decoder.decode(valid_unicode(json.dumps(value, ensure_ascii=False)))
+
+
+_ANY = msgspec.json.Decoder()
+
+
+def as_object(data: object) -> dict[str, Any]:
+    """An object, or the one in a piece of JSON; empty for anything else."""
+    if isinstance(data, str | bytes | msgspec.Raw):
+        try:
+            data = decode(_ANY, data)
+        except (ValueError, RecursionError):
+            return {}
+    return data if isinstance(data, dict) else {}
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[IO[bytes]]:
+    with open(path, "rb", buffering=_BUFFER_BYTES) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        import zstandard
+
+        stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            with io.BufferedReader(stream, _BUFFER_BYTES) as unpacked:
+                if not unpacked.peek(1):
+                    raise zstandard.ZstdError("it is empty or cut short")
+                yield unpacked
+        except zstandard.ZstdError as error:
+            raise OnwardError("unreadable", f"Cannot decompress {path}: {error}.") from error
+
+
+def first_records(path: str) -> list[dict[str, Any]]:
+    """Enough of a file to tell who wrote it. One JSON document counts as one record."""
+    with _opened(path) as file:
+        lines = file.read(BATCH_BYTES).splitlines()
+    whole = as_object(b"".join(lines))
+    return [whole] if whole else [record for line in lines[:200] if (record := as_object(line))]
+
+
+class _Position:
+    """How far a log has been read, and the bytes by which to know it again."""
+
+    def __init__(self) -> None:
+        self.offset = 0
+        self._head = b""
+        self._tail = b""
+
+    def advance(self, data: bytes) -> None:
+        if self.offset < _SAMPLE_BYTES:
+            self._head += data[: _SAMPLE_BYTES - self.offset]
+        self.offset += len(data)
+        self._tail = (self._tail + data[-_SAMPLE_BYTES:])[-_SAMPLE_BYTES:]
+
+    def skip_to(self, file: IO[bytes], offset: int) -> None:
+        self.advance(file.read(min(offset, _SAMPLE_BYTES)))
+        if file.seekable() and offset > 2 * _SAMPLE_BYTES:
+            self.offset = file.seek(offset - _SAMPLE_BYTES)
+        while data := file.read(min(offset - self.offset, _BUFFER_BYTES)):
+            self.advance(data)
+
+    @property
+    def seal(self) -> int:
+        return zlib.crc32(self._head + self._tail)
+
+
+def follow(
+    path: str, bookmark: bytes | None, reader_from: Callable[[bytes | None], LineReader]
+) -> Iterator[Batch]:
+    """Read on from the bookmark, or from the start if what lies before it has changed."""
+    file_size = os.path.getsize(path)
+    mark = msgspec.json.decode(bookmark, type=_Bookmark) if bookmark else None
+    # A log is read because it changed. If it is no longer, it changed in place.
+    if mark and mark.file_size < file_size:
+        position = _Position()
+        with _opened(path) as file:
+            position.skip_to(file, mark.offset)
+            if (position.offset, position.seal) == (mark.offset, mark.seal):
+                yield from _batches(file, position, reader_from(bytes(mark.state)), file_size)
+                return
+    with _opened(path) as file:
+        yield from _batches(file, _Position(), reader_from(None), file_size)
+
+
+def _batches(
+    file: IO[bytes], position: _Position, reader: LineReader, file_size: int
+) -> Iterator[Batch]:
+    more = True
+    while more:
+        start = position.offset
+        skipped: Counter[str] = Counter()
+        unknown: Counter[str] = Counter()
+        more = _feed(file, position, reader, skipped, unknown)
+        state = msgspec.Raw(reader.state())
+        mark = _Bookmark(position.offset, position.seal, 0 if more else file_size, state)
+        yield Batch(
+            reader.take(),
+            msgspec.json.encode(mark),
+            size=position.offset - start,
+            restarted=start == 0,
+            more=more,
+            skipped=dict(skipped),
+            unknown={clean(name, 80): n for name, n in unknown.most_common(_UNKNOWN_TYPES_KEPT)},
+        )
+
+
+def _feed(
+    file: IO[bytes],
+    position: _Position,
+    reader: LineReader,
+    skipped: Counter[str],
+    unknown: Counter[str],
+) -> bool:
+    """Give the reader one batch of lines. Returns whether more may follow."""
+    stop = position.offset + BATCH_BYTES
+    while position.offset < stop:
+        line = file.readline(MAX_LINE_BYTES)
+        if not line.endswith(b"\n"):
+            if len(line) == MAX_LINE_BYTES:
+                skipped["line too long"] += 1
+                while line:
+                    position.advance(line)
+                    line = b"" if line.endswith(b"\n") else file.readline(_BUFFER_BYTES)
+                continue
+            if not (line.rstrip().endswith(b"}") and as_object(line)):
+                # Half written, so it waits. A compressed log will never get the rest.
+                if line and not file.seekable():
+                    skipped["cut short"] += 1
+                return False
+        position.advance(line)
+        try:
+            if unknown_type := reader.feed(line):
+                unknown[unknown_type] += 1
+        except msgspec.ValidationError:
+            skipped["unexpected shape"] += 1
+        except (ValueError, RecursionError):
+            if line.strip(b"\xef\xbb\xbf \t\r\n"):
+                skipped["invalid JSON"] += 1
+        except (TypeError, AttributeError, LookupError):
+            # A tool's arguments are whatever a model wrote, and one line must not stop a log.
+            skipped["unexpected shape"] += 1
+    return True

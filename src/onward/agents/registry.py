@@ -1,0 +1,43 @@
+"""The agents that Onward knows."""
+
+from functools import cache
+
+from onward.agents.claude import Claude
+from onward.agents.codex import Codex
+from onward.agents.contract import Agent
+from onward.base.errors import OnwardError, UsageError
+
+_OTHER_NAMES = {"claude-code": "claude", "codex-cli": "codex"}
+
+
+@cache
+def agents() -> dict[str, Agent]:
+    return {agent.name: agent for agent in (Claude(), Codex())}
+
+
+def agent_name(typed: str) -> str:
+    name = "-".join(typed.lower().replace("_", " ").split())
+    return _OTHER_NAMES.get(name, name)
+
+
+def agent_named(typed: str) -> Agent:
+    try:
+        return agents()[agent_name(typed)]
+    except KeyError:
+        raise UsageError(f"Unknown agent {typed!r}. Choose from: {', '.join(agents())}.") from None
+
+
+def label(name: str) -> str:
+    return agents()[name].label if name in agents() else name
+
+
+def recognise(path: str) -> Agent:
+    """The agent that wrote a file, told by its shape."""
+    from onward.agents.jsonl import first_records
+
+    records = first_records(path)
+    for agent in agents().values():
+        if agent.recognises(records):
+            return agent
+    known = ", ".join(agent.label for agent in agents().values())
+    raise OnwardError("unknown_format", f"{path} is not a log that Onward reads ({known}).")

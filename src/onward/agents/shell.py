@@ -1,0 +1,45 @@
+"""What can be told from the text of a shell command and its output."""
+
+import os
+import re
+
+_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd")
+_ONWARD = re.compile(
+    r"(?:^|[;&|(\n] *|\b(?:uvx|run|-m) +)[\"']?(?:[\w.~:/\\-]{0,300}[/\\])?onward(?:\.exe)?[\"']?"
+    r" +[a-z-]"
+)
+_READ = re.compile(
+    r"(?:^|[;&\n] *)(?:cat|nl|head|tail|sed -n +\S{1,40})(?: +-\w{1,9}(?: +\d{1,9})?){0,4}"
+    r"((?: +[\w./~@+-]{1,300}){1,20})(?= *(?:$|[;&|\n]))"
+)
+_COMMIT = re.compile(r"(?m)^\[(\S{1,200}) (?:\(root-commit\) )?([0-9a-f]{7,40})\] ")
+
+
+def script_of(command: object) -> str:
+    """The command as a person would type it, from a string or an argument list."""
+    if not isinstance(command, list):
+        return command if isinstance(command, str) else ""
+    words = [str(word) for word in command]
+    program = os.path.basename(words[0].replace("\\", "/")).removesuffix(".exe") if words else ""
+    if program.lower() in _SHELLS and len(words) > 2:
+        return words[-1]
+    import shlex
+
+    return shlex.join(words)
+
+
+def runs_onward(command: str) -> bool:
+    return "onward" in command and bool(_ONWARD.search(command))
+
+
+def files_read(command: str) -> list[str]:
+    """Files that the plainest uses of `cat` and its kin print. After a `cd` it does not guess."""
+    if len(command) > 2_000 or "cd " in command or "<<" in command:
+        return []
+    return [name for names in _READ.findall(command) for name in names.split() if name[0] != "-"]
+
+
+def commit_made(output: str) -> tuple[str, str] | None:
+    """The branch and hash that `git commit` last reported."""
+    found = _COMMIT.findall(output)
+    return found[-1] if found else None

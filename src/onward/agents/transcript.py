@@ -1,0 +1,253 @@
+"""Builds one session's records. All logged text enters through here, and is cleaned here."""
+
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onward.agents import shell
+from onward.agents.contract import (
+    Ending,
+    Message,
+    Outcome,
+    Role,
+    Session,
+    Step,
+    StepStatus,
+    Touch,
+    Update,
+)
+from onward.base import brief_marks, paths
+from onward.base.text import clean, one_line
+
+TOOL_TEXT_LIMIT = 8_000
+TITLE_WIDTH = 100
+_FIELD_LIMIT = 2_000
+_OPEN_CALLS_KEPT = 200
+_OWN_TOOL = re.compile(r"(?:mcp_+)?onward(?:_+|[-./])\w")
+_RATE_LIMIT = (
+    r"(?i)\b429\b|rate.?limit|usage.limit|limit reached|hit your .{0,20}limit|quota"
+    r"|too many requests|out of (?:extra usage|credits)|resource.exhausted"
+)
+_STEP_STATUSES: dict[str, StepStatus | None] = {
+    **dict.fromkeys(("in_progress", "in-progress", "inprogress"), "in_progress"),
+    **dict.fromkeys(("completed", "done"), "completed"),
+    **dict.fromkeys(("deleted", "cancelled"), None),
+}
+
+# Who named the session. A title gives way only to one of the same or a higher rank.
+FROM_COMMAND, FROM_PROMPT, FROM_AGENT, FROM_USER = 1, 2, 3, 4
+
+
+class OpenCall(Struct, array_like=True):
+    number: int
+    kind: str
+    tool: str
+    is_own: bool
+
+
+class Progress(Struct, omit_defaults=True):
+    """The part of a transcript that is kept in a bookmark."""
+
+    session: Session
+    calls: dict[str, OpenCall] = {}
+    title_rank: int = 0
+
+
+def field(value: object) -> str | None:
+    """A short logged value, such as a branch or a folder, made fit to store."""
+    return clean(value, _FIELD_LIMIT) if isinstance(value, str) and value else None
+
+
+def session_id(value: object) -> str | None:
+    """A native id that can stand in a ref."""
+    text = field(value)
+    return re.sub(r"[\s/]", "_", text) if text else None
+
+
+def digest(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest())
+
+
+def as_text(value: Any) -> str:
+    """A tool's arguments or result, laid out to be read and searched."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {_flat(item)}" for name, item in value.items())
+    return "" if value is None else _flat(value)
+
+
+def _flat(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+class Transcript:
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
+        self.session = progress.session
+        self.at: int | None = None
+        """The time of the record being read."""
+        self._update = Update(self.session, self.session.messages, [], [], [])
+        self._raw_cwd: str | None = None
+
+    @classmethod
+    def start(cls, native_id: str, parent: object = None) -> "Transcript":
+        return cls(Progress(Session(session_id(native_id) or "unknown", session_id(parent))))
+
+    def take(self) -> Update:
+        """What was added since the last call."""
+        update = self._update
+        update.session = msgspec.structs.replace(self.session)
+        self._update = Update(self.session, self.session.messages, [], [], [])
+        return update
+
+    def working_in(self, cwd: object) -> None:
+        if cwd != self._raw_cwd and isinstance(cwd, str) and (folder := field(cwd)):
+            self._raw_cwd = cwd
+            self.session.last_cwd = paths.normal(folder)
+            self.session.cwd = self.session.cwd or self.session.last_cwd
+
+    def name(self, title: object, rank: int) -> None:
+        if rank >= self.progress.title_rank and (text := field(title)) and text.strip():
+            self.session.title = one_line(text, TITLE_WIDTH)
+            self.progress.title_rank = rank
+
+    def end(self, ending: Ending, detail: str | None = None, resets_at: int | None = None) -> None:
+        """How the session stands, until a later record says otherwise."""
+        self.session.ended = ending
+        self.session.end_detail = one_line(clean(detail, _FIELD_LIMIT), 200) if detail else None
+        self.session.resets_at = resets_at
+
+    def fail(self, message: str, limited: bool = False, resets_at: int | None = None) -> None:
+        """The model's service refused or failed."""
+        self.context(message, "error")
+        self._tick()
+        if limited or re.search(_RATE_LIMIT, message[:_FIELD_LIMIT]):
+            self.end("rate_limited", message, resets_at)
+        else:
+            self.end("error", message)
+
+    def prompt(self, text: str, key: str | None = None) -> None:
+        """What a person typed. In a subagent's log the same place holds its parent's request."""
+        brief, text = brief_marks.split_brief(text)
+        self.context(brief, "brief")
+        if not (text := text.strip()):
+            return
+        if self.session.parent:
+            message = self._say("tool", "task", text, key)
+        else:
+            message = self._say("user", "prompt", text, key)
+        if self.progress.title_rank < FROM_PROMPT:
+            self.name(message.text, FROM_PROMPT)
+        self.end("unfinished")
+
+    def reply(self, text: str, key: str | None = None, *, final: bool = True) -> None:
+        if text := text.strip():
+            message = self._say("assistant", "reply", text, key)
+            message.searchable = not brief_marks.split_brief(text)[0]
+            self.end("completed" if final else "unfinished")
+
+    def context(self, text: str, kind: str = "injected") -> None:
+        """Text that the agent's own program, a hook or a file put into the conversation."""
+        if text := text.strip():
+            if handed_off := brief_marks.handed_off_session(text):
+                self.session.continues = field(handed_off)
+            limit = None if kind == "summary" else TOOL_TEXT_LIMIT
+            self._add("context", kind, clean(text, limit)).searchable = False
+
+    def command(self, call_id: str, command: str, cwd: str | None = None) -> None:
+        number = self._call(call_id, "command", "shell", command, shell.runs_onward(command))
+        self.touch(number, "read", shell.files_read(command), cwd)
+
+    def edit(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
+        self.touch(self._call(call_id, "edit", tool, text), "edit", files)
+
+    def read(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
+        self.touch(self._call(call_id, "read", tool, text), "read", files)
+
+    def call(self, call_id: str, tool: str, text: str, kind: str = "call") -> None:
+        self._call(call_id, kind, tool, text, bool(_OWN_TOOL.match(tool)))
+
+    def result(
+        self,
+        call_id: str,
+        text: str,
+        *,
+        exit: int | None = None,
+        failed: bool = False,
+        final: bool = True,
+    ) -> None:
+        """A tool's output. The call stays open for more unless it is `final`."""
+        calls = self.progress.calls
+        call = calls.pop(call_id, None) if final else calls.get(call_id)
+        if exit is not None and not -(2**32) < exit < 2**32:
+            exit = 1
+        if call and (failed or exit is not None):
+            self._update.outcomes.append(Outcome(call.number, exit, failed or bool(exit)))
+        if not text.strip():
+            return
+        message = self._add("tool", "result", clean(text.strip("\n"), TOOL_TEXT_LIMIT))
+        self._tick()
+        if call:
+            message.tool, message.call = call.tool, call.number
+        has_brief = brief_marks.OPENING in text and brief_marks.CLOSING in text
+        message.searchable = not (has_brief or (call and call.is_own))
+        if has_brief and (handed_off := brief_marks.handed_off_session(text)):
+            self.session.continues = self.session.continues or field(handed_off)
+        is_commit = call and call.kind == "command" and " changed" in text
+        if is_commit and (commit := shell.commit_made(message.text)):
+            self.session.branch, self.session.end_commit = commit
+
+    def plan(self, steps: Iterable[tuple[object, object]]) -> None:
+        """The whole plan, as pairs of wording and status."""
+        self.session.plan = [
+            Step(wording, status)
+            for step, logged in steps
+            if (wording := field(step))
+            and (status := _STEP_STATUSES.get(str(logged).lower(), "pending"))
+        ]
+        self.session.plan_number = self.session.messages
+
+    def touch(self, number: int, action: Any, files: Iterable[object], cwd: object = None) -> None:
+        base = self.session.last_cwd
+        if folder := field(cwd):
+            base = paths.normal(folder, base)
+        for file in files:
+            if path := field(file):
+                self._update.touches.append(Touch(number, paths.normal(path, base), action))
+
+    def _call(self, call_id: str, kind: str, tool: str, text: str, is_own: bool = False) -> int:
+        message = self._add("tool", kind, clean(text, TOOL_TEXT_LIMIT))
+        message.tool = field(tool) or "tool"
+        message.searchable = not is_own
+        calls = self.progress.calls
+        calls[call_id] = OpenCall(message.number, kind, message.tool, is_own)
+        if len(calls) > _OPEN_CALLS_KEPT:
+            del calls[next(iter(calls))]
+        self.session.spoken += 1
+        self._tick()
+        self.end("unfinished")
+        return message.number
+
+    def _say(self, role: Role, kind: str, text: str, key: str | None) -> Message:
+        message = self._add(role, kind, clean(text))
+        # The text is part of the key, since hand-made logs reuse ids such as "1".
+        message.key = digest(f"{key}\n{message.text}") if key else None
+        self.session.spoken += 1
+        self._tick()
+        return message
+
+    def _add(self, role: Role, kind: str, text: str) -> Message:
+        self.session.messages += 1
+        message = Message(self.session.messages, role, kind, text, self.at)
+        self._update.messages.append(message)
+        return message
+
+    def _tick(self) -> None:
+        """Only work moves a session's times; opening and closing it does not."""
+        if self.at is not None:
+            session = self.session
+            session.started_at = min(session.started_at or self.at, self.at)
+            session.updated_at = max(session.updated_at or self.at, self.at)

@@ -1,0 +1,1 @@
+"""What every part needs. Nothing here knows about a kind of context."""

@@ -1,0 +1,77 @@
+"""What a folder's `.git` says, read without starting git: this runs in every hook."""
+
+import os
+import re
+from typing import NamedTuple
+
+from onward.base import paths
+
+_REFLOG_TAIL = 256 * 1024
+
+
+class Checkout(NamedTuple):
+    root: str
+    git_dir: str
+    common_dir: str
+
+    @property
+    def is_linked(self) -> bool:
+        return self.git_dir != self.common_dir
+
+    @property
+    def identity(self) -> str:
+        """The normalised remote, else the place of the repository that all worktrees share."""
+        config = _read(f"{self.common_dir}/config")
+        urls = {}
+        for name, body in re.findall(
+            r'(?im)^\s*\[remote "([^"\n]+)"\]((?:\n(?!\s*\[).*)*)', config
+        ):
+            if url := re.search(r'(?im)^\s*url\s*=\s*"?([^"\n]+)', body):
+                urls[name] = url[1].strip()
+        main = self.common_dir.removesuffix("/.git")
+        if not urls:
+            return main
+        return normal_remote(urls.get("origin") or next(iter(urls.values())), main)
+
+    def head_moves(self) -> list[tuple[int, str]]:
+        """When (in milliseconds) HEAD came to be at which commit, oldest first."""
+        try:
+            with open(f"{self.git_dir}/logs/HEAD", "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _REFLOG_TAIL))
+                moves = re.findall(rb"(?m)^\w{40,64} (\w{40,64}) [^>\n]*> (\d+) ", file.read())
+        except OSError:
+            return []
+        return [(int(seconds) * 1000, commit.decode()) for commit, seconds in moves]
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def real(path: str) -> str:
+    return paths.normal(os.path.realpath(path))
+
+
+def find_checkout(folder: str) -> Checkout | None:
+    for start in dict.fromkeys([folder, real(folder)]):
+        for root in paths.upwards(start):
+            git_dir = f"{root}/.git"
+            if os.path.isfile(git_dir):
+                git_dir = paths.normal(_read(git_dir).removeprefix("gitdir:").strip(), root)
+            if os.path.isfile(f"{git_dir}/HEAD"):
+                common = paths.normal(_read(f"{git_dir}/commondir").strip() or ".", git_dir)
+                return Checkout(root, real(git_dir), real(common))
+    return None
+
+
+def normal_remote(url: str, base: str | None = None) -> str:
+    """`host/owner/repo` for any spelling of a remote, without its credentials or port."""
+    url = url.strip()
+    address = re.fullmatch(r"(?!file:)[a-z+]+://(?:.*@)?([^/:]+)(?::\d*)?/+([^?#]*).*", url, re.I)
+    address = address or re.fullmatch(r"(?:[^/]*@)?([^/:\\]{2,}):(?!//)/*(.*)", url)
+    name = f"{address[1]}/{address[2]}".lower() if address else paths.normal(url, base)
+    return name.rstrip("/").removesuffix(".git").rstrip("/")

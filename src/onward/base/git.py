@@ -1,0 +1,83 @@
+"""Asking the git program about the user's repository. Nothing here writes to it or locks it."""
+
+import os
+from typing import NamedTuple
+
+from onward.base.text import valid_unicode
+
+_TIMEOUT_SECONDS = 5.0
+# Set inside git's own hooks, where they would point every call at that repository.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class Change(NamedTuple):
+    status: str
+    """Git's short status without padding, such as `M` or `??`."""
+    path: str
+
+
+class Status(NamedTuple):
+    head: str | None
+    branch: str | None
+    changes: list[Change]
+
+
+def environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    return kept | {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
+
+
+def ask(folder: str, *arguments: str, timeout: float = _TIMEOUT_SECONDS) -> str | None:
+    """Git's output, or None if it failed, took too long or is not installed."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", *arguments],
+            cwd=folder,
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=timeout,
+            check=True,
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return valid_unicode(done.stdout.decode(errors="replace"))
+
+
+def status(root: str) -> Status | None:
+    output = ask(root, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "-uall")
+    if output is None:
+        return None
+    headers = {}
+    changes = []
+    for entry in output.split("\0"):
+        if entry.startswith("# "):
+            name, _, value = entry[2:].partition(" ")
+            headers[name] = None if value in ("(initial)", "(detached)") else value
+        elif entry.startswith("? "):
+            changes.append(Change("??", entry[2:]))
+        elif entry:
+            fields = entry.split(" ", 10 if entry[0] == "u" else 8)
+            changes.append(Change(fields[1].replace(".", ""), fields[-1]))
+    return Status(headers.get("branch.oid"), headers.get("branch.head"), changes)
+
+
+class Commit(NamedTuple):
+    hash: str
+    at: int
+    subject: str
+
+
+def log(root: str, *selection: str) -> list[Commit]:
+    """Commits, newest first."""
+    output = ask(root, "log", "-z", "--format=%H %ct %s", *selection) or ""
+    entries = (entry.split(" ", 2) for entry in output.split("\0") if entry)
+    return [Commit(commit, int(seconds) * 1000, subject) for commit, seconds, subject in entries]
+
+
+def first_commit(root: str) -> str | None:
+    """What a repository keeps through moves and changes of remote."""
+    found = ask(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", timeout=1)
+    return found.strip() if found else None

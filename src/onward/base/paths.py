@@ -1,0 +1,44 @@
+"""Paths as logs write them, which may be another system's. All use forward slashes."""
+
+import posixpath
+from collections.abc import Iterator
+
+
+def _has_drive(path: str) -> bool:
+    return path[1:3] in (":\\", ":/") and path[0].isalpha()
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith(("/", "\\\\")) or _has_drive(path)
+
+
+def normal(path: str, base: str | None = None) -> str:
+    """One spelling for a path; a relative one is joined to `base`."""
+    if path.startswith("file://"):
+        from urllib.parse import unquote
+
+        path = unquote(path.removeprefix("file://"))
+        path = path[1:] if _has_drive(path[1:]) else path
+    if base and not is_absolute(path):
+        path = f"{base.rstrip('/')}/{path}"
+    if _has_drive(path) or path.startswith("\\\\"):
+        path = path[0].upper() + path[1:]
+        path = path.replace("\\", "/")
+    return posixpath.normpath(path)
+
+
+def relative(path: str, *roots: str | None) -> str:
+    """The path below the first root that holds it; unchanged if none does."""
+    for root in roots:
+        if root and path.startswith(prefix := root.rstrip("/") + "/"):
+            return path[len(prefix) :]
+    return path
+
+
+def upwards(path: str) -> Iterator[str]:
+    """The path, then each folder above it."""
+    while path:
+        yield path
+        path, last = posixpath.dirname(path), path
+        if path == last:
+            return

@@ -1,0 +1,78 @@
+"""Turning anything a person types into an FTS5 query."""
+
+import re
+from itertools import pairwise
+
+from onward.base.errors import UsageError
+from onward.base.text import plain
+from onward.base.words import UNSPACED, identifier_parts, spaced
+
+MAX_QUERY_LENGTH = 10_000
+_MAX_TERMS = 48
+_WORD = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+"
+_QUOTED = r'["“„]([^"“”„]+)["”“]'
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after again all also am an and any are as at be because been before being both
+        but by can could d did didn do does doesn doing don each for from had has have having he
+        her here hers him his how i if in into is isn it its just ll m me might more most my no nor
+        not of on once only or other our ours own re s shall she should so some such t than that
+        the their theirs them then there these they this those through to too until us ve very was
+        wasn we were what when where which while who whom whose why will with would you your
+        yours""",
+    )
+)
+
+
+class Query:
+    """Quoted phrases must all be there. Other words count as far as they are."""
+
+    def __init__(self, text: str, exact: bool = False) -> None:
+        if len(text) > MAX_QUERY_LENGTH:
+            raise UsageError(f"A query can be {MAX_QUERY_LENGTH:,} characters.", "invalid_query")
+        self.text = plain(text) if exact else plain(text).strip()
+        self.exact = exact
+        quoted = [] if exact else re.findall(_QUOTED, self.text)
+        self.phrases = [phrase for each in quoted if (phrase := " ".join(_words(each)))]
+        self.literal = quoted[0] if quoted and len(quoted[0]) + 2 == len(self.text) else self.text
+        """What a substring search looks for."""
+        chunks = (self.text if exact else re.sub(_QUOTED, " ", self.text)).split()
+        terms = [term for chunk in chunks for term in _terms(chunk)]
+        telling = [term for term in terms if not _STOP_WORDS.issuperset(term.split())]
+        chosen = telling if telling or self.phrases else terms
+        self.terms = list(dict.fromkeys(self.phrases + chosen))[:_MAX_TERMS]
+
+    def expression(self, column: str, prefixes: frozenset[str] = frozenset()) -> str:
+        """For MATCH. Phrases are sought in `column`; terms in `prefixes` may be cut short."""
+        any_term = " OR ".join(quote(term) + "*" * (term in prefixes) for term in self.terms)
+        return " AND ".join(
+            [*(f"{column} : {quote(each)}" for each in self.phrases), f"({any_term})"]
+        )
+
+
+def quote(term: str) -> str:
+    """Terms hold only letters, digits and spaces, so there is nothing to escape."""
+    return f'"{term}"'
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(_WORD, spaced(text).lower())
+
+
+def _terms(chunk: str) -> list[str]:
+    """What one space-free piece of a query stands for: itself as a whole, then its parts."""
+    words = _words(chunk)
+    if "'" in chunk or "’" in chunk:
+        words = words[:1] + [word for word in words[1:] if word not in _STOP_WORDS]
+    whole = [" ".join(words)] if 1 < len(words) <= 12 else []
+    if chunk.isascii():
+        return whole + words + [part.lower() for part in identifier_parts(chunk)]
+    # Most Chinese and Japanese words are two characters long, and one character says too little.
+    parts = []
+    for run in re.findall(f"[{UNSPACED}]+|[^{UNSPACED}]+", chunk):
+        if re.match(f"[{UNSPACED}]", run):
+            parts += [f"{first} {second}" for first, second in pairwise(run)] or [run]
+        else:
+            parts += _words(run) + [part.lower() for part in identifier_parts(run)]
+    return whole + parts

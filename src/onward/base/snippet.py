@@ -1,0 +1,97 @@
+"""Showing where a query matched, in the original text."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+import apsw
+
+from onward.base.query import Query
+from onward.base.words import IDENTIFIER_PART, TOKENIZER, UNSPACED, spaced
+
+SNIPPET_WIDTH = 240
+_WORD = r"\b[CcFfGg](?:\+\+|#)|[^\W_]+"
+
+Span = tuple[int, int]
+
+
+@cache
+def _tokenizer() -> Any:
+    name, *options = TOKENIZER.split()
+    return apsw.Connection(":memory:").fts5_tokenizer(name, options)
+
+
+@lru_cache(maxsize=20_000)
+def _stems(text: str) -> tuple[str, ...]:
+    found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
+    return tuple(token for _, _, token in found)
+
+
+class Matcher:
+    """Finds a query's words as the index does: by stem, and inside identifiers."""
+
+    def __init__(self, query: Query, prefixes: frozenset[str] = frozenset()) -> None:
+        words = [term for term in query.terms if " " not in term] + query.phrases
+        words = [] if query.exact else words
+        self._stems = {stem for word in words for stem in _stems(word)}
+        self._prefixes = tuple(stem for prefix in prefixes for stem in _stems(prefix)[-1:])
+        unspaced = [term for term in query.terms if not term.isascii() and not query.exact]
+        self._unspaced = [
+            term.replace(" ", "") for term in unspaced if re.fullmatch(f"[ {UNSPACED}]+", term)
+        ]
+        self._literal = re.compile(re.escape(query.literal), re.IGNORECASE)
+        self._literal_counts = (
+            query.exact or not query.literal.isalpha() or not query.literal.isascii()
+        )
+
+    def holds_literal(self, text: str) -> bool:
+        return bool(self._literal.search(text))
+
+    def _stem_of(self, word: str) -> str | None:
+        stem = "".join(_stems(word))
+        return stem if stem in self._stems or stem.startswith(self._prefixes) else None
+
+    def matches(self, text: str) -> list[tuple[Span, str]]:
+        """Each match's place and what matched there, in order."""
+        literal = [(each.span(), "") for each in self._literal.finditer(text) if each[0]]
+        found = []
+        for term in self._unspaced:
+            found += [(each.span(), term) for each in re.finditer(term, text)]
+        latin = text if text.isascii() else re.sub(f"[{UNSPACED}]", " ", text)
+        for word in re.finditer(_WORD, latin) if self._stems else ():
+            if stem := self._stem_of(word[0]):
+                found.append((word.span(), stem))
+            elif not word[0][1:].islower():
+                for part in re.finditer(IDENTIFIER_PART, word[0]):
+                    if stem := self._stem_of(part[0]):
+                        start = word.start() + part.start()
+                        found.append(((start, start + len(part[0])), stem))
+        return sorted(found + literal if self._literal_counts or not found else found)
+
+    def snippet(self, text: str, width: int = SNIPPET_WIDTH) -> tuple[str, list[Span]]:
+        """The stretch of the text that holds most of the query, and the matches within it."""
+        line = " ".join(text.split())
+        matches = self.matches(line)[:300]
+
+        def worth(index: int) -> int:
+            reach = matches[index][0][0] + width * 3 // 4
+            near = {what for (_, end), what in matches[index : index + 40] if end <= reach}
+            return len(near) + 100 * (matches[index][1] == "")
+
+        anchor = matches[max(range(len(matches)), key=worth)][0][0] if matches else 0
+        start = max(0, min(anchor - width // 5, len(line) - width))
+        if start and (space := line.find(" ", start - 1, anchor)) >= 0:
+            start = space + 1
+        end = start + width
+        if end < len(line) and (space := line.rfind(" ", end - width // 10, end + 1)) > anchor:
+            end = space
+        lead = "…" if start else ""
+        shift = len(lead) - start
+        spans: list[Span] = []
+        for (first, last), _ in matches:
+            if start <= first < end:
+                first, last = first + shift, min(last, end) + shift
+                if spans and first <= spans[-1][1]:
+                    first, last = spans[-1][0], max(last, spans.pop()[1])
+                spans.append((first, last))
+        return lead + line[start:end] + ("…" if end < len(line) else ""), spans

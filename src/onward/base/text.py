@@ -1,0 +1,63 @@
+"""Making foreign text safe to store, print and fit."""
+
+import re
+
+from onward.base.redaction import redact
+
+_SURROGATE = "[\ud800-\udfff]"
+_ESCAPE_CODE = r"\x1b(?:\[[0-?]{0,64}[ -/]{0,8}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[@-~]?)"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_INLINE_DATA = r";base64,[A-Za-z0-9+/=]{200,}"
+# Longer than a PEM key, so that a secret lying across a cut is still seen whole.
+_CUT_MARGIN = 3_500
+
+
+def valid_unicode(text: str) -> str:
+    """Replace lone surrogates, which JSON and file names allow and UTF-8 does not."""
+    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
+
+
+def plain(text: str) -> str:
+    """Valid Unicode without NUL or terminal escape codes."""
+    if "\x1b" in text:
+        text = re.sub(_ESCAPE_CODE, "", text)
+    return valid_unicode(text.replace("\x00", ""))
+
+
+def clean(text: str, limit: int | None = None) -> str:
+    """The one gate for logged text on its way to disk: plain, without binary data or secrets.
+
+    Text longer than `limit` keeps its head and tail, with a mark between them.
+    """
+    dropped = 0
+    if limit is not None and len(text) > limit + 2 * _CUT_MARGIN:
+        side = limit // 2 + _CUT_MARGIN
+        dropped = len(text) - 2 * side
+        text = f"{text[:side]}\n{text[-side:]}"
+    if ";base64," in text:
+        text = re.sub(_INLINE_DATA, ";base64,[binary data dropped]", text)
+    text = redact(plain(text))
+    if limit is None or (len(text) <= limit and not dropped):
+        return text
+    half = min(limit, len(text)) // 2
+    dropped += len(text) - 2 * half
+    return f"{text[:half]}\n[… {dropped:,} characters cut …]\n{text[len(text) - half :]}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot move the cursor, retitle the window or reverse the line."""
+    return re.sub(_CONTROL, "", plain(text))
+
+
+def one_line(text: str, width: int) -> str:
+    """The start of the text on a single line of at most `width` characters."""
+    line = " ".join(text[: width * 8].split())
+    if len(line) <= width and len(text) <= width * 8:
+        return line
+    start = line[: width - 1]
+    at_word = start.rpartition(" ")[0]
+    return (at_word if len(at_word) > width * 0.7 else start) + "…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,34 @@
+"""How text becomes search words, the same way in every index and every query."""
+
+import re
+
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+# Scripts written without spaces: kana, Han, Hangul, Thai, Lao, Myanmar and Khmer.
+UNSPACED = (
+    "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uac00-\ud7af\U00020000-\U0002fa1f"
+    "\u0e01-\u0e30\u0e81-\u0eb0\u1000-\u102a\u1780-\u17b3"
+)
+IDENTIFIER_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+_CAMEL_CASE = re.compile(
+    r"(?<![A-Za-z])(?:[A-Z]?+[a-z]++\d*+[A-Z]|[A-Z]{2,}+[a-z]{2})[A-Za-z0-9]*+"
+)
+_SPELLED_OUT = {"++": "plusplus", "#": "sharp"}
+_LANGUAGE_NAME = r"\b([CcFfGg])(\+\+|#)(?!\w)"
+
+
+def spaced(text: str) -> str:
+    """Each character of an unspaced script as a word of its own, and C++ as more than "c"."""
+    if "++" in text or "C#" in text or "c#" in text or "F#" in text:
+        text = re.sub(_LANGUAGE_NAME, lambda name: name[1] + _SPELLED_OUT[name[2]], text)
+    if text.isascii():
+        return text
+    return re.sub(f"[{UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text)
+
+
+def identifier_parts(text: str) -> list[str]:
+    """The parts of each camelCase name. The tokenizer splits snake_case by itself."""
+    return re.findall(IDENTIFIER_PART, " ".join(_CAMEL_CASE.findall(text)))
+
+
+def indexable(text: str) -> str:
+    return " ".join([spaced(text), *identifier_parts(text)])

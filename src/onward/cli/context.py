@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import click
+
+from onward.cli import output
+from onward.cli.options import open_onward, reporting
+from onward.recall.brief import DEFAULT_BUDGET, Brief
+
+
+@click.command()
+@click.option("--session", metavar="REF", help="Describe this session, from any folder.")
+@click.option(
+    "--budget",
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="At four bytes each.",
+)
+@click.option("--full", is_flag=True, help="Detail a finished session too.")
+@click.option(
+    "--output",
+    "-o",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the brief to this file.",
+)
+@reporting
+def context(session: str | None, budget: int, full: bool, file: Path | None) -> None:
+    """Print the brief that the next agent needs to carry on."""
+    brief = open_onward().context(session, budget=budget, full=full)
+    if file:
+        file.write_text(brief.text, encoding="utf-8")
+
+    def as_text(brief: Brief) -> None:
+        if file:
+            output.note(f"Wrote about {brief.tokens:,} tokens to {file}.")
+        else:
+            click.echo(output.styled(brief.text), nl=False)
+
+    output.report(brief, as_text)

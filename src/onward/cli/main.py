@@ -1,0 +1,104 @@
+"""The root command. Each subcommand's module is imported only when it runs."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from onward import __version__
+from onward.base.errors import EXPECTED, UsageError, explained
+from onward.cli.options import place_options
+from onward.cli.output import report_failure
+
+# Heading, then each command's name and its module.
+_GROUPS = {
+    "Start": {"demo": "demo", "status": "status"},
+    "Resume": {"context": "context"},
+    "Find": {
+        "search": "search",
+        "show": "show",
+        "sessions": "sessions",
+        "explain": "explain",
+        "sources": "sources",
+    },
+    "Data": {"ingest": "ingest", "project": "project", "forget": "forget"},
+}
+_MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
+_ALIASES = {"summary": "context"}
+
+
+class _Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = _ALIASES.get(cmd_name, cmd_name)
+        if name not in _MODULES:
+            return None
+        members = vars(import_module(f"onward.cli.{_MODULES[name]}")).values()
+        return next(
+            each for each in members if isinstance(each, click.Command) and each.name == name
+        )
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES | _ALIASES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], _MODULES, n=1)
+            ctx.fail(
+                f"No such command {args[0]!r}." + (f" Did you mean {close[0]}?" if close else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in _GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{each.name:9}", each.get_short_help_str(66)) for each in commands]
+                )
+
+
+@click.group(cls=_Root, name="onward", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="onward")
+@place_options
+def root() -> None:
+    """Carry on in any coding agent, knowing what was asked, done, failing and decided."""
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(_invoke(sys.argv[1:]))
+
+
+def _invoke(arguments: list[str]) -> int:
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    as_json = "--json" in options
+    try:
+        status = root.main(arguments, prog_name="onward", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.ClickException as error:
+        if as_json:
+            report_failure(UsageError(error.format_message()), as_json)
+        else:
+            error.show()
+        return error.exit_code
+    except click.Abort:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except EXPECTED as error:
+        report_failure(explained(error), as_json)
+        return 2 if isinstance(error, UsageError) else 1
+    return status if isinstance(status, int) else 0

@@ -1,0 +1,84 @@
+"""Options that several commands share, and the home that they open."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from onward.base.errors import UsageError
+
+if TYPE_CHECKING:
+    from onward.api import Onward
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Decorator = Callable[[Function], Function]
+
+# Free text may start with a dash, as a search for `--force` does.
+TAKES_ANY_TEXT = {"ignore_unknown_options": True}
+
+
+def _combined(*decorators: Callable[[Any], Any]) -> Decorator[Any]:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value:
+        ctx.meta[f"onward.{parameter.name}"] = value
+
+
+def _kept(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that is read from the context, wherever on the command line it stood."""
+    return click.option(*names, expose_value=False, callback=_keep, **settings)
+
+
+def setting(name: str) -> Any:
+    return click.get_current_context().meta.get(f"onward.{name}")
+
+
+place_options = _combined(
+    _kept("--home", metavar="DIR", help="Onward's own folder. Default: ~/.onward."),
+    _kept("--project", metavar="NAME|DIR", help="The project. Default: the current folder's."),
+)
+json_option = _kept("--json", is_flag=True, help="Print JSON.")
+reporting = _combined(json_option, place_options)
+yes_option = _kept("--yes", "-y", is_flag=True, help="Do not ask.")
+all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
+history_filters = _combined(
+    click.option("--agent", metavar="NAME", help="Only this agent's."),
+    click.option("--source", metavar="SOURCE", help="Only from this log, or folder of logs."),
+    click.option("--since", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31..."),
+    click.option("--until", metavar="TIME", help="A date counts to its end."),
+    all_projects_option,
+)
+
+
+def paging(limit: int) -> Decorator[Any]:
+    return _combined(
+        click.option("--limit", "-n", default=limit, show_default=True, help="Up to 1,000."),
+        click.option("--cursor", metavar="CURSOR", help="Carry on from the page before."),
+    )
+
+
+def open_onward() -> "Onward":
+    """The home that the command line names. It is closed when the command ends."""
+    from onward.api import Onward
+
+    context = click.get_current_context()
+    onward = context.with_resource(Onward(setting("home"), project=setting("project")))
+    context.meta["onward.warnings"] = lambda: onward.warnings
+    return onward
+
+
+def confirm(question: str) -> None:
+    if setting("yes"):
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UsageError(f"{question} Add --yes to go ahead.", "confirmation_required")
+    if not click.confirm(question, err=True):
+        raise click.exceptions.Exit(1)

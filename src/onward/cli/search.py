@@ -1,0 +1,55 @@
+from typing import Any
+
+import click
+
+from onward.api import Onward
+from onward.base import times
+from onward.base.paging import Page
+from onward.base.text import one_line
+from onward.cli import output
+from onward.cli.options import TAKES_ANY_TEXT, history_filters, open_onward, paging, reporting
+from onward.recall.search import Hit
+
+
+@click.command(context_settings=TAKES_ANY_TEXT)
+@click.argument("query", nargs=-1, required=True)
+@click.option("--exact", is_flag=True, help="Find the query as a substring, in any letter case.")
+@history_filters
+@paging(20)
+@reporting
+def search(query: tuple[str, ...], **options: Any) -> None:
+    """Find what was said or run, in any agent.
+
+    QUERY is any text: a question, a path, part of a name, an error. "Quoted phrases" must match.
+    """
+    onward = open_onward()
+    if len(query) > 1 and (
+        odd := [word for word in query if word.startswith("--") and " " not in word]
+    ):
+        output.note(f"Searching for {odd[0]} too, as it is not an option of this command.")
+    page = onward.search(" ".join(query), **options)
+    output.report(page, lambda page: print_hits(onward, page, options["all_projects"]))
+
+
+def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
+    if not page.items:
+        widen = "" if all_projects else f" in {onward.project}. --all-projects looks everywhere"
+        output.note(f"Nothing found{widen}.")
+    for hit in page.items:
+        project = hit.project.rpartition("/")[2] if all_projects and hit.project else None
+        about = output.joined(times.local(hit.at), hit.role, project, one_line(hit.title, 60))
+        output.line(output.ref(onward.short_ref(hit.ref)), output.dim(about))
+        output.line(_marked(hit), indent=2)
+        output.line()
+
+
+def _marked(hit: Hit) -> output.Styled:
+    parts: list[str] = []
+    done = 0
+    for start, end in hit.matches:
+        parts += [
+            hit.snippet[done:start],
+            output.styled(hit.snippet[start:end], bold=True, fg="yellow"),
+        ]
+        done = end
+    return output.joined(*parts, hit.snippet[done:], gap="")

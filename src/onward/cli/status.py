@@ -1,0 +1,53 @@
+import click
+
+from onward.agents.registry import label
+from onward.api import Onward
+from onward.base import times
+from onward.base.text import counted, one_line
+from onward.cli import output
+from onward.cli.options import open_onward, reporting
+from onward.recall.overview import AgentStatus, Status
+
+
+@click.command()
+@reporting
+def status() -> None:
+    """Show this project and what the home holds."""
+    onward = open_onward()
+    output.report(onward.status(), lambda found: _print(onward, found))
+
+
+def _print(onward: Onward, found: Status) -> None:
+    rows: list[list[object]] = [
+        [
+            "Project",
+            found.project + (" (excluded: its logs are not read)" if found.excluded else ""),
+        ],
+        ["Folder", found.root],
+        ["History", f"{counted(found.sessions, 'session')}, {counted(found.messages, 'message')}"],
+    ]
+    if last := found.last_session:
+        ending = f"{last.ended.replace('_', ' ')} {times.ago(last.updated_at)}"
+        rows.append(
+            [
+                "Latest",
+                output.joined(
+                    output.ref(onward.short_ref(last.ref)), ending, one_line(last.title, 50)
+                ),
+            ]
+        )
+    rows.append(["Home", f"{found.home} ({found.size / 1e6:,.1f} MB)"])
+    rows += [[label(each.agent), _totals(each)] for each in found.agents]
+    output.table([output.dim(name), value] for name, value in rows)
+    output.warn([each for each in found.warnings if each not in onward.warnings])
+
+
+def _totals(agent: AgentStatus) -> str:
+    if not (agent.logs or agent.sessions):
+        return "no logs found"
+    text = (
+        f"{counted(agent.sessions, 'session')} in all projects, from {counted(agent.logs, 'log')}"
+    )
+    if agent.logs_gone:
+        text += f" and {agent.logs_gone:,} since deleted"
+    return text + (f"; it {agent.retention}, Onward keeps them" if agent.retention else "")

@@ -1,0 +1,1 @@
+"""Sessions and their messages, read from the agents' own logs."""

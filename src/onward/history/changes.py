@@ -1,0 +1,57 @@
+"""Which logs have changed, told from their sizes and times alone."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from onward.agents.contract import Agent
+from onward.base.database import Database
+from onward.base.text import valid_unicode
+
+
+class Log(NamedTuple):
+    agent: str
+    path: str
+    size: int
+    modified: int
+    """Nanoseconds since the epoch."""
+
+    @classmethod
+    def at(cls, agent: str, path: str) -> "Log":
+        status = os.stat(path)
+        return cls(agent, path, status.st_size, status.st_mtime_ns)
+
+    @property
+    def name(self) -> str:
+        return valid_unicode(self.path)
+
+    @property
+    def stamp(self) -> str:
+        return f"{self.size}:{self.modified}"
+
+
+class Changes(NamedTuple):
+    changed: list[Log]
+    """Newest first, so that a read with a deadline gets the session it most likely wants."""
+    gone: list[str]
+
+
+def find_changes(db: Database, agents: Iterable[Agent]) -> Changes:
+    changed, gone = [], []
+    for agent in agents:
+        sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
+        stamps = dict(db.rows(sql, agent.name))
+        # Logs once named by path, or found under another environment, are followed too.
+        found = {valid_unicode(path): path for path in agent.find()}
+        for name, path in ({name: name for name in stamps} | found).items():
+            try:
+                log = Log.at(agent.name, path)
+            except (FileNotFoundError, NotADirectoryError):
+                if name in stamps:
+                    gone.append(name)
+            except OSError:
+                continue
+            else:
+                if log.stamp != stamps.get(name) and os.path.isfile(path):
+                    changed.append(log)
+    return Changes(sorted(changed, key=lambda log: -log.modified), gone)

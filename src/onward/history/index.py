@@ -1,0 +1,98 @@
+"""The search table: one row for each piece of a message."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from onward.base.database import Database
+from onward.base.words import indexable
+from onward.history.schema import MAX_NUMBER, NUMBER_BITS, SEARCH_TABLE, id_range, message_id
+
+# The low bits of a row's id: six for the piece, then one that is set for a tool's text.
+PIECE_BITS = 7
+SESSION_SHIFT = NUMBER_BITS + PIECE_BITS
+_MAX_PIECES = 64
+_PROSE_PIECE = 600
+_TOOL_PIECE = 2_000
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+
+
+class Row(NamedTuple):
+    offset: int
+    """The row's id, less the session's part."""
+    text: str
+    previous: str
+
+
+def pieces(text: str, is_tool: bool) -> list[str]:
+    size = max(_TOOL_PIECE if is_tool else _PROSE_PIECE, len(text) * 2 // (_MAX_PIECES - 2))
+    found = []
+    start = 0
+    while len(text) - start > size * 3 // 2:
+        breaks = (
+            text.rfind(mark, start + size * 2 // 3, start + size * 4 // 3) for mark in _BREAKS
+        )
+        end = next((at + 1 for at in breaks if at >= 0), start + size)
+        found.append(text[start:end])
+        start = end
+    return [*found, text[start:]]
+
+
+def rows_for(messages: Iterable[tuple[int, str, str]], previous: str = "") -> Iterator[Row]:
+    """Rows for searchable messages, given as number, role and text.
+
+    A piece of prose carries the one before it, since an answer seldom repeats its question.
+    """
+    for number, role, text in messages:
+        is_tool = role == "tool"
+        for position, piece in enumerate(pieces(text, is_tool)):
+            words = indexable(piece)
+            offset = number << PIECE_BITS | position << 1 | is_tool
+            yield Row(offset, words, "" if is_tool else previous)
+            previous = previous if is_tool else words
+
+
+def last_prose(db: Database, ref: str) -> str:
+    """What the next row of a stored session carries as its previous piece."""
+    text = db.value(
+        f"""SELECT text
+        FROM messages, (SELECT id << {NUMBER_BITS} AS first FROM sessions WHERE ref = ?)
+        WHERE id BETWEEN first AND first + {MAX_NUMBER} AND searchable AND role != 'tool'
+        ORDER BY id DESC LIMIT 1""",
+        ref,
+    )
+    return indexable(pieces(text, False)[-1]) if text else ""
+
+
+def add(db: Database, session: int, rows: Iterable[Row]) -> None:
+    base = session << SESSION_SHIFT
+    db.run_many(
+        "INSERT INTO search (rowid, text, previous) VALUES (?, ?, ?)",
+        ((base | offset, text, previous) for offset, text, previous in rows),
+    )
+
+
+def remove(db: Database, session: int) -> None:
+    first, after = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
+    db.run("DELETE FROM search WHERE rowid >= ? AND rowid < ?", first, after)
+
+
+def discard(db: Database) -> None:
+    """Empty the table. `fill` then indexes each session that no log has replaced meanwhile."""
+    with db.writing():
+        db.run(f"DROP TABLE IF EXISTS search; {SEARCH_TABLE}; UPDATE sessions SET indexed = 0")
+
+
+def fill(db: Database) -> None:
+    for session in db.column("SELECT id FROM sessions WHERE NOT indexed"):
+        with db.writing():
+            refill(db, session)
+
+
+def refill(db: Database, session: int) -> None:
+    remove(db, session)
+    messages = db.connection.execute(
+        "SELECT id - ?, role, text FROM messages WHERE id BETWEEN ? AND ? AND searchable",
+        (message_id(session, 0), *id_range(session)),
+    )
+    add(db, session, rows_for(messages))
+    db.run("UPDATE sessions SET indexed = 1 WHERE id = ?", session)

@@ -1,0 +1,124 @@
+"""Bringing the store up to date with the logs."""
+
+import os
+import time
+from collections.abc import Callable
+
+import apsw
+from msgspec import Struct
+
+from onward.agents.registry import agent_named, agents, recognise
+from onward.base.database import Database
+from onward.base.errors import OnwardError
+from onward.base.projects import Projects
+from onward.history import index, sources
+from onward.history.changes import Changes, Log, find_changes
+from onward.history.tally import Tally
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes done and the bytes in all."""
+
+# Starting a worker costs about as much as reading this much.
+_BYTES_PER_WORKER = 16 * 1024 * 1024
+# One process writes at a time, and about a third of the work is writing.
+_MAX_WORKERS = 8
+
+
+class IngestReport(Struct):
+    logs: int
+    sessions: int
+    messages: int
+    skipped: int
+    warnings: list[str]
+
+
+def ingest(
+    db: Database,
+    projects: Projects,
+    *,
+    path: str | None = None,
+    agent: str | None = None,
+    rebuild: bool = False,
+    progress: Progress | None = None,
+) -> IngestReport:
+    if not db.writable:
+        raise apsw.ReadOnlyError
+    chosen = [agent_named(agent)] if agent else list(agents().values())
+    named = _logs_at(path, chosen[0].name if agent else None) if path else None
+    if rebuild:
+        index.discard(db)
+        for each in chosen if named is None else ():
+            sources.reread(db, "agent = ?", each.name)
+        for log in named or ():
+            sources.reread(db, "name = ?", log.name)
+    changes = find_changes(db, chosen) if named is None else Changes(named, [])
+    tally = _read_all(db, projects, changes.changed, progress)
+    sources.mark_gone(db, changes.gone)
+    index.fill(db)
+    warnings = tally.warnings + sources.warnings_about(db, {log.name for log in changes.changed})
+    return IngestReport(
+        tally.logs, len(tally.refs), tally.messages, tally.skipped, list(dict.fromkeys(warnings))
+    )
+
+
+def catch_up(db: Database, projects: Projects, seconds: float) -> Tally:
+    """Read what has changed for at most about this long. A busy or read-only store is no error."""
+    deadline = time.monotonic() + seconds
+    changed, gone = find_changes(db, agents().values())
+    if not (changed or gone) or not db.writable:
+        return Tally(behind=len(changed))
+    from onward.history.reading import Reader
+
+    patience, db.patience = db.patience, min(db.patience, seconds)
+    try:
+        tally = Reader(db, projects).read(changed, deadline)
+        sources.mark_gone(db, gone)
+    except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError, apsw.CantOpenError):
+        return Tally(behind=len(changed))
+    finally:
+        db.patience = patience
+    tally.warnings += sources.warnings_about(db, {log.name for log in changed})
+    return tally
+
+
+def _logs_at(path: str, agent: str | None) -> list[Log]:
+    if not os.path.isdir(path):
+        if not os.path.isfile(path):
+            raise OnwardError("not_found", f"There is no file at {path}.")
+        return [Log.at(agent or recognise(path).name, path)]
+    from onward.agents.contract import walk
+
+    logs = []
+    for file in walk(path, lambda name: name.endswith((".jsonl", ".jsonl.zst")), depth=12):
+        try:
+            log = Log.at(recognise(file).name, file)
+        except (OnwardError, OSError):
+            continue
+        if agent in (None, log.agent):
+            logs.append(log)
+    if not logs:
+        raise OnwardError("unknown_format", f"{path} holds no log that Onward reads.")
+    return sorted(logs)
+
+
+def _read_all(
+    db: Database, projects: Projects, logs: list[Log], progress: Progress | None
+) -> Tally:
+    total = sum(log.size for log in logs)
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        if progress:
+            progress(done, total)
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, _MAX_WORKERS, len(logs), total // _BYTES_PER_WORKER)
+    if workers > 1:
+        from onward.history.workers import read_in_parallel
+
+        return read_in_parallel(os.path.dirname(db.path), logs, workers, advance)
+    from onward.history.reading import Reader
+
+    return Reader(db, projects).read(logs, advance=advance)

@@ -1,0 +1,107 @@
+"""`history.db`. It holds the only copy once an agent deletes its log; only `search` is derived.
+
+A message's id is its session's id followed by its number, and a search row's id is its message's
+followed by a piece number. So a session is one range of ids in every table, and needs no index.
+"""
+
+from onward.base.database import Schema
+from onward.base.words import TOKENIZER
+
+NUMBER_BITS = 24
+MAX_NUMBER = (1 << NUMBER_BITS) - 1
+
+SEARCH_TABLE = f"""
+    CREATE VIRTUAL TABLE search USING fts5(
+        text, previous, content = '', contentless_delete = 1, tokenize = '{TOKENIZER}'
+    );
+    INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
+"""
+
+SCHEMA = Schema(
+    "history.db",
+    0x4F4E5748,
+    (
+        """
+        CREATE TABLE sources (
+            id INTEGER PRIMARY KEY,
+            name TEXT NOT NULL UNIQUE,   -- a log's path
+            agent TEXT NOT NULL,
+            stamp TEXT,                  -- size and time when last read to its end
+            state TEXT NOT NULL,
+            version INTEGER NOT NULL,    -- counts writes, so two readers never store the same lines
+            size INTEGER NOT NULL,
+            read_at INTEGER NOT NULL,
+            error TEXT,
+            skipped TEXT NOT NULL,
+            unknown TEXT NOT NULL
+        ) STRICT;
+        CREATE TABLE bookmarks (source INTEGER PRIMARY KEY, bookmark BLOB NOT NULL) STRICT;
+        CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            ref TEXT NOT NULL UNIQUE,
+            source INTEGER NOT NULL,
+            agent TEXT NOT NULL,
+            native_id TEXT NOT NULL,
+            project TEXT,
+            cwd TEXT,
+            folder TEXT,                 -- where it last worked within its project
+            parent TEXT,
+            forked_from TEXT,
+            continues TEXT,
+            title TEXT,
+            model TEXT,
+            branch TEXT,
+            start_commit TEXT,
+            end_commit TEXT,
+            started_at INTEGER,
+            updated_at INTEGER,
+            ended TEXT NOT NULL,
+            end_detail TEXT,
+            resets_at INTEGER,
+            plan TEXT NOT NULL,
+            plan_number INTEGER NOT NULL,
+            inherited INTEGER NOT NULL,  -- messages up to this number are copies
+            messages INTEGER NOT NULL,
+            spoken INTEGER NOT NULL,
+            indexed INTEGER NOT NULL
+        ) STRICT;
+        CREATE INDEX sessions_by_project ON sessions (project, updated_at);
+        CREATE INDEX sessions_by_source ON sessions (source);
+        CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
+        CREATE INDEX sessions_to_index ON sessions (id) WHERE NOT indexed;
+        CREATE TABLE messages (
+            id INTEGER PRIMARY KEY,
+            role TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            at INTEGER,
+            tool TEXT,
+            call INTEGER,
+            exit INTEGER,
+            failed INTEGER NOT NULL DEFAULT 0,
+            key INTEGER,
+            searchable INTEGER NOT NULL,
+            text TEXT NOT NULL
+        ) STRICT;
+        CREATE INDEX messages_by_key ON messages (key) WHERE key IS NOT NULL;
+        CREATE TABLE touches (
+            message INTEGER NOT NULL,
+            position INTEGER NOT NULL,
+            path TEXT NOT NULL,
+            action TEXT NOT NULL,
+            PRIMARY KEY (message, position)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX touches_by_path ON touches (path);
+        CREATE TABLE forgotten (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+        """
+        + SEARCH_TABLE,
+    ),
+    "NORMAL",
+)
+
+
+def message_id(session: int, number: int) -> int:
+    return session << NUMBER_BITS | number
+
+
+def id_range(session: int, first: int = 0, last: int = MAX_NUMBER) -> tuple[int, int]:
+    return message_id(session, first), message_id(session, last)

@@ -1,0 +1,300 @@
+"""Looking sessions up and reading them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onward.agents.contract import Ending, Role, Step
+from onward.agents.registry import agent_name
+from onward.base import refs, times
+from onward.base.database import Database, marks
+from onward.base.projects import Projects
+from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
+
+
+class Session(Struct):
+    ref: str
+    agent: str
+    native_id: str
+    project: str | None
+    cwd: str | None
+    title: str
+    parent: str | None
+    forked_from: str | None
+    started_at: str | None
+    updated_at: str | None
+    ended: Ending
+    model: str | None
+    branch: str | None
+    start_commit: str | None
+    end_commit: str | None
+    messages: int
+    source: str
+    source_gone: bool
+
+
+class Stored(Struct):
+    """A session with what only Onward needs to know of it."""
+
+    id: int
+    session: Session
+    folder: str | None
+    continues: str | None
+    end_detail: str | None
+    resets_at: int | None
+    plan: list[Step]
+    plan_number: int
+    inherited: int
+
+
+class Message(Struct):
+    ref: str
+    role: Role
+    kind: str
+    at: str | None
+    tool: str | None
+    call: str | None
+    """For a tool's result, the ref of its call."""
+    exit: int | None
+    failed: bool
+    text: str
+
+    @property
+    def number(self) -> int:
+        return int(self.ref.rpartition("/")[2])
+
+
+class Filter(Struct, frozen=True):
+    """Which sessions a listing or a search covers."""
+
+    projects: tuple[str, ...] | None = None
+    agent: str | None = None
+    source: str | None = None
+    since: int | None = None
+    until: int | None = None
+
+    def sql(self) -> tuple[str, list[Any]]:
+        conditions: list[tuple[str, Sequence[Any]]] = [("spoken", [])]
+        if self.projects is not None:
+            conditions.append((f"project IN ({marks(self.projects)})", self.projects))
+        if self.agent:
+            conditions.append(("sessions.agent = ?", [self.agent]))
+        if self.source:
+            within = "name = ? OR substr(name, 1, length(?) + 1) IN (? || '/', ? || '\\')"
+            conditions.append(
+                (f"source IN (SELECT id FROM sources WHERE {within})", [self.source] * 4)
+            )
+        if self.since is not None:
+            conditions.append(("updated_at >= ?", [self.since]))
+        if self.until is not None:
+            conditions.append(("started_at <= ?", [self.until]))
+        values = [value for _, its in conditions for value in its]
+        return " AND ".join(condition for condition, _ in conditions), values
+
+
+class Totals(Struct):
+    sessions: int
+    subagents: int
+    messages: int
+    updated_at: str | None
+
+
+class Sessions:
+    def __init__(self, db: Database, projects: Projects) -> None:
+        self.db = db
+        self._projects = projects
+
+    def _select(self, where: str, *values: Any) -> list[Stored]:
+        rows = self.db.rows(
+            f"""SELECT ref, sessions.agent, native_id, project, cwd, coalesce(title, ''), parent,
+                forked_from, started_at, updated_at, ended, model, branch, start_commit, end_commit,
+                messages, name, state = 'gone',
+                sessions.id, folder, continues, end_detail, resets_at, plan, plan_number, inherited
+            FROM sessions JOIN sources ON sources.id = source WHERE {where}""",
+            *values,
+        )
+        found = []
+        for (
+            *public,
+            key,
+            folder,
+            continues,
+            detail,
+            resets_at,
+            plan,
+            plan_number,
+            inherited,
+        ) in rows:
+            session = Session(*public)
+            session.project = session.project and self._projects.canonical(session.project)
+            session.started_at, session.updated_at = map(times.iso_or_none, public[8:10])
+            session.source_gone = bool(session.source_gone)
+            steps = msgspec.json.decode(plan, type=list[Step])
+            found.append(
+                Stored(
+                    key,
+                    session,
+                    folder,
+                    continues,
+                    detail,
+                    resets_at,
+                    steps,
+                    plan_number,
+                    inherited,
+                )
+            )
+        return found
+
+    def by_id(self, session: int) -> Stored:
+        return self._select("sessions.id = ?", session)[0]
+
+    def get(self, ref: str | None) -> Stored | None:
+        return next(iter(self._select("ref = ?", ref)), None)
+
+    def matching(self, typed: str) -> list[str]:
+        """Refs that start with this, with or without the agent's name."""
+        agent, colon, native = typed.partition(":")
+        sql = "SELECT ref FROM sessions WHERE {0} >= ?1 AND {0} < ?1 || ?2 AND spoken LIMIT 6"
+        for column, prefix in (
+            ("ref", typed),
+            ("ref", f"{agent_name(agent)}{colon}{native.lower()}"),
+            ("native_id", typed),
+        ):
+            found = self.db.column(sql.format(column), prefix, refs.AFTER_EVERY_PREFIX)
+            if typed and found:
+                return [prefix] if prefix in found else found
+        return []
+
+    def resolve(self, typed: str) -> Stored:
+        ref = refs.split_message(refs.tidy(typed))[0]
+        return self._select("ref = ?", refs.only_match(ref, self.matching(ref), "session"))[0]
+
+    def short(self, ref: str) -> str:
+        """A session's or message's ref as it is printed for people."""
+        session, number = refs.split_message(ref)
+        neighbours = self.db.rows(
+            """SELECT (SELECT max(ref) FROM sessions WHERE ref < ?1),
+                (SELECT min(ref) FROM sessions WHERE ref > ?1)""",
+            session,
+        )[0]
+        return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")
+
+    def listed(self, scope: Filter, subagents: bool = False) -> list[int]:
+        """Ids, newest first, with each subagent after its parent."""
+        where, values = scope.sql()
+        rows = self.db.rows(
+            f"""SELECT id, ref, parent FROM sessions WHERE {where} AND (? OR parent IS NULL)
+            ORDER BY updated_at DESC, inherited, ref""",
+            *values,
+            subagents,
+        )
+        present = {ref for _, ref, _ in rows}
+        below: dict[str | None, list[tuple[int, str]]] = {}
+        for session, ref, parent in rows:
+            below.setdefault(parent if parent in present and parent != ref else None, []).append(
+                (session, ref)
+            )
+        ordered, waiting = [], below.get(None, [])[::-1]
+        while waiting:
+            session, ref = waiting.pop()
+            ordered.append(session)
+            waiting += below.get(ref, [])
+        return ordered
+
+    def recent(self, scope: Filter, folders: list[str] | None, limit: int) -> list[Stored]:
+        """People's own sessions in these folders, newest first."""
+        where, values = scope.sql()
+        if folders is not None:
+            where += " AND folder IN (SELECT value FROM json_each(?))"
+            values.append(msgspec.json.encode(folders).decode())
+        order = "ORDER BY updated_at DESC, inherited, ref LIMIT ?"
+        return self._select(f"{where} AND parent IS NULL {order}", *values, limit)
+
+    def children(self, ref: str) -> list[Stored]:
+        return self._select("parent = ? AND spoken ORDER BY started_at", ref)
+
+    def numbers(self, stored: Stored, first: int, last: int, tools: bool) -> list[int]:
+        sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?
+            AND (? OR role IN ('user', 'assistant'))"""
+        return self.db.column(sql, *id_range(stored.id, first, last), tools)
+
+    def exchange(self, stored: Stored, number: int) -> tuple[int, int]:
+        """From the prompt at or before a message to the last message before the next prompt."""
+        sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?
+            AND kind IN ('prompt', 'task') ORDER BY id"""
+        first = self.db.value(f"{sql} DESC LIMIT 1", *id_range(stored.id, 0, number))
+        after = self.db.value(f"{sql} LIMIT 1", *id_range(stored.id, number + 1))
+        return first or 1, after - 1 if after else MAX_NUMBER
+
+    def messages(self, stored: Stored, numbers: Sequence[int]) -> list[Message]:
+        ids = msgspec.json.encode([message_id(stored.id, number) for number in numbers]).decode()
+        return self._messages(stored, "id IN (SELECT value FROM json_each(?))", ids)
+
+    def of_kind(self, stored: Stored, *kinds: str) -> list[Message]:
+        where = f"id BETWEEN ? AND ? AND kind IN ({marks(kinds)})"
+        return self._messages(stored, where, *id_range(stored.id), *kinds)
+
+    def last(self, stored: Stored, *kinds: str, before: int = MAX_NUMBER) -> Message | None:
+        where = f"""id = (SELECT id FROM messages WHERE id BETWEEN ? AND ?
+            AND kind IN ({marks(kinds)}) ORDER BY id DESC LIMIT 1)"""
+        return next(
+            iter(self._messages(stored, where, *id_range(stored.id, 0, before), *kinds)), None
+        )
+
+    def results(self, stored: Stored, call: Message) -> list[Message]:
+        """A call's output. A slow command's can come in parts, many messages later."""
+        ids = id_range(stored.id, call.number, min(MAX_NUMBER, call.number + 500))
+        return self._messages(stored, "id BETWEEN ? AND ? AND call = ?", *ids, call.number)
+
+    def _messages(self, stored: Stored, where: str, *values: Any) -> list[Message]:
+        ref = stored.session.ref
+        sql = f"""SELECT id & {MAX_NUMBER}, role, kind, at, tool, call, exit, failed, text
+            FROM messages WHERE {where} ORDER BY id"""
+        return [
+            Message(
+                f"{ref}/{number}", role, kind, times.iso_or_none(at), tool,
+                call and f"{ref}/{call}", status, bool(failed), text,
+            )
+            for number, role, kind, at, tool, call, status, failed, text
+            in self.db.rows(sql, *values)
+        ]  # fmt: skip
+
+    def files(self, stored: Stored, action: str) -> list[tuple[int, str]]:
+        """Each touch of this kind in the session's own turns: message number and path."""
+        sql = f"""SELECT message & {MAX_NUMBER}, path FROM touches
+            WHERE message BETWEEN ? AND ? AND action = ? ORDER BY message, position"""
+        return self.db.rows(sql, *id_range(stored.id, stored.inherited + 1), action)
+
+    def touching(self, files: list[str], scope: Filter) -> list[tuple[int, int, str]]:
+        """Session id, message number and action for each touch of these paths or of one below."""
+        where, values = scope.sql()
+        return self.db.rows(
+            f"""SELECT DISTINCT sessions.id, message & {MAX_NUMBER} AS number, action
+            FROM json_each(?) AS file
+            CROSS JOIN touches ON touches.path >= file.value AND touches.path < file.value || '0'
+            CROSS JOIN sessions ON sessions.id = message >> {NUMBER_BITS}
+            WHERE substr(touches.path, length(file.value) + 1, 1) IN ('', '/')
+                AND number > inherited AND {where}
+            ORDER BY updated_at DESC, sessions.id, number""",
+            msgspec.json.encode(files).decode(),
+            *values,
+        )
+
+    def totals(self, scope: Filter) -> dict[str, Totals]:
+        """Counts for each agent."""
+        where, values = scope.sql()
+        sql = f"""SELECT agent, sum(parent IS NULL), sum(parent IS NOT NULL), sum(messages),
+            max(updated_at) FROM sessions WHERE {where} GROUP BY 1 ORDER BY 5 DESC"""
+        return {
+            name: Totals(sessions, subagents, messages, times.iso_or_none(updated_at))
+            for name, sessions, subagents, messages, updated_at in self.db.rows(sql, *values)
+        }
+
+    def distinct(self, column: str) -> set[str]:
+        return set(self.db.column(f"SELECT DISTINCT {column} FROM sessions WHERE spoken")) - {None}
+
+    def refs_in(self, projects: list[str]) -> list[str]:
+        sql = f"SELECT ref FROM sessions WHERE project IN ({marks(projects)})"
+        return self.db.column(sql, *projects)

@@ -1,0 +1,92 @@
+"""What was read from where, and what was skipped."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onward.base import times
+from onward.base.database import Database
+
+# A session that was opened and closed leaves this much bookkeeping at most, in known records.
+_SIZEABLE_BYTES = 2_000
+_ALWAYS_SUSPECT_BYTES = 1_000_000
+
+
+class Source(Struct):
+    source: str
+    """What `--source` takes: a log's path."""
+    agent: str
+    state: str
+    """`ok`, `gone`, `error`, `duplicate`, `excluded` or `forgotten`."""
+    sessions: int
+    messages: int
+    size: int
+    last_read_at: str
+    skipped: dict[str, int]
+    unknown_types: dict[str, int]
+    warning: str | None
+
+
+def listing(db: Database, where: str = "1", *values: Any) -> list[Source]:
+    rows = db.rows(
+        f"""SELECT name, sources.agent, state, count(sessions.id), total(messages), size, read_at,
+            skipped, unknown, error
+        FROM sources LEFT JOIN sessions ON source = sources.id AND spoken
+        WHERE {where} GROUP BY sources.id ORDER BY sources.agent, name""",
+        *values,
+    )
+    found = []
+    for name, agent, state, sessions, messages, size, read_at, skipped, unknown, error in rows:
+        counts = msgspec.json.decode(skipped), msgspec.json.decode(unknown)
+        source = Source(
+            name, agent, state, sessions, int(messages), size, times.iso(read_at), *counts, error
+        )
+        source.warning = error or _silent_zero(source)
+        found.append(source)
+    return found
+
+
+def _silent_zero(source: Source) -> str | None:
+    unread = source.unknown_types | source.skipped
+    least = _SIZEABLE_BYTES if unread else _ALWAYS_SUSPECT_BYTES
+    if source.sessions or source.state != "ok" or source.size < least:
+        return None
+    kinds = ", ".join(f"{kind} ({count})" for kind, count in unread.items()) or "none"
+    return (
+        f"{source.source} ({source.size / 1000:,.0f} KB) gave no messages, so its format may have"
+        f" changed. Unknown record types: {kinds}."
+    )
+
+
+def warnings_about(db: Database, names: set[str]) -> list[str]:
+    wanted = msgspec.json.encode(names).decode()
+    found = listing(db, "name IN (SELECT value FROM json_each(?))", wanted) if names else []
+    return [source.warning for source in found if source.warning]
+
+
+def reread(db: Database, where: str, *values: Any) -> None:
+    """Have the next pass read these logs from their start."""
+    with db.writing():
+        db.run(
+            f"DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE {where})", *values
+        )
+        db.run(f"UPDATE sources SET stamp = NULL, version = version + 1 WHERE {where}", *values)
+
+
+def reread_excluded(db: Database) -> None:
+    reread(db, "state = 'excluded'")
+
+
+def mark_gone(db: Database, names: list[str]) -> None:
+    if not names:
+        return
+    with db.writing():
+        for name in names:
+            reread(db, "name = ?", name)
+            db.run("UPDATE sources SET state = 'gone', error = NULL WHERE name = ?", name)
+        db.run(
+            "DELETE FROM sources WHERE state = 'gone' AND id NOT IN (SELECT source FROM sessions)"
+        )
+        # One of these may be where a log that is gone was moved to.
+        reread(db, "state = 'duplicate'")

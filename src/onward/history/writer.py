@@ -1,0 +1,175 @@
+"""Storing what an agent's reader yields."""
+
+import os
+from typing import Any, NamedTuple
+
+import msgspec
+
+from onward.agents.contract import Session, Update
+from onward.agents.transcript import TITLE_WIDTH
+from onward.base.checkout import find_checkout
+from onward.base.database import Database, marks
+from onward.base.projects import Place, Projects
+from onward.base.text import one_line
+from onward.history import copies, index
+from onward.history.schema import MAX_NUMBER, id_range, message_id
+
+# A commit is logged in whole seconds, and a little before or after the call that made it.
+_COMMIT_SLACK = 2_000
+
+
+class Prepared(NamedTuple):
+    """An update with all the work done that needs no lock."""
+
+    ref: str
+    update: Update
+    columns: dict[str, Any]
+    rows: list[index.Row]
+    had_forgotten_text: bool
+
+
+class Writer:
+    def __init__(self, db: Database, projects: Projects) -> None:
+        self.db = db
+        self._projects = projects
+        self._places: dict[tuple[str, str | None, bool], Place] = {}
+        self._head_moves: dict[str, list[tuple[int, str]]] = {}
+
+    def prepare(self, agent: str, update: Update, fallback_time: int | None) -> Prepared:
+        session = update.session
+        ref = f"{agent}:{session.native_id}"
+        project = folder = None
+        if session.cwd:
+            project, folder = self._place(session.cwd, session).project, session.cwd
+            if session.last_cwd and session.last_cwd != session.cwd:
+                # It may have moved into another worktree, or only looked at another project.
+                moved = self._place(session.last_cwd, session)
+                folder = session.last_cwd if moved.project == project else folder
+        columns = {
+            "agent": agent,
+            "project": project,
+            "folder": folder,
+            "parent": session.parent and f"{agent}:{session.parent}",
+            "forked_from": session.forked_from and f"{agent}:{session.forked_from}",
+            "started_at": session.started_at or fallback_time,
+            "updated_at": session.updated_at or fallback_time,
+            "plan": msgspec.json.encode(session.plan).decode(),
+            "start_commit": session.start_commit or self._head(folder, session.started_at, 0),
+            "end_commit": self._head(folder, session.updated_at, _COMMIT_SLACK)
+            or session.end_commit,
+        }
+        had_copies = self._drop_forgotten_copies(ref, update, columns)
+        update.messages = [each for each in update.messages if each.number <= MAX_NUMBER]
+        texts = [(each.number, each.role, each.text) for each in update.messages if each.searchable]
+        previous = index.last_prose(self.db, ref) if update.after and texts else ""
+        return Prepared(ref, update, columns, list(index.rows_for(texts, previous)), had_copies)
+
+    def _drop_forgotten_copies(self, ref: str, update: Update, columns: dict[str, Any]) -> bool:
+        """Keep a forgotten session from coming back inside a fork's log."""
+        stored = self.db.rows("SELECT forked_from, inherited FROM sessions WHERE ref = ?", ref)
+        origin, inherited = stored[0] if stored else (None, 0)
+        origin = columns["forked_from"] or origin
+        inherited = max(inherited, update.session.inherited)
+        if not inherited or not self.is_forgotten(origin):
+            return False
+        update.messages = [each for each in update.messages if each.number > inherited]
+        columns |= {"forked_from": origin, "inherited": inherited}
+        if prompts := [each.text for each in update.messages if each.role == "user"]:
+            columns["title"] = one_line(prompts[0], TITLE_WIDTH)
+        else:
+            columns["title"] = None
+        if update.session.plan_number <= inherited:
+            columns["plan"] = "[]"
+        return True
+
+    def _place(self, folder: str, session: Session) -> Place:
+        remote = session.remote if folder == session.cwd else None
+        key = (folder, remote, bool(session.branch))
+        if key not in self._places:
+            self._places[key] = self._projects.locate(*key)
+        return self._places[key]
+
+    def _head(self, folder: str | None, at: int | None, slack: int) -> str | None:
+        """The commit that a checkout was on at a time. Git forgets this after 90 days."""
+        if not folder or not at:
+            return None
+        if folder not in self._head_moves:
+            checkout = find_checkout(folder) if os.path.isdir(folder) else None
+            self._head_moves[folder] = checkout.head_moves() if checkout else []
+        moves = reversed(self._head_moves[folder])
+        return next((commit for moved_at, commit in moves if moved_at <= at + slack), None)
+
+    def is_forgotten(self, *refs: str | None) -> bool:
+        sql = f"SELECT 1 FROM forgotten WHERE ref IN ({marks(refs)})"
+        return any(refs) and bool(self.db.value(sql, *refs))
+
+    def refusal(self, prepared: Prepared) -> str | None:
+        """Why the user does not want this session kept, if they do not."""
+        if self.is_forgotten(prepared.ref, prepared.columns["parent"]):
+            return "forgotten"
+        project = prepared.columns["project"]
+        if project and self._projects.canonical(project) in self._projects.excluded():
+            return "excluded"
+        return None
+
+    def store(self, source: int, prepared: Prepared) -> None:
+        """Call inside a transaction."""
+        db, update = self.db, prepared.update
+        session = self._store_session(source, prepared)
+        db.run_many(
+            "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (message_id(session, each.number), *msgspec.structs.astuple(each)[1:])
+                for each in update.messages
+            ),
+        )
+        stored = {message.number for message in update.messages}
+        db.run_many(
+            "INSERT INTO touches VALUES (?, ?, ?, ?)",
+            (
+                (message_id(session, touch.number), position, touch.path, touch.action)
+                for position, touch in enumerate(update.touches)
+                if touch.number in stored
+            ),
+        )
+        outcomes = [(message_id(session, o.number), o.exit, o.failed) for o in update.outcomes]
+        db.run_many("UPDATE messages SET exit = ?2, failed = ?3 WHERE id = ?1", outcomes)
+        failures = [outcome[:1] for outcome in outcomes if outcome[2]]
+        db.run_many("DELETE FROM touches WHERE message = ?", failures)
+        index.add(db, session, prepared.rows)
+        if keys := [message.key for message in update.messages if message.key]:
+            copies.settle(db, session, keys)
+        copies.describe_by_own_turns(db, session)
+
+    def _store_session(self, source: int, prepared: Prepared) -> int:
+        db, update = self.db, prepared.update
+        columns = msgspec.structs.asdict(update.session) | prepared.columns
+        del columns["last_cwd"], columns["remote"]
+        columns |= {"ref": prepared.ref, "source": source}
+        sql = """SELECT id, inherited, forked_from, start_commit, end_commit
+            FROM sessions WHERE ref = ?"""
+        found = db.rows(sql, prepared.ref)
+        if not found:
+            sql = (
+                f"INSERT INTO sessions ({','.join(columns)}, indexed) VALUES ({marks(columns)}, 1)"
+            )
+            return int(db.value(f"{sql} RETURNING id", *columns.values()))
+        session, inherited, forked_from, start_commit, end_commit = found[0]
+        columns["start_commit"] = columns["start_commit"] or start_commit
+        columns["end_commit"] = columns["end_commit"] or end_commit
+        if update.after:
+            columns["inherited"] = max(inherited, columns["inherited"])
+            columns["forked_from"] = columns["forked_from"] or forked_from
+        else:
+            erase_messages(db, session)
+            index.remove(db, session)
+            columns["indexed"] = 1
+        assignments = ",".join(f"{name} = ?" for name in columns)
+        db.run(f"UPDATE sessions SET {assignments} WHERE id = ?", *columns.values(), session)
+        return int(session)
+
+
+def erase_messages(db: Database, session: int, last: int = MAX_NUMBER) -> None:
+    db.run("DELETE FROM messages WHERE id BETWEEN ? AND ?", *id_range(session, 0, last))
+    db.run("DELETE FROM touches WHERE message BETWEEN ? AND ?", *id_range(session, 0, last))

@@ -1,0 +1,1 @@
+"""What combines the kinds of context: search, handoffs, briefs and explanations."""

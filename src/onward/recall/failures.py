@@ -1,0 +1,174 @@
+"""Which of a session's commands is still failing, and what its output says."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from onward.base.text import one_line
+from onward.history.sessions import Message
+
+_LAUNCHERS = {"time", "timeout", "sudo", "env", "nice", "npx", "bunx", "uvx", "command", "exec"}
+_RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "bundle"}
+_PREPARATION = {"cd", "export", "source", ".", "set", "echo", "printf", "sleep", "true", "pwd"}
+# These exit with 1 to say "no", which is an answer.
+_QUESTIONS = {"grep", "rg", "ag", "diff", "cmp", "test", "[", "which", "type", "pgrep", "pkill"}
+_QUESTIONS |= {"lsof", "git grep", "git diff", "git check-ignore"}
+_LOOKING = {"ls", "cat", "head", "tail", "sed", "find", "wc", "nl", "stat", "ps"}
+_WITH_SUBCOMMAND = {"go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "swift", "dotnet", "mix"}
+_WITH_SUBCOMMAND |= {
+    "git",
+    "gh",
+    "docker",
+    "ruff",
+    "ty",
+    "make",
+    "just",
+    "mvn",
+    "gradle",
+    "gradlew",
+}
+_CHECK = (
+    r"pytest|unittest|tox|nox|mypy|pyright|ruff(?: check)?|ty check|flake8|tsc|eslint|jest|vitest"
+    r"|mocha|rspec|phpunit|ctest|playwright|xcodebuild|make|gcc|g\+\+|clang"
+    r"|(?!git |gh )\w+ (?:test|build|check|lint|vet|clippy|typecheck|verify|compile|ci)[\w:-]*"
+)
+_NARROWING = {"-k", "-run", "-t", "--filter", "-m", "--lf", "--collect-only", "--help", "--version"}
+_EVERYTHING = {".", "./..."}
+_REPORTS_FAILURE = (
+    r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED"
+    r"|\bFound [1-9]\d* errors?\b|^error(?:\[E\d+\])?: |\berror TS\d+|BUILD FAIL"
+)
+_TELLING = (
+    (3, r"^E {2,}\S|^\w*(?:\.\w+)*(?:Error|Exception)\b|^panic:|\bpanicked at|^fatal:"),
+    (3, r"^(?:--- )?FAIL(?:ED)?\b|^ERROR\b|\b[1-9]\d* (?:failed|failing|errors?)\b"),
+    (2, r"(?i)\berror\b(?:\[\w+\]| \w+\d)?:|^\S+\.\w+:\d+(?::\d+)?:? |^\s*[●✗✕×] |^> {3,}\S"),
+    (2, r"(?i)not found|no such file|permission denied|^\s*(?:expected|received|actual)\b"),
+    (1, r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|unable|undefined|timed out|refused)\b"),
+    (1, r'^\s*File ".*", line \d+|^\s*--> \S+:\d+'),
+)
+_NOISE = r"[\W_]*(?:FAILURES|ERRORS|short test summary info)?[\W_]*$|Exit code -?\d+$|.* PASSED\b"
+
+
+class _Run(NamedTuple):
+    """One program within a command line."""
+
+    program: str
+    targets: frozenset[str]
+    narrowed: bool
+
+    @property
+    def is_check(self) -> bool:
+        return bool(re.fullmatch(_CHECK, self.program))
+
+    def covers(self, other: "_Run") -> bool:
+        """Whether this passing shows that the other would pass."""
+        if self.program != other.program or (self.narrowed and self != other):
+            return False
+        if not self.is_check:
+            return bool(self.targets & other.targets) or not other.targets
+        wide = not self.targets or bool(self.targets & _EVERYTHING)
+        within = tuple(
+            target.rstrip("./") + mark for target in self.targets for mark in ("/", "::")
+        )
+        return wide or (
+            bool(other.targets)
+            and all(each in self.targets or each.startswith(within) for each in other.targets)
+        )
+
+
+def _runs(command: str) -> list[_Run]:
+    command = command.partition("<<")[0][:2_000]
+    words = re.findall(r"""&&|\|\||[;|\n]|(?:[^\s;|&"']|&(?!&)|"[^"]*"|'[^']*')+""", command)
+    runs, current, piped = [], [], False
+    for word in [*words, ";"]:
+        if word not in ("&&", "||", ";", "|", "\n"):
+            current.append(word.strip("\"'()"))
+            continue
+        run = _run(current)
+        if run and (run.is_check or not piped):
+            runs.append(run)
+        current, piped = [], word == "|"
+    return runs
+
+
+def _run(words: list[str]) -> _Run | None:
+    while words:
+        name = re.sub(r"[\d.]+$", "", os.path.basename(words[0])) or words[0]
+        if name in _LAUNCHERS or re.match(r"\w+=|\d|-", words[0]):
+            words = words[1:]
+        elif (name in _RUNNERS and words[1:2] in (["run"], ["exec"])) or words[1:2] == ["-m"]:
+            words = words[2:]
+        else:
+            break
+    if not words or name in _PREPARATION:
+        return None
+    plain = [
+        word for word in words[1:] if word[:1] not in ("-", "") and not re.search("[<>]", word)
+    ]
+    if name in _WITH_SUBCOMMAND and plain:
+        plain = (
+            plain[1:]
+            if plain[0] == "run" and len(plain) > 1 and name not in ("go", "cargo")
+            else plain
+        )
+        name, plain = f"{name} {plain[0]}", plain[1:]
+    targets = frozenset(word for word in plain if not word.isdigit())
+    return _Run(name, targets, not _NARROWING.isdisjoint(words[1:]))
+
+
+def is_check(command: str) -> bool:
+    """Whether the command tests, builds or lints."""
+    return any(run.is_check for run in _runs(command))
+
+
+def only_looks(command: str) -> bool:
+    return all(run.program in _LOOKING | _QUESTIONS for run in _runs(command))
+
+
+def reports_failure(command: Message, output: Callable[[Message], str]) -> bool:
+    """Whether a check failed although a pipe or `|| true` made its exit status 0."""
+    hides_status = (
+        command.exit == 0 and re.search(r"[|;\n]", command.text) and is_check(command.text)
+    )
+    return bool(hides_status and re.search(_REPORTS_FAILURE, output(command)))
+
+
+def still_failing(commands: list[Message], output: Callable[[Message], str]) -> list[Message]:
+    """The last failure that nothing has put right since, and the last such failure of a check."""
+    passed: set[_Run] = set()
+    passed_text: set[str] = set()
+    found: list[Message] = []
+    for command in reversed(commands):
+        if command.exit is None:
+            continue
+        runs = _runs(command.text)
+        if command.exit == 0 and not reports_failure(command, output):
+            passed.update(runs)
+            passed_text.add(command.text)
+            continue
+        checks = [run for run in runs if run.is_check]
+        answered_no = command.exit == 1 and runs and runs[-1].program in _QUESTIONS and not checks
+        if command.text in passed_text or answered_no or only_looks(command.text):
+            continue
+        if all(any(later.covers(run) for later in passed) for run in checks or runs):
+            continue
+        if checks:
+            return [*found, command]
+        found = found or [command]
+    return found
+
+
+def telling_lines(output: str, most: int) -> list[str]:
+    """The lines that say what went wrong, in their order. Failing that, the last ones."""
+    lines = [line[:400].rstrip() for line in output.splitlines()]
+    lines = list(dict.fromkeys(line for line in lines if not re.match(_NOISE, line)))
+    ranks = [next((rank for rank, mark in _TELLING if re.search(mark, line)), 0) for line in lines]
+    if not any(ranks):
+        chosen = list(range(len(lines)))[-most:]
+    else:
+        # The first error is usually the cause, and the last line the summary.
+        telling = [index for index, rank in enumerate(ranks) if rank]
+        last = max(telling, key=lambda index: (ranks[index], index))
+        chosen = sorted(telling, key=lambda index: (index != last, -ranks[index], index))[:most]
+    return [one_line(lines[index].strip("= "), 180) for index in sorted(chosen)]

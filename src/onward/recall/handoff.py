@@ -1,0 +1,196 @@
+"""The facts of a session that the next agent needs, taken from its log alone."""
+
+import os
+
+from msgspec import Struct
+
+from onward.agents import shell
+from onward.agents.contract import Ending, Step
+from onward.agents.registry import agents
+from onward.base import git, paths, times
+from onward.base.errors import OnwardError
+from onward.history.sessions import Filter, Message, Stored
+from onward.recall import failures
+from onward.stores import Stores
+
+_MAY_BE_RUNNING = 10 * times.MINUTE
+_EARLIER_SESSIONS = 4
+
+
+class Command(Struct):
+    command: str
+    exit: int | None
+    """None if it never finished."""
+    ref: str
+
+
+class Failure(Struct):
+    command: str
+    exit: int | None
+    ref: str
+    lines: list[str]
+    edited_since: bool
+
+
+class Handoff(Struct):
+    session: str
+    agent: str
+    title: str
+    ended: Ending
+    end_detail: str | None
+    may_be_running: bool
+    updated_at: str | None
+    resets_at: str | None
+    cwd: str | None
+    branch: str | None
+    prompts: list[str]
+    earlier_prompts: list[str]
+    """From the sessions that this one was forked from or took over from."""
+    last_reply: str | None
+    plan: list[Step]
+    files_edited: list[str]
+    subagent_files_edited: list[str]
+    files_read: list[str]
+    commands: list[Command]
+    failing: list[Failure]
+    uncommitted: list[str] | None
+    """Git's short status of the worktree now. None where there is no repository to ask."""
+
+
+class Record:
+    """A session's messages, sorted into what a handoff draws on."""
+
+    def __init__(self, stores: Stores, stored: Stored) -> None:
+        self.stores = stores
+        self.stored = stored
+        self.session = stored.session
+        self._roots = stores.root_of(stored.folder), stores.root_of(stored.session.cwd)
+        kinds = ("prompt", "task", "reply", "command", "question", "proposal", "slash_command")
+        self._messages = stores.sessions.of_kind(stored, *kinds)
+        self.prompts = self.own("prompt", "task")
+        self.replies = self.own("reply")
+        self.commands = self.own("command")
+        self.edits = self.files("edit")
+        self.earlier_prompts = self._earlier_prompts()
+        known = stores.projects.known(stored.folder)
+        self.worktree = known.worktree if known else stored.folder
+        has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
+        self.status = git.status(self.worktree) if self.worktree and has_git else None
+
+    def own(self, *kinds: str) -> list[Message]:
+        inherited = self.stored.inherited
+        return [each for each in self._messages if each.kind in kinds and each.number > inherited]
+
+    def relative(self, path: str) -> str:
+        return paths.relative(path, *self._roots)
+
+    def files(self, action: str) -> list[tuple[int, str]]:
+        touches = self.stores.sessions.files(self.stored, action)
+        return [(number, self.relative(path)) for number, path in touches]
+
+    def output(self, call: Message) -> str:
+        return "\n".join(each.text for each in self.stores.sessions.results(self.stored, call))
+
+    def _earlier_prompts(self) -> list[Message]:
+        """A relayed session may open with "carry on", so the goal is in the one before it."""
+        sessions = self.stores.sessions
+        found: list[Message] = []
+        current, seen = self.stored, {self.session.ref}
+        for _ in range(_EARLIER_SESSIONS):
+            if current.inherited:
+                prompts = sessions.of_kind(current, "prompt")
+                return [each for each in prompts if each.number <= current.inherited] + found
+            began = current.session.started_at or ""
+            origin = current.session.forked_from or current.continues
+            try:
+                current = sessions.resolve(origin or "")
+            except OnwardError:
+                break
+            if current.session.ref in seen:
+                break
+            seen.add(current.session.ref)
+            prompts = [
+                each for each in sessions.of_kind(current, "prompt") if (each.at or "") <= began
+            ]
+            found = [each for each in prompts if each.number > current.inherited] + found
+        return found
+
+    def handoff(self) -> Handoff:
+        stored, session, sessions = self.stored, self.session, self.stores.sessions
+        age = times.now() - (times.from_log(session.updated_at) or 0)
+        by_subagents = [
+            self.relative(path)
+            for child in sessions.children(session.ref)
+            for _, path in sessions.files(child, "edit")
+        ]
+        last_edit = self.edits[-1][0] if self.edits else 0
+        return Handoff(
+            session=session.ref,
+            agent=session.agent,
+            title=session.title,
+            ended=session.ended,
+            end_detail=stored.end_detail,
+            may_be_running=(
+                session.ended == "unfinished" and not stored.end_detail and age < _MAY_BE_RUNNING
+            ),
+            updated_at=session.updated_at,
+            resets_at=times.iso_or_none(stored.resets_at),
+            cwd=session.cwd,
+            branch=session.branch,
+            prompts=[each.text for each in self.prompts],
+            earlier_prompts=[each.text for each in self.earlier_prompts],
+            last_reply=self.replies[-1].text if self.replies else None,
+            plan=stored.plan if stored.plan_number > stored.inherited else [],
+            files_edited=list(dict.fromkeys(path for _, path in self.edits)),
+            subagent_files_edited=list(dict.fromkeys(by_subagents)),
+            files_read=list(dict.fromkeys(path for _, path in self.files("read"))),
+            commands=[Command(each.text, each.exit, each.ref) for each in self.commands],
+            failing=[
+                Failure(
+                    each.text,
+                    each.exit,
+                    each.ref,
+                    failures.telling_lines(self.output(each), 10),
+                    edited_since=last_edit > each.number,
+                )
+                for each in failures.still_failing(self.commands, self.output)
+            ],
+            uncommitted=self.status
+            and [f"{status} {path}" for status, path in self.status.changes],
+        )
+
+
+def recent_sessions(stores: Stores, leave_out: str | None = None, limit: int = 4) -> list[Stored]:
+    """This worktree's latest sessions, without the one that is asking."""
+    place = stores.place
+    scope = Filter(tuple(stores.projects.names(place.project)))
+    places = stores.projects.places(place.project)
+    asking = {leave_out, *(f"{name}:{agent.running_session()}" for name, agent in agents().items())}
+
+    def latest(folders: list[str] | None) -> list[Stored]:
+        found = stores.sessions.recent(scope, folders, limit + len(asking))
+        return [
+            each
+            for each in found
+            if each.session.ref not in asking and not _is_asking(stores, each)
+        ]
+
+    here = latest([each.path for each in places if each.worktree == place.worktree])
+    if here or not place.worktree:
+        return (here or latest(None))[:limit]
+    # Work in a folder that is gone has no other worktree to be picked up in.
+    return latest([each.path for each in places if not os.path.isdir(each.worktree)])[:limit]
+
+
+def _is_asking(stores: Stores, stored: Stored) -> bool:
+    """Whether the session's last act is a call to Onward that is still waiting for its answer."""
+    session = stored.session
+    age = times.now() - (times.from_log(session.updated_at) or 0)
+    if session.ended != "unfinished" or age > times.MINUTE:
+        return False
+    call = stores.sessions.last(stored, "command", "call", "prompt", "reply", "edit")
+    if call is None or call.role != "tool" or stores.sessions.results(stored, call):
+        return False
+    return "onward" in (call.tool or "") or (
+        call.kind == "command" and shell.runs_onward(call.text)
+    )
