@@ -32,7 +32,8 @@ class Onward:
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 
     Reads first catch up on changed logs for at most about `catch_up_seconds`, and leave what they
-    have to say about that in `warnings`. Failures that a user can mend raise `OnwardError`.
+    have to say about that in `warnings`. Without `discover`, only logs given to `ingest` are read.
+    Failures that a user can mend raise `OnwardError`.
     """
 
     def __init__(
@@ -42,8 +43,9 @@ class Onward:
         *,
         project: AnyPath | None = None,
         catch_up_seconds: float = CATCH_UP_SECONDS,
+        discover: bool = True,
     ) -> None:
-        self._stores = Stores(home, cwd, project, catch_up_seconds)
+        self._stores = Stores(home, cwd, project, catch_up_seconds, discover)
 
     def __enter__(self) -> Self:
         return self
@@ -170,6 +172,7 @@ class Onward:
         return ingest(
             stores.history,
             stores.projects,
+            stores.find_logs,
             path=file,
             agent=agent,
             rebuild=rebuild,

@@ -1,8 +1,10 @@
 """One home's stores, opened when first needed, and the project that a caller stands in."""
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 
+from onward.agents.contract import Agent
 from onward.agents.registry import agent_name, agents
 from onward.base import projects, times
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
@@ -25,6 +27,7 @@ class Stores:
         cwd: AnyPath | None = None,
         project: AnyPath | None = None,
         catch_up_seconds: float = CATCH_UP_SECONDS,
+        discover: bool = True,
     ) -> None:
         self.cwd = absolute(cwd) if cwd else _working_folder()
         self.home = find_home(home)
@@ -35,6 +38,7 @@ class Stores:
         self.warnings: list[str] = []
         from_environment = filter(None, map(os.environ.get, _PROJECT_VARIABLES))
         self._project = os.fspath(project) if project else next(from_environment, None)
+        self._discover = discover
         self._opened: list[Database] = []
 
     def _open(self, its_schema: Schema) -> Database:
@@ -67,8 +71,11 @@ class Stores:
     def project_names(self) -> set[str]:
         return self.sessions.distinct("project")
 
+    def find_logs(self, agent: Agent) -> Iterable[str]:
+        return agent.find() if self._discover else ()
+
     def catch_up(self) -> None:
-        tally = catch_up(self.history, self.projects, self.catch_up_seconds)
+        tally = catch_up(self.history, self.projects, self.find_logs, self.catch_up_seconds)
         self.behind = tally.behind
         self.warnings = tally.warnings
         if tally.behind:

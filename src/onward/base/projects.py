@@ -41,7 +41,7 @@ SCHEMA = Schema(
 
 # How a folder's project is known. Only a folder of a repository takes in those below it.
 CHECKOUT, LINKED, LOGGED, DECLARED, PLAIN = "checkout", "linked", "logged", "declared", "plain"
-_NESTED_WORKTREE = r".*/\.(?:claude/)?worktrees/[^/]+"
+_NESTED_WORKTREE = r"(.+)/\.(?:claude/)?worktrees/[^/]+"
 
 
 class Place(NamedTuple):
@@ -128,6 +128,8 @@ class Projects:
                 parent = self.locate(above)
             if parent and _takes_in(parent, project):
                 return _below(parent, path)
+        if not exists and (nested := re.match(_NESTED_WORKTREE, path)):
+            return _below(self.locate(nested[1], logged, in_git=True), path)
         worktree = real(path) if exists else path
         evidence = LOGGED if logged or in_git else PLAIN
         return Place(path, project or self.canonical(worktree), path, worktree, evidence)

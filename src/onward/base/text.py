@@ -30,9 +30,9 @@ def clean(text: str, limit: int | None = None) -> str:
     Text longer than `limit` keeps its head and tail, with a mark between them.
     """
     dropped = 0
-    if limit is not None and len(text) > limit + 2 * _CUT_MARGIN:
+    if limit is not None and len(text) > limit + 2 * _CUT_MARGIN + 1:
         side = limit // 2 + _CUT_MARGIN
-        dropped = len(text) - 2 * side
+        dropped = len(text) - 2 * side - 1
         text = f"{text[:side]}\n{text[-side:]}"
     if ";base64," in text:
         text = re.sub(_INLINE_DATA, ";base64,[binary data dropped]", text)

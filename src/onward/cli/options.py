@@ -18,6 +18,11 @@ Decorator = Callable[[Function], Function]
 TAKES_ANY_TEXT = {"ignore_unknown_options": True}
 
 
+def text(typed: str) -> str:
+    """An argument as UTF-8, where the locale could not decode it."""
+    return typed.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _combined(*decorators: Callable[[Any], Any]) -> Decorator[Any]:
     def apply(function: Any) -> Any:
         for decorator in reversed(decorators):

@@ -7,12 +7,12 @@ from onward.base import times
 from onward.base.paging import Page
 from onward.base.text import one_line
 from onward.cli import output
-from onward.cli.options import TAKES_ANY_TEXT, history_filters, open_onward, paging, reporting
+from onward.cli.options import TAKES_ANY_TEXT, history_filters, open_onward, paging, reporting, text
 from onward.recall.search import Hit
 
 
 @click.command(context_settings=TAKES_ANY_TEXT)
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1, required=True, type=text)
 @click.option("--exact", is_flag=True, help="Find the query as a substring, in any letter case.")
 @history_filters
 @paging(20)

@@ -1,12 +1,14 @@
 """Which logs have changed, told from their sizes and times alone."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from onward.agents.contract import Agent
 from onward.base.database import Database
 from onward.base.text import valid_unicode
+
+Finder = Callable[[Agent], Iterable[str]]
 
 
 class Log(NamedTuple):
@@ -36,13 +38,13 @@ class Changes(NamedTuple):
     gone: list[str]
 
 
-def find_changes(db: Database, agents: Iterable[Agent]) -> Changes:
+def find_changes(db: Database, agents: Iterable[Agent], find_logs: Finder) -> Changes:
     changed, gone = [], []
     for agent in agents:
         sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
         stamps = dict(db.rows(sql, agent.name))
         # Logs once named by path, or found under another environment, are followed too.
-        found = {valid_unicode(path): path for path in agent.find()}
+        found = {valid_unicode(path): path for path in find_logs(agent)}
         for name, path in ({name: name for name in stamps} | found).items():
             try:
                 log = Log.at(agent.name, path)

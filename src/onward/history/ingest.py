@@ -12,7 +12,7 @@ from onward.base.database import Database
 from onward.base.errors import OnwardError
 from onward.base.projects import Projects
 from onward.history import index, sources
-from onward.history.changes import Changes, Log, find_changes
+from onward.history.changes import Changes, Finder, Log, find_changes
 from onward.history.tally import Tally
 
 Progress = Callable[[int, int], None]
@@ -35,6 +35,7 @@ class IngestReport(Struct):
 def ingest(
     db: Database,
     projects: Projects,
+    find_logs: Finder,
     *,
     path: str | None = None,
     agent: str | None = None,
@@ -51,7 +52,7 @@ def ingest(
             sources.reread(db, "agent = ?", each.name)
         for log in named or ():
             sources.reread(db, "name = ?", log.name)
-    changes = find_changes(db, chosen) if named is None else Changes(named, [])
+    changes = find_changes(db, chosen, find_logs) if named is None else Changes(named, [])
     tally = _read_all(db, projects, changes.changed, progress)
     sources.mark_gone(db, changes.gone)
     index.fill(db)
@@ -61,10 +62,10 @@ def ingest(
     )
 
 
-def catch_up(db: Database, projects: Projects, seconds: float) -> Tally:
+def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float) -> Tally:
     """Read what has changed for at most about this long. A busy or read-only store is no error."""
     deadline = time.monotonic() + seconds
-    changed, gone = find_changes(db, agents().values())
+    changed, gone = find_changes(db, agents().values(), find_logs)
     if not (changed or gone) or not db.writable:
         return Tally(behind=len(changed))
     from onward.history.reading import Reader

@@ -63,6 +63,6 @@ def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> No
         is_recent = newest - (times.from_log(session.updated_at) or 0) < _STILL_OF_INTEREST
         is_open = session.ended != "completed" and stored.end_detail != "interrupted"
         if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
-            line = f"- {code(session.title, 70)}: {why_it_stopped(stored).partition(', and')[0]}."
+            line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
             opener = f"`onward context --session {stores.sessions.short(session.ref)}`"
             layout.offer(section, [(37 + len(section.entries) * 10, f"{line} {opener}")])

@@ -15,6 +15,7 @@ _PREPARATION = {"cd", "export", "source", ".", "set", "echo", "printf", "sleep",
 _QUESTIONS = {"grep", "rg", "ag", "diff", "cmp", "test", "[", "which", "type", "pgrep", "pkill"}
 _QUESTIONS |= {"lsof", "git grep", "git diff", "git check-ignore"}
 _LOOKING = {"ls", "cat", "head", "tail", "sed", "find", "wc", "nl", "stat", "ps"}
+_LOOKING |= {"git status", "git log", "git show"}
 _WITH_SUBCOMMAND = {"go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "swift", "dotnet", "mix"}
 _WITH_SUBCOMMAND |= {
     "git",
@@ -47,7 +48,9 @@ _TELLING = (
     (1, r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|unable|undefined|timed out|refused)\b"),
     (1, r'^\s*File ".*", line \d+|^\s*--> \S+:\d+'),
 )
-_NOISE = r"[\W_]*(?:FAILURES|ERRORS|short test summary info)?[\W_]*$|Exit code -?\d+$|.* PASSED\b"
+_NOISE = (
+    r"[\W_]*(?:FAILURES|ERRORS|short test summary info)?[\W_]*$|Exit code -?\d+$|FAIL$|.* PASSED\b"
+)
 
 
 class _Run(NamedTuple):
@@ -61,19 +64,25 @@ class _Run(NamedTuple):
     def is_check(self) -> bool:
         return bool(re.fullmatch(_CHECK, self.program))
 
+    def _names(self, target: str) -> bool:
+        """Whether this has the target, be it from another folder or as an absolute path."""
+        theirs = "/" + target.lstrip("./")
+        ours = ("/" + each.lstrip("./") for each in self.targets)
+        return any(each.endswith(theirs) or theirs.endswith(each) for each in ours)
+
     def covers(self, other: "_Run") -> bool:
         """Whether this passing shows that the other would pass."""
         if self.program != other.program or (self.narrowed and self != other):
             return False
         if not self.is_check:
-            return bool(self.targets & other.targets) or not other.targets
+            return any(map(self._names, other.targets)) or not other.targets
         wide = not self.targets or bool(self.targets & _EVERYTHING)
         within = tuple(
             target.rstrip("./") + mark for target in self.targets for mark in ("/", "::")
         )
         return wide or (
             bool(other.targets)
-            and all(each in self.targets or each.startswith(within) for each in other.targets)
+            and all(self._names(each) or each.startswith(within) for each in other.targets)
         )
 
 

@@ -84,6 +84,12 @@ class Record:
     def relative(self, path: str) -> str:
         return paths.relative(path, *self._roots)
 
+    def without_root(self, text: str) -> str:
+        root = self._roots[0]
+        if not root or root == "/":
+            return text
+        return text.removeprefix(f"cd {root} && ").replace(f"{root}/", "")
+
     def files(self, action: str) -> list[tuple[int, str]]:
         touches = self.stores.sessions.files(self.stored, action)
         return [(number, self.relative(path)) for number, path in touches]

@@ -8,7 +8,7 @@ from onward.base import brief_marks, paths, refs, times
 from onward.base.text import counted, one_line
 from onward.history.sessions import Message, Stored
 from onward.recall import failures
-from onward.recall.gist import gist, states_a_rule
+from onward.recall.gist import gist, outline, states_a_rule
 from onward.recall.handoff import Failure, Handoff, Record
 from onward.recall.layout import Layout, code, listed, quoted
 
@@ -33,7 +33,7 @@ def why_it_stopped(stored: Stored, may_be_running: bool = False) -> str:
         return f"{agent} was interrupted by the user {ago}"
     if may_be_running:
         return f"{agent} was in mid-turn {ago}: it was cut off or may still be running"
-    return f"{agent} stopped in mid-turn {ago}, and its log does not say why"
+    return f"{agent} was cut off in mid-turn {ago}"
 
 
 class HandoffText:
@@ -48,6 +48,10 @@ class HandoffText:
         session, number = refs.split_message(message.ref)
         own = session == self._handoff.session
         return f"{self._ref}/{number}" if own else self._record.stores.sessions.short(message.ref)
+
+    def _command(self, command: str, width: int) -> str:
+        """As it was run if it fits, since it may be run again."""
+        return code(command if len(command) <= width else self._record.without_root(command), width)
 
     def _heading(self, heading: str) -> None:
         record, handoff = self._record, self._handoff
@@ -94,9 +98,15 @@ class HandoffText:
             layout.offer(facts, [(6, f"Still open in its plan: {listed(open_steps, 3)}")])
         for failure in handoff.failing:
             if failures.is_check(failure.command) or self._is_recent(failure):
+                command = self._command(failure.command, 100)
                 layout.offer(
                     facts,
-                    [(7, f"Left failing: {code(failure.command, 100)} ({self._short(failure)})")],
+                    [
+                        (
+                            7,
+                            f"Left failing: {command} ({self._short(failure)})",
+                        )
+                    ],
                 )
         if edited := self._edited():
             layout.offer(facts, [(8, f"Edited: {listed(edited, 5)}")])
@@ -177,7 +187,7 @@ class HandoffText:
         earlier = self._earlier_replies(last)
         before = layout.section("### What it said before that", "\n\n")
         for rank, room, reply in earlier:
-            wordings = [(rank, room), (rank + 22, room * 2), (85, 4_000)]
+            wordings = [(rank, room), (rank + 22, room * 2)]
             layout.offer(
                 before,
                 [(at, quoted(gist(reply.text, each, is_reply=True))) for at, each in wordings],
@@ -192,8 +202,11 @@ class HandoffText:
         """The last reply is often only "Now the tests:". What was found out is in those before."""
         record = self._record
         this_turn = [each for each in record.replies[:-1] if each.number > self._last_prompt]
+        telling = [
+            each for each in this_turn if len(each.text) > 110 or not each.text.endswith(":")
+        ]
         chosen = {
-            each.number: (33 + back, 200, each) for back, each in enumerate(this_turn[::-1][:3])
+            each.number: (33 + back, 200, each) for back, each in enumerate(telling[::-1][:3])
         }
         thin = len(last.text) < 300
         for rank, each in enumerate(sorted(this_turn, key=lambda each: -len(each.text))[:2]):
@@ -238,7 +251,7 @@ class HandoffText:
                 recent = len([each for each in record.prompts if each.number > proposal.number]) < 2
                 steps = [(23, 450), (45, 1_200)] if recent and not is_open else [(47, 300)]
                 layout.offer(
-                    section, [(rank, quoted(gist(proposal.text, room))) for rank, room in steps]
+                    section, [(rank, quoted(outline(proposal.text, room))) for rank, room in steps]
                 )
 
     def _is_recent(self, failure: Failure) -> bool:
@@ -254,12 +267,24 @@ class HandoffText:
             if not recent:
                 since = "; several requests ago and not run again"
             lag = position + (0 if recent else 14 if failures.is_check(failure.command) else 30)
-            head = f"{code(failure.command, 200)} ({status}{since}; {self._short(failure)})"
-            wordings = [(3 + lag, f"{code(failure.command, 80)} ({status})")]
+            head = (
+                f"{self._command(failure.command, 200)} ({status}{since}; {self._short(failure)})"
+            )
+            output = next(
+                self._record.output(c) for c in self._record.commands if c.ref == failure.ref
+            )
+            wordings = [(3 + lag, f"{self._command(failure.command, 80)} ({status})")]
             for rank, most in ((7, 2), (18, 5), (44, 10)):
-                lines = failures.telling_lines("\n".join(failure.lines), most)
+                lines = failures.telling_lines(output, most)
                 wordings.append(
-                    (rank + lag, "\n".join(filter(None, [head, quoted("\n".join(lines))])))
+                    (
+                        rank + lag,
+                        "\n".join(
+                            filter(
+                                None, [head, quoted(self._record.without_root("\n".join(lines)))]
+                            )
+                        ),
+                    )
                 )
             self._layout.offer(section, wordings)
 
@@ -268,7 +293,7 @@ class HandoffText:
         layout, record = self._layout, self._record
         shown = {failure.ref for failure in self._handoff.failing}
         commands = [each for each in record.commands if each.ref not in shown]
-        doing = [each for each in commands if not failures.only_looks(each.text)]
+        doing = [each for each in commands if not (each.exit or failures.only_looks(each.text))]
         chosen = {each.number: (29 + 4 * back, each) for back, each in enumerate(doing[::-1][:4])}
         for check in [
             each for each in doing[-40:] if each.exit == 0 and failures.is_check(each.text)
@@ -288,9 +313,12 @@ class HandoffText:
             if command.exit is not None:
                 outcome = f"exit {command.exit}"
             else:
-                outcome = "not run or stopped" if command.failed else "no result logged"
+                outcome = "left running" if record.output(command) else "never finished"
+                outcome = "turned down or stopped" if command.failed else outcome
             stale = ", before the last edit" if rank == 17 and last_edit > number else ""
-            layout.offer(section, [(rank, f"- {code(command.text, 130)}: {outcome}{stale}")])
+            layout.offer(
+                section, [(rank, f"- {self._command(command.text, 130)}: {outcome}{stale}")]
+            )
 
     def _edited(self) -> list[str]:
         """Latest first, and the project's own files before others."""
@@ -321,7 +349,7 @@ class HandoffText:
         if record.status and handoff.uncommitted is not None:
             branch = record.status.branch
             lead = "Uncommitted now" + (
-                f" (on {code(branch)})" if branch and branch != handoff.branch else ""
+                f" (on {code(branch)})" if branch and handoff.branch not in (None, branch) else ""
             )
             changes = sorted(
                 handoff.uncommitted, key=lambda line: line.partition(" ")[2] not in edited
@@ -344,6 +372,8 @@ class HandoffText:
         if len(record.prompts) > 1:
             full += f" The last exchange is {self._short(record.prompts[-1])}."
         layout.offer(section, [(6.5, brief), (15, full)])
+        if record.edits:
+            layout.offer(section, [(28.5, f"Its last edit is {self._ref}/{record.edits[-1][0]}.")])
         if summary := sessions.last(record.stored, "summary"):
             layout.offer(
                 section,

@@ -71,6 +71,7 @@ class ResultDetail(Struct, rename="camel"):
 
     interrupted: Any = None
     background_task_id: Any = None
+    return_code_interpretation: Any = None
     task: Any = None
 
 

@@ -100,7 +100,10 @@ def _detail(record: Record) -> ResultDetail:
 def _exit_status(text: str, failed: bool, record: Record) -> int | None:
     if not failed:
         detail = _detail(record)
-        return None if detail.interrupted or detail.background_task_id else 0
+        if detail.interrupted or detail.background_task_id:
+            return None
+        # A status of 1 from grep or diff is logged as a success with an explanation.
+        return 1 if detail.return_code_interpretation else 0
     if stated := re.match(r"(?:Error: )?Exit code:? (-?\d{1,9})", text):
         return int(stated[1])
     # Early versions logged that a command failed, but not its status.

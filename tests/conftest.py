@@ -1,0 +1,63 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from onward import Onward
+
+from support.repos import make_repo
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+# Every other variable is dropped, so no agent's setting can lead a test out of its scratch home.
+KEPT = ("SYSTEMROOT", "TMPDIR", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")
+PROGRAMS = ("git", "sh", "cat")
+
+
+@pytest.fixture(scope="session")
+def bare_environment(tmp_path_factory):
+    """A PATH with no agent on it, and somewhere to keep compiled modules."""
+    folder = tmp_path_factory.mktemp("bin")
+    for program in PROGRAMS:
+        (folder / program).symlink_to(shutil.which(program))
+    return {
+        "PATH": str(folder),
+        "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode")),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "LANG": "C.UTF-8",
+    }
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path, monkeypatch, bare_environment):
+    home = tmp_path.resolve() / "home"
+    home.mkdir()
+    for name in set(os.environ) - set(KEPT):
+        monkeypatch.delenv(name)
+    for name, value in {**bare_environment, "HOME": home, "USERPROFILE": home}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.chdir(home)
+    return home
+
+
+@pytest.fixture
+def repo(user_home, monkeypatch):
+    """A project with one commit, as the current folder."""
+    folder = make_repo(user_home / "code/app", "git@example.com:team/app.git")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def onward(repo):
+    with Onward(catch_up_seconds=60) as opened:
+        yield opened

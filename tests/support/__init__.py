@@ -1,0 +1,1 @@
+"""Helpers for the tests: log writers, git repositories and the real command."""
