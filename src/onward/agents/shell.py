@@ -32,6 +32,14 @@ def runs_onward(command: str) -> bool:
     return "onward" in command and bool(_ONWARD.search(command))
 
 
+def is_lone_search(command: str) -> bool:
+    """Whether it is one `grep` or `rg` that would print whatever it found."""
+    if not command.startswith(("grep ", "rg ")):
+        return False
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", command.replace("2>/dev/null", ""))
+    return not re.search(r"[|;&>\n]| -\w*q| --quiet", unquoted)
+
+
 def files_read(command: str) -> list[str]:
     """Files that the plainest uses of `cat` and its kin print. After a `cd` it does not guess."""
     if len(command) > 2_000 or "cd " in command or "<<" in command:

@@ -7,6 +7,7 @@ import msgspec
 
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
 from onward.agents.jsonl import decode
+from onward.agents.shell import is_lone_search
 from onward.agents.transcript import Transcript, as_text, field
 
 _DETAIL = msgspec.json.Decoder(ResultDetail | str | list[msgspec.Raw] | None)
@@ -20,12 +21,14 @@ _FEEDBACK = re.compile(
     r"(?:the following reason for the rejection|To tell you how to proceed, the user said):(.*)",
     re.DOTALL,
 )
+_NO_OUTPUT = ("", "(Bash completed with no output)")
 _REMINDER = "\n<system-reminder>"
 
 
 class ToolState(msgspec.Struct, omit_defaults=True):
     tasks: dict[str, tuple[str, str]] = {}
     """Wording and status by task id. Until its result gives the id, a task has its call's."""
+    searches: set[str] = set()
 
 
 def record_call(transcript: Transcript, state: ToolState, block: Block) -> None:
@@ -34,6 +37,8 @@ def record_call(transcript: Transcript, state: ToolState, block: Block) -> None:
     path = arguments.get("file_path") or arguments.get("notebook_path")
     if tool in ("Bash", "PowerShell") and isinstance(arguments.get("command"), str):
         transcript.command(call_id, arguments["command"])
+        if is_lone_search(arguments["command"]):
+            state.searches.add(call_id)
     elif tool in _EDITORS:
         transcript.edit(call_id, tool, _as_diff(path, arguments), [path])
     elif tool in ("Read", "NotebookRead"):
@@ -83,6 +88,10 @@ def record_result(transcript: Transcript, state: ToolState, block: Block, record
         text = text[: text.rindex(_REMINDER)]
     failed = bool(block.is_error)
     status = _exit_status(text, failed, record) if call and call.kind == "command" else None
+    # A subagent's log has no detail of a result, but a search that printed nothing exited with 1.
+    if call_id in state.searches and status == 0 and text in _NO_OUTPUT:
+        status = 1
+    state.searches.discard(call_id)
     if call_id in state.tasks:
         _name_task(transcript, state, call_id, text, record, failed)
     transcript.result(call_id, text, exit=status, failed=failed)
