@@ -6,16 +6,29 @@ from functools import cached_property
 
 from onward.agents.contract import Agent
 from onward.agents.registry import agent_name, agents
-from onward.base import projects, times
+from onward.base import projects, refs, times
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
 from onward.base.errors import OnwardError, UsageError
-from onward.base.home import AnyPath, absolute, find_home
+from onward.base.home import (
+    AnyPath,
+    absolute,
+    default_home,
+    find_local_home,
+    is_users_own,
+    named_home,
+)
 from onward.base.projects import Place, Projects
-from onward.base.text import counted, valid_unicode
+from onward.base.text import clean, counted, valid_unicode
 from onward.history import schema
 from onward.history.ingest import catch_up
 from onward.history.sessions import Filter, Sessions
+from onward.memory import store as memory_store
+from onward.memory.store import MemoryStore
+from onward.memory.vocabulary import STATUSES
+from onward.snapshots import store as snapshot_store
+from onward.snapshots.store import SnapshotStore
 
+MEMORY_SCHEMA = Schema("memory.db", 0x4F4E574D, (memory_store.TABLES + snapshot_store.TABLES,))
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
 
@@ -30,7 +43,6 @@ class Stores:
         discover: bool = True,
     ) -> None:
         self.cwd = absolute(cwd) if cwd else _working_folder()
-        self.home = find_home(home)
         self.catch_up_seconds = catch_up_seconds
         self.patience = PATIENCE_SECONDS
         self.behind = 0
@@ -40,9 +52,22 @@ class Stores:
         self._project = os.fspath(project) if project else next(from_environment, None)
         self._discover = discover
         self._opened: list[Database] = []
+        named_folder = absolute(self._project or ".", self.cwd)
+        self.folder = named_folder if os.path.isdir(named_folder) else self.cwd
+        local = None if named_home(home) else find_local_home(self.folder)
+        self.is_local = bool(local and is_users_own(local))
+        self.home = named_home(home) or (local if local and self.is_local else default_home())
+        self._standing_warnings = (
+            []
+            if self.is_local or not local
+            else [
+                f"{local} was not made by you here, so it is not used. See `onward init --local`."
+            ]
+        )
+        self.warnings += self._standing_warnings
 
-    def _open(self, its_schema: Schema) -> Database:
-        self._opened.append(Database(self.home, its_schema, self.patience))
+    def _open(self, its_schema: Schema, home: str | None = None) -> Database:
+        self._opened.append(Database(home or self.home, its_schema, self.patience))
         return self._opened[-1]
 
     def close(self) -> None:
@@ -61,15 +86,48 @@ class Stores:
     def sessions(self) -> Sessions:
         return Sessions(self.history, self.projects)
 
+    @cached_property
+    def memory_stores(self) -> list[MemoryStore]:
+        """This home's first, and last the one for global memories: a local home has none."""
+        homes = [self.home, default_home()] if self.is_local else [self.home]
+        return [MemoryStore(self._open(MEMORY_SCHEMA, home)) for home in homes]
+
+    @cached_property
+    def snapshots(self) -> SnapshotStore:
+        return SnapshotStore(self.memory_stores[0].db)
+
+    def short_ref(self, ref: str) -> str:
+        match refs.kind_of(ref):
+            case "memory":
+                others = [each for store in self.memory_stores for each in store.neighbours(ref)]
+                return refs.shortened(ref, others)
+            case "snapshot":
+                return refs.shortened(ref, self.snapshots.neighbours(ref))
+        return self.sessions.short(ref)
+
+    def kind_of(self, typed: str) -> str:
+        """What a ref names. Bare digits are a session's, unless only a memory has them."""
+        ref = refs.tidy(typed).lower()
+        is_bare = ref.isalnum() and not self.sessions.matching(ref)
+        if is_bare and any(store.matching(f"m-{ref}") for store in self.memory_stores):
+            return "memory"
+        return refs.kind_of(ref)
+
     @property
     def place(self) -> Place:
         return self.find_project(self._project) if self._project else self.projects.locate(self.cwd)
 
-    def find_project(self, name: str) -> Place:
-        return self.projects.find(name, self.cwd, self.project_names)
+    def find_project(self, name: str, may_be_new: bool = False) -> Place:
+        try:
+            return self.projects.find(name, self.cwd, self.project_names)
+        except OnwardError as error:
+            if may_be_new and error.code == "not_found":
+                return Place("", clean(name), "", "")
+            raise
 
     def project_names(self) -> set[str]:
-        return self.sessions.distinct("project")
+        remembered = self.memory_stores[0].projects().keys() | self.snapshots.projects()
+        return self.sessions.distinct("project") | remembered
 
     def find_logs(self, agent: Agent) -> Iterable[str]:
         return agent.find() if self._discover else ()
@@ -77,7 +135,7 @@ class Stores:
     def catch_up(self) -> None:
         tally = catch_up(self.history, self.projects, self.find_logs, self.catch_up_seconds)
         self.behind = tally.behind
-        self.warnings = tally.warnings
+        self.warnings = self._standing_warnings + tally.warnings
         if tally.behind:
             self.warnings.append(
                 f"{counted(tally.behind, 'changed log')} not read yet, so this may be incomplete."
@@ -102,6 +160,10 @@ class Stores:
 
     def _known_agent(self, typed: str) -> str:
         known = agents().keys() | self.sessions.distinct("agent")
+        if agent_name(typed) not in known:
+            known |= {
+                each.agent for each in self.memory_stores[0].current(None, STATUSES) if each.agent
+            }
         for name in (typed, agent_name(typed)):
             if name in known:
                 return name

@@ -77,6 +77,7 @@ def api_error(log, text):
     [
         (lambda log: log.assistant("Done"), "completed"),
         (lambda log: log.assistant("Now the tests", stop="tool_use"), "unfinished"),
+        (lambda log: log.assistant("Let me test it:", stop=None), "unfinished"),
         (lambda log: log.run("make", exit=None), "unfinished"),
         (lambda log: log.user("[Request interrupted by user]"), "unfinished"),
         (lambda log: log.limit(), "rate_limited"),
@@ -161,3 +162,28 @@ def test_the_config_folder_can_be_moved(onward, repo, user_home, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(user_home / "elsewhere"))
     ClaudeLog(repo, path=user_home / "elsewhere/projects/app/log.jsonl").turn("Moved heron", "Yes")
     assert found(onward, "heron") == ["Moved heron"]
+
+
+def test_a_request_typed_as_a_slash_command_is_a_prompt(onward, repo):
+    log = ClaudeLog(repo)
+    for name, words in (("/model", "opus"), ("/init", ""), ("/fix", "Login loops")):
+        log.user(f"<command-name>{name}</command-name><command-args>{words}</command-args>")
+    log.edit("a.py").limit()
+    assert (handoff(onward, log).prompts, found(onward, "loops")) == (["/fix Login loops"],) * 2
+    assert "> /init" in onward.context().text
+
+
+def test_a_request_that_was_rewound_is_not_handed_on(onward, repo):
+    log = ClaudeLog(repo).turn("Tidy up", "Shall I?")
+    log.user("Yes, drop the table", parentUuid="asked").assistant("Dropping it")
+    onward.ingest()
+    log.user("Yes, but keep the data", parentUuid="asked")
+    own = handoff(onward, log)
+    assert (own.prompts, own.last_reply) == (["Tidy up", "Yes, but keep the data"], "Shall I?")
+    assert found(onward, "drop") == []
+
+
+def test_files_written_by_the_shell_count_as_edited(onward, repo):
+    log = ClaudeLog(repo).user("Go").run("cat > new.py <<E\nx\nE\npytest", exit=1)
+    log.run("sed -i 's/a b/c/' old.py && make").run("cat > /tmp/scratch <<E\nE")
+    assert handoff(onward, log).files_edited == ["new.py", "old.py"]

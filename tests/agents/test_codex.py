@@ -176,3 +176,9 @@ def test_the_home_folder_can_be_moved_and_holds_the_titles(onward, repo, user_ho
     index = Log(user_home / "elsewhere/session_index.jsonl", repo, None)
     index.write({"id": log.id, "thread_name": "Greetings"})
     assert onward.session(log.ref).title == "Greetings"
+
+
+def test_turns_that_were_rolled_back_are_not_handed_on(onward, repo):
+    log = CodexLog(repo).turn("Tidy up", "Shall I?").turn("Drop the table", "Dropping it")
+    log.event("thread_rolled_back", num_turns=1).user("Keep it")
+    assert handoff(onward, log).prompts == ["Tidy up", "Keep it"]

@@ -54,11 +54,31 @@ def test_a_secret_named_value_is_masked_however_it_is_written(template, secret):
         "postgres://user:${PASSWORD}@host and https://example.com:8080/a@b",
         "the task-management-and-scheduling-module",
         "--- PASS: TestSomethingLong1234 (0.00s)",
+        "secret: Uint8Array, token: OAuth2Token, password: Argon2Hash, password = sha256hash",
+        '"resetPassword": "Reset", password: "string", "input_cost_per_token": 0.000003',
+        "SORT_KEY=created_at_descending CACHE_KEY=v2",
         "private_key = '/etc/ssl/private/server.pem'",
     ],
 )
 def test_hashes_ids_and_variable_names_stay(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("OPENAI_KEY={}", BODY),
+        ("DB_PASSWORD={}", "Xy7;" + "k2Lm9Qp"),
+        ("DB_PASSWORD={}", "ab1(" + "Zk9x!q"),
+        ('PASSWORD="{}"', "$uper" + "S3cret9"),
+        ("POSTGRES_PASSWORD: {}", "super" + "secretpassword"),
+        ("postgres://app:{}@db/x", "pa/ss" + "9917xZ"),
+    ],
+)
+def test_an_awkward_secret_is_masked_whole(template, secret):
+    assert redact(template.format(secret)).replace(
+        "url-password", "secret-assignment"
+    ) == template.format("[redacted:secret-assignment]")
 
 
 def test_a_secret_across_the_cut_of_a_long_output_does_not_survive():

@@ -253,7 +253,7 @@ def test_a_file_of_another_kind_is_refused(onward, user_home):
 def test_onwards_own_briefs_and_results_are_not_indexed(onward, repo):
     ClaudeLog(repo).user("Find the heron").limit()
     brief = onward.context().text
-    log = ClaudeLog(repo).injected(brief).user(f"{brief}\nCarry on")
+    log = ClaudeLog(repo).injected(brief).user(f"Carry on {brief}")
     log.run("onward search heron", "Find the heron").run("cat notes.md", brief)
     log.tool("mcp__onward__search", {"query": "heron"}, "Find the heron")
     codex = (
@@ -263,5 +263,10 @@ def test_onwards_own_briefs_and_results_are_not_indexed(onward, repo):
         "McpToolCall", server="onward", tool="search", result={"content": [{"text": "heron"}]}
     )
 
-    assert found(onward, "heron") == ["Find the heron"]
+    log.run("make && onward status", "an egret failed")
+
+    assert (found(onward, "heron"), found(onward, "egret")) == (
+        ["Find the heron"],
+        ["an egret failed"],
+    )
     assert onward.session(log.ref).title == "Carry on"

@@ -97,6 +97,10 @@ def test_a_finished_session_gets_a_few_lines(onward, cut_off):
         ([("pytest a.py", 1), ("pytest a.py", None)], ["pytest a.py"]),
         ([("npm test", 1), ("npm run lint", 0)], ["npm test"]),
         ([("npm test", 1), ("git push", 1)], ["git push", "npm test"]),
+        ([("pytest -x tests/a.py", 1), ("pytest -n auto", 0)], []),
+        ([("cd api && npm test", 1), ("cd web && npm test", 0)], ["cd api && npm test"]),
+        ([("pytest", 1), ("pytest --ignore=a.py", 0), ("pytest --co", 0)], ["pytest"]),
+        ([("python m.py migrate", 1), ("python m.py list", 0)], ["python m.py migrate"]),
         ([("python a.py", 1), ("python b.py", 0)], ["python a.py"]),
     ],
 )

@@ -80,9 +80,11 @@ class Update(Struct):
 
     session: Session
     after: int
-    messages: list[Message]
-    touches: list[Touch]
-    outcomes: list[Outcome]
+    messages: list[Message] = []
+    touches: list[Touch] = []
+    outcomes: list[Outcome] = []
+    rewinds: list[tuple[int, int]] = []
+    """The first and last numbers of each stretch of talk that the user took back."""
 
 
 class Batch(Struct):

@@ -12,6 +12,11 @@ _READ = re.compile(
     r"(?:^|[;&\n] *)(?:cat|nl|head|tail|sed -n +\S{1,40})(?: +-\w{1,9}(?: +\d{1,9})?){0,4}"
     r"((?: +[\w./~@+-]{1,300}){1,20})(?= *(?:$|[;&|\n]))"
 )
+_QUOTED = "'[^']*'|\"[^\"]*\""
+_WRITE = re.compile(
+    r"(?:^|[;&] *)(?:cat (?:<<\S{1,40} )?>>? ?([\w./@+-]{1,300})"
+    rf"|sed -i(?: '')?(?: -[Ee])? (?:{_QUOTED}|\S+) ([\w./@+-]{{1,300}})(?= *(?:$|[;&])))"
+)
 _COMMIT = re.compile(r"(?m)^\[(\S{1,200}) (?:\(root-commit\) )?([0-9a-f]{7,40})\] ")
 
 
@@ -32,11 +37,26 @@ def runs_onward(command: str) -> bool:
     return "onward" in command and bool(_ONWARD.search(command))
 
 
+def runs_only_onward(command: str) -> bool:
+    if not runs_onward(command):
+        return False
+    unquoted = re.sub(f"(?<= )(?:{_QUOTED})", "", command.partition("<<")[0])
+    steps = (step.strip() for step in re.split(r"&&|\|\||[;\n]", unquoted))
+    return all(not step or step.startswith(("cd ", "echo ")) or runs_onward(step) for step in steps)
+
+
+def files_written(command: str) -> list[str]:
+    """Files that `cat > FILE` or `sed -i` writes, outside the system's temporary folders."""
+    start = command.partition("\n")[0][:2_000]
+    found = [] if "cd " in start else [file or edited for file, edited in _WRITE.findall(start)]
+    return [name for name in found if not name.startswith(("/dev/", "/tmp/"))]
+
+
 def is_lone_search(command: str) -> bool:
     """Whether it is one `grep` or `rg` that would print whatever it found."""
     if not command.startswith(("grep ", "rg ")):
         return False
-    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", command.replace("2>/dev/null", ""))
+    unquoted = re.sub(_QUOTED, "", command.replace("2>/dev/null", ""))
     return not re.search(r"[|;&>\n]| -\w*q| --quiet", unquoted)
 
 

@@ -26,6 +26,7 @@ from onward.base.text import clean, one_line
 TOOL_TEXT_LIMIT = 8_000
 TITLE_WIDTH = 100
 _FIELD_LIMIT = 2_000
+_OWN_OUTPUT = "[Onward's own output, not kept]"
 _OPEN_CALLS_KEPT = 200
 _OWN_TOOL = re.compile(r"(?:mcp_+)?onward(?:_+|[-./])\w")
 _RATE_LIMIT = (
@@ -89,7 +90,7 @@ class Transcript:
         self.session = progress.session
         self.at: int | None = None
         """The time of the record being read."""
-        self._update = Update(self.session, self.session.messages, [], [], [])
+        self._update = Update(self.session, self.session.messages)
         self._raw_cwd: str | None = None
 
     @classmethod
@@ -100,7 +101,7 @@ class Transcript:
         """What was added since the last call."""
         update = self._update
         update.session = msgspec.structs.replace(self.session)
-        self._update = Update(self.session, self.session.messages, [], [], [])
+        self._update = Update(self.session, self.session.messages)
         return update
 
     def working_in(self, cwd: object) -> None:
@@ -120,6 +121,14 @@ class Transcript:
         self.session.end_detail = one_line(clean(detail, _FIELD_LIMIT), 200) if detail else None
         self.session.resets_at = resets_at
 
+    def standing(self) -> tuple[Ending, str | None, int | None]:
+        """What to give `end` to put the ending back as it is now."""
+        return self.session.ended, self.session.end_detail, self.session.resets_at
+
+    def rewind(self, first: int) -> None:
+        """The user took back what was said from this message on. What tools did stays done."""
+        self._update.rewinds.append((first, self.session.messages))
+
     def fail(self, message: str, limited: bool = False, resets_at: int | None = None) -> None:
         """The model's service refused or failed."""
         self.context(message, "error")
@@ -132,7 +141,7 @@ class Transcript:
     def prompt(self, text: str, key: str | None = None) -> None:
         """What a person typed. In a subagent's log the same place holds its parent's request."""
         brief, text = brief_marks.split_brief(text)
-        self.context(brief, "brief")
+        self.context(brief)
         if not (text := text.strip()):
             return
         if self.session.parent:
@@ -145,21 +154,29 @@ class Transcript:
 
     def reply(self, text: str, key: str | None = None, *, final: bool = True) -> None:
         if text := text.strip():
-            message = self._say("assistant", "reply", text, key)
-            message.searchable = not brief_marks.split_brief(text)[0]
+            self._say("assistant", "reply", brief_marks.split_brief(text)[1] or _OWN_OUTPUT, key)
             self.end("completed" if final else "unfinished")
 
     def context(self, text: str, kind: str = "injected") -> None:
         """Text that the agent's own program, a hook or a file put into the conversation."""
         if text := text.strip():
-            if handed_off := brief_marks.handed_off_session(text):
-                self.session.continues = field(handed_off)
             limit = None if kind == "summary" else TOOL_TEXT_LIMIT
-            self._add("context", kind, clean(text, limit)).searchable = False
+            self._add("context", kind, clean(self._without_brief(text), limit)).searchable = False
+
+    def _without_brief(self, text: str) -> str:
+        """A brief only repeats what is stored, and a copy would outlive what is forgotten."""
+        brief, rest = brief_marks.split_brief(text)
+        if not brief:
+            return text
+        self.session.continues = self.session.continues or field(
+            brief_marks.handed_off_session(brief)
+        )
+        return f"{_OWN_OUTPUT}\n{rest}".strip()
 
     def command(self, call_id: str, command: str, cwd: str | None = None) -> None:
-        number = self._call(call_id, "command", "shell", command, shell.runs_onward(command))
+        number = self._call(call_id, "command", "shell", command, shell.runs_only_onward(command))
         self.touch(number, "read", shell.files_read(command), cwd)
+        self.touch(number, "edit", shell.files_written(command), cwd)
 
     def edit(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
         self.touch(self._call(call_id, "edit", tool, text), "edit", files)
@@ -168,7 +185,8 @@ class Transcript:
         self.touch(self._call(call_id, "read", tool, text), "read", files)
 
     def call(self, call_id: str, tool: str, text: str, kind: str = "call") -> None:
-        self._call(call_id, kind, tool, text, bool(_OWN_TOOL.match(tool)))
+        is_own = bool(_OWN_TOOL.match(tool))
+        self._call(call_id, kind, tool, tool if is_own else text, is_own)
 
     def result(
         self,
@@ -188,14 +206,15 @@ class Transcript:
             self._update.outcomes.append(Outcome(call.number, exit, failed or bool(exit)))
         if not text.strip():
             return
+        if brief_marks.CLOSING in text:
+            text = self._without_brief(text)
+        if call and call.is_own and not (failed or exit):
+            text = _OWN_OUTPUT
         message = self._add("tool", "result", clean(text.strip("\n"), TOOL_TEXT_LIMIT))
         self._tick()
         if call:
             message.tool, message.call = call.tool, call.number
-        has_brief = brief_marks.OPENING in text and brief_marks.CLOSING in text
-        message.searchable = not (has_brief or (call and call.is_own))
-        if has_brief and (handed_off := brief_marks.handed_off_session(text)):
-            self.session.continues = self.session.continues or field(handed_off)
+        message.searchable = not (text == _OWN_OUTPUT or (call and call.is_own))
         is_commit = call and call.kind == "command" and " changed" in text
         if is_commit and (commit := shell.commit_made(message.text)):
             self.session.branch, self.session.end_commit = commit

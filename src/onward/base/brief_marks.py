@@ -9,7 +9,7 @@ HANDOFF = "## Unfinished work:"
 
 def split_brief(text: str) -> tuple[str, str]:
     """The brief inside a text, if any, and the words around it."""
-    if OPENING not in text or not (start := re.search(rf"(?m)^{OPENING}(?::|\s*$)", text)):
+    if OPENING not in text or not (start := re.search(rf"{OPENING}: .{{0,200}}\r?\n", text)):
         return "", text
     closing = text.find(CLOSING, start.start())
     end = len(text) if closing < 0 else closing + len(CLOSING)

@@ -19,9 +19,15 @@ class Checkout(NamedTuple):
         return self.git_dir != self.common_dir
 
     @property
+    def main_root(self) -> str:
+        """The checkout that holds the repository, which linked worktrees refer to."""
+        is_usual = self.is_linked and self.common_dir.endswith("/.git")
+        return self.common_dir.removesuffix("/.git") if is_usual else self.root
+
+    @property
     def identity(self) -> str:
         """The normalised remote, else the place of the repository that all worktrees share."""
-        config = _read(f"{self.common_dir}/config")
+        config = read_text(f"{self.common_dir}/config")
         urls = {}
         for name, body in re.findall(
             r'(?im)^\s*\[remote "([^"\n]+)"\]((?:\n(?!\s*\[).*)*)', config
@@ -44,7 +50,7 @@ class Checkout(NamedTuple):
         return [(int(seconds) * 1000, commit.decode()) for commit, seconds in moves]
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read()
@@ -61,9 +67,9 @@ def find_checkout(folder: str) -> Checkout | None:
         for root in paths.upwards(start):
             git_dir = f"{root}/.git"
             if os.path.isfile(git_dir):
-                git_dir = paths.normal(_read(git_dir).removeprefix("gitdir:").strip(), root)
+                git_dir = paths.normal(read_text(git_dir).removeprefix("gitdir:").strip(), root)
             if os.path.isfile(f"{git_dir}/HEAD"):
-                common = paths.normal(_read(f"{git_dir}/commondir").strip() or ".", git_dir)
+                common = paths.normal(read_text(f"{git_dir}/commondir").strip() or ".", git_dir)
                 return Checkout(root, real(git_dir), real(common))
     return None
 

@@ -1,9 +1,14 @@
 """Where Onward keeps its files."""
 
 import os
+import re
 from contextlib import suppress
 
+from onward.base import paths
+from onward.base.checkout import find_checkout, read_text, real
+
 AnyPath = str | os.PathLike[str]
+LOCAL_HOME = ".onward/local"
 
 
 def absolute(path: AnyPath, cwd: str | None = None) -> str:
@@ -11,9 +16,55 @@ def absolute(path: AnyPath, cwd: str | None = None) -> str:
     return os.path.abspath(os.path.join(cwd, expanded) if cwd else expanded)
 
 
-def find_home(given: AnyPath | None) -> str:
+def default_home() -> str:
     # No XDG variable counts: hooks get filtered environments and must open the same files.
-    return absolute(given or os.environ.get("ONWARD_HOME") or "~/.onward")
+    return absolute("~/.onward")
+
+
+def named_home(given: AnyPath | None) -> str | None:
+    name = given or os.environ.get("ONWARD_HOME")
+    return absolute(name) if name else None
+
+
+def find_local_home(folder: str) -> str | None:
+    """The home in this folder's project, whoever made it. Worktrees share their checkout's."""
+    checkout = find_checkout(paths.normal(folder))
+    roots = [checkout.main_root] if checkout else paths.upwards(paths.normal(folder))
+    homes = (f"{root.rstrip('/')}/{LOCAL_HOME}" for root in roots)
+    return next(filter(os.path.isdir, homes), None)
+
+
+def _receipt(local_home: str) -> str | None:
+    token = read_text(f"{local_home}/owner").strip()
+    return f"{default_home()}/local-homes/{token}" if re.fullmatch("[0-9a-f]{32}", token) else None
+
+
+def _whereabouts(local_home: str) -> list[str]:
+    return [ascii(real(local_home)), str(os.lstat(local_home).st_ino)]
+
+
+def is_users_own(local_home: str) -> bool:
+    """Whether this user made it, here or before a move.
+
+    The receipt is outside the project, so a home that arrives in a clone cannot bring one.
+    """
+    receipt = _receipt(local_home)
+    recorded = read_text(receipt).splitlines() if receipt else []
+    return any(map(str.__eq__, recorded, _whereabouts(local_home)))
+
+
+def claim_local_home(local_home: str) -> None:
+    make_private_folder(local_home)
+    make_private_folder(default_home())
+    make_private_folder(f"{default_home()}/local-homes")
+    token = os.urandom(16).hex()
+    receipt = f"{default_home()}/local-homes/{token}"
+    for path, text in (
+        (receipt, "\n".join(_whereabouts(local_home))),
+        (f"{local_home}/owner", token),
+    ):
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(text + "\n")
 
 
 def make_private_folder(path: str) -> None:

@@ -34,6 +34,8 @@ SCHEMA = Schema(
         ) STRICT, WITHOUT ROWID;
         CREATE TABLE aliases (name TEXT PRIMARY KEY, project TEXT NOT NULL) STRICT, WITHOUT ROWID;
         CREATE TABLE excluded (project TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+        -- In a project's local home: the one project that it holds.
+        CREATE TABLE sole (project TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
         """,
     ),
     "NORMAL",
@@ -135,6 +137,12 @@ class Projects:
         return Place(path, project or self.canonical(worktree), path, worktree, evidence)
 
     def _remember(self, place: Place, absorbs: str | None = None) -> None:
+        if (
+            not self.may_hold(place.project)
+            and not (absorbs and self.may_hold(absorbs))
+            and not self._has_moved_here(place)
+        ):
+            return
         # The answer stands without the record, so a sandbox or a busy file must not fail a read.
         with suppress(apsw.ReadOnlyError, apsw.BusyError), self.db.writing():
             self._save(place._replace(project=self.canonical(place.project)))
@@ -144,6 +152,10 @@ class Projects:
                 self._take_in_folders_below(place)
             if place.evidence == CHECKOUT and place.first_commit:
                 self._follow_move(place)
+
+    def _has_moved_here(self, place: Place) -> bool:
+        sql = "SELECT 1 FROM folders WHERE first_commit = ? AND first_commit != ''"
+        return bool(self.db.value(sql, place.first_commit))
 
     def _save(self, place: Place) -> None:
         self.db.run(f"INSERT OR REPLACE INTO folders VALUES ({marks(place)})", *place)
@@ -173,11 +185,38 @@ class Projects:
     def _alias(self, old: str, new: str) -> None:
         old, new = self.canonical(old), self.canonical(new)
         if old != new:
-            for table in ("aliases", "folders", "excluded"):
+            for table in ("aliases", "folders", "excluded", "sole"):
                 self.db.run(
                     f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", new, old
                 )
             self.db.run("INSERT INTO aliases VALUES (?, ?)", old, new)
+
+    def declare(self, folder: str) -> Place:
+        """Make a folder outside git a project, which its subfolders then belong to."""
+        place = self.locate(folder)
+        if place.evidence == PLAIN:
+            place = place._replace(evidence=DECLARED)
+            self._remember(place)
+        return place
+
+    def adopt(self, path: str, project: str, root: str) -> None:
+        """Take another home's word for a folder that is unknown here."""
+        if not self.known(path) and not os.path.isdir(path):
+            self._remember(Place(path, project, root, root, LOGGED))
+
+    def keep_only(self, project: str) -> None:
+        self.db.run("DELETE FROM sole; INSERT INTO sole VALUES (?)", project)
+
+    def may_hold(self, project: str | None) -> bool:
+        """False in one project's local home for any other. None stands for every project."""
+        sole = self.db.value("SELECT project FROM sole")
+        return sole is None or project is None or self.canonical(project) == sole
+
+    def main_place(self, project: str) -> Place:
+        """Its own checkout if that is still there, else any other. Empty if it has no folder."""
+        tops = [place for place in self.places(project) if place.path == place.root]
+        tops.sort(key=lambda place: (not os.path.isdir(place.path), place.evidence != CHECKOUT))
+        return tops[0] if tops else Place("", self.canonical(project), "", "")
 
     def merge(self, source: str, target: str) -> None:
         if self.canonical(source) == self.canonical(target):
@@ -221,11 +260,7 @@ class Projects:
             raise OnwardError("not_found", message)
         project = found.pop()
         here = self.locate(cwd)
-        if here.project == project:
-            return here
-        tops = [place for place in self.places(project) if place.path == place.root]
-        tops.sort(key=lambda place: (not os.path.isdir(place.path), place.evidence != CHECKOUT))
-        return tops[0] if tops else Place("", project, "", "")
+        return here if here.project == project else self.main_place(project)
 
 
 def _is_same_repository(before: Place, first_commit: str | None) -> bool:

@@ -43,6 +43,16 @@ class Query:
         chosen = telling if telling or self.phrases else terms
         self.terms = list(dict.fromkeys(self.phrases + chosen))[:_MAX_TERMS]
 
+    def may_be_cut_short(self, term: str) -> bool:
+        """Whether a term that is nowhere as it stands may be tried as the start of a word."""
+        return len(term) >= 3 and term not in self.phrases and len(self.terms) <= 3
+
+    @property
+    def is_worth_a_scan(self) -> bool:
+        """The middle of a word is in no index, so such a query is sought as a substring too."""
+        is_fragment = self.exact or not self.terms or len(self.literal.split()) == 1
+        return bool(self.literal and (is_fragment or self.phrases))
+
     def expression(self, column: str, prefixes: frozenset[str] = frozenset()) -> str:
         """For MATCH. Phrases are sought in `column`; terms in `prefixes` may be cut short."""
         any_term = " OR ".join(quote(term) + "*" * (term in prefixes) for term in self.terms)

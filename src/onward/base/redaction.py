@@ -30,12 +30,14 @@ def _token(name: str, prefix: str, rest: str, example_rest: str) -> Rule:
 
 
 _PLACEHOLDER = (
-    r"(?i)[$%<{\[(*.…&#]*$|\$[{(a-z_]|[<{\[(]|%[a-z_(]|(?:your|my)[-_ ]|x{4}|\*{3}|.*\.\.\.$"
+    r"(?i)[$%<{\[(*.…&#]*$|\$[{(]|\$[a-z_]+\d?$|[<{\[(]|%[a-z_(]|(?:your|my)[-_ ]|x{4}"
+    r"|\*{3}|.*\.\.\.$"
     r"|(?:none|null|nil|true|false|undefined|required|optional|redacted|example|placeholder"
-    r"|pass(?:word)?|secret|token)$"
+    r"|pass(?:word)?|secret|token|str|string|text)$|[\d.]+e-\d+$|0\.\d+$"
 )
 _VARIABLE = r"[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_$]+\d?(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?"
 _WORDS = r"_*[a-zA-Z][a-z]*(?:[A-Z][a-z]{2,}|[A-Z]{2,4}$|_[a-zA-Z]+)*(?:_?[vV]?\d{1,2})?"
+_TYPE_NAME = r"(?:[A-Z]{0,2}[a-z]{2,}+\d{0,3}+){1,6}[A-Z]?[a-z]{3,}"
 _PATH = r"(?:~|\.{1,2})?/[\w.-]+/[\w./-]*|[a-z]+://.*"
 
 
@@ -63,6 +65,9 @@ def _is_assigned_secret(text: str, match: re.Match[str]) -> bool:
     if re.fullmatch(_PATH, value) and not re.search(r"[A-Z].*\d|\d.*[A-Z]", value):
         return False
     if match["quote"]:
+        is_label = text[match.start()].isupper() and value.istitle() and value.isalpha()
+        if is_label and text[match.start() + 1].islower():
+            return False
         if " " in value:
             return is_password and "pass" not in value.lower() and value == value.strip()
         return is_password or len(value) >= 16 or not re.fullmatch(r"[A-Za-z_-]+", value)
@@ -72,6 +77,11 @@ def _is_assigned_secret(text: str, match: re.Match[str]) -> bool:
         return is_password or not value.isdigit()
     if value.isdigit():
         return is_password
+    is_shouted = text[match.start() : match.start("operator")].isupper()
+    if is_shouted and match["operator"] == ": " and value.isalnum() and value.islower():
+        return True
+    if re.search(r"\d", value) and re.fullmatch(_TYPE_NAME, value) and len(value) < 24:
+        return False
     if re.fullmatch(_WORDS, value):
         one_word = "_" not in value and not re.search("(?i)pass|secret|token|key", value)
         if is_password:
@@ -88,6 +98,15 @@ def _assignment(hint: str, name_end: str, example_name: str) -> Rule:
     )
     example = f"{example_name}={_FILLER}"
     return Rule("secret-assignment", hint, pattern, example, True, _is_assigned_secret)
+
+
+def _is_environment_secret(text: str, match: re.Match[str]) -> bool:
+    """`NAME=value` as in a .env file, where a value runs to the next space."""
+    value = _value(text, match)
+    if match[0].startswith("_KEY") and not (len(value) >= 16 and re.search(r"\d", value)):
+        return False
+    is_call = re.match(r"[A-Za-z_.]+[(\[]", value)
+    return _is_literal(text, match) and not is_call and not re.fullmatch(_PATH, value)
 
 
 _FILLER = "q7Zk" * 6
@@ -167,7 +186,7 @@ RULES = (
     Rule(
         "url-password",
         "://",
-        r"://[^\s:/@\"']{0,100}:(?P<secret>[^\s/\"']{1,200})@(?=[\w\[])",
+        r"://[^\s:/@\"'\[]{0,100}:(?!\d{1,5}/|/)(?P<secret>[^\s\"']{1,200})@(?=[\w\[])",
         f"postgres://app:{_FILLER}@db.example/shop",
         False,
         _is_literal,
@@ -187,6 +206,50 @@ RULES = (
         "the password is " + _FILLER,
         True,
         _is_literal,
+    ),
+    Rule(
+        "url-token",
+        "://",
+        r"://(?P<secret>[\w-]{20,200})@(?=\w)",
+        f"https://{_FILLER}@git.example/app",
+        confirm=_looks_random,
+    ),
+    Rule(
+        "curl-password",
+        "curl ",
+        r"curl [^\n]{0,300}?(?<= )(?:-u|--user) [\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']{4,200})",
+        f"curl -s -u admin:{_FILLER} example.com",
+        confirm=_is_literal,
+    ),
+    Rule(
+        "mysql-password",
+        "mysql",
+        r"mysql\w{0,8} [^\n]{0,200}?(?<= )-p[\"']?(?P<secret>[^\s\"']{4,200})",
+        f"mysql -u root -p{_FILLER}",
+        confirm=_is_literal,
+    ),
+    Rule(
+        "aws-secret",
+        "_access_key ",
+        r"secret_access_key (?P<secret>[A-Za-z0-9/+]{20,})",
+        f"aws configure set aws_secret_access_key {_FILLER}",
+    ),
+    Rule(
+        "xml-password",
+        "<password>",
+        r"<password>(?P<secret>[^<\s]{4,200})</",
+        f"<password>{_FILLER}</password>",
+        confirm=_is_literal,
+    ),
+    *(
+        Rule(
+            "secret-assignment",
+            name,
+            rf"{name}[\"']?(?P<secret>[^\s\"'`]{{5,2000}}[^\s\"'`,;.)])",
+            f"APP_{name.lstrip('_')}{_FILLER}",
+            confirm=_is_environment_secret,
+        )
+        for name in ("PASSWORD=", "_KEY=")
     ),
     _assignment("pass", r"pass(?:word|wd|phrase|(?<=_pass))", "DB_PASSWORD"),
     _assignment("_pwd", "_pwd", "MYSQL_PWD"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from onward.base.database import Database
 from onward.base.errors import OnwardError
 from onward.base.text import one_line, plain
 
@@ -15,19 +16,23 @@ def tidy(typed: str) -> str:
     return plain(typed).strip().strip("`'\"()[]<>,.…")
 
 
+def kind_of(ref: str) -> str:
+    return "session" if ":" in ref else {"m-": "memory", "s-": "snapshot"}.get(ref[:2], "session")
+
+
 def split_message(ref: str) -> tuple[str, int | None]:
     found = re.fullmatch(r"(.+)/([0-9]{1,7})", ref)
     return (found[1], int(found[2])) if found else (ref, None)
 
 
-def shortened(ref: str, neighbours: Iterable[str | None]) -> str:
+def shortened(ref: str, others: Iterable[str | None]) -> str:
     """A prefix that tells a ref from its neighbours in sort order, with room for more to come."""
     start = re.match(r"[ms]-|[^:]*:(?:agent-|rollout-|ses_|task-)?", ref)
     length = (start.end() if start else 0) + _SHORT
     # A version 7 UUID starts with its time, so all that are made within a minute share 8 digits.
     if re.match(r"-[0-9a-f]{4}-7", ref[length:]) and ref[length - _SHORT : length].startswith("01"):
         length += 5
-    shared = max((_shared_length(ref, each) for each in neighbours if each), default=0)
+    shared = max((_shared_length(ref, each) for each in others if each), default=0)
     length = max(length, shared + 2) if shared >= length else length
     short = ref[:length]
     return short if short[-1].isalnum() and len(ref) - length > 4 else _to_letter(ref, length)
@@ -41,6 +46,17 @@ def _shared_length(first: str, second: str) -> int:
 def _to_letter(ref: str, length: int) -> str:
     rest = re.match(r"[\W_]*.|", ref[length:])
     return ref[: length + len(rest[0])] if rest and len(ref) - length > 4 else ref
+
+
+def starting_with(db: Database, table: str, prefix: str) -> list[str]:
+    sql = f"SELECT ref FROM {table} WHERE ref >= ?1 AND ref < ?1 || ?2 LIMIT 6"
+    return db.column(sql, prefix, AFTER_EVERY_PREFIX)
+
+
+def neighbours(db: Database, table: str, ref: str) -> list[str | None]:
+    sql = f"""SELECT (SELECT max(ref) FROM {table} WHERE ref < ?1),
+        (SELECT min(ref) FROM {table} WHERE ref > ?1)"""
+    return list(db.rows(sql, ref)[0])
 
 
 def only_match(typed: str, matches: Sequence[str], what: str) -> str:

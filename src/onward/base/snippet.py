@@ -22,7 +22,7 @@ def _tokenizer() -> Any:
 
 
 @lru_cache(maxsize=20_000)
-def _stems(text: str) -> tuple[str, ...]:
+def stems(text: str) -> tuple[str, ...]:
     found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
     return tuple(token for _, _, token in found)
 
@@ -33,8 +33,8 @@ class Matcher:
     def __init__(self, query: Query, prefixes: frozenset[str] = frozenset()) -> None:
         words = [term for term in query.terms if " " not in term] + query.phrases
         words = [] if query.exact else words
-        self._stems = {stem for word in words for stem in _stems(word)}
-        self._prefixes = tuple(stem for prefix in prefixes for stem in _stems(prefix)[-1:])
+        self._stems = {stem for word in words for stem in stems(word)}
+        self._prefixes = tuple(stem for prefix in prefixes for stem in stems(prefix)[-1:])
         unspaced = [term for term in query.terms if not term.isascii() and not query.exact]
         self._unspaced = [
             term.replace(" ", "") for term in unspaced if re.fullmatch(f"[ {UNSPACED}]+", term)
@@ -48,7 +48,7 @@ class Matcher:
         return bool(self._literal.search(text))
 
     def _stem_of(self, word: str) -> str | None:
-        stem = "".join(_stems(word))
+        stem = "".join(stems(word))
         return stem if stem in self._stems or stem.startswith(self._prefixes) else None
 
     def matches(self, text: str) -> list[tuple[Span, str]]:

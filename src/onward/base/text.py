@@ -1,8 +1,13 @@
 """Making foreign text safe to store, print and fit."""
 
 import re
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct, structs
 
 from onward.base.redaction import redact
+
+Value = TypeVar("Value")
 
 _SURROGATE = "[\ud800-\udfff]"
 _ESCAPE_CODE = r"\x1b(?:\[[0-?]{0,64}[ -/]{0,8}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[@-~]?)"
@@ -42,6 +47,18 @@ def clean(text: str, limit: int | None = None) -> str:
     half = min(limit, len(text)) // 2
     dropped += len(text) - 2 * half
     return f"{text[:half]}\n[… {dropped:,} characters cut …]\n{text[len(text) - half :]}"
+
+
+def cleaned(value: Value) -> Value:
+    """Any record with each of its strings passed through `clean`."""
+    found: Any = value
+    if isinstance(found, str):
+        found = clean(found)
+    elif isinstance(found, list | tuple):
+        found = type(found)(map(cleaned, found))
+    elif isinstance(found, Struct):
+        found = structs.replace(found, **{k: cleaned(v) for k, v in structs.asdict(found).items()})
+    return cast(Value, found)
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,9 @@ import re
 import time
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from typing import Annotated
+
+from msgspec import Meta
 
 from onward.base.errors import UsageError
 from onward.base.text import counted
@@ -17,6 +20,8 @@ When = str | date
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_3000 = 32_503_680_000 * SECOND
+Moment = Annotated[int, Meta(ge=0, lt=_YEAR_3000)]
+_last_moment = [0]
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY}
 _UNITS["y"] = 365 * DAY
 _AGE = (
@@ -31,6 +36,15 @@ MONTHS = (
 
 def now() -> int:
     return time.time_ns() // 1_000_000
+
+
+def next_moment() -> int:
+    """Now, but never the same twice, so that one process's writes keep their order."""
+    moment = now()
+    while moment == _last_moment[0]:
+        moment = now()
+    _last_moment[0] = moment
+    return moment
 
 
 def iso(moment: int) -> str:

@@ -28,6 +28,7 @@ from onward.recall.brief import DEFAULT_BUDGET, Brief
 def context(session: str | None, budget: int, full: bool, file: Path | None) -> None:
     """Print the brief that the next agent needs to carry on."""
     brief = open_onward().context(session, budget=budget, full=full)
+    file = None if file == Path("-") else file
     if file:
         file.write_text(brief.text, encoding="utf-8")
 

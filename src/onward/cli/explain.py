@@ -6,6 +6,7 @@ from onward.api import Onward
 from onward.base import times
 from onward.base.text import counted, one_line
 from onward.cli import output
+from onward.cli.memory import memory_row
 from onward.cli.options import all_projects_option, open_onward, paging, reporting
 from onward.recall.explain import Explanation
 
@@ -22,6 +23,9 @@ def explain(path: str, **options: Any) -> None:
 
 
 def _print(onward: Onward, found: Explanation) -> None:
+    if found.memories:
+        output.table(memory_row(onward, each) for each in found.memories)
+        output.line()
     if not found.items:
         output.note(f"No session is known to have edited or read {found.path}.")
     for item in found.items:

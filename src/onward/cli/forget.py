@@ -1,8 +1,11 @@
 import click
 
+from onward.base.errors import UsageError
 from onward.base.text import one_line, printable
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
+from onward.recall.reading import Conversation
+from onward.recall.snapshots import Snapshot
 
 
 @click.command()
@@ -10,13 +13,16 @@ from onward.cli.options import confirm, open_onward, reporting, yes_option
 @yes_option
 @reporting
 def forget(ref: str) -> None:
-    """Erase a session for good.
+    """Erase a memory or a session for good.
 
-    Its subagents go too, and it is never read again. The agent's own log is left alone.
+    A session's subagents go too, and it is never read again. The agent's own log is left alone.
     """
     onward = open_onward()
-    session = onward.session(ref)
-    confirm(printable(f"Erase {session.ref} ({one_line(session.title, 60)}) for good?"))
+    found = onward.show(ref, limit=1)
+    if isinstance(found, Snapshot):
+        raise UsageError("Only memories and sessions can be forgotten.")
+    named = found.session if isinstance(found, Conversation) else found
+    confirm(printable(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?"))
     output.report(
         onward.forget(ref), lambda done: output.line(f"Forgot {', '.join(done.forgotten)}.")
     )

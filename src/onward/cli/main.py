@@ -15,8 +15,8 @@ from onward.cli.output import report_failure
 
 # Heading, then each command's name and its module.
 _GROUPS = {
-    "Start": {"demo": "demo", "status": "status"},
-    "Resume": {"context": "context"},
+    "Start": {"demo": "demo", "init": "init", "status": "status"},
+    "Resume": {"context": "context", "replay": "replay", "handoff": "handoff"},
     "Find": {
         "search": "search",
         "show": "show",
@@ -24,7 +24,14 @@ _GROUPS = {
         "explain": "explain",
         "sources": "sources",
     },
-    "Data": {"ingest": "ingest", "project": "project", "forget": "forget"},
+    "Memory": {
+        **dict.fromkeys(("remember", "list", "update", "resolve", "archive"), "memory"),
+        "forget": "forget",
+        "todo": "todo",
+        "snapshot": "snapshot",
+        "memory": "memory",
+    },
+    "Data": {"ingest": "ingest", "import": "transfer", "export": "transfer", "project": "project"},
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
 _ALIASES = {"summary": "context"}

@@ -18,12 +18,25 @@ Decorator = Callable[[Function], Function]
 TAKES_ANY_TEXT = {"ignore_unknown_options": True}
 
 
-def text(typed: str) -> str:
+def _as_utf8(typed: str) -> str:
     """An argument as UTF-8, where the locale could not decode it."""
     return typed.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def _combined(*decorators: Callable[[Any], Any]) -> Decorator[Any]:
+TEXT = click.types.FuncParamType(_as_utf8)
+TEXT.name = "text"
+
+
+class ListingGroup(click.Group):
+    """A group whose `list` runs when no other of its commands is named."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)
+
+
+def combined(*decorators: Callable[[Any], Any]) -> Decorator[Any]:
     def apply(function: Any) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -46,15 +59,15 @@ def setting(name: str) -> Any:
     return click.get_current_context().meta.get(f"onward.{name}")
 
 
-place_options = _combined(
+place_options = combined(
     _kept("--home", metavar="DIR", help="Onward's own folder. Default: ~/.onward."),
     _kept("--project", metavar="NAME|DIR", help="The project. Default: the current folder's."),
 )
 json_option = _kept("--json", is_flag=True, help="Print JSON.")
-reporting = _combined(json_option, place_options)
+reporting = combined(json_option, place_options)
 yes_option = _kept("--yes", "-y", is_flag=True, help="Do not ask.")
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
-history_filters = _combined(
+history_filters = combined(
     click.option("--agent", metavar="NAME", help="Only this agent's."),
     click.option("--source", metavar="SOURCE", help="Only from this log, or folder of logs."),
     click.option("--since", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31..."),
@@ -64,7 +77,7 @@ history_filters = _combined(
 
 
 def paging(limit: int) -> Decorator[Any]:
-    return _combined(
+    return combined(
         click.option("--limit", "-n", default=limit, show_default=True, help="Up to 1,000."),
         click.option("--cursor", metavar="CURSOR", help="Carry on from the page before."),
     )

@@ -54,7 +54,7 @@ def warn(warnings: list[str]) -> None:
         note(f"...and {len(warnings) - _WARNINGS_SHOWN} more. See `onward sources`.")
 
 
-def table(rows: Iterable[Iterable[object]]) -> None:
+def table(rows: Iterable[Iterable[object]], indent: int = 0) -> None:
     cells = [[each if isinstance(each, Styled) else styled(each) for each in row] for row in rows]
     widths = [
         max(len(click.unstyle(cell)) for cell in column) for column in zip(*cells, strict=True)
@@ -64,7 +64,19 @@ def table(rows: Iterable[Iterable[object]]) -> None:
             cell + " " * (width - len(click.unstyle(cell)))
             for cell, width in zip(row, widths, strict=True)
         )
-        click.echo("  ".join(padded).rstrip())
+        click.echo(" " * indent + "  ".join(padded).rstrip())
+
+
+def facts(**named: object) -> None:
+    """A name and a value on each line, leaving out those that have none."""
+    table([dim(name.replace("_", " ")), value] for name, value in named.items() if value)
+
+
+def section(heading: str, rows: Iterable[Iterable[object]]) -> None:
+    if listed := list(rows):
+        line()
+        line(styled(heading, bold=True))
+        table(listed, indent=2)
 
 
 def print_json(value: object, *, err: bool = False) -> None:

@@ -30,6 +30,7 @@ def list_projects(**options: Any) -> None:
             [
                 ("* " if each.current else "  ") + each.project,
                 counted(each.sessions, "session"),
+                counted(each.memories, "memory", "memories"),
                 output.dim(times.local(each.updated_at) if each.updated_at else ""),
                 "excluded" if each.excluded else "",
             ]

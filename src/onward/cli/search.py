@@ -7,18 +7,25 @@ from onward.base import times
 from onward.base.paging import Page
 from onward.base.text import one_line
 from onward.cli import output
-from onward.cli.options import TAKES_ANY_TEXT, history_filters, open_onward, paging, reporting, text
-from onward.recall.search import Hit
+from onward.cli.memory import staleness, tag_option
+from onward.cli.options import TAKES_ANY_TEXT, TEXT, history_filters, open_onward, paging, reporting
+from onward.recall.search import KINDS, Hit
 
 
 @click.command(context_settings=TAKES_ANY_TEXT)
-@click.argument("query", nargs=-1, required=True, type=text)
+@click.argument("query", nargs=-1, required=True, type=TEXT)
 @click.option("--exact", is_flag=True, help="Find the query as a substring, in any letter case.")
+@click.option("--kind", metavar="KIND", help=f"Only one of: {', '.join(KINDS)}.")
+@click.option("--type", metavar="TYPE", help="Only memories of this type.")
+@click.option("--status", metavar="STATUS", help="Only memories with this status.")
+@click.option("--all", "everything", is_flag=True, help="Retired memories too.")
+@tag_option
+@click.option("--importance", type=int, metavar="1-5", help="Only memories of at least this.")
 @history_filters
 @paging(20)
 @reporting
-def search(query: tuple[str, ...], **options: Any) -> None:
-    """Find what was said or run, in any agent.
+def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
+    """Find what was remembered, said or run, in any agent.
 
     QUERY is any text: a question, a path, part of a name, an error. "Quoted phrases" must match.
     """
@@ -27,6 +34,7 @@ def search(query: tuple[str, ...], **options: Any) -> None:
         odd := [word for word in query if word.startswith("--") and " " not in word]
     ):
         output.note(f"Searching for {odd[0]} too, as it is not an option of this command.")
+    options["status"] = options["status"] or ("all" if everything else None)
     page = onward.search(" ".join(query), **options)
     output.report(page, lambda page: print_hits(onward, page, options["all_projects"]))
 
@@ -37,8 +45,15 @@ def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
         output.note(f"Nothing found{widen}.")
     for hit in page.items:
         project = hit.project.rpartition("/")[2] if all_projects and hit.project else None
-        about = output.joined(times.local(hit.at), hit.role, project, one_line(hit.title, 60))
-        output.line(output.ref(onward.short_ref(hit.ref)), output.dim(about))
+        detail = (
+            one_line(hit.title, 60)
+            if hit.kind == "history"
+            else hit.status != "active" and hit.status
+        )
+        about = output.joined(times.local(hit.at), hit.role or hit.type, project, detail)
+        output.line(
+            output.ref(onward.short_ref(hit.ref)), output.dim(about), staleness(hit.stale_files)
+        )
         output.line(_marked(hit), indent=2)
         output.line()
 

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from onward.api import Onward
 from onward.base import times
 from onward.base.paging import Page
 from onward.base.text import one_line
@@ -19,23 +20,22 @@ def sessions(**options: Any) -> None:
     """List sessions, newest first."""
     onward = open_onward()
 
-    def row(session: Session) -> list[object]:
-        ending = session.ended.replace("_", " ")
-        project = [(session.project or "").rpartition("/")[2]] if options["all_projects"] else []
-        return [
-            output.ref(("  " if session.parent else "") + onward.short_ref(session.ref)),
-            output.dim(times.local(session.updated_at)),
-            output.dim(ending)
-            if session.ended == "completed"
-            else output.styled(ending, fg="yellow"),
-            *project,
-            one_line(session.title, 70),
-        ]
-
     def as_text(page: Page[Session]) -> None:
-        output.table(map(row, page.items))
+        output.table(session_row(onward, each, options["all_projects"]) for each in page.items)
         if not page.items:
             widen = "" if options["all_projects"] else f" in {onward.project}. Try --all-projects"
             output.note(f"No sessions{widen}.")
 
     output.report(onward.sessions(**options), as_text)
+
+
+def session_row(onward: Onward, session: Session, with_project: bool = False) -> list[object]:
+    ending = session.ended.replace("_", " ")
+    project = [(session.project or "").rpartition("/")[2]] if with_project else []
+    return [
+        output.ref(("  " if session.parent else "") + onward.short_ref(session.ref)),
+        output.dim(times.local(session.updated_at)),
+        output.dim(ending) if session.ended == "completed" else output.styled(ending, fg="yellow"),
+        *project,
+        one_line(session.title, 70),
+    ]

@@ -4,10 +4,15 @@ import click
 
 from onward.api import Onward
 from onward.base import times
+from onward.base.text import one_line
 from onward.cli import output
+from onward.cli.memory import memory_row, staleness
 from onward.cli.options import open_onward, paging, reporting
+from onward.cli.snapshot import print_snapshot
 from onward.history.sessions import Message
+from onward.recall.memories import MemoryDetail
 from onward.recall.reading import Conversation
+from onward.recall.snapshots import Snapshot
 
 _COLOURS = {"user": "green", "assistant": "magenta"}
 
@@ -18,9 +23,44 @@ _COLOURS = {"user": "green", "assistant": "magenta"}
 @paging(100)
 @reporting
 def show(ref: str, **options: Any) -> None:
-    """Read a session, or the exchange around a message."""
+    """Open any ref: a session, a message, a memory or a snapshot."""
     onward = open_onward()
-    output.report(onward.show(ref, **options), lambda page: _print_conversation(onward, page))
+
+    def as_text(found: Conversation | MemoryDetail | Snapshot) -> None:
+        match found:
+            case Conversation():
+                _print_conversation(onward, found)
+            case MemoryDetail():
+                _print_memory(onward, found)
+            case Snapshot():
+                print_snapshot(onward, found)
+
+    output.report(onward.show(ref, **options), as_text)
+
+
+def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
+    output.line(output.ref(onward.short_ref(memory.ref)), output.styled(memory.title, bold=True))
+    output.facts(
+        Type=f"{memory.type}, {memory.status.replace('_', ' ')}, importance {memory.importance}",
+        Project=memory.project or "every project",
+        Tags=", ".join(memory.tags),
+        Files=output.joined(", ".join(memory.files), staleness(memory.stale_files)),
+        Saved=output.joined(
+            times.local(memory.created_at), memory.agent and f"by {memory.agent}", gap=" "
+        ),
+        From=memory.source and onward.short_ref(memory.source),
+        Session=not memory.source and memory.session,
+    )
+    output.line()
+    output.line(memory.content)
+    if len(memory.chain) > 1:
+        output.section("Chain, oldest first", (memory_row(onward, each) for each in memory.chain))
+    if len(memory.revisions) > 1:
+        rows = (
+            [output.dim(times.local(each.at)), each.type, each.status, one_line(each.content, 80)]
+            for each in memory.revisions
+        )
+        output.section("Revisions", rows)
 
 
 def _print_conversation(onward: Onward, page: Conversation) -> None:

@@ -26,6 +26,12 @@ def _print(onward: Onward, found: Status) -> None:
         ["Folder", found.root],
         ["History", f"{counted(found.sessions, 'session')}, {counted(found.messages, 'message')}"],
     ]
+    stale = found.stale_memories and f"{found.stale_memories:,} stale"
+    remembered = (
+        counted(found.memories, "memory", "memories"),
+        counted(found.open_todos, "open todo"),
+    )
+    rows.append(["Memory", output.joined(*remembered, stale, gap=", ")])
     if last := found.last_session:
         ending = f"{last.ended.replace('_', ' ')} {times.ago(last.updated_at)}"
         rows.append(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from onward.agents.contract import Agent
 from onward.base.database import Database
+from onward.base.hashing import stable_id
 from onward.base.text import valid_unicode
 
 Finder = Callable[[Agent], Iterable[str]]
@@ -40,12 +41,15 @@ class Changes(NamedTuple):
 
 def find_changes(db: Database, agents: Iterable[Agent], find_logs: Finder) -> Changes:
     changed, gone = [], []
+    passed_over = set(db.column("SELECT digest FROM passed_over"))
     for agent in agents:
         sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
         stamps = dict(db.rows(sql, agent.name))
         # Logs once named by path, or found under another environment, are followed too.
         found = {valid_unicode(path): path for path in find_logs(agent)}
         for name, path in ({name: name for name in stamps} | found).items():
+            if passed_over and stable_id(name) in passed_over:
+                continue
             try:
                 log = Log.at(agent.name, path)
             except (FileNotFoundError, NotADirectoryError):

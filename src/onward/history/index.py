@@ -76,6 +76,11 @@ def remove(db: Database, session: int) -> None:
     db.run("DELETE FROM search WHERE rowid >= ? AND rowid < ?", first, after)
 
 
+def remove_message(db: Database, message: int) -> None:
+    first, after = message << PIECE_BITS, message + 1 << PIECE_BITS
+    db.run("DELETE FROM search WHERE rowid >= ? AND rowid < ?", first, after)
+
+
 def discard(db: Database) -> None:
     """Empty the table. `fill` then indexes each session that no log has replaced meanwhile."""
     with db.writing():

@@ -17,6 +17,7 @@ from onward.agents.registry import agents
 from onward.base import times
 from onward.base.database import Database
 from onward.base.errors import OnwardError, explained
+from onward.base.hashing import stable_id
 from onward.base.projects import Projects
 from onward.base.text import clean
 from onward.history.changes import Log
@@ -123,6 +124,18 @@ class Reader:
         if (
             db.value("SELECT version FROM sources WHERE name = ?", log.name) or 0
         ) != reading.version:
+            reading.stopped = True
+            return
+        if updates and self._writer.is_foreign(updates[0]):
+            db.run("INSERT OR IGNORE INTO passed_over VALUES (?)", stable_id(log.name))
+            db.run(
+                "DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE name = ?)",
+                log.name,
+            )
+            db.run(
+                "DELETE FROM sources WHERE name = ? AND id NOT IN (SELECT source FROM sessions)",
+                log.name,
+            )
             reading.stopped = True
             return
         source = self._source_id(log)

@@ -91,6 +91,8 @@ SCHEMA = Schema(
             PRIMARY KEY (message, position)
         ) STRICT, WITHOUT ROWID;
         CREATE INDEX touches_by_path ON touches (path);
+        -- In a local home: digests of the paths of other projects' logs, not to be read again.
+        CREATE TABLE passed_over (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
         CREATE TABLE forgotten (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
         """
         + SEARCH_TABLE,

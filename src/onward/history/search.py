@@ -54,14 +54,10 @@ class Search:
         self._in_scope = f"(SELECT id FROM sessions WHERE {where})"
         self._uses_index = bool(query.terms) and not query.exact
         self._counts = {term: self._count(term) for term in query.terms if self._uses_index}
-        # A word that is nowhere as it stands may be the start of one.
         self._prefixes = frozenset(
             term
             for term, counts in self._counts.items()
-            if not counts
-            and len(term) >= 3
-            and term not in query.phrases
-            and len(self._counts) <= 3
+            if not counts and query.may_be_cut_short(term)
         )
         self._counts |= {term: self._count(term, "*") for term in self._prefixes}
         self.matcher = Matcher(query, self._prefixes)
@@ -79,9 +75,7 @@ class Search:
             for found in self._ranked(self._indexed_blocks()):
                 nothing = False
                 yield found
-        # The middle of a word is in no index, but is worth a scan when nothing else is found.
-        is_fragment = len(self._query.literal.split()) == 1 or not self._uses_index
-        if nothing and self._query.literal and (is_fragment or self._query.phrases):
+        if nothing and self._query.is_worth_a_scan:
             yield from self._ranked(self._literal_blocks())
 
     def _within_dates(self, found: Found) -> bool:

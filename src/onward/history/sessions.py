@@ -174,11 +174,7 @@ class Sessions:
     def short(self, ref: str) -> str:
         """A session's or message's ref as it is printed for people."""
         session, number = refs.split_message(ref)
-        neighbours = self.db.rows(
-            """SELECT (SELECT max(ref) FROM sessions WHERE ref < ?1),
-                (SELECT min(ref) FROM sessions WHERE ref > ?1)""",
-            session,
-        )[0]
+        neighbours = refs.neighbours(self.db, "sessions", session)
         return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")
 
     def listed(self, scope: Filter, subagents: bool = False) -> list[int]:
@@ -207,8 +203,9 @@ class Sessions:
         """People's own sessions in these folders, newest first."""
         where, values = scope.sql()
         if folders is not None:
-            where += " AND folder IN (SELECT value FROM json_each(?))"
-            values.append(msgspec.json.encode(folders).decode())
+            listed = "(SELECT value FROM json_each(?))"
+            where += f" AND (folder IN {listed} OR cwd IN {listed})"
+            values += [msgspec.json.encode(folders).decode()] * 2
         order = "ORDER BY updated_at DESC, inherited, ref LIMIT ?"
         return self._select(f"{where} AND parent IS NULL {order}", *values, limit)
 

@@ -103,6 +103,11 @@ class Writer:
         sql = f"SELECT 1 FROM forgotten WHERE ref IN ({marks(refs)})"
         return any(refs) and bool(self.db.value(sql, *refs))
 
+    def is_foreign(self, prepared: Prepared) -> bool:
+        """Whether this is a local home and the session is known to be another project's."""
+        project = prepared.columns["project"]
+        return not self._projects.may_hold(project or ("" if prepared.update.messages else None))
+
     def refusal(self, prepared: Prepared) -> str | None:
         """Why the user does not want this session kept, if they do not."""
         if self.is_forgotten(prepared.ref, prepared.columns["parent"]):
@@ -135,9 +140,15 @@ class Writer:
         )
         outcomes = [(message_id(session, o.number), o.exit, o.failed) for o in update.outcomes]
         db.run_many("UPDATE messages SET exit = ?2, failed = ?3 WHERE id = ?1", outcomes)
-        failures = [outcome[:1] for outcome in outcomes if outcome[2]]
+        # A command that wrote a file and then failed has still written it.
+        failures = [(message,) for message, status, failed in outcomes if failed and not status]
         db.run_many("DELETE FROM touches WHERE message = ?", failures)
         index.add(db, session, prepared.rows)
+        for first, last in update.rewinds:
+            sql = """UPDATE messages SET role = 'context', kind = 'rewound', searchable = 0
+                WHERE id BETWEEN ? AND ? AND role IN ('user', 'assistant') RETURNING id"""
+            for message in db.column(sql, *id_range(session, first, last)):
+                index.remove_message(db, message)
         if keys := [message.key for message in update.messages if message.key]:
             copies.settle(db, session, keys)
         copies.describe_by_own_turns(db, session)

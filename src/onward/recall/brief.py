@@ -3,13 +3,14 @@
 from msgspec import Struct
 
 from onward.base import times
-from onward.base.errors import UsageError
-from onward.base.text import counted, one_line, printable
+from onward.base.errors import OnwardError, UsageError
+from onward.base.text import clean, counted, one_line, printable
 from onward.history.sessions import Stored
 from onward.recall.gist import size
 from onward.recall.handoff import Handoff, Record, recent_sessions
 from onward.recall.handoff_text import HandoffText, why_it_stopped
 from onward.recall.layout import BYTES_PER_TOKEN, Layout, code
+from onward.recall.memory_text import MemoryText
 from onward.stores import Stores
 
 DEFAULT_BUDGET = 1_000
@@ -21,8 +22,11 @@ class Brief(Struct):
     tokens: int
     project: str
     handoff: Handoff | None
+    left_out: int
+    """How many memories did not fit."""
     behind: int
     """How many changed logs were not read in time."""
+    is_empty: bool
 
 
 def build_brief(
@@ -33,10 +37,7 @@ def build_brief(
     with stores.history.reading():
         latest = [stores.sessions.resolve(session)] if session else recent_sessions(stores)
         project = (session and latest[0].session.project) or stores.place.project
-        layout = Layout(one_line(printable(project.rpartition("/")[2] or project), 60))
-        if stores.behind:
-            note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
-            layout.offer(layout.section(), [(11, note)])
+        layout = Layout()
         handoff = None
         if latest:
             record = Record(stores, latest[0])
@@ -46,11 +47,40 @@ def build_brief(
                 text.in_full()
             else:
                 text.finished()
+        memories = MemoryText(stores, layout, project)
+        memories.saved_handoff(handoff)
+        if latest:
             _also_unfinished(stores, layout, latest)
-        else:
-            layout.offer(layout.section(), [(0, "No agent has worked in this folder yet.")])
-    fitted = layout.fit(budget)
-    return Brief(fitted, -(-size(fitted) // BYTES_PER_TOKEN), project, handoff, stores.behind)
+        memories.facts()
+        is_empty = layout.is_empty
+        if is_empty:
+            layout.offer(
+                layout.section(), [(0, "No agent has worked here, and nothing is remembered.")]
+            )
+        if stores.behind:
+            note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
+            layout.offer(layout.section(), [(11, note)])
+    fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
+    tokens = -(-size(fitted) // BYTES_PER_TOKEN)
+    return Brief(fitted, tokens, project, handoff, layout.left_out, stores.behind, is_empty)
+
+
+def handoff_from_log(stores: Stores, session: str | None) -> tuple[str, str, str]:
+    """The ref of the latest or the given session, a title, and its handoff as a memory's text."""
+    latest = (
+        [stores.sessions.resolve(session)]
+        if session
+        else recent_sessions(stores, even_if_asking=True)
+    )
+    if not latest:
+        raise OnwardError("not_found", "No session here to build a handoff from. Give its text.")
+    layout, record = Layout(), Record(stores, latest[0])
+    HandoffText(layout, record, record.handoff(), for_later=True).in_full()
+    return (
+        record.session.ref,
+        record.session.title,
+        clean(layout.body(DEFAULT_BUDGET * BYTES_PER_TOKEN)),
+    )
 
 
 def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> None:

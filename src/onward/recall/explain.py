@@ -9,20 +9,16 @@ from onward.base import git, paths, times
 from onward.base.checkout import real
 from onward.base.home import absolute
 from onward.base.paging import Page, Pager
-from onward.base.text import clean, valid_unicode
+from onward.base.text import valid_unicode
 from onward.history.sessions import Stored
 from onward.recall.gist import gist
+from onward.recall.memories import Memories, Memory
+from onward.recall.snapshots import Commit
 from onward.stores import Stores
 
 # People often commit an agent's work themselves, a while after it stopped.
 _COMMITTED_LATER = 12 * times.HOUR
 _COMMITS_SEARCHED = 500
-
-
-class FileCommit(Struct):
-    hash: str
-    at: str
-    subject: str
 
 
 class FileSession(Struct):
@@ -42,7 +38,7 @@ class FileSession(Struct):
     branch: str | None
     start_commit: str | None
     end_commit: str | None
-    commits: list[FileCommit]
+    commits: list[Commit]
     """Commits of this file made during the session, or else the first one soon after."""
 
 
@@ -50,6 +46,8 @@ class Explanation(Struct):
     items: list[FileSession]
     next_cursor: str | None
     path: str
+    memories: list[Memory]
+    """Those anchored to the file."""
 
 
 def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Explanation:
@@ -79,7 +77,17 @@ def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Exp
             git.log(place.worktree, f"-{_COMMITS_SEARCHED}", "--all", "--", name) if in_git else []
         )
         items = [_describe(stores, its, commits) for its in page.items]
-    return Explanation(items, page.next_cursor, name)
+    memories = Memories(stores)
+    anchored = [
+        memories.shown(memory)
+        for memory in memories.select(scope.projects)
+        if any(
+            f"{each}/".startswith(f"{wanted}/")
+            for each in memory.files
+            for wanted in (*names, file)
+        )
+    ]
+    return Explanation(items, page.next_cursor, name, anchored)
 
 
 def _describe(
@@ -113,12 +121,9 @@ def _describe(
     )
 
 
-def _commits_of(stored: Stored, commits: list[git.Commit]) -> list[FileCommit]:
+def _commits_of(stored: Stored, commits: list[git.Commit]) -> list[Commit]:
     start = (times.from_log(stored.session.started_at) or 0) - times.SECOND
     end = (times.from_log(stored.session.updated_at) or 0) + times.SECOND
     during = [each for each in commits if start <= each.at <= end]
     soon_after = [each for each in commits if end < each.at <= end + _COMMITTED_LATER][-1:]
-    return [
-        FileCommit(each.hash, times.iso(each.at), clean(each.subject))
-        for each in during or soon_after
-    ]
+    return [Commit.shown(each) for each in during or soon_after]

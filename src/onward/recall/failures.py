@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from onward.base.text import one_line
@@ -15,7 +16,7 @@ _PREPARATION = {"cd", "export", "source", ".", "set", "echo", "printf", "sleep",
 _QUESTIONS = {"grep", "rg", "ag", "diff", "cmp", "test", "[", "which", "type", "pgrep", "pkill"}
 _QUESTIONS |= {"lsof", "git grep", "git diff", "git check-ignore"}
 _LOOKING = {"ls", "cat", "head", "tail", "sed", "find", "wc", "nl", "stat", "ps"}
-_LOOKING |= {"git status", "git log", "git show"}
+_LOOKING |= {"git status", "git log", "git show", "git remote", "git branch", "git config"}
 _WITH_SUBCOMMAND = {"go", "cargo", "npm", "pnpm", "yarn", "bun", "deno", "swift", "dotnet", "mix"}
 _WITH_SUBCOMMAND |= {
     "git",
@@ -34,7 +35,11 @@ _CHECK = (
     r"|mocha|rspec|phpunit|ctest|playwright|xcodebuild|make|gcc|g\+\+|clang"
     r"|(?!git |gh )\w+ (?:test|build|check|lint|vet|clippy|typecheck|verify|compile|ci)[\w:-]*"
 )
-_NARROWING = {"-k", "-run", "-t", "--filter", "-m", "--lf", "--collect-only", "--help", "--version"}
+_NARROWING = (
+    r"(?:-k|-run|-t|-g|-m|--(?:filter|grep|lf|co|collect-only|help|version|ignore|deselect|no-run"
+    r"|dry-run|list|skip|test[NP]\w+))(?:=.*)?"
+)
+_TAKES_A_VALUE = {"-n", "-j", "-c", "-o", "-W", "--tb", "--config", "--timeout", "--reporter"}
 _EVERYTHING = {".", "./..."}
 _REPORTS_FAILURE = (
     r"(?m)\b[1-9]\d* (?:failed|failing)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED"
@@ -58,7 +63,9 @@ class _Run(NamedTuple):
 
     program: str
     targets: frozenset[str]
-    narrowed: bool
+    narrowing: frozenset[str]
+    folder: str
+    """The last part of where the command line changed to, if it did."""
 
     @property
     def is_check(self) -> bool:
@@ -72,10 +79,12 @@ class _Run(NamedTuple):
 
     def covers(self, other: "_Run") -> bool:
         """Whether this passing shows that the other would pass."""
-        if self.program != other.program or (self.narrowed and self != other):
+        if self.program != other.program or not self.narrowing <= other.narrowing:
+            return False
+        if self.folder and other.folder and self.folder != other.folder:
             return False
         if not self.is_check:
-            return any(map(self._names, other.targets)) or not other.targets
+            return all(map(self._names, other.targets))
         wide = not self.targets or bool(self.targets & _EVERYTHING)
         within = tuple(
             target.rstrip("./") + mark for target in self.targets for mark in ("/", "::")
@@ -89,19 +98,21 @@ class _Run(NamedTuple):
 def _runs(command: str) -> list[_Run]:
     command = command.partition("<<")[0][:2_000]
     words = re.findall(r"""&&|\|\||[;|\n]|(?:[^\s;|&"']|&(?!&)|"[^"]*"|'[^']*')+""", command)
-    runs, current, piped = [], [], False
+    runs, current, piped, folder = [], [], False, ""
     for word in [*words, ";"]:
         if word not in ("&&", "||", ";", "|", "\n"):
             current.append(word.strip("\"'()"))
             continue
-        run = _run(current)
+        if current[:1] == ["cd"]:
+            folder = os.path.basename(current[-1].rstrip("/"))
+        run = _run(current, folder)
         if run and (run.is_check or not piped):
             runs.append(run)
         current, piped = [], word == "|"
     return runs
 
 
-def _run(words: list[str]) -> _Run | None:
+def _run(words: list[str], folder: str) -> _Run | None:
     while words:
         name = re.sub(r"[\d.]+$", "", os.path.basename(words[0])) or words[0]
         if name in _LAUNCHERS or re.match(r"\w+=|\d|-", words[0]):
@@ -113,7 +124,11 @@ def _run(words: list[str]) -> _Run | None:
     if not words or name in _PREPARATION:
         return None
     plain = [
-        word for word in words[1:] if word[:1] not in ("-", "") and not re.search("[<>]", word)
+        word
+        for before, word in pairwise(words)
+        if word[:1] not in ("-", "")
+        and before not in _TAKES_A_VALUE
+        and not re.search("[<>]", word)
     ]
     if name in _WITH_SUBCOMMAND and plain:
         plain = (
@@ -123,7 +138,8 @@ def _run(words: list[str]) -> _Run | None:
         )
         name, plain = f"{name} {plain[0]}", plain[1:]
     targets = frozenset(word for word in plain if not word.isdigit())
-    return _Run(name, targets, not _NARROWING.isdisjoint(words[1:]))
+    narrowing = frozenset(word for word in words if re.fullmatch(_NARROWING, word))
+    return _Run(name, targets, narrowing, folder)
 
 
 def is_check(command: str) -> bool:

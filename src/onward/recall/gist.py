@@ -71,13 +71,17 @@ def gist(text: str, room: int, *, is_reply: bool = False) -> str:
     if size(text) <= room:
         return re.sub(r"\\?\n[\s\\]*\n|\\\n", "\n", text.strip())
     sentences = _sentences(text)
-    prose = [index for index, each in enumerate(sentences) if each.is_prose] or [0]
+    # A reply often opens with a mere "Perfect!"
+    least = 16 if is_reply else 0
+    prose = [
+        at for at, each in enumerate(sentences) if each.is_prose and size(each.text) > least
+    ] or [0]
 
     def worth(index: int) -> float:
         sentence, is_prose = sentences[index]
         marked = is_prose and re.search(_OUTLOOK if is_reply else _RULE, sentence)
         bonus = 4 if index == prose[0] else 2.5 if index == prose[-1] else 2 if marked else 0
-        return bonus + is_prose - index / len(sentences)
+        return bonus + (is_prose and size(sentence) > least) - index / len(sentences)
 
     chosen: dict[int, str] = {}
     left = room

@@ -166,7 +166,9 @@ class Record:
         )
 
 
-def recent_sessions(stores: Stores, leave_out: str | None = None, limit: int = 4) -> list[Stored]:
+def recent_sessions(
+    stores: Stores, leave_out: str | None = None, even_if_asking: bool = False, limit: int = 4
+) -> list[Stored]:
     """This worktree's latest sessions, without the one that is asking."""
     place = stores.place
     scope = Filter(tuple(stores.projects.names(place.project)))
@@ -178,7 +180,7 @@ def recent_sessions(stores: Stores, leave_out: str | None = None, limit: int = 4
         return [
             each
             for each in found
-            if each.session.ref not in asking and not _is_asking(stores, each)
+            if even_if_asking or (each.session.ref not in asking and not _is_asking(stores, each))
         ]
 
     here = latest([each.path for each in places if each.worktree == place.worktree])

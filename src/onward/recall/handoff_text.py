@@ -18,9 +18,10 @@ _SHORT_ANSWER = 40
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 
 
-def why_it_stopped(stored: Stored, may_be_running: bool = False) -> str:
+def why_it_stopped(stored: Stored, may_be_running: bool = False, for_later: bool = False) -> str:
     session = stored.session
-    agent, ago = label(session.agent), times.ago(session.updated_at)
+    agent = label(session.agent)
+    ago = f"at {times.local(session.updated_at)}" if for_later else times.ago(session.updated_at)
     if session.ended == "completed":
         return f"{agent} finished its turn {ago}"
     if session.ended == "rate_limited":
@@ -37,7 +38,10 @@ def why_it_stopped(stored: Stored, may_be_running: bool = False) -> str:
 
 
 class HandoffText:
-    def __init__(self, layout: Layout, record: Record, handoff: Handoff) -> None:
+    def __init__(
+        self, layout: Layout, record: Record, handoff: Handoff, for_later: bool = False
+    ) -> None:
+        self._for_later = for_later
         self._layout = layout
         self._record = record
         self._handoff = handoff
@@ -55,7 +59,7 @@ class HandoffText:
 
     def _heading(self, heading: str) -> None:
         record, handoff = self._record, self._handoff
-        line = why_it_stopped(record.stored, handoff.may_be_running)
+        line = why_it_stopped(record.stored, handoff.may_be_running, self._for_later)
         where = f", on branch {code(handoff.branch)}" if handoff.branch else ""
         if record.worktree and record.worktree != record.stores.place.worktree:
             gone = "" if os.path.isdir(record.worktree) else " (not on this machine now)"
@@ -128,7 +132,7 @@ class HandoffText:
 
     def _requests(self) -> None:
         layout, record = self._layout, self._record
-        prompts = record.prompts or record.own("slash_command")[-1:]
+        prompts = record.own("prompt", "task", "slash_command")
         unique = list({each.text: each for each in reversed(prompts)}.values())[::-1]
         if record.earlier_prompts:
             origin = refs.split_message(self._short(record.earlier_prompts[0]))[0]
@@ -264,9 +268,11 @@ class HandoffText:
             status = f"exit {failure.exit}" if failure.exit else "its output reports failures"
             since = "; files were edited after this run" if failure.edited_since else ""
             recent = self._is_recent(failure)
+            if not recent and not failures.is_check(failure.command):
+                continue
             if not recent:
                 since = "; several requests ago and not run again"
-            lag = position + (0 if recent else 14 if failures.is_check(failure.command) else 30)
+            lag = position + (0 if recent else 14)
             head = (
                 f"{self._command(failure.command, 200)} ({status}{since}; {self._short(failure)})"
             )

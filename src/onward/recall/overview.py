@@ -10,6 +10,7 @@ from onward.agents.registry import agents
 from onward.history import sources
 from onward.history.sessions import Filter, Session, Totals
 from onward.recall.handoff import recent_sessions
+from onward.recall.memories import Memories
 from onward.stores import Stores
 
 
@@ -33,6 +34,9 @@ class Status(Struct):
     sessions: int
     """In this project, as are `messages`. `agents` counts the whole home."""
     messages: int
+    memories: int
+    open_todos: int
+    stale_memories: int
     last_session: Session | None
     agents: list[AgentStatus]
     behind: int
@@ -44,6 +48,7 @@ class Project(Struct):
     folders: list[str]
     other_names: list[str]
     sessions: int
+    memories: int
     updated_at: str | None
     excluded: bool
     current: bool
@@ -55,6 +60,8 @@ def status(stores: Stores) -> Status:
     totals = stores.sessions.totals(Filter())
     read = sources.listing(stores.history)
     logs = Counter((each.agent, each.state == "gone") for each in read)
+    memories = Memories(stores)
+    live = memories.select(stores.projects.names(place.project))
     by_agent = []
     for name in sorted({*agents(), *totals}):
         its = totals.get(name, Totals(0, 0, 0, None))
@@ -80,6 +87,9 @@ def status(stores: Stores) -> Status:
         excluded=place.project in stores.projects.excluded(),
         sessions=sum(each.sessions for each in here),
         messages=sum(each.messages for each in here),
+        memories=len(live),
+        open_todos=sum(each.type == "todo" for each in live),
+        stale_memories=sum(bool(memories.stale_files(each)) for each in live),
         last_session=next((each.session for each in recent_sessions(stores)), None),
         agents=by_agent,
         behind=stores.behind,
@@ -96,6 +106,9 @@ def describe_project(stores: Stores, name: str) -> Project:
         folders=sorted({place.worktree for place in registry.places(name)}),
         other_names=names[1:],
         sessions=sum(each.sessions for each in totals),
+        memories=sum(
+            count for each, count in stores.memory_stores[0].projects().items() if each in names
+        ),
         updated_at=max(filter(None, (each.updated_at for each in totals)), default=None),
         excluded=names[0] in registry.excluded(),
         current=names[0] == stores.place.project,

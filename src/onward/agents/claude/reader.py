@@ -24,6 +24,15 @@ from onward.base import times
 _DECODER = msgspec.json.Decoder(Record)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SUMMARIES_KEPT = 20
+_PROMPTS_KEPT = 50
+_HOUSEKEEPING_COMMANDS = frozenset(
+    {
+        *("add-dir", "agents", "clear", "compact", "config", "context", "copy", "cost", "doctor"),
+        *("effort", "exit", "export", "fast", "fork", "help", "hooks", "ide", "login", "logout"),
+        *("mcp", "memory", "model", "permissions", "plugin", "quit", "rate-limit-options"),
+        *("rename", "resume", "rewind", "status", "tasks", "terminal-setup", "theme", "usage"),
+    }
+)
 _INJECTED_TAGS = frozenset(
     {
         *("system-reminder", "local-command-caveat", "local-command-stdout"),
@@ -50,7 +59,8 @@ class _State(msgspec.Struct, omit_defaults=True):
     summaries: dict[str, str] = {}
     """Titles that wait for the record they name, which is usually in another file."""
     last_uuid: str | None = None
-    slash_command: str | None = None
+    prompts_after: dict[str, int] = {}
+    """Recent prompts' numbers by their parent record. A second child means a rewind."""
     copying: bool = False
 
 
@@ -175,15 +185,33 @@ class ClaudeReader:
                 transcript.context(text)
             else:
                 wrapper, typed = wrappers.unwrap(text, _INJECTED_TAGS)
-                self._wrapper(transcript, wrapper)
+                self._wrapper(transcript, wrapper, record.uuid)
                 words.append(typed)
+        if any(words) and record.parent_uuid and not transcript.session.parent:
+            self._note_branch(transcript, record.parent_uuid)
         transcript.prompt("\n\n".join(filter(None, words)), record.uuid)
 
-    def _wrapper(self, transcript: Transcript, wrapper: str) -> None:
+    def _note_branch(self, transcript: Transcript, parent: str) -> None:
+        prompts = self._state.prompts_after
+        if withdrawn := prompts.pop(parent, None):
+            transcript.rewind(withdrawn)
+        prompts[parent] = transcript.session.messages + 1
+        if len(prompts) > _PROMPTS_KEPT:
+            del prompts[next(iter(prompts))]
+
+    def _wrapper(self, transcript: Transcript, wrapper: str, key: str | None) -> None:
         if name := wrappers.tagged(wrapper, "command-name"):
             command = f"{name} {wrappers.tagged(wrapper, 'command-args') or ''}"
-            transcript.context(command, "slash_command")
-            self._state.slash_command = field(command)
+            if name.lstrip("/") in _HOUSEKEEPING_COMMANDS:
+                transcript.context(command)
+            elif command.strip() == name:
+                transcript.context(command, "slash_command")
+                transcript.name(command, FROM_COMMAND)
+            else:
+                # Only the model's work shows that this is not a command of the program's own.
+                standing = transcript.standing()
+                transcript.prompt(command, key)
+                transcript.end(*standing)
         elif wrapper.startswith("<teammate-message") and transcript.session.parent:
             transcript.prompt(wrapper)
         else:
@@ -201,9 +229,9 @@ class ClaudeReader:
             return
         if not synthetic and body.model != transcript.session.model:
             transcript.session.model = field(body.model)
-        if self._state.slash_command and not transcript.session.title:
-            transcript.name(self._state.slash_command, FROM_COMMAND)
-        final = body.stop_reason not in ("tool_use", "max_tokens", "pause_turn")
+        # Early versions logged no reason, so "Let me check:" is all that shows more was coming.
+        announces = body.stop_reason is None and text.rstrip().endswith(":")
+        final = not announces and body.stop_reason not in ("tool_use", "max_tokens", "pause_turn")
         transcript.reply(text, record.uuid, final=final)
         for block in _blocks(body):
             if block.type == "tool_use":

@@ -42,6 +42,7 @@ _INJECTED_OPENINGS = (
     "Warning: The maximum number of unified exec",
     "Another language model started to solve this problem",
 )
+_PROMPTS_KEPT = 50
 _IDE_REQUEST = "\n## My request for Codex:"
 
 
@@ -54,6 +55,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     prompts_in_events: bool = False
     unpaired: tuple[bool, int] | None = None
     """The last message if its twin may follow: whether it was an event, and its digest."""
+    prompts: list[int] = []
     in_turn: bool = False
     replied: bool = False
     resets_at: int | None = None
@@ -197,6 +199,11 @@ class CodexReader:
             case "turn_aborted":
                 self._state.in_turn = False
                 self._transcript.end("unfinished", "interrupted")
+            case "thread_rolled_back":
+                prompts = self._state.prompts
+                if taken_back := prompts[max(0, len(prompts) - (item.num_turns or 0)) :]:
+                    self._transcript.rewind(taken_back[0])
+                    del prompts[-len(taken_back) :]
             case "error":
                 self._failed(as_text(item.message), item.codex_error_info)
             case "thread_name_updated":
@@ -215,6 +222,8 @@ class CodexReader:
     def _prompt(self, text: str, is_event: bool) -> None:
         if text.strip() and not self._is_twin(text, is_event):
             self._state.replied = False
+            number = self._transcript.session.messages + 1
+            self._state.prompts = [*self._state.prompts[-_PROMPTS_KEPT:], number]
             self._transcript.prompt(text, self._state.lineage)
 
     def _reply(self, text: str, phase: str | None, is_event: bool) -> None:

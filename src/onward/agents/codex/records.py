@@ -50,6 +50,7 @@ class Item(Struct):
     error: Any = None
     codex_error_info: Any = None
     last_agent_message: Any = None
+    num_turns: int | None = None
     rate_limits: Raw = Raw()
     # The session
     timestamp: Any = None
@@ -89,7 +90,7 @@ BOOKKEEPING = frozenset(
         *("collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end"),
         *("collab_close_end", "dynamic_tool_call_request", "dynamic_tool_call_response"),
         *("Reasoning", "SubAgentActivity", "CollabAgentToolCall", "ContextCompaction"),
-        *("Extension", "WebSearch", "thread_rolled_back"),
+        *("Extension", "WebSearch"),
     }
 )
 

@@ -122,8 +122,7 @@ class Tools:
         command = shell.script_of(item.command)
         call_id = self._claim(item, _command_mark(command))
         if call_id is None:
-            session = self._transcript.session
-            standing = session.ended, session.end_detail, session.resets_at
+            standing = self._transcript.standing()
             self._transcript.command(call_id := str(item.id), command, item.cwd)
             self._transcript.end(*standing)
         output = item.aggregated_output

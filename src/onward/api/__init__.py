@@ -1,0 +1,14 @@
+"""The Python interface. Results' attributes are the JSON fields of the matching command."""
+
+from onward.api.data import DataMethods
+from onward.api.finding import FindingMethods
+from onward.api.memory import MemoryMethods
+
+
+class Onward(FindingMethods, MemoryMethods, DataMethods):
+    """One home, seen from one folder. Use it from one thread, and close it or use `with`.
+
+    Reads first catch up on changed logs for at most about `catch_up_seconds`, and leave what they
+    have to say about that in `warnings`. Without `discover`, only logs given to `ingest` are read.
+    Failures that a user can mend raise `OnwardError`.
+    """

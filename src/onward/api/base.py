@@ -1,0 +1,48 @@
+"""Opening a home."""
+
+from typing import Self
+
+from onward.base.home import AnyPath
+from onward.stores import CATCH_UP_SECONDS, Stores
+
+
+class Home:
+    def __init__(
+        self,
+        home: AnyPath | None = None,
+        cwd: AnyPath | None = None,
+        *,
+        project: AnyPath | None = None,
+        catch_up_seconds: float = CATCH_UP_SECONDS,
+        discover: bool = True,
+    ) -> None:
+        self._stores = Stores(home, cwd, project, catch_up_seconds, discover)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stores.close()
+
+    @property
+    def home(self) -> str:
+        return self._stores.home
+
+    @property
+    def project(self) -> str:
+        return self._stores.place.project
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._stores.warnings
+
+    def short_ref(self, ref: str) -> str:
+        """The ref as it is printed for people. It can be typed back."""
+        return self._stores.short_ref(ref)
+
+    def _current(self) -> Stores:
+        self._stores.catch_up()
+        return self._stores

@@ -1,0 +1,141 @@
+"""Reading logs, importing, exporting, forgetting and projects."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from onward.agents.registry import agent_name
+from onward.api.base import Home
+from onward.base import refs
+from onward.base.errors import UsageError
+from onward.base.home import AnyPath, absolute
+from onward.base.paging import Page, Pager
+from onward.history import forgetting, sources
+from onward.history.ingest import IngestReport, Progress, ingest
+from onward.history.sources import Source
+from onward.recall import overview
+from onward.recall.memories import Memories
+from onward.recall.overview import Project, Status
+
+if TYPE_CHECKING:
+    from onward.transfer.bundle import Imported
+    from onward.transfer.exporting import Exported
+    from onward.transfer.local_home import Initialised
+
+
+class Forgotten(Struct):
+    forgotten: list[str]
+
+
+class DataMethods(Home):
+    def init(self, path: AnyPath | None = None, *, local: bool = False) -> "Initialised":
+        """Register a folder as a project. With `local`, later instances use a home inside it."""
+        from onward.transfer.local_home import make_local_home, register
+
+        folder = absolute(path or self._stores.folder, self._stores.cwd)
+        return make_local_home(folder) if local else register(self._stores, folder)
+
+    def import_file(self, path: AnyPath, *, as_project: str | None = None) -> "Imported":
+        """Import a file or a folder of any known kind: all of it or, on an error, nothing."""
+        from onward.transfer.importing import import_path
+
+        return import_path(self._stores, absolute(path, self._stores.cwd), as_project)
+
+    def export(
+        self, path: AnyPath, *, all_projects: bool = False, history: bool = False
+    ) -> "Exported":
+        """Write a `.json` file that `import_file` restores, or a `.md` file to read."""
+        from onward.transfer.exporting import export
+
+        stores = self._current() if history else self._stores
+        return export(stores, absolute(path, stores.cwd), all_projects, history)
+
+    def forget(self, ref: str) -> Forgotten:
+        """Erase a memory with all its revisions, or a session with its subagents, for good."""
+        if self._stores.kind_of(ref) == "memory":
+            store, memory = Memories(self._stores).resolve(ref)
+            store.forget(memory.memory)
+            self._note_scrubbed(store.db.scrub())
+            return Forgotten([memory.memory])
+        if refs.split_message(refs.tidy(ref))[1] is not None:
+            raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
+        return self._forget_sessions(
+            [self._current().sessions.resolve(ref).session.ref], block=True
+        )
+
+    def _forget_sessions(self, sessions: list[str], block: bool) -> Forgotten:
+        erased = forgetting.forget(self._stores.history, sessions, block=block)
+        self._note_scrubbed(forgetting.scrub(self._stores.history))
+        return Forgotten(erased)
+
+    def _note_scrubbed(self, completely: bool) -> None:
+        if not completely:
+            self.warnings.append("The text leaves the write-ahead log when other readers finish.")
+
+    def ingest(
+        self,
+        path: AnyPath | None = None,
+        *,
+        agent: str | None = None,
+        rebuild: bool = False,
+        progress: Progress | None = None,
+    ) -> IngestReport:
+        """Read every changed log, or the file or folder at `path`, however long that takes."""
+        stores = self._stores
+        file = absolute(path, stores.cwd) if path else None
+        return ingest(
+            stores.history,
+            stores.projects,
+            stores.find_logs,
+            path=file,
+            agent=agent,
+            rebuild=rebuild,
+            progress=progress,
+        )
+
+    def sources(
+        self, *, agent: str | None = None, limit: int = 1_000, cursor: str | None = None
+    ) -> Page[Source]:
+        """Every log in the home, whatever its project."""
+        pager = Pager(("sources", agent), limit, cursor)
+        found = sources.listing(self._current().history)
+        chosen = [each for each in found if not agent or each.agent == agent_name(agent)]
+        return pager.page(chosen, lambda source: source.source)
+
+    def status(self) -> Status:
+        return overview.status(self._current())
+
+    def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> Page[Project]:
+        pager = Pager("projects", limit, cursor)
+        return pager.page(overview.list_projects(self._current()), lambda each: each.project)
+
+    def _project_named(self, name: str | None) -> str:
+        stores = self._stores
+        return (stores.find_project(name) if name else stores.place).project
+
+    def _described(self, project: str) -> Project:
+        return overview.describe_project(self._stores, project)
+
+    def merge_projects(self, source: str, into: str) -> Project:
+        """Make all that is filed under one project, now and later, part of another."""
+        stores = self._current()
+        target = self._project_named(into)
+        stores.projects.merge(self._project_named(source), target)
+        return self._described(target)
+
+    def exclude_project(self, name: str | None = None, *, forget: bool = False) -> Project:
+        """Stop reading a project's logs. With `forget`, erase the sessions already read too."""
+        stores = self._stores
+        project = self._project_named(name)
+        stores.projects.set_excluded(project, True)
+        if forget:
+            sessions = stores.sessions.refs_in(stores.projects.names(project))
+            self._forget_sessions(sessions, block=False)
+        return self._described(project)
+
+    def include_project(self, name: str | None = None) -> Project:
+        project = self._project_named(name)
+        self._stores.projects.set_excluded(project, False)
+        sources.reread_excluded(self._stores.history)
+        self._stores.catch_up()
+        return self._described(project)

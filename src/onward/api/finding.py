@@ -1,0 +1,112 @@
+"""Briefs, search and reading."""
+
+from collections.abc import Iterable
+
+from onward.api.base import Home
+from onward.base.home import AnyPath
+from onward.base.paging import Page, Pager
+from onward.base.query import Query
+from onward.base.times import When
+from onward.history.sessions import Session
+from onward.memory.revision import tidy_tags
+from onward.recall import snapshots
+from onward.recall.brief import DEFAULT_BUDGET, Brief, build_brief
+from onward.recall.explain import Explanation, explain
+from onward.recall.memories import Memories, MemoryDetail, Selection
+from onward.recall.reading import Conversation, read_session
+from onward.recall.search import Hit, search
+from onward.recall.snapshots import Snapshot
+
+
+class FindingMethods(Home):
+    def context(
+        self, session: str | None = None, *, budget: int = DEFAULT_BUDGET, full: bool = False
+    ) -> Brief:
+        """The brief for this worktree, or for one session. `full` details a finished one too."""
+        return build_brief(self._current(), session, budget, full)
+
+    def search(
+        self,
+        query: str,
+        *,
+        exact: bool = False,
+        kind: str | None = None,
+        type: str | None = None,
+        status: str | None = None,
+        tags: str | Iterable[str] = (),
+        importance: int | None = None,
+        agent: str | None = None,
+        source: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        all_projects: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Page[Hit]:
+        """Any string is a query. `exact` finds it as a substring, in any letter case.
+
+        `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
+        """
+        stores = self._current()
+        scope = stores.scope(all_projects, agent, source, since, until)
+        wanted = Selection(type, status, tidy_tags(tags), importance, agent)
+        question = ("search", query, exact, kind, wanted, scope.projects, source, since, until)
+        return search(
+            stores, Query(query, exact), scope, kind, wanted, Pager(question, limit, cursor)
+        )
+
+    def sessions(
+        self,
+        *,
+        subagents: bool = False,
+        agent: str | None = None,
+        source: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        all_projects: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Page[Session]:
+        """Newest first, with each subagent after its parent."""
+        stores = self._current()
+        scope = stores.scope(all_projects, agent, source, since, until)
+        pager = Pager(
+            ("sessions", subagents, scope.projects, agent, source, since, until), limit, cursor
+        )
+        with stores.history.reading():
+            page = pager.page(stores.sessions.listed(scope, subagents), int)
+            return Page(
+                [stores.sessions.by_id(each).session for each in page.items], page.next_cursor
+            )
+
+    def session(self, ref: str) -> Session:
+        return self._current().sessions.resolve(ref).session
+
+    def show(
+        self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
+    ) -> Conversation | MemoryDetail | Snapshot:
+        """Whatever a ref names. For a message, that is the exchange which it is part of."""
+        stores = self._stores
+        match stores.kind_of(ref):
+            case "memory":
+                return Memories(stores).detail(ref)
+            case "snapshot":
+                return snapshots.shown(stores, stores.snapshots.resolve(ref))
+        return self.conversation(ref, tools=tools, limit=limit, cursor=cursor)
+
+    def conversation(
+        self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
+    ) -> Conversation:
+        return read_session(self._current(), ref, tools, limit, cursor)
+
+    def explain(
+        self,
+        path: AnyPath,
+        *,
+        all_projects: bool = False,
+        limit: int = 20,
+        cursor: str | None = None,
+    ) -> Explanation:
+        """The sessions that changed a file or folder, then those that only read it."""
+        pager = Pager(("explain", str(path), all_projects), limit, cursor)
+        return explain(self._current(), str(path), all_projects, pager)

@@ -1,0 +1,167 @@
+"""Memories, todos and snapshots."""
+
+from collections.abc import Iterable
+
+from msgspec import structs
+
+from onward.api.base import Home
+from onward.base.paging import Page, Pager
+from onward.base.times import When
+from onward.memory.revision import tidy_tags
+from onward.recall import snapshots
+from onward.recall.brief import handoff_from_log
+from onward.recall.memories import Memories, Memory, MemoryDetail, Selection
+from onward.recall.remembering import Files, Remembering, Saved
+from onward.recall.snapshots import Replay, SavedSnapshot, Snapshot
+
+
+class SavedHandoff(Saved):
+    snapshot: str
+
+
+class MemoryMethods(Home):
+    def remember(
+        self,
+        content: str,
+        *,
+        type: str | None = None,
+        title: str | None = None,
+        importance: int | None = None,
+        tags: str | Iterable[str] = (),
+        supersedes: str | None = None,
+        files: Files = (),
+        source: str | None = None,
+        is_global: bool = False,
+        agent: str | None = None,
+        session: str | None = None,
+    ) -> Saved:
+        """Save a memory. `source` is the ref of the message that it came from.
+
+        One that supersedes another takes over its type, importance and tags unless given its own.
+        """
+        return Remembering(self._stores).remember(
+            content,
+            type,
+            title,
+            importance,
+            tags,
+            supersedes,
+            files,
+            source,
+            is_global,
+            agent,
+            session,
+        )
+
+    def memories(
+        self,
+        *,
+        type: str | None = None,
+        status: str | None = None,
+        tags: str | Iterable[str] = (),
+        importance: int | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+        stale: bool = False,
+        all_projects: bool = False,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[Memory]:
+        """Newest first, of at least this `importance`. A `status` or "all" shows retired ones."""
+        projects = self._stores.scope(all_projects).projects
+        wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
+        pager = Pager(("memories", projects, wanted, stale), limit, cursor)
+        memories = Memories(self._stores)
+        chosen = [
+            each
+            for each in memories.select(projects, wanted)
+            if not stale or memories.stale_files(each)
+        ]
+        page = pager.page(chosen, lambda each: each.memory)
+        return Page(list(map(memories.shown, page.items)), page.next_cursor)
+
+    def memory(self, ref: str) -> MemoryDetail:
+        return Memories(self._stores).detail(ref)
+
+    def update(
+        self,
+        ref: str,
+        *,
+        content: str | None = None,
+        title: str | None = None,
+        type: str | None = None,
+        status: str | None = None,
+        importance: int | None = None,
+        tags: str | Iterable[str] | None = None,
+        files: Files | None = None,
+        confirm: bool = False,
+    ) -> Memory:
+        """Add a revision. `confirm` anchors the memory to its files as they are now."""
+        return Remembering(self._stores).update(
+            ref, content, title, type, status, importance, tags, files, confirm
+        )
+
+    def resolve(self, ref: str) -> Memory:
+        return self.update(ref, status="resolved")
+
+    def archive(self, ref: str) -> Memory:
+        return self.update(ref, status="archived")
+
+    def start_todo(self, ref: str) -> Memory:
+        return Remembering(self._stores).set_todo(ref, "in_progress")
+
+    def finish_todo(self, ref: str) -> Memory:
+        return Remembering(self._stores).set_todo(ref, "resolved")
+
+    def handoff(
+        self,
+        text: str | None = None,
+        *,
+        todo: str | None = None,
+        agent: str | None = None,
+        session: str | None = None,
+    ) -> SavedHandoff:
+        """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
+        source = title = None
+        if text is None:
+            source, title, text = handoff_from_log(self._current(), session)
+        if todo:
+            Remembering(self._stores).todo(todo)
+        saved = self.remember(
+            text, type="handoff", title=title, source=source, agent=agent, session=session
+        )
+        if todo:
+            self.start_todo(todo)
+        snapshot = self.save_snapshot(agent=saved.agent, session=saved.session, trigger="handoff")
+        return SavedHandoff(**structs.asdict(saved), snapshot=snapshot.ref)
+
+    def save_snapshot(
+        self,
+        *,
+        agent: str | None = None,
+        session: str | None = None,
+        transcript: str | None = None,
+        trigger: str = "manual",
+    ) -> SavedSnapshot:
+        """Record the worktree and the todos, unless that would repeat the last snapshot."""
+        return snapshots.take_snapshot(self._stores, agent, session, transcript, trigger)
+
+    def snapshots(
+        self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
+    ) -> Page[Snapshot]:
+        stores = self._stores
+        projects = stores.scope(all_projects).projects
+        pager = Pager(("snapshots", projects), limit, cursor)
+        page = pager.page(
+            stores.snapshots.newest(projects, limit=pager.needed), lambda each: each.ref
+        )
+        return Page([snapshots.shown(stores, each) for each in page.items], page.next_cursor)
+
+    def snapshot(self, ref: str) -> Snapshot:
+        return snapshots.shown(self._stores, self._stores.snapshots.resolve(ref))
+
+    def replay(
+        self, *, since: When | None = None, snapshot: str | None = None, diff: bool = False
+    ) -> Replay:
+        """What happened since a time or a snapshot: by default this worktree's last, else a day."""
+        return snapshots.replay(self._current(), since, snapshot, diff)

@@ -1,0 +1,27 @@
+"""Telling whether a file has changed."""
+
+import hashlib
+import os
+import stat
+
+# A larger file is data rather than code, and hashing it would hold up a hook.
+_LARGEST_READ = 8 * 1024 * 1024
+
+
+def file_hash(path: str) -> str | None:
+    """Of a file's content, whatever its line endings. None if there is no such file."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_size > _LARGEST_READ:
+            return f"{status.st_size}:{status.st_mtime_ns}"
+        with open(path, "rb") as file:
+            return hashlib.sha256(file.read().replace(b"\r\n", b"\n")).hexdigest()[:20]
+    except (OSError, ValueError):
+        return None
+
+
+def stable_id(*parts: object) -> str:
+    """Sixteen hexadecimal digits that are the same wherever these parts are."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

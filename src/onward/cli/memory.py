@@ -1,0 +1,196 @@
+"""Commands that save, list and change memories."""
+
+import copy
+import sys
+from typing import Any
+
+import click
+
+from onward.api import Onward
+from onward.base.paging import Page
+from onward.base.text import one_line
+from onward.cli import output
+from onward.cli.options import (
+    TEXT,
+    all_projects_option,
+    combined,
+    open_onward,
+    paging,
+    place_options,
+    reporting,
+)
+from onward.memory.vocabulary import TYPES
+from onward.recall.memories import Memory
+from onward.recall.remembering import Saved
+
+tag_option = click.option(
+    "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
+)
+author_options = combined(
+    click.option("--agent", metavar="NAME", type=TEXT, help="Who is writing."),
+    click.option("--session", metavar="REF", type=TEXT, help="In which session."),
+)
+describing_options = combined(
+    click.option("--title", "--summary", "title", type=TEXT, help="Default: the first line."),
+    click.option(
+        "--importance", type=int, metavar="1-5", help="5 gets into the brief first. Default: 3."
+    ),
+    tag_option,
+    click.option(
+        "--file",
+        "files",
+        multiple=True,
+        type=click.Path(),
+        help="Flag it as stale once this file changes.",
+    ),
+)
+_type_option = click.option("--type", "-t", metavar="TYPE", help=f"One of: {', '.join(TYPES)}.")
+listing_options = combined(
+    click.option("--status", metavar="STATUS", help="Default: those not retired."),
+    click.option("--all", "everything", is_flag=True, help="Retired ones too."),
+    tag_option,
+    click.option("--importance", type=int, metavar="1-5", help="At least this."),
+    click.option("--agent", metavar="NAME", help="Written by this agent."),
+    click.option("--session", metavar="REF", help="Written in this session."),
+    click.option("--stale", is_flag=True, help="Only those whose files have changed."),
+    all_projects_option,
+    paging(50),
+    reporting,
+)
+
+
+def content_of(words: tuple[str, ...]) -> str:
+    if words == ("-",):
+        return sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    return " ".join(words)
+
+
+def staleness(stale_files: list[str]) -> output.Styled | None:
+    return (
+        output.styled(f"stale: {', '.join(stale_files)} changed", fg="yellow")
+        if stale_files
+        else None
+    )
+
+
+def memory_row(onward: Onward, memory: Memory) -> list[object]:
+    status = memory.status.replace("_", " ") if memory.status != "active" else ""
+    remarks = [f"#{tag}" for tag in memory.tags] + ["global"] * (memory.project is None)
+    text = memory.content
+    if not memory.content.lstrip("# ").startswith(memory.title.removesuffix("…")):
+        text = f"{memory.title}: {text}"
+    return [
+        output.ref(onward.short_ref(memory.ref)),
+        output.joined(memory.type, output.dim(status) if status else None, gap=" "),
+        output.dim(memory.importance),
+        output.joined(
+            one_line(text, 100),
+            output.dim(" ".join(remarks)) if remarks else None,
+            staleness(memory.stale_files),
+        ),
+    ]
+
+
+def report_memory(onward: Onward, memory: Memory) -> None:
+    output.report(memory, lambda memory: output.table([memory_row(onward, memory)]))
+    if isinstance(memory, Saved) and not memory.created:
+        output.note(
+            "That text was saved before, and is left as it was. `onward update` changes it."
+        )
+    elif isinstance(memory, Saved) and memory.similar:
+        similar = onward.short_ref(memory.similar)
+        title = onward.memory(memory.similar).title
+        output.note(f"It may supersede {similar} ({title}). If so: onward archive {similar}")
+
+
+def report_memories(everything: bool, **filters: Any) -> None:
+    onward = open_onward()
+    filters["status"] = filters["status"] or ("all" if everything else None)
+
+    def as_text(page: Page[Memory]) -> None:
+        output.table(memory_row(onward, each) for each in page.items)
+        if not page.items:
+            output.note(
+                "None. `onward remember TEXT` saves a memory, and `onward todo add TEXT` a todo."
+            )
+
+    output.report(onward.memories(**filters), as_text)
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True, type=TEXT)
+@_type_option
+@describing_options
+@click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
+@click.option("--from", "source", metavar="MESSAGE", help="The ref of the message it came from.")
+@click.option("--global", "is_global", is_flag=True, help="It holds in every project.")
+@author_options
+@reporting
+def remember(text: tuple[str, ...], **options: Any) -> None:
+    """Save a decision, preference, issue or other fact.
+
+    With - as TEXT, it is read from stdin.
+    """
+    onward = open_onward()
+    report_memory(onward, onward.remember(content_of(text), **options))
+
+
+@click.command("list")
+@_type_option
+@listing_options
+def list_memories(**filters: Any) -> None:
+    """List memories, newest first."""
+    report_memories(**filters)
+
+
+@click.command()
+@click.argument("ref")
+@click.option("--content", type=TEXT, help="The new text; - reads stdin.")
+@_type_option
+@click.option(
+    "--status", metavar="STATUS", help="active, in_progress, resolved, superseded, archived."
+)
+@describing_options
+@click.option("--confirm", is_flag=True, help="It still holds for its files as they are now.")
+@reporting
+def update(
+    ref: str, content: str | None, tags: tuple[str, ...], files: tuple[str, ...], **options: Any
+) -> None:
+    """Change a memory. Its earlier revisions are kept.
+
+    Tags and files replace those it had; an empty one, as in --tag '', clears them.
+    """
+    onward = open_onward()
+    options["content"] = None if content is None else content_of((content,))
+    options |= {"tags": tags or None, "files": list(filter(None, files)) if files else None}
+    report_memory(onward, onward.update(ref, **options))
+
+
+@click.command()
+@click.argument("ref")
+@reporting
+def resolve(ref: str) -> None:
+    """Mark an issue or a todo as dealt with."""
+    onward = open_onward()
+    report_memory(onward, onward.resolve(ref))
+
+
+@click.command()
+@click.argument("ref")
+@reporting
+def archive(ref: str) -> None:
+    """Retire a memory that no longer matters."""
+    onward = open_onward()
+    report_memory(onward, onward.archive(ref))
+
+
+@click.group()
+@place_options
+def memory() -> None:
+    """Other names for remember and list."""
+
+
+_save = copy.copy(remember)
+_save.name = "save"
+memory.add_command(_save)
+memory.add_command(list_memories)

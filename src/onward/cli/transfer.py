@@ -1,0 +1,55 @@
+"""Commands that bring data in and take it out."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from onward.base.text import counted
+from onward.cli import output
+from onward.cli.options import all_projects_option, open_onward, reporting, yes_option
+
+if TYPE_CHECKING:
+    from onward.transfer.bundle import Imported
+    from onward.transfer.exporting import Exported
+
+
+def _amounts(done: "Imported | Exported") -> str:
+    amounts = [
+        done.memories and counted(done.memories, "memory", "memories"),
+        done.snapshots and counted(done.snapshots, "snapshot"),
+        done.sessions and counted(done.sessions, "session"),
+    ]
+    return ", ".join(str(each) for each in amounts if each) or "nothing"
+
+
+@click.command("import")
+@click.argument("path", type=click.Path())
+@click.option("--as-project", metavar="NAME|DIR", help="File it all under this project.")
+@yes_option
+@reporting
+def import_path(path: str, **options: Any) -> None:
+    """Import an export of Onward's, or another tool's store."""
+
+    def as_text(done: "Imported") -> None:
+        into = f" into {', '.join(done.projects)}" if done.projects else ""
+        output.line(
+            f"Imported {_amounts(done)}{into}."
+            if done.changed
+            else "No change: nothing in it is new."
+        )
+        for reason, count in done.skipped.items():
+            output.line(f"Skipped {count:,}: {reason}.")
+
+    output.report(open_onward().import_file(path, **options), as_text)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False))
+@all_projects_option
+@click.option("--history", is_flag=True, help="With the sessions.")
+@yes_option
+@reporting
+def export(file: str, **options: Any) -> None:
+    """Write memories and snapshots to a .json or .md file."""
+    exported = open_onward().export(file, **options)
+    output.report(exported, lambda done: output.line(f"Wrote {_amounts(done)} to {done.path}."))

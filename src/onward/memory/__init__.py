@@ -1,0 +1,1 @@
+"""Short, curated, typed facts and todos."""

@@ -1,0 +1,32 @@
+"""Whether a new memory says what an old one does."""
+
+from onward.base.query import Query
+from onward.base.snippet import stems
+from onward.memory.revision import Revision
+
+_CLOSE = 0.55
+_COMPARED = 2_000
+
+
+def is_same_text(first: str, second: str) -> bool:
+    return first.split() == second.split()
+
+
+def _telling_stems(text: str) -> set[tuple[str, ...]]:
+    return {stems(term) for term in Query(text[:_COMPARED]).terms}
+
+
+def closest(text: str, others: list[Revision]) -> Revision | None:
+    """The memory that shares most of its telling words with the text, if any comes close."""
+    ours = _telling_stems(text)
+    starts = {stem[0][:3] for stem in ours if stem}
+
+    def likeness(other: Revision) -> float:
+        lowered = other.content[:_COMPARED].lower()
+        if sum(start in lowered for start in starts) < len(starts) / 3:
+            return 0
+        theirs = _telling_stems(other.content)
+        return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+
+    best = max(others, key=likeness, default=None)
+    return best if best and likeness(best) >= _CLOSE else None

@@ -1,0 +1,106 @@
+"""Memories in `memory.db`. `revisions` is the truth; `memories` says which of each is current."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from onward.base import refs, times
+from onward.base.database import Database, marks
+from onward.memory.revision import Revision, new_id
+
+TABLES = """
+    CREATE TABLE revisions (
+        id TEXT PRIMARY KEY,
+        memory TEXT NOT NULL,
+        generation INTEGER NOT NULL,
+        at INTEGER NOT NULL,
+        body TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX revisions_by_memory ON revisions (memory, generation, at, id);
+    CREATE TABLE memories (
+        ref TEXT PRIMARY KEY,
+        revision TEXT NOT NULL,
+        project TEXT,
+        status TEXT NOT NULL,
+        supersedes TEXT
+    ) STRICT, WITHOUT ROWID;
+    CREATE INDEX memories_by_project ON memories (project, status);
+    CREATE INDEX memories_by_supersedes ON memories (supersedes) WHERE supersedes IS NOT NULL;
+    CREATE TABLE forgotten_memories (
+        ref TEXT PRIMARY KEY, at INTEGER NOT NULL
+    ) STRICT, WITHOUT ROWID;
+"""
+
+_DECODER = msgspec.json.Decoder(Revision)
+
+
+class MemoryStore:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def _current(self, where: str, *values: Any) -> list[Revision]:
+        sql = f"SELECT body FROM memories JOIN revisions ON id = revision WHERE {where}"
+        return [_DECODER.decode(body) for body in self.db.column(sql, *values)]
+
+    def get(self, ref: str | None) -> Revision | None:
+        return next(iter(self._current("ref = ?", ref)), None)
+
+    def current(self, projects: Sequence[str] | None, statuses: Sequence[str]) -> list[Revision]:
+        """These projects' memories, or all projects', and the global ones."""
+        where = f"status IN ({marks(statuses)})"
+        if projects is not None:
+            where += f" AND (project IS NULL OR project IN ({marks(projects)}))"
+        return self._current(where, *statuses, *projects or ())
+
+    def revisions(self, ref: str) -> list[Revision]:
+        """Oldest first."""
+        sql = "SELECT body FROM revisions WHERE memory = ? ORDER BY generation, at, id"
+        return [_DECODER.decode(body) for body in self.db.column(sql, ref)]
+
+    def successor(self, ref: str) -> Revision | None:
+        return max(self._current("supersedes = ?", ref), key=lambda each: each.at, default=None)
+
+    def matching(self, prefix: str) -> list[str]:
+        return refs.starting_with(self.db, "memories", prefix)
+
+    def neighbours(self, ref: str) -> list[str | None]:
+        return refs.neighbours(self.db, "memories", ref)
+
+    def projects(self) -> dict[str, int]:
+        sql = "SELECT project, count(*) FROM memories WHERE project IS NOT NULL GROUP BY 1"
+        return dict(self.db.rows(sql))
+
+    def add(self, revision: Revision) -> bool:
+        """False if it is here already or its memory was forgotten."""
+        db, ref = self.db, revision.memory
+        with db.writing():
+            if db.value("SELECT 1 FROM forgotten_memories WHERE ref = ?", ref):
+                return False
+            body = msgspec.json.encode(revision).decode()
+            sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?) RETURNING 1"
+            if not db.value(sql, revision.id, ref, revision.generation, revision.at, body):
+                return False
+            latest = self.revisions(ref)[-1]
+            sql = "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)"
+            db.run(sql, ref, latest.id, latest.project, latest.status, latest.supersedes)
+        return True
+
+    def revised(self, ref: str, **changes: Any) -> Revision:
+        """The revision that would follow all of a memory's others. It is not yet added."""
+        earlier = self.revisions(ref)
+        followed = {parent for each in earlier for parent in each.parents}
+        return msgspec.structs.replace(
+            earlier[-1],
+            id=new_id(),
+            parents=tuple(each.id for each in earlier if each.id not in followed),
+            generation=earlier[-1].generation + 1,
+            at=times.next_moment(),
+            **changes,
+        )
+
+    def forget(self, ref: str) -> None:
+        with self.db.writing():
+            self.db.run("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", ref, times.now())
+            self.db.run("DELETE FROM revisions WHERE memory = ?", ref)
+            self.db.run("DELETE FROM memories WHERE ref = ?", ref)

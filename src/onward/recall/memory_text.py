@@ -1,0 +1,116 @@
+"""A project's memories in the brief, the most important first."""
+
+import os
+
+from onward.base import times
+from onward.base.text import counted
+from onward.memory.revision import Revision
+from onward.recall.gist import gist
+from onward.recall.handoff import Handoff
+from onward.recall.layout import Layout, Section, inert, listed, quoted
+from onward.recall.memories import Memories
+from onward.stores import Stores
+
+_HEADINGS = {
+    "preference": "Preferences",
+    "decision": "Decisions",
+    "issue": "Open issues",
+    "todo": "Todos",
+    "note": "Notes",
+}
+_NOTES_FROM_IMPORTANCE = 4
+_MOST_OFFERED = 300
+
+
+class MemoryText:
+    def __init__(self, stores: Stores, layout: Layout, project: str) -> None:
+        self._stores = stores
+        self._layout = layout
+        self._memories = Memories(stores)
+        self._live = self._memories.select(stores.projects.names(project))
+        self._sections: list[Section] = []
+
+    def _section(self, heading: str) -> Section:
+        self._sections.append(self._layout.section(f"## {heading}"))
+        return self._sections[-1]
+
+    def _remarks(self, memory: Revision) -> str:
+        stale = self._memories.stale_files(memory)
+        remarks = [
+            self._stores.short_ref(memory.memory),
+            "in progress" if memory.status == "in_progress" else "",
+            f"may be stale: {listed(stale, 3)} changed" if stale else "",
+        ]
+        return "; ".join(filter(None, remarks))
+
+    def _long_entry(self, heading: str, memory: Revision, rank: float) -> None:
+        text = f"{memory.title}\n{memory.content}" if memory.title else memory.content
+        steps = ((rank, 200), (rank + 12, 600), (rank + 38, 1_500), (82, len(text) * 4))
+        section = self._section(f"{heading} ({self._remarks(memory)})")
+        self._layout.offer(
+            section, [(at, quoted(gist(text, room, is_reply=True))) for at, room in steps]
+        )
+
+    def saved_handoff(self, from_log: Handoff | None) -> None:
+        here = self._memories.place.worktree
+        for memory in self._live:
+            elsewhere = memory.worktree not in (None, here) and os.path.isdir(memory.worktree or "")
+            if memory.type != "handoff" or elsewhere:
+                continue
+            heading = f"Handoff saved {times.ago(memory.created_at)}"
+            if from_log and memory.source == from_log.session:
+                # It was built from the log that this brief already draws on.
+                entry = f"{heading}: {self._remarks(memory)}"
+                self._layout.offer(self._layout.section(), [(29, entry)])
+            else:
+                last_worked = times.from_log(from_log.updated_at) if from_log else None
+                outdated = (last_worked or 0) > memory.created_at + times.HOUR
+                self._long_entry(heading, memory, 24 if outdated else 6.8)
+            return
+
+    def facts(self) -> None:
+        specs = [each for each in self._live if each.type == "spec"]
+        for spec in sorted(specs, key=lambda each: each.project is None)[:1]:
+            self._long_entry("Spec", spec, 9.5)
+        sections = {type: self._section(heading) for type, heading in _HEADINGS.items()}
+        wanted = {
+            (each.type, each.content): each
+            for each in reversed(self._live)
+            if each.type in sections
+            and (each.type != "note" or each.importance >= _NOTES_FROM_IMPORTANCE)
+        }
+        for position, memory in enumerate(_by_importance(list(wanted.values()))):
+            if position >= _MOST_OFFERED:
+                sections[memory.type].unoffered += 1
+                continue
+            rank = 11.5 + position * 2.5 if position < 12 else 41 + position / 100
+            text = " ".join(memory.content.split())
+            text = f"**{memory.title}**: {text}" if memory.title else text
+            remarks = self._remarks(memory)
+            wordings = [(rank, 200), (max(rank, 45) + 8, 600), (83, len(text) * 4)]
+            self._layout.offer(
+                sections[memory.type],
+                [(at, f"- {inert(gist(text, room))} ({remarks})") for at, room in wordings],
+            )
+        self._layout.count_left_out(
+            4.5,
+            self._sections,
+            lambda missing: (
+                f"{counted(missing, 'more memory', 'more memories')} left out: `onward list`"
+            ),
+        )
+
+
+def _by_importance(memories: list[Revision]) -> list[Revision]:
+    """Among equals the types take turns, newest first, so that no one type crowds out the rest."""
+    turns: dict[tuple[int, str], int] = {}
+    keyed = []
+    for memory in sorted(
+        memories, key=lambda each: (each.status != "in_progress", -each.created_at)
+    ):
+        group = memory.importance, memory.type
+        turns[group] = turns.get(group, 0) + 1
+        keyed.append(
+            ((-memory.importance, turns[group], list(_HEADINGS).index(memory.type)), memory)
+        )
+    return [memory for _, memory in sorted(keyed, key=lambda each: each[0])]

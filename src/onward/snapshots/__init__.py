@@ -1,0 +1,1 @@
+"""Git and todo state at a moment."""

@@ -1,0 +1,146 @@
+"""Looking at a worktree: what it is now, and what has changed since. Nothing is written to it."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from onward.base import git, times
+from onward.base.hashing import file_hash
+from onward.base.text import clean, valid_unicode
+from onward.snapshots.store import State, Uncommitted
+
+MAX_FILES = 2_000
+_MAX_FILES_WALKED = 20_000
+_MAX_COMMITS = 1_000
+_NOT_WALKED = ("node_modules", "__pycache__", "venv", "target")
+_LARGEST_NEW_FILE_SHOWN = 200_000
+_DIFF = ("-c", "diff.autoRefreshIndex=false", "-c", "core.quotePath=false", "diff")
+_AS_STORED = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames")
+
+
+class Look(NamedTuple):
+    head: str | None = None
+    branch: str | None = None
+    files: tuple[Uncommitted, ...] = ()
+    last_change: int | None = None
+
+
+class Changes(NamedTuple):
+    commits: list[git.Commit]
+    files: list[str]
+    uncommitted: list[str]
+    base: str | None = None
+    """The commit to compare with; None if there is none before the changes."""
+    anchor_lost: bool = False
+
+
+def _status(root: str) -> git.Status | None:
+    return git.status(root) if os.path.exists(f"{root}/.git") else None
+
+
+def _modified(root: str) -> Iterator[tuple[str, int]]:
+    """Outside git, each file with its time of change."""
+
+    def walked() -> Iterator[str]:
+        for folder, folders, names in os.walk(root):
+            folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_WALKED]
+            yield from (os.path.join(folder, name) for name in names if name[0] != ".")
+
+    for path in islice(walked(), _MAX_FILES_WALKED):
+        yield valid_unicode(os.path.relpath(path, root).replace(os.sep, "/")), _changed_at(path)
+
+
+def _changed_at(path: str) -> int:
+    """A file that is gone counts as changed now."""
+    try:
+        return os.lstat(path).st_mtime_ns // 1_000_000
+    except OSError:
+        return times.now()
+
+
+def look_at(root: str) -> Look:
+    if (status := _status(root)) is None:
+        return Look(last_change=max((max(at, 0) for _, at in _modified(root)), default=None))
+    changes = sorted(status.changes, key=lambda change: change.status == "??")[:MAX_FILES]
+    files = (Uncommitted(clean(path), kind, file_hash(f"{root}/{path}")) for kind, path in changes)
+    return Look(status.head, status.branch and clean(status.branch), tuple(files))
+
+
+def changes_since(root: str, at: int, anchor: State | None) -> Changes:
+    """Since a snapshot where there is one, and otherwise by the time alone."""
+    if (status := _status(root)) is None:
+        edge = anchor.last_change if anchor and anchor.last_change else at
+        changed = sorted(path for path, changed_at in _modified(root) if changed_at > edge)
+        return Changes([], changed, changed)
+    base, commits, anchor_lost = _commits_since(root, at, anchor, status.head)
+    committed: set[str] = set()
+    if status.head and base != status.head:
+        names = git.ask(
+            root, *_DIFF, *_AS_STORED, "--name-only", "-z", base or _nothing(root), "HEAD"
+        )
+        committed = set(filter(None, (names or "").split("\0")))
+    dirty = {change.path for change in status.changes}
+    if anchor and len(anchor.files) < MAX_FILES:
+        before = {each.path: each for each in anchor.files}
+        files = {
+            path
+            for path in committed | dirty | before.keys()
+            if path not in before or _differs(root, before[path])
+        }
+    else:
+        files = committed | {path for path in dirty if _changed_at(f"{root}/{path}") >= at}
+    return Changes(commits, sorted(files), sorted(files & dirty), base, anchor_lost)
+
+
+def _differs(root: str, before: Uncommitted) -> bool:
+    return before.hash != file_hash(f"{root}/{before.path}")
+
+
+def _commits_since(
+    root: str, at: int, anchor: State | None, head: str | None
+) -> tuple[str | None, list[git.Commit], bool]:
+    if head is None:
+        return None, [], False
+    if anchor and anchor.head and git.ask(root, "cat-file", "-t", anchor.head):
+        return anchor.head, git.log(root, f"-{_MAX_COMMITS}", f"{anchor.head}..HEAD", "--"), False
+    if anchor and not anchor.head and not anchor.last_change:
+        return None, git.log(root, f"-{_MAX_COMMITS}", "HEAD", "--"), False
+    seconds = max(at // times.SECOND, 1)
+    commits = git.log(root, f"-{_MAX_COMMITS}", f"--max-age={seconds}", "HEAD", "--")
+    before = git.log(root, "-1", "--first-parent", f"--min-age={seconds - 1}", "HEAD", "--")
+    return before[0].hash if before else None, commits, bool(anchor and anchor.head)
+
+
+def _nothing(root: str) -> str:
+    """The empty tree, whose name depends on the repository's kind of hash."""
+    return (git.ask(root, "hash-object", "-t", "tree", "--stdin") or "").strip()
+
+
+def diff(root: str, changes: Changes) -> str:
+    """The changed files against the base commit, new ones included, with secrets masked."""
+    status = _status(root)
+    if status is None or not changes.files:
+        return ""
+    untracked = {change.path for change in status.changes if change.status == "??"}
+    tracked = [path for path in changes.files if path not in untracked]
+    only = tracked if len(tracked) <= 200 else []
+    base = changes.base or _nothing(root)
+    parts = (
+        [git.ask(root, *_DIFF, *_AS_STORED, base, "--", *only, timeout=30) or ""] if tracked else []
+    )
+    parts += [_as_added(root, path) for path in changes.files if path in untracked]
+    return clean("".join(parts))
+
+
+def _as_added(root: str, path: str) -> str:
+    full = f"{root}/{path}"
+    header = f"--- /dev/null\n+++ b/{path}\n"
+    if os.path.islink(full) or not os.path.isfile(full):
+        return header
+    with open(full, "rb") as file:
+        data = file.read(_LARGEST_NEW_FILE_SHOWN)
+    if b"\0" in data or len(data) == _LARGEST_NEW_FILE_SHOWN:
+        return f"{header}Binary or large file not shown\n"
+    lines = data.decode(errors="replace").splitlines()
+    return f"{header}@@ -0,0 +1,{len(lines)} @@\n" + "".join(f"+{line}\n" for line in lines)

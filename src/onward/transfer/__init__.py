@@ -1,0 +1,1 @@
+"""Bringing data into a home and taking it out."""

@@ -1,0 +1,55 @@
+"""Writing a project, or all of them, to a file."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from onward.base.errors import UsageError
+from onward.base.files import replacing
+from onward.history import portable
+from onward.recall.memories import Memories, Selection
+from onward.stores import Stores
+from onward.transfer import bundle, export_file, markdown
+
+
+class Exported(Struct):
+    path: str
+    format: str
+    memories: int = 0
+    snapshots: int = 0
+    sessions: int = 0
+
+
+def export(stores: Stores, path: str, all_projects: bool, history: bool) -> Exported:
+    suffix = path.rpartition(".")[2].lower()
+    if suffix not in ("json", "md", "markdown"):
+        raise UsageError("Name the file .json, to import again, or .md, to read.")
+    names = stores.scope(all_projects).projects
+    done = Exported(path, "json" if suffix == "json" else "markdown")
+
+    def sessions() -> Iterator[portable.PortableSession]:
+        for session in bundle.sessions_of(stores, names) if history else ():
+            done.sessions += 1
+            yield session
+
+    if done.format == "json":
+        head = export_file.Head(
+            revisions=bundle.revisions_of(stores, names),
+            snapshots=bundle.snapshots_of(stores, names),
+        )
+        if history:
+            head.folders = bundle.folders_of(stores, names)
+            head.forgotten_sessions = portable.tombstones(stores.history) if all_projects else []
+        done.memories = len({revision.memory for revision in head.revisions})
+        done.snapshots = len(head.snapshots)
+        pieces = export_file.encoded(head, sessions())
+    else:
+        memories = Memories(stores)
+        chosen = [memories.shown(each) for each in memories.select(names, Selection(status="all"))]
+        done.memories = len(chosen)
+        conversations = chain.from_iterable(map(markdown.session_as_markdown, sessions()))
+        pieces = map(str.encode, chain(markdown.memories_as_markdown(chosen), conversations))
+    with replacing(path) as file:
+        file.writelines(pieces)
+    return done
