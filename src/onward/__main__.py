@@ -1,7 +1,17 @@
 """The `onward` command."""
 
+import sys
+
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    name_at = 0
+    while arguments[name_at:] and arguments[name_at].startswith(("--home", "--project")):
+        name_at += 1 if "=" in arguments[name_at] else 2
+    if arguments[name_at : name_at + 1] == ["hook"] and not {"-h", "--help"} & set(arguments):
+        from onward.hooks.main import main as hook
+
+        hook(arguments[name_at + 1 :] + arguments[:name_at])
     from onward.cli.main import run
 
     run()

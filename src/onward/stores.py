@@ -6,16 +6,14 @@ from functools import cached_property
 
 from onward.agents.contract import Agent
 from onward.agents.registry import agent_name, agents
-from onward.base import projects, refs, times
+from onward.base import config, projects, refs, times
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
 from onward.base.errors import OnwardError, UsageError
 from onward.base.home import (
     AnyPath,
     absolute,
+    choose_home,
     default_home,
-    find_local_home,
-    is_users_own,
-    named_home,
 )
 from onward.base.projects import Place, Projects
 from onward.base.text import clean, counted, valid_unicode
@@ -47,16 +45,19 @@ class Stores:
         self.patience = PATIENCE_SECONDS
         self.behind = 0
         """How many changed logs the last read had no time for."""
+        self.made_progress = False
         self.warnings: list[str] = []
+        self.mentioned_logs: dict[str, str] = {}
+        """By agent, a log that a hook named, which may lie where none is looked for."""
         from_environment = filter(None, map(os.environ.get, _PROJECT_VARIABLES))
         self._project = os.fspath(project) if project else next(from_environment, None)
         self._discover = discover
+        self._given_home = home
         self._opened: list[Database] = []
         named_folder = absolute(self._project or ".", self.cwd)
         self.folder = named_folder if os.path.isdir(named_folder) else self.cwd
-        local = None if named_home(home) else find_local_home(self.folder)
-        self.is_local = bool(local and is_users_own(local))
-        self.home = named_home(home) or (local if local and self.is_local else default_home())
+        self.home, local = choose_home(home, self.folder)
+        self.is_local = self.home == local
         self._standing_warnings = (
             []
             if self.is_local or not local
@@ -66,6 +67,12 @@ class Stores:
         )
         self.warnings += self._standing_warnings
 
+    def reopened(self) -> "Stores":
+        """The same home with connections of its own, for another thread or a changed config."""
+        return Stores(
+            self._given_home, self.cwd, self._project, self.catch_up_seconds, self._discover
+        )
+
     def _open(self, its_schema: Schema, home: str | None = None) -> Database:
         self._opened.append(Database(home or self.home, its_schema, self.patience))
         return self._opened[-1]
@@ -73,6 +80,15 @@ class Stores:
     def close(self) -> None:
         while self._opened:
             self._opened.pop().close()
+
+    @cached_property
+    def config(self) -> config.Config:
+        loaded = config.load(self.home)
+        loaded.agents = {agent_name(name): each for name, each in loaded.agents.items()}
+        if unknown := loaded.agents.keys() - agents().keys():
+            message = f"Unknown agent {min(unknown)!r}. Choose from: {', '.join(agents())}."
+            raise OnwardError("invalid_config", f"{self.home}/{config.FILE_NAME}: {message}")
+        return loaded
 
     @cached_property
     def projects(self) -> Projects:
@@ -129,12 +145,23 @@ class Stores:
         remembered = self.memory_stores[0].projects().keys() | self.snapshots.projects()
         return self.sessions.distinct("project") | remembered
 
+    def log_folders(self, agent: Agent) -> list[str]:
+        settings = self.config.agents.get(agent.name, config.AgentSettings())
+        own = agent.log_folders() if self._discover and self.config.discover else []
+        added = [absolute(folder, self.home) for folder in settings.folders]
+        return own + added if settings.enabled else []
+
     def find_logs(self, agent: Agent) -> Iterable[str]:
-        return agent.find() if self._discover else ()
+        folders = self.log_folders(agent)
+        found = [log for folder in folders for log in agent.logs_in(folder)]
+        mentioned = self.mentioned_logs.get(agent.name, "")
+        if folders and os.path.isabs(mentioned) and mentioned.endswith(".jsonl"):
+            found.append(mentioned)
+        return found
 
     def catch_up(self) -> None:
         tally = catch_up(self.history, self.projects, self.find_logs, self.catch_up_seconds)
-        self.behind = tally.behind
+        self.behind, self.made_progress = tally.behind, bool(tally.logs or tally.messages)
         self.warnings = self._standing_warnings + tally.warnings
         if tally.behind:
             self.warnings.append(

@@ -1,10 +1,14 @@
 """What Onward asks of an agent, and the records it gets back."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    from onward.agents.wiring import Wiring
 
 Role = Literal["user", "assistant", "tool", "context"]
 Ending = Literal["completed", "rate_limited", "error", "unfinished"]
@@ -105,14 +109,31 @@ class Batch(Struct):
 class Agent:
     name: str
     label: str
+    program: str | None = None
+    """The command that starts it in a terminal."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that move its logs."""
 
-    def find(self) -> Iterator[str]:
-        """The paths of this agent's logs. Called before every read, so it opens none."""
-        raise NotImplementedError
+    def folder(self) -> str | None:
+        """Where its settings are."""
+        return None
+
+    def is_installed(self) -> bool:
+        from shutil import which
+
+        return os.path.isdir(self.folder() or "") or bool(self.program and which(self.program))
+
+    def log_folders(self) -> list[str]:
+        """Where it keeps its logs, whether or not these exist."""
+        return []
+
+    def logs_in(self, folder: str) -> Iterator[str]:
+        """The paths of its logs in one such folder. Called before every read, so it opens none."""
+        return iter(())
 
     def recognises(self, records: list[dict[str, Any]]) -> bool:
         """Whether a file that starts with these JSON objects is one of this agent's logs."""
-        raise NotImplementedError
+        return False
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
         """What the log holds beyond the bookmark, in at least one batch."""
@@ -125,6 +146,29 @@ class Agent:
     def retention(self) -> str | None:
         """When the agent deletes its logs, if it does."""
         return None
+
+    def wire(self, wiring: "Wiring") -> None:
+        """Say which hooks, MCP entry and skill its settings need."""
+
+    def distrusts_hooks(self) -> bool:
+        """Whether it is known to skip Onward's hooks until the user approves them."""
+        return False
+
+    def start_arguments(self, prompt: str) -> list[str]:
+        """For `program` to open a conversation with this prompt."""
+        return [prompt]
+
+    def resume_arguments(self, native_id: str) -> list[str] | None:
+        return None
+
+
+def application_folder(name: str) -> str:
+    """Where a desktop program keeps its data on this system."""
+    if sys.platform == "darwin":
+        return os.path.expanduser(f"~/Library/Application Support/{name}")
+    if sys.platform == "win32":
+        return os.path.join(configured_folder("APPDATA", "~/AppData/Roaming"), name)
+    return os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), name)
 
 
 def configured_folder(variable: str, default: str) -> str:

@@ -3,20 +3,27 @@
 from functools import cache
 
 from onward.agents.claude import Claude
+from onward.agents.claude_desktop import ClaudeDesktop
 from onward.agents.codex import Codex
 from onward.agents.contract import Agent
+from onward.agents.copilot import Copilot
+from onward.agents.cursor import Cursor
+from onward.agents.gemini import Gemini
+from onward.agents.opencode import OpenCode
+from onward.agents.pi import Pi
 from onward.base.errors import OnwardError, UsageError
 
-_OTHER_NAMES = {"claude-code": "claude", "codex-cli": "codex"}
+_BUILT_IN = (Claude, Codex, Cursor, Gemini, OpenCode, Copilot, Pi, ClaudeDesktop)
+_OTHER_NAMES = {"claude-code": "claude", "github-copilot": "copilot", "open-code": "opencode"}
 
 
 @cache
 def agents() -> dict[str, Agent]:
-    return {agent.name: agent for agent in (Claude(), Codex())}
+    return {kind.name: kind() for kind in _BUILT_IN}
 
 
 def agent_name(typed: str) -> str:
-    name = "-".join(typed.lower().replace("_", " ").split())
+    name = "-".join(typed.lower().replace("_", " ").split()).removesuffix("-cli")
     return _OTHER_NAMES.get(name, name)
 
 

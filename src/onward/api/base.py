@@ -3,6 +3,7 @@
 from typing import Self
 
 from onward.base.home import AnyPath
+from onward.base.hook_state import HookState
 from onward.stores import CATCH_UP_SECONDS, Stores
 
 
@@ -36,12 +37,26 @@ class Home:
         return self._stores.place.project
 
     @property
+    def folder(self) -> str:
+        """The folder that the project was found from."""
+        return self._stores.folder
+
+    @property
+    def root(self) -> str:
+        """The top of the worktree. Empty for a project with no folder on this machine."""
+        return self._stores.place.worktree
+
+    @property
     def warnings(self) -> list[str]:
         return self._stores.warnings
 
     def short_ref(self, ref: str) -> str:
         """The ref as it is printed for people. It can be typed back."""
         return self._stores.short_ref(ref)
+
+    def _with_snapshots(self) -> Stores:
+        HookState(self.home).await_snapshots()
+        return self._stores
 
     def _current(self) -> Stores:
         self._stores.catch_up()

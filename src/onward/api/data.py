@@ -1,15 +1,18 @@
 """Reading logs, importing, exporting, forgetting and projects."""
 
+import os
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from onward.agents.registry import agent_name
 from onward.api.base import Home
-from onward.base import refs
+from onward.base import paths, refs
+from onward.base.checkout import find_checkout
 from onward.base.errors import UsageError
 from onward.base.home import AnyPath, absolute
 from onward.base.paging import Page, Pager
+from onward.base.projects import DECLARED
 from onward.history import forgetting, sources
 from onward.history.ingest import IngestReport, Progress, ingest
 from onward.history.sources import Source
@@ -108,6 +111,14 @@ class DataMethods(Home):
     def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> Page[Project]:
         pager = Pager("projects", limit, cursor)
         return pager.page(overview.list_projects(self._current()), lambda each: each.project)
+
+    def knows_project(self, name: str) -> bool:
+        """False for a folder that is neither in git nor one that Onward has been used in."""
+        folder = paths.normal(absolute(name, self._stores.cwd))
+        if not os.path.isdir(folder) or find_checkout(folder):
+            return True
+        places = map(self._stores.projects.known, paths.upwards(folder))
+        return any(each and (each.path == folder or each.evidence == DECLARED) for each in places)
 
     def _project_named(self, name: str | None) -> str:
         stores = self._stores

@@ -55,6 +55,15 @@ class FindingMethods(Home):
             stores, Query(query, exact), scope, kind, wanted, Pager(question, limit, cursor)
         )
 
+    def sample_query(self) -> str | None:
+        """Words from a recent session's title that `search` finds among all projects."""
+        for session in self.sessions(all_projects=True).items:
+            words = [term for term in Query(session.title).terms if term.isalpha()]
+            query = " ".join([word for word in words if len(word) > 3][:3] or words[:1])
+            if query and self.search(query, all_projects=True, limit=1).items:
+                return query
+        return None
+
     def sessions(
         self,
         *,

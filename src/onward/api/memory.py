@@ -144,12 +144,12 @@ class MemoryMethods(Home):
         trigger: str = "manual",
     ) -> SavedSnapshot:
         """Record the worktree and the todos, unless that would repeat the last snapshot."""
-        return snapshots.take_snapshot(self._stores, agent, session, transcript, trigger)
+        return snapshots.take_snapshot(self._with_snapshots(), agent, session, transcript, trigger)
 
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
     ) -> Page[Snapshot]:
-        stores = self._stores
+        stores = self._with_snapshots()
         projects = stores.scope(all_projects).projects
         pager = Pager(("snapshots", projects), limit, cursor)
         page = pager.page(
@@ -164,4 +164,5 @@ class MemoryMethods(Home):
         self, *, since: When | None = None, snapshot: str | None = None, diff: bool = False
     ) -> Replay:
         """What happened since a time or a snapshot: by default this worktree's last, else a day."""
+        self._with_snapshots()
         return snapshots.replay(self._current(), since, snapshot, diff)

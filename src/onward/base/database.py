@@ -167,6 +167,11 @@ class Database:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
+    def fault(self) -> str | None:
+        """The first thing that SQLite finds wrong with the file."""
+        found = self.value("PRAGMA quick_check(1)")
+        return None if found == "ok" else str(found)
+
     def scrub(self) -> bool:
         """Remove deleted text from the file, its log and its backups.
 

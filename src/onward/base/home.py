@@ -34,6 +34,14 @@ def find_local_home(folder: str) -> str | None:
     return next(filter(os.path.isdir, homes), None)
 
 
+def choose_home(given: AnyPath | None, folder: str) -> tuple[str, str | None]:
+    """The home to use from a folder, and the local home found there, used or not."""
+    if named := named_home(given):
+        return named, None
+    local = find_local_home(folder)
+    return local if local and is_users_own(local) else default_home(), local
+
+
 def _receipt(local_home: str) -> str | None:
     token = read_text(f"{local_home}/owner").strip()
     return f"{default_home()}/local-homes/{token}" if re.fullmatch("[0-9a-f]{32}", token) else None

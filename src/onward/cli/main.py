@@ -15,8 +15,20 @@ from onward.cli.output import report_failure
 
 # Heading, then each command's name and its module.
 _GROUPS = {
-    "Start": {"demo": "demo", "init": "init", "status": "status"},
-    "Resume": {"context": "context", "replay": "replay", "handoff": "handoff"},
+    "Start": {
+        "demo": "demo",
+        "setup": "setup",
+        "hooks": "setup",
+        "init": "init",
+        "status": "status",
+        "doctor": "doctor",
+    },
+    "Resume": {
+        "context": "context",
+        "replay": "replay",
+        "handoff": "handoff",
+        "continue": "carry_on",
+    },
     "Find": {
         "search": "search",
         "show": "show",
@@ -32,9 +44,10 @@ _GROUPS = {
         "memory": "memory",
     },
     "Data": {"ingest": "ingest", "import": "transfer", "export": "transfer", "project": "project"},
+    "Serve": dict.fromkeys(("serve", "daemon", "hook"), "serving"),
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
-_ALIASES = {"summary": "context"}
+_ALIASES = {"summary": "context", "mcp": "serve"}
 
 
 class _Root(click.Group):

@@ -14,6 +14,7 @@ from onward.recall.memory_text import MemoryText
 from onward.stores import Stores
 
 DEFAULT_BUDGET = 1_000
+_RECAP_BUDGET = 1_500
 _STILL_OF_INTEREST = 2 * times.DAY
 
 
@@ -27,6 +28,8 @@ class Brief(Struct):
     behind: int
     """How many changed logs were not read in time."""
     is_empty: bool
+    summary: str
+    """What it holds, in one line."""
 
 
 def build_brief(
@@ -37,32 +40,71 @@ def build_brief(
     with stores.history.reading():
         latest = [stores.sessions.resolve(session)] if session else recent_sessions(stores)
         project = (session and latest[0].session.project) or stores.place.project
-        layout = Layout()
-        handoff = None
-        if latest:
-            record = Record(stores, latest[0])
-            handoff = record.handoff()
-            text = HandoffText(layout, record, handoff)
-            if full or handoff.ended != "completed":
-                text.in_full()
-            else:
-                text.finished()
-        memories = MemoryText(stores, layout, project)
-        memories.saved_handoff(handoff)
-        if latest:
-            _also_unfinished(stores, layout, latest)
-        memories.facts()
-        is_empty = layout.is_empty
-        if is_empty:
-            layout.offer(
-                layout.section(), [(0, "No agent has worked here, and nothing is remembered.")]
-            )
-        if stores.behind:
-            note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
-            layout.offer(layout.section(), [(11, note)])
+        return _assemble(stores, project, latest, budget, full)
+
+
+def brief_at_start(stores: Stores, starting: str, budget: int) -> Brief:
+    """For the session with this ref. One that is resumed hears only of work done since."""
+    with stores.history.reading():
+        latest = recent_sessions(stores, leave_out=starting, even_if_asking=True)
+        if (own := stores.sessions.get(starting)) and stores.sessions.last(own, "reply"):
+            left_at = own.session.updated_at or ""
+            latest = [each for each in latest if (each.session.updated_at or "") > left_at]
+        return _assemble(stores, stores.place.project, latest, budget)
+
+
+def recap(stores: Stores, compacted: str, budget: int) -> Brief:
+    """What the session with this ref has just lost from its context."""
+    with stores.history.reading():
+        own = stores.sessions.get(compacted)
+        budget = max(budget, _RECAP_BUDGET)
+        return _assemble(stores, stores.place.project, [own] if own else [], budget, is_own=True)
+
+
+def _assemble(
+    stores: Stores,
+    project: str,
+    latest: list[Stored],
+    budget: int,
+    full: bool = False,
+    is_own: bool = False,
+) -> Brief:
+    layout = Layout()
+    handoff = None
+    told = []
+    if latest:
+        record = Record(stores, latest[0])
+        handoff = record.handoff()
+        text = HandoffText(layout, record, handoff)
+        if is_own:
+            text.as_recap()
+        elif full or handoff.ended != "completed":
+            text.in_full()
+        else:
+            text.finished()
+        about = "this session before compaction" if is_own else why_it_stopped(latest[0])
+        told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
+    memories = MemoryText(stores, layout, project)
+    memories.saved_handoff(handoff)
+    if latest:
+        _also_unfinished(stores, layout, latest)
+    memories.facts()
+    is_empty = layout.is_empty
+    if is_empty:
+        layout.offer(
+            layout.section(), [(0, "No agent has worked here, and nothing is remembered.")]
+        )
+    if stores.behind:
+        note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
+        layout.offer(layout.section(), [(11, note)])
     fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
     tokens = -(-size(fitted) // BYTES_PER_TOKEN)
-    return Brief(fitted, tokens, project, handoff, layout.left_out, stores.behind, is_empty)
+    if memories.shown:
+        told.append(counted(memories.shown, "memory", "memories"))
+    summary = printable(f"Onward: {'; '.join([*told, f'{tokens:,} tokens'])}.")
+    return Brief(
+        fitted, tokens, project, handoff, layout.left_out, stores.behind, is_empty, summary
+    )
 
 
 def handoff_from_log(stores: Stores, session: str | None) -> tuple[str, str, str]:

@@ -180,7 +180,10 @@ def recent_sessions(
         return [
             each
             for each in found
-            if even_if_asking or (each.session.ref not in asking and not _is_asking(stores, each))
+            if each.session.ref != leave_out
+            and (
+                even_if_asking or (each.session.ref not in asking and not _is_asking(stores, each))
+            )
         ]
 
     here = latest([each.path for each in places if each.worktree == place.worktree])

@@ -30,6 +30,11 @@ class MemoryText:
         self._live = self._memories.select(stores.projects.names(project))
         self._sections: list[Section] = []
 
+    @property
+    def shown(self) -> int:
+        """How many memories were given room."""
+        return sum(bool(entry) for section in self._sections for entry in section.entries)
+
     def _section(self, heading: str) -> Section:
         self._sections.append(self._layout.section(f"## {heading}"))
         return self._sections[-1]

@@ -63,7 +63,12 @@ def status(stores: Stores) -> Status:
     memories = Memories(stores)
     live = memories.select(stores.projects.names(place.project))
     by_agent = []
-    for name in sorted({*agents(), *totals}):
+    present = {
+        name
+        for name, agent in agents().items()
+        if any(map(os.path.isdir, stores.log_folders(agent)))
+    }
+    for name in sorted({*present, *totals}):
         its = totals.get(name, Totals(0, 0, 0, None))
         retention = agents()[name].retention() if name in agents() else None
         by_agent.append(

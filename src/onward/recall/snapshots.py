@@ -131,12 +131,14 @@ def take_snapshot(
     session: str | None = None,
     transcript: str | None = None,
     trigger: str = "manual",
+    as_of: int | None = None,
 ) -> SavedSnapshot:
+    """`as_of` is when a hook asked for it. What has changed since is left for the next one."""
     place = stores.place
     if not os.path.isdir(place.worktree):
         raise OnwardError("not_found", f"{place.project} has no folder on this machine.")
     agent, session = author(stores, agent, session)
-    look = worktree.look_at(place.worktree)
+    look = worktree.look_at(place.worktree, as_of)
     memories, names = Memories(stores), stores.projects.names(place.project)
     with stores.snapshots.db.writing():
         last = _latest(stores, place)
@@ -148,7 +150,7 @@ def take_snapshot(
             ref=f"s-{new_id()}",
             project=place.project,
             worktree=place.worktree,
-            at=times.next_moment(),
+            at=max(as_of, last.at + 1 if last else 0) if as_of else times.next_moment(),
             **look._asdict(),
             open_todos=tuple(todo.memory for todo in todos if todo.is_live),
             todo_changes=tuple(changes),

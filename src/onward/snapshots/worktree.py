@@ -59,11 +59,17 @@ def _changed_at(path: str) -> int:
         return times.now()
 
 
-def look_at(root: str) -> Look:
+def look_at(root: str, as_of: int | None = None) -> Look:
     if (status := _status(root)) is None:
-        return Look(last_change=max((max(at, 0) for _, at in _modified(root)), default=None))
+        moments = (max(at, 0) for _, at in _modified(root) if not as_of or at <= as_of)
+        return Look(last_change=max(moments, default=None))
+
+    def hashed(path: str) -> str | None:
+        is_newer = as_of and as_of < _changed_at(path) <= times.now()
+        return None if is_newer else file_hash(path)
+
     changes = sorted(status.changes, key=lambda change: change.status == "??")[:MAX_FILES]
-    files = (Uncommitted(clean(path), kind, file_hash(f"{root}/{path}")) for kind, path in changes)
+    files = (Uncommitted(clean(path), kind, hashed(f"{root}/{path}")) for kind, path in changes)
     return Look(status.head, status.branch and clean(status.branch), tuple(files))
 
 

@@ -4,9 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
+
+if TYPE_CHECKING:
+    from onward.agents.wiring import Wiring
 
 _ONLY_CLAUDE_WRITES = ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate")
 
@@ -14,13 +17,17 @@ _ONLY_CLAUDE_WRITES = ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"
 class Claude(Agent):
     name = "claude"
     label = "Claude Code"
+    program = "claude"
+    variables = ("CLAUDE_CONFIG_DIR",)
 
     def folder(self) -> str:
         return configured_folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
-    def find(self) -> Iterator[str]:
-        projects = os.path.join(self.folder(), "projects")
-        return walk(projects, lambda name: name.endswith(".jsonl"), depth=5)
+    def log_folders(self) -> list[str]:
+        return [os.path.join(self.folder(), "projects")]
+
+    def logs_in(self, folder: str) -> Iterator[str]:
+        return walk(folder, lambda name: name.endswith(".jsonl"), depth=5)
 
     def recognises(self, records: list[dict[str, Any]]) -> bool:
         return any("type" in each and each.keys() & _ONLY_CLAUDE_WRITES for each in records)
@@ -41,3 +48,14 @@ class Claude(Agent):
         with suppress(OSError), open(os.path.join(self.folder(), "settings.json"), "rb") as file:
             days = as_object(file.read()).get("cleanupPeriodDays", days)
         return f"deletes logs after {days} days (cleanupPeriodDays)"
+
+    def wire(self, wiring: "Wiring") -> None:
+        events = ("SessionStart", "Stop", "StopFailure", "PreCompact", "SessionEnd")
+        settings = os.path.join(self.folder(), "settings.json")
+        wiring.hooks(settings, events, lambda _: wiring.hook_group())
+        servers = os.path.join(configured_folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+        wiring.server(servers, "mcpServers", {"type": "stdio", **wiring.server_entry})
+        wiring.skill(os.path.join(self.folder(), "skills"))
+
+    def resume_arguments(self, native_id: str) -> list[str]:
+        return ["--resume", native_id]

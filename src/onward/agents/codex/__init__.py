@@ -3,9 +3,13 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
+from onward.base.checkout import read_text
+
+if TYPE_CHECKING:
+    from onward.agents.wiring import Wiring
 
 
 def _is_rollout(name: str) -> bool:
@@ -17,13 +21,17 @@ def _is_rollout(name: str) -> bool:
 class Codex(Agent):
     name = "codex"
     label = "Codex"
+    program = "codex"
+    variables = ("CODEX_HOME",)
 
     def folder(self) -> str:
         return configured_folder("CODEX_HOME", "~/.codex")
 
-    def find(self) -> Iterator[str]:
-        for part in ("sessions", "archived_sessions"):
-            yield from walk(os.path.join(self.folder(), part), _is_rollout, depth=3)
+    def log_folders(self) -> list[str]:
+        return [os.path.join(self.folder(), part) for part in ("sessions", "archived_sessions")]
+
+    def logs_in(self, folder: str) -> Iterator[str]:
+        return walk(folder, _is_rollout, depth=4)
 
     def recognises(self, records: list[dict[str, Any]]) -> bool:
         return any(
@@ -44,3 +52,29 @@ class Codex(Agent):
 
     def running_session(self) -> str | None:
         return os.environ.get("CODEX_THREAD_ID")
+
+    def wire(self, wiring: "Wiring") -> None:
+        file = os.path.join(self.folder(), "hooks.json")
+        wiring.hooks(file, ("SessionStart", "Stop", "PreCompact"), lambda _: wiring.hook_group())
+        wiring.hooks(file, ("SessionEnd",), lambda _: wiring.hook_group(timeout=3))
+        wiring.server(
+            os.path.join(self.folder(), "config.toml"), "mcp_servers", wiring.server_entry
+        )
+        wiring.skill()
+        wiring.left_to_user["hooks"] = (
+            "Start `codex` and trust Onward's hooks when it asks, or in /hooks."
+            " Until then it skips them."
+        )
+
+    def distrusts_hooks(self) -> bool:
+        from onward.agents.jsonl import as_object
+
+        hooks = as_object(read_text(os.path.join(self.folder(), "hooks.json"))).get("hooks")
+        settings = read_text(os.path.join(self.folder(), "config.toml"))
+        return any(
+            "onward hook" in str(group) and f"hooks.json:session_start:{position}:" not in settings
+            for position, group in enumerate(as_object(hooks).get("SessionStart") or ())
+        )
+
+    def resume_arguments(self, native_id: str) -> list[str]:
+        return ["resume", native_id]

@@ -1,0 +1,71 @@
+"""Wiring Onward into agents, starting them, and looking after the home."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from onward.api.base import Home
+from onward.base.home import default_home
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from onward.hosts.doctor import Diagnosis
+    from onward.hosts.launch import Launch
+    from onward.hosts.service import Service
+    from onward.hosts.setup import Setup
+
+
+class HostingMethods(Home):
+    @property
+    def _settings_home(self) -> str:
+        """Agents' settings serve every project, so they never name one project's home."""
+        return default_home() if self._stores.is_local else self.home
+
+    def setup(
+        self,
+        agents: Iterable[str] = (),
+        *,
+        hooks_only: bool = False,
+        remove: bool = False,
+        dry_run: bool = False,
+    ) -> "Setup":
+        """Wire these agents, or all that are installed. A file that is refused stops no other."""
+        from onward.hosts.setup import PARTS, Installer
+
+        installer = Installer(self._settings_home, ["hooks"] if hooks_only else PARTS, remove)
+        return installer.run([agents] if isinstance(agents, str) else agents, dry_run)
+
+    def continuation(self, agent: str, session: str | None = None) -> "Launch":
+        """The command that has an agent carry on. Nothing is started."""
+        from onward.hosts.launch import launch_for
+
+        return launch_for(self._current(), agent, session)
+
+    def doctor(self) -> "Diagnosis":
+        from onward.hosts.doctor import diagnose
+
+        return diagnose(self._stores, self._settings_home)
+
+    def catch_up(self, stop: "Event", report: Callable[[str], None] = lambda _: None) -> None:
+        """Do the daemon's work once, or until `stop` is set. Any thread may call this."""
+        from onward.hosts.daemon import work_off
+
+        work_off(self._stores.reopened, stop, report)
+
+    def daemon(
+        self, stop: "Event", report: Callable[[str], None] = lambda _: None, *, rescan: float = 300
+    ) -> None:
+        """Read logs as they change, and all of them every `rescan` seconds, until `stop` is set."""
+        from onward.hosts import daemon
+
+        daemon.run(self._stores.reopened, stop, report, rescan)
+
+    def install_daemon(self) -> "Service":
+        from onward.hosts import service
+
+        return service.install(self._settings_home)
+
+    def uninstall_daemon(self) -> "Service":
+        from onward.hosts import service
+
+        return service.uninstall()

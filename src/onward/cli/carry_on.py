@@ -1,0 +1,48 @@
+import os
+import sys
+from shutil import which
+
+import click
+
+from onward.agents.registry import label
+from onward.agents.wiring import shell_line
+from onward.base.brief_marks import OPENING
+from onward.base.errors import OnwardError
+from onward.base.hook_state import HookState
+from onward.cli import output
+from onward.cli.options import open_onward, reporting, setting
+
+
+@click.command("continue")
+@click.argument("agent")
+@click.argument("arguments", nargs=-1)
+@click.option("--session", metavar="REF", help="Default: the latest one here.")
+@click.option("--print", "only_print", is_flag=True, help="Print the command instead.")
+@reporting
+def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_print: bool) -> None:
+    """Start an agent here, with the handoff as its first prompt.
+
+    A session's own agent resumes it instead. ARGUMENTS, after --, go to the agent.
+    """
+    onward = open_onward()
+    launch = onward.continuation(agent, session)
+    launch.command[1:1] = arguments
+    if only_print or setting("json"):
+        output.report(launch, lambda launch: output.line(shell_line(launch.command)))
+        return
+    if not (program := which(launch.command[0])):
+        message = f"{launch.command[0]} is not on PATH. `onward context` prints the brief to paste."
+        raise OnwardError("not_installed", message)
+    output.warn(onward.warnings)
+    about = f" from {onward.short_ref(launch.session)}" if launch.session else ""
+    output.note(f"{'Resuming' if launch.resumed else 'Starting'} {label(launch.agent)}{about}.")
+    if OPENING in launch.command[-1]:
+        HookState(onward.home).note_launch(launch.agent, launch.cwd)
+    onward.close()
+    program = os.path.abspath(program)
+    os.chdir(launch.cwd)
+    if sys.platform == "win32":
+        import subprocess
+
+        sys.exit(subprocess.call([program, *launch.command[1:]]))
+    os.execve(program, launch.command, os.environ | {"PWD": launch.cwd})

@@ -1,0 +1,116 @@
+"""Commands that wire Onward into the agents."""
+
+import os
+import shlex
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from onward.agents.registry import label
+from onward.api import Onward
+from onward.base.errors import OnwardError
+from onward.base.text import counted
+from onward.cli import output
+from onward.cli.ingest import progress_bar
+from onward.cli.options import combined, confirm, open_onward, reporting, setting, yes_option
+
+if TYPE_CHECKING:
+    from onward.hosts.setup import Setup
+
+_PART_NAMES = {"server": "MCP server"}
+_DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
+
+_choices = combined(
+    click.option("--agent", "agents", multiple=True, metavar="NAME", help="Default: all found."),
+    click.option("--dry-run", is_flag=True, help="Show the changes, and make none."),
+    yes_option,
+    reporting,
+)
+
+
+def _print_changes(plan: "Setup", with_lines: bool = False) -> None:
+    home = os.path.expanduser("~") + os.sep
+    rows = []
+    for change in plan.changes:
+        parts = ", ".join(_PART_NAMES.get(part, part) for part in change.parts)
+        action = _DONE.get(change.action, change.action) if plan.applied else change.action
+        file = change.file.replace(home, f"~{os.sep}", 1)
+        rows.append(
+            [action, file, output.dim(f"{parts} for {', '.join(map(label, change.agents))}")]
+        )
+        if with_lines and change.diff and "skill" not in change.parts:
+            output.line(output.styled(file, bold=True))
+            output.line(output.dim(change.diff), indent=2)
+    output.table(rows)
+
+
+def _wire(onward: Onward, dry_run: bool, **choices: Any) -> "Setup":
+    plan = onward.setup(**choices, dry_run=True)
+    as_text = not setting("json")
+    pending = [each for each in plan.changes if each.action in _DONE]
+    if as_text and not plan.agents:
+        output.note("No agent was found. Name one with --agent to set it up anyway.")
+    if pending and not dry_run:
+        if as_text and not setting("yes"):
+            _print_changes(plan)
+        confirm(f"Change {counted(len(pending), 'file')}? `--dry-run` shows each line.")
+        plan = onward.setup(**choices)
+    if as_text:
+        _print_changes(plan, with_lines=dry_run)
+        if backup := next((each.backup for each in plan.changes if each.backup), None):
+            output.note(f"The files as they were are in {os.path.dirname(backup)}.")
+    return plan
+
+
+def _finish(plan: "Setup", **more: object) -> None:
+    steps = ([label(name), step] for name, step in plan.left_to_you.items())
+    output.report(msgspec.to_builtins(plan) | more, lambda _: output.section("Left to you", steps))
+    if refused := [f"{each.file}: {each.reason}" for each in plan.changes if each.reason]:
+        raise OnwardError("refused", f"Left as it was: {'; '.join(refused)}.")
+
+
+@click.command()
+@click.option("--no-model", is_flag=True, help="Do not offer the model for search by meaning.")
+@click.option("--remove", is_flag=True, help="Take Onward out of the agents' settings.")
+@_choices
+def setup(no_model: bool, **choices: Any) -> None:
+    """Have every agent start briefed: hooks, MCP server and skill.
+
+    It then reads their logs. Running it again changes nothing.
+    """
+    onward = open_onward()
+    plan = _wire(onward, **choices)
+    if choices["dry_run"] or choices["remove"]:
+        _finish(plan)
+        return
+    with progress_bar("Reading logs") as progress:
+        output.warn(onward.ingest(progress=progress).warnings)
+    found = [each for each in onward.status().agents if each.sessions]
+    query = onward.sample_query()
+    if not setting("json"):
+        rows = ([label(each.agent), counted(each.sessions, "session")] for each in found)
+        output.section("Found", rows)
+        output.section(
+            "Try", [[f"onward search --all-projects {shlex.quote(query)}"]] if query else []
+        )
+    _finish(plan, found=found, sample_query=query)
+
+
+@click.group()
+def hooks() -> None:
+    """Install or remove the hooks alone."""
+
+
+@hooks.command()
+@_choices
+def install(**choices: Any) -> None:
+    """Install the hooks, without the MCP server or the skill."""
+    _finish(_wire(open_onward(), hooks_only=True, **choices))
+
+
+@hooks.command()
+@_choices
+def uninstall(**choices: Any) -> None:
+    """Remove the hooks."""
+    _finish(_wire(open_onward(), hooks_only=True, remove=True, **choices))

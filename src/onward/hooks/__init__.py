@@ -1,0 +1,1 @@
+"""`onward hook AGENT`. It is in the path of every prompt, so it imports little and cannot fail."""

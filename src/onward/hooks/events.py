@@ -1,0 +1,71 @@
+"""Each host's hook payloads and replies, in one vocabulary."""
+
+import os
+
+START, PROMPT, COMPACTED = "start", "prompt", "compacted"
+TURN_END, FAILURE, COMPACTION, SESSION_END = "turn_end", "failure", "compaction", "session_end"
+
+_EVENTS = {
+    "sessionstart": START,
+    **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), PROMPT),
+    **dict.fromkeys(("stop", "afteragent", "interrupt"), TURN_END),
+    "stopfailure": FAILURE,
+    **dict.fromkeys(("precompact", "precompress"), COMPACTION),
+    "sessionend": SESSION_END,
+}
+# Copilot's payloads do not name their event, so it is told by the first of these that is there.
+_TELLING_FIELDS = {
+    "source": START,
+    "stopReason": TURN_END,
+    "trigger": COMPACTION,
+    "reason": SESSION_END,
+    "error": FAILURE,
+    "prompt": PROMPT,
+}
+_BRIEFED_AT_A_PROMPT = ("gemini", "opencode", "pi")
+
+
+class Event:
+    def __init__(self, agent: str, payload: dict[str, object]) -> None:
+        def text(*names: str) -> str:
+            values = (payload.get(name) for name in names)
+            return next((each for each in values if isinstance(each, str) and each), "")
+
+        roots = payload.get("workspace_roots")
+        root = roots[0] if isinstance(roots, list) and roots else None
+        self.agent = agent
+        self.name = text("hook_event_name")
+        self.session = text("conversation_id", "session_id", "sessionId")
+        self.transcript = text("transcript_path", "transcriptPath")
+        self.prompt = text("prompt", "initialPrompt", "initial_prompt")
+        self.folder = text("cwd") or (root if isinstance(root, str) else os.getcwd())
+        self.is_resumed = text("source") == "resume"
+        self.kind = _EVENTS.get(self.name.lower())
+        if not self.name:
+            self.kind = next(
+                (kind for key, kind in _TELLING_FIELDS.items() if key in payload), None
+            )
+        if self.kind == START and text("source") == "compact":
+            self.kind = COMPACTED
+        is_routine = agent == "gemini" and self.kind == COMPACTION and text("trigger") == "auto"
+        # Cursor also runs Claude Code's hooks, and has its own.
+        if is_routine or (agent != "cursor" and "cursor_version" in payload):
+            self.kind = None
+
+    @property
+    def ref(self) -> str:
+        return f"{self.agent}:{self.session}"
+
+    @property
+    def waits_for_a_prompt(self) -> bool:
+        """Whether the host has no better moment for a brief than its first prompt."""
+        return self.agent in _BRIEFED_AT_A_PROMPT
+
+    def reply(self, context: str, for_the_user: str) -> dict[str, object]:
+        if self.agent == "cursor":
+            return {"additional_context": context}
+        if self.agent in ("copilot", "opencode", "pi"):
+            return {"additionalContext": context}
+        # Codex drops the whole reply if it holds any other key.
+        specific = {"hookEventName": self.name or "SessionStart", "additionalContext": context}
+        return {"systemMessage": for_the_user, "hookSpecificOutput": specific}

@@ -1,0 +1,139 @@
+"""Reading a hook's payload and answering in time."""
+
+import _thread
+import json
+import os
+import sys
+import time
+
+from onward.base.brief_marks import OPENING
+from onward.base.home import choose_home
+from onward.base.hook_state import HookState
+from onward.hooks import events
+from onward.hooks.events import Event
+
+DEADLINE_SECONDS = 4
+_BACKGROUND_SECONDS = 120
+
+
+class Hook:
+    def __init__(self, arguments: list[str]) -> None:
+        words = [part for word in arguments for part in _split_option(word)]
+        self._arguments = arguments
+        self._home = words[words.index("--home") + 1] if "--home" in words[:-1] else None
+        names = [word for word in words if word != self._home and not word.startswith("-")]
+        self._agent = names[0].lower().removesuffix("-code") if names else ""
+        self._in_background = "--wait" not in words
+        self._state = HookState(choose_home(self._home, os.path.expanduser("~"))[0])
+
+    def run(self) -> None:
+        self._limit(DEADLINE_SECONDS)
+        try:
+            self._handle(sys.stdin.buffer.read())
+        except BaseException as error:
+            self._log(error)
+
+    def _limit(self, seconds: float) -> None:
+        def give_up() -> None:
+            time.sleep(seconds)
+            self._state.log(f"{self._agent}: Gave up after {seconds} seconds.")
+            os._exit(0)
+
+        _thread.start_new_thread(give_up, ())
+
+    def _log(self, error: BaseException) -> None:
+        from onward.base.errors import EXPECTED, explained
+        from onward.base.text import clean, one_line
+
+        is_explained = isinstance(error, EXPECTED)
+        cause = explained(error).message if is_explained else f"{type(error).__name__}: {error}"
+        self._state.log(one_line(clean(f"{self._agent}: {cause}"), 300))
+
+    def _handle(self, data: bytes) -> None:
+        payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        if not self._agent or not isinstance(payload, dict):
+            raise ValueError("expected `onward hook AGENT` with a JSON object on stdin")
+        event = Event(self._agent, payload)
+        self._state = state = HookState(choose_home(self._home, event.folder)[0])
+        if event.kind in (events.START, events.COMPACTED):
+            self._brief(event, after_compaction=event.kind == events.COMPACTED)
+        elif event.kind == events.PROMPT:
+            stage = state.stage(event.agent, event.session)
+            if stage == "compacted" or (not stage and event.waits_for_a_prompt):
+                self._brief(event, after_compaction=bool(stage))
+        elif event.kind:
+            if event.kind == events.COMPACTION:
+                state.set_stage(event.agent, event.session, "compacted")
+            self._record(event, data)
+
+    def _brief(self, event: Event, after_compaction: bool) -> None:
+        self._state.set_stage(event.agent, event.session, "briefed")
+        is_new = not (after_compaction or event.is_resumed)
+        if is_new and (
+            self._state.claim_launch(event.agent, event.folder) or OPENING in event.prompt
+        ):
+            return
+        from onward.hooks import work
+
+        text, summary, is_behind = work.brief(event, self._home, after_compaction)
+        if text:
+            reply = json.dumps(event.reply(text, summary), ensure_ascii=False)
+            sys.stdout.buffer.write(reply.encode() + b"\n")
+            sys.stdout.buffer.flush()
+        if is_behind and hasattr(os, "fork") and self._detached():
+            work.catch_up(event, self._home)
+
+    def _record(self, event: Event, data: bytes) -> None:
+        """The agent is not kept waiting for this."""
+        if self._in_background and not hasattr(os, "fork"):
+            _run_again_detached(self._arguments, data)
+            return
+        moment = time.time_ns() // 1_000_000
+        begun = self._state.begin_snapshot()
+        if self._in_background and not self._detached():
+            return
+        try:
+            from onward.hooks import work
+
+            work.snapshot(event, self._home, moment)
+        finally:
+            self._state.end_snapshot(begun)
+        work.catch_up(event, self._home)
+        self._state.tidy()
+
+    def _detached(self) -> bool:
+        """Fork. True in the child, which outlives the agent and holds none of its pipes."""
+        if os.fork():
+            return False
+        os.setsid()
+        for stream in range(3):
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        self._limit(_BACKGROUND_SECONDS)
+        return True
+
+
+def _split_option(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith("--") else [word]
+
+
+def _run_again_detached(arguments: list[str], data: bytes) -> None:
+    import subprocess
+
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "onward", "hook", *arguments, "--wait"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    assert process.stdin
+    process.stdin.write(data)
+    process.stdin.close()
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        Hook(arguments).run()
+    finally:
+        # Nothing is left to flush, and tearing the interpreter down takes a tenth of the time.
+        os._exit(0)

@@ -1,0 +1,44 @@
+"""The part of a hook that opens the stores."""
+
+from contextlib import closing
+
+from onward.agents.registry import agent_named
+from onward.hooks.events import Event
+from onward.stores import Stores
+
+_CATCH_UP_SECONDS = 1.5
+_PATIENCE_SECONDS = 0.3
+_BACKGROUND_SECONDS = 60
+
+
+def _opened(event: Event, home: str | None, seconds: float) -> "closing[Stores]":
+    stores = Stores(home, event.folder, catch_up_seconds=seconds)
+    stores.mentioned_logs[agent_named(event.agent).name] = event.transcript
+    return closing(stores)
+
+
+def brief(event: Event, home: str | None, after_compaction: bool) -> tuple[str, str, bool]:
+    """The text for the model, a line for the user, and whether logs are left to read."""
+    from onward.recall.brief import brief_at_start, recap
+
+    with _opened(event, home, _CATCH_UP_SECONDS) as stores:
+        stores.patience = _PATIENCE_SECONDS
+        stores.catch_up()
+        budget = stores.config.brief.budget
+        made = (recap if after_compaction else brief_at_start)(stores, event.ref, budget)
+    return "" if made.is_empty else made.text, made.summary, bool(made.behind)
+
+
+def snapshot(event: Event, home: str | None, moment: int) -> None:
+    from onward.recall.snapshots import take_snapshot
+
+    with _opened(event, home, 0) as stores:
+        if stores.place.project not in stores.projects.excluded():
+            session = event.ref if event.session else None
+            trigger = event.kind or "hook"
+            take_snapshot(stores, event.agent, session, event.transcript or None, trigger, moment)
+
+
+def catch_up(event: Event, home: str | None) -> None:
+    with _opened(event, home, _BACKGROUND_SECONDS) as stores:
+        stores.catch_up()

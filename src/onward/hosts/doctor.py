@@ -1,0 +1,159 @@
+"""Checking the stores, the sources and the wiring."""
+
+import os
+import shlex
+import stat
+from collections.abc import Callable, Iterator
+from shutil import which
+
+from msgspec import Struct
+
+from onward.agents.contract import Agent
+from onward.agents.registry import agents
+from onward.base import times
+from onward.base.database import Database
+from onward.base.errors import EXPECTED, explained
+from onward.base.hook_state import HookState
+from onward.base.locks import is_held
+from onward.base.text import counted, one_line
+from onward.history import sources
+from onward.hosts import setup
+from onward.stores import Stores
+
+OK, ADVICE, PROBLEM = "ok", "advice", "problem"
+_HANDSHAKE_SECONDS = 30
+
+
+class Check(Struct):
+    name: str
+    status: str
+    detail: str
+    fix: str | None = None
+    """The command that mends it."""
+
+
+class Diagnosis(Struct):
+    ok: bool
+    checks: list[Check]
+
+
+def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
+    databases: dict[str, Callable[[], Database]] = {
+        "projects.db": lambda: stores.projects.db,
+        "history.db": lambda: stores.history,
+        "memory.db": lambda: stores.memory_stores[0].db,
+    }
+    checks = [_database(stores, name, opened) for name, opened in databases.items()]
+    checks.insert(0, _home(stores.home))
+    if not which("git"):
+        checks.append(Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it."))
+    try:
+        checks += _sources(stores)
+    except EXPECTED as error:
+        checks.append(Check("Logs", PROBLEM, explained(error).message))
+    for agent in agents().values():
+        checks += _wiring(agent, settings_home)
+    checks += [_handshake(stores.home), *_hook_failures(stores.home)]
+    running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
+    checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
+    return Diagnosis(all(each.status != PROBLEM for each in checks), checks)
+
+
+def _home(home: str) -> Check:
+    if not os.access(home, os.W_OK):
+        return Check("Home", ADVICE, f"{home} cannot be written here, so nothing new is saved.")
+    if os.name == "posix" and os.stat(home).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        fix = f"chmod 700 {shlex.quote(home)}"
+        return Check("Home", ADVICE, f"Other users can enter {home}.", fix)
+    return Check("Home", OK, home)
+
+
+def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Check:
+    path = shlex.quote(os.path.join(stores.home, name))
+    try:
+        if fault := opened().fault():
+            return Check(
+                name, PROBLEM, f"Damaged: {one_line(fault, 200)}", f"mv {path} {path}.damaged"
+            )
+    except EXPECTED as error:
+        failure = explained(error)
+        is_lost = failure.code in ("damaged", "foreign_database")
+        return Check(
+            name, PROBLEM, failure.message, f"mv {path} {path}.damaged" if is_lost else None
+        )
+    return Check(name, OK, "Intact.")
+
+
+def _sources(stores: Stores) -> Iterator[Check]:
+    stores.catch_up()
+    read = sources.listing(stores.history)
+    if stores.behind:
+        yield Check(
+            "Logs", ADVICE, f"{counted(stores.behind, 'log')} not read yet.", "onward ingest"
+        )
+    else:
+        yield Check("Logs", OK, f"{counted(len(read), 'source')} read.")
+    for source in [each for each in read if each.warning][:10]:
+        fix = f"onward ingest --rebuild --path {shlex.quote(source.source)}"
+        yield Check(
+            "Logs", PROBLEM if source.state == "error" else ADVICE, source.warning or "", fix
+        )
+    for name in sorted({each.agent for each in read} & agents().keys()):
+        if retention := agents()[name].retention():
+            yield Check("Logs", OK, f"{agents()[name].label} {retention}; Onward keeps them.")
+
+
+def _wiring(agent: Agent, home: str) -> Iterator[Check]:
+    wiring = setup.wiring_of(agent, home)
+    if not (wiring.pieces and agent.is_installed()):
+        return
+    fix = f"onward setup --agent {agent.name}"
+    changes = setup.Installer(home).run([agent.name], dry_run=True).changes
+    pending = [each for each in changes if each.action != "unchanged"]
+    wired = [piece for piece in wiring.pieces if setup.is_wired(piece)]
+    if refused := [each for each in pending if each.reason]:
+        yield Check(agent.label, PROBLEM, f"Mend {refused[0].file}: {refused[0].reason}.", fix)
+    elif all(piece.part == "skill" for piece in wired):
+        yield Check(agent.label, ADVICE, "Not set up.", fix)
+    elif outdated := [each.file for each in pending if each.file in {it.file for it in wired}]:
+        detail = f"{outdated[0]} is out of date, or calls another copy of Onward."
+        yield Check(agent.label, PROBLEM, detail, fix)
+    elif pending:
+        parts = ", ".join(part for each in pending for part in each.parts)
+        yield Check(agent.label, ADVICE, f"Missing: {parts}.", fix)
+    elif agent.distrusts_hooks():
+        yield Check(agent.label, ADVICE, wiring.left_to_user["hooks"], agent.program)
+    else:
+        yield Check(agent.label, OK, "Set up.")
+
+
+def _handshake(home: str) -> Check:
+    """Start the server as a host does, with the few variables that a host passes on."""
+    import anyio
+    from mcp import Client, StdioServerParameters
+
+    command, *arguments = setup.program()
+    arguments += ["serve", "--home", home]
+
+    async def count_tools() -> int:
+        with anyio.fail_after(_HANDSHAKE_SECONDS):
+            async with Client(StdioServerParameters(command=command, args=arguments)) as client:
+                return len((await client.list_tools()).tools)
+
+    try:
+        return Check("MCP server", OK, f"Answered with {counted(anyio.run(count_tools), 'tool')}.")
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        detail = f"No handshake: {one_line(repr(error), 200)}"
+        return Check("MCP server", PROBLEM, detail, shlex.join([command, *arguments]))
+
+
+def _hook_failures(home: str) -> Iterator[Check]:
+    state = HookState(home)
+    since = times.iso(times.now() - 7 * times.DAY)
+    latest = {line.partition(" ")[2]: line for line in state.failures() if line >= since}
+    for line in sorted(latest.values())[-5:]:
+        yield Check("Hooks", ADVICE, line)
+    if not latest:
+        yield Check("Hooks", OK, "No failure in the last week.")

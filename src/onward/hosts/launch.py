@@ -1,0 +1,47 @@
+"""The command that has an agent carry on."""
+
+import os
+from shutil import which
+
+from msgspec import Struct
+
+from onward.agents.registry import agent_named, agents
+from onward.base.errors import OnwardError, UsageError
+from onward.recall.brief import build_brief
+from onward.stores import Stores
+
+_REQUEST = "Carry on with this work."
+_BUDGET = 2_000
+
+
+class Launch(Struct):
+    agent: str
+    command: list[str]
+    cwd: str
+    session: str | None
+    resumed: bool
+    """Whether it is the session's own agent, which then needs no brief."""
+
+
+def launch_for(stores: Stores, name: str, session: str | None) -> Launch:
+    agent = agent_named(name)
+    if agent.program is None:
+        choices = ", ".join(each.name for each in agents().values() if each.program)
+        raise UsageError(f"{agent.label} cannot be started with a prompt. Choose from: {choices}.")
+    brief = build_brief(stores, session, _BUDGET, full=True)
+    if brief.is_empty:
+        message = f"There is nothing to continue in {brief.project}. See `onward sessions`."
+        raise OnwardError("not_found", message)
+    ref = brief.handoff.session if brief.handoff else None
+    if (stored := stores.sessions.get(ref)) and (own := stored.session).agent == agent.name:
+        # An id is logged text, and must not be taken for an option.
+        is_resumable = os.path.isfile(own.source) and own.native_id[0].isalnum() and not own.parent
+        if is_resumable and (arguments := agent.resume_arguments(own.native_id)):
+            folder = own.cwd if own.cwd and os.path.isdir(own.cwd) else stores.folder
+            return Launch(agent.name, [agent.program, *arguments], folder, ref, True)
+    prompt = f"{brief.text}\n{_REQUEST}"
+    if (which(agent.program) or "").lower().endswith((".cmd", ".bat")):
+        # Windows runs these through a shell, so they get no logged text. The hook briefs them.
+        prompt = _REQUEST
+    command = [agent.program, *agent.start_arguments(prompt)]
+    return Launch(agent.name, command, stores.folder, ref, False)

@@ -1,0 +1,110 @@
+"""Tools that change memories."""
+
+from typing import Annotated, ClassVar
+
+from onward.mcp.tool import Call, Tool, about, one_of
+from onward.mcp.wording import Wording, lines
+from onward.memory.vocabulary import TYPES
+
+Importance = Annotated[int, about("1-5")]
+
+
+class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "from"}):
+    """Save one settled fact for later sessions: a decision with its reason, a preference, an issue
+    or a todo. Not guesses, a diary, credentials or what the code already says.
+    """
+
+    name: ClassVar = "remember"
+    writes: ClassVar = True
+    content: str
+    type: Annotated[str, one_of(TYPES)] = ""
+    title: str = ""
+    importance: Importance | None = None
+    tags: list[str] = []
+    files: Annotated[list[str], about("It is flagged as stale once these change")] = []
+    supersedes: Annotated[str, about("The memory that it replaces")] = ""
+    source: Annotated[str, about("The ref of a message")] = ""
+    is_global: Annotated[bool, about("It holds in every project")] = False
+
+    def run(self, call: Call) -> str:
+        saved = call.onward.remember(
+            self.content,
+            type=self.type or None,
+            title=self.title or None,
+            importance=self.importance,
+            tags=self.tags,
+            files=list(map(call.inside_project, self.files)),
+            supersedes=self.supersedes or None,
+            source=self.source or None,
+            is_global=self.is_global,
+            agent=call.agent,
+            session=call.session,
+        )
+        wording = Wording(call.onward)
+        hint = saved.similar and lines(
+            "If it replaces this one, archive that with update_memory:",
+            wording.memory(call.onward.memory(saved.similar)),
+        )
+        return lines(
+            f"{'Saved' if saved.created else 'Already saved'} as {wording.short(saved.ref)}.", hint
+        )
+
+
+class UpdateMemory(Tool, kw_only=True):
+    """Change a memory, start or finish a todo, resolve an issue, or confirm a stale memory."""
+
+    name: ClassVar = "update_memory"
+    writes: ClassVar = True
+    needs_project: ClassVar = False
+    ref: str
+    content: str = ""
+    title: str | None = None
+    type: str = ""
+    status: Annotated[str, about("active, in_progress, resolved (done) or archived")] = ""
+    importance: Importance | None = None
+    tags: list[str] | None = None
+    files: list[str] | None = None
+    confirm: Annotated[bool, about("It still holds for its files")] = False
+
+    def run(self, call: Call) -> str:
+        memory = call.onward.update(
+            self.ref,
+            content=self.content or None,
+            title=self.title,
+            type=self.type or None,
+            status=self.status or None,
+            importance=self.importance,
+            tags=self.tags,
+            files=self.files and list(map(call.inside_project, self.files)),
+            confirm=self.confirm,
+        )
+        return Wording(call.onward).memory(memory)
+
+
+class Handoff(Tool, kw_only=True):
+    """Leave a note for the next session, with a snapshot of git and the todos."""
+
+    name: ClassVar = "handoff"
+    writes: ClassVar = True
+    content: Annotated[str, about("Default: built from the log")] = ""
+    todo: Annotated[str, about("A todo to mark as in progress")] = ""
+
+    def run(self, call: Call) -> str:
+        saved = call.onward.handoff(
+            self.content or None, todo=self.todo or None, agent=call.agent, session=call.session
+        )
+        short = call.onward.short_ref
+        return f"Saved as {short(saved.ref)}, with snapshot {short(saved.snapshot)}."
+
+
+class Forget(Tool, kw_only=True):
+    """Erase a memory or a session for good. Only when the user asks; otherwise archive it."""
+
+    name: ClassVar = "forget"
+    writes: ClassVar = True
+    destroys: ClassVar = True
+    needs_project: ClassVar = False
+    ref: str
+
+    def run(self, call: Call) -> str:
+        return f"Erased {', '.join(call.onward.forget(self.ref).forgotten[:20])}."
