@@ -14,6 +14,8 @@ from onward.base.home import (
     absolute,
     choose_home,
     default_home,
+    named_home,
+    receipts_of_lost_home,
 )
 from onward.base.projects import Place, Projects
 from onward.base.text import clean, counted, valid_unicode
@@ -58,13 +60,16 @@ class Stores:
         self.folder = named_folder if os.path.isdir(named_folder) else self.cwd
         self.home, local = choose_home(home, self.folder)
         self.is_local = self.home == local
-        self._standing_warnings = (
-            []
-            if self.is_local or not local
-            else [
+        self._standing_warnings = []
+        if local and not self.is_local:
+            self._standing_warnings = [
                 f"{local} was not made by you here, so it is not used. See `onward init --local`."
             ]
-        )
+        elif not local and not named_home(home) and receipts_of_lost_home(self.folder):
+            self._standing_warnings = [
+                "This project's local home is gone, so this is what ~/.onward had before it."
+                " Put it back, or carry on here with `onward project include`."
+            ]
         self.warnings += self._standing_warnings
 
     def reopened(self) -> "Stores":

@@ -271,3 +271,30 @@ def test_twenty_processes_save_at_once_while_history_is_locked(repo):
             running = [subprocess.Popen(each, stdout=subprocess.DEVNULL) for each in commands]
             assert [process.wait() for process in running] == [0] * 20
         assert len(contents(onward)) == 18
+
+
+def test_of_two_equal_memories_the_brief_shows_the_more_important(onward):
+    own = onward.remember("Timeout is 30s", type="decision", importance=5, files="README.md")
+    onward.remember("Timeout is 30s", type="decision", importance=1, is_global=True)
+    assert own.ref[:10] in onward.context().text
+
+
+def test_a_close_match_is_of_the_same_scope_and_can_be_superseded_afterwards(onward):
+    onward.remember("Use pnpm for all installs", type="preference", is_global=True)
+    old = onward.remember("Use npm for all installs", type="preference")
+    new = onward.remember("Use yarn for all installs", type="preference")
+    assert (old.similar, new.similar) == (None, old.ref)
+    onward.update(new.ref, supersedes=old.ref)
+    assert onward.memory(old.ref).superseded_by == new.ref
+
+
+def test_confirming_says_when_an_anchor_is_dropped(onward, repo):
+    memory = onward.remember("The readme is short", files="README.md")
+    (repo / "README.md").unlink()
+    assert onward.update(memory.ref, confirm=True).files == []
+    assert "README.md is gone" in onward.warnings[0]
+
+
+def test_a_tag_is_found_as_it_is_printed(onward):
+    memory = onward.remember("Tagged", tags="auth")
+    assert [each.ref for each in onward.memories(tags="#auth").items] == [memory.ref]

@@ -128,3 +128,14 @@ def test_each_worktree_replays_from_its_own_snapshot(onward, repo, user_home):
     with Onward(cwd=user_home / "tree") as other:
         assert other.save_snapshot().created
     assert onward.replay().anchor.ref == own.ref
+
+
+def test_replay_names_commits_that_a_reset_took_away(onward, repo):
+    commit(repo, {"gone.py": "x"}, "Add a file")
+    onward.save_snapshot()
+    git(repo, "reset", "--hard", "HEAD~1")
+    replay = onward.replay()
+    assert ([each.subject for each in replay.undone], replay.deleted) == (
+        ["Add a file"],
+        ["gone.py"],
+    )

@@ -1,4 +1,5 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -28,3 +29,18 @@ def commands(onward, log):
 def files_holding(folder, text):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return [path.name for path in files if text.lower().encode() in path.read_bytes().lower()]
+
+
+def eventually(condition, seconds=60):
+    """The condition's first true value, for work that another process is doing."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+def tree(folder):
+    """Every file's bytes and every folder's name, outside Onward's home."""
+    paths = (path for path in Path(folder).rglob("*") if ".onward" not in path.parts)
+    return {path: path.read_bytes() if path.is_file() else None for path in paths}

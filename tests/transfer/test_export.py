@@ -5,6 +5,7 @@ import pytest
 
 from onward import Onward, OnwardError
 
+from support.command import ask, failure
 from support.logs import ClaudeLog
 from support.looking import files_holding, found
 
@@ -114,3 +115,10 @@ def test_markdown_is_for_reading(filled, repo):
         part in text
         for part in ("## Decisions", "> Use SQLite 数据", "superseded", "> Mend the heron")
     )
+
+
+def test_export_replaces_only_an_earlier_export_unasked(repo):
+    assert failure("export", "README.md", status=2)["code"] == "confirmation_required"
+    assert (repo / "README.md").read_text() == f"{repo}\n"
+    for name in ("out.md", "out.json") * 2:
+        assert ask("export", name)["path"] == str(repo / name)

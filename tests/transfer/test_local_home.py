@@ -2,6 +2,7 @@ import pytest
 
 from onward import Onward, OnwardError
 
+from support.command import ask, run
 from support.logs import ClaudeLog
 from support.looking import files_holding
 from support.repos import git, make_repo
@@ -71,3 +72,18 @@ def test_a_registered_folder_takes_in_its_subfolders(user_home):
         project = onward.init().project
     with Onward(cwd=user_home / "notes/deep") as below:
         assert below.project == project
+
+
+def test_forgetting_reaches_the_copy_in_the_default_home(repo, user_home):
+    ref = ask("remember", "zebra crossing")["ref"]
+    run("init", "--local")
+    run("forget", ref, "--yes")
+    assert files_holding(user_home, "zebra") == []
+
+
+def test_a_local_home_that_git_clean_took_is_missed_aloud(repo):
+    run("init", "--local")
+    git(repo, "clean", "-xfd")
+    assert "local home is gone" in run("list").stderr
+    run("project", "include")
+    assert "gone" not in run("list").stderr

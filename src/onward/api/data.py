@@ -1,6 +1,7 @@
 """Reading logs, importing, exporting, forgetting and projects."""
 
 import os
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from onward.api.base import Home
 from onward.base import paths, refs
 from onward.base.checkout import find_checkout
 from onward.base.errors import UsageError
-from onward.base.home import AnyPath, absolute
+from onward.base.home import AnyPath, absolute, default_home, receipts_of_lost_home
 from onward.base.paging import Page, Pager
 from onward.base.projects import DECLARED
 from onward.history import forgetting, sources
@@ -19,6 +20,7 @@ from onward.history.sources import Source
 from onward.recall import overview
 from onward.recall.memories import Memories
 from onward.recall.overview import Project, Status
+from onward.stores import Stores
 
 if TYPE_CHECKING:
     from onward.transfer.bundle import Imported
@@ -45,20 +47,31 @@ class DataMethods(Home):
         return import_path(self._stores, absolute(path, self._stores.cwd), as_project)
 
     def export(
-        self, path: AnyPath, *, all_projects: bool = False, history: bool = False
+        self,
+        path: AnyPath,
+        *,
+        all_projects: bool = False,
+        history: bool = False,
+        overwrite: bool = False,
     ) -> "Exported":
-        """Write a `.json` file that `import_file` restores, or a `.md` file to read."""
+        """Write a `.json` file that `import_file` restores, or a `.md` file to read.
+
+        A file that is there is replaced only if it is an earlier export, or with `overwrite`.
+        """
         from onward.transfer.exporting import export
 
         stores = self._current() if history else self._stores
-        return export(stores, absolute(path, stores.cwd), all_projects, history)
+        return export(stores, absolute(path, stores.cwd), all_projects, history, overwrite)
 
     def forget(self, ref: str) -> Forgotten:
         """Erase a memory with all its revisions, or a session with its subagents, for good."""
         if self._stores.kind_of(ref) == "memory":
-            store, memory = Memories(self._stores).resolve(ref)
-            store.forget(memory.memory)
-            self._note_scrubbed(store.db.scrub())
+            memory = Memories(self._stores).resolve(ref)[1]
+            # A local home began as a copy, so the default home may hold it too.
+            for store in self._stores.memory_stores:
+                if store.get(memory.memory):
+                    store.forget(memory.memory)
+                    self._note_scrubbed(store.db.scrub())
             return Forgotten([memory.memory])
         if refs.split_message(refs.tidy(ref))[1] is not None:
             raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
@@ -69,6 +82,10 @@ class DataMethods(Home):
     def _forget_sessions(self, sessions: list[str], block: bool) -> Forgotten:
         erased = forgetting.forget(self._stores.history, sessions, block=block)
         self._note_scrubbed(forgetting.scrub(self._stores.history))
+        if self._stores.is_local:
+            with closing(Stores(default_home(), self._stores.cwd)) as default:
+                if forgetting.forget(default.history, sessions, block=block):
+                    self._note_scrubbed(forgetting.scrub(default.history))
         return Forgotten(erased)
 
     def _note_scrubbed(self, completely: bool) -> None:
@@ -147,6 +164,9 @@ class DataMethods(Home):
     def include_project(self, name: str | None = None) -> Project:
         project = self._project_named(name)
         self._stores.projects.set_excluded(project, False)
+        if not self._stores.is_local and project == self.project:
+            for receipt in receipts_of_lost_home(self.folder):
+                os.remove(receipt)
         sources.reread_excluded(self._stores.history)
         self._stores.catch_up()
         return self._described(project)

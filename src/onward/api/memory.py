@@ -95,10 +95,11 @@ class MemoryMethods(Home):
         tags: str | Iterable[str] | None = None,
         files: Files | None = None,
         confirm: bool = False,
+        supersedes: str | None = None,
     ) -> Memory:
         """Add a revision. `confirm` anchors the memory to its files as they are now."""
         return Remembering(self._stores).update(
-            ref, content, title, type, status, importance, tags, files, confirm
+            ref, content, title, type, status, importance, tags, files, confirm, supersedes
         )
 
     def resolve(self, ref: str) -> Memory:
@@ -122,6 +123,7 @@ class MemoryMethods(Home):
         session: str | None = None,
     ) -> SavedHandoff:
         """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
+        snapshots.require_folder(self._stores.place)
         source = title = None
         if text is None:
             source, title, text = handoff_from_log(self._current(), session)

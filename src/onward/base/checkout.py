@@ -50,10 +50,10 @@ class Checkout(NamedTuple):
         return [(int(seconds) * 1000, commit.decode()) for commit, seconds in moves]
 
 
-def read_text(path: str) -> str:
+def read_text(path: str, most: int = -1) -> str:
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
+            return file.read(most)
     except OSError:
         return ""
 

@@ -61,6 +61,17 @@ def is_users_own(local_home: str) -> bool:
     return any(map(str.__eq__, recorded, _whereabouts(local_home)))
 
 
+def receipts_of_lost_home(folder: str) -> list[str]:
+    """Receipts for a local home that this project had and has no more."""
+    kept = f"{default_home()}/local-homes"
+    if not os.path.isdir(kept):
+        return []
+    checkout = find_checkout(paths.normal(folder))
+    place = ascii(real(f"{checkout.main_root if checkout else folder}/{LOCAL_HOME}"))
+    receipts = (f"{kept}/{name}" for name in os.listdir(kept))
+    return [each for each in receipts if read_text(each).partition("\n")[0] == place]
+
+
 def claim_local_home(local_home: str) -> None:
     make_private_folder(local_home)
     make_private_folder(default_home())

@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec import Struct, structs
 
+from onward.base.errors import OnwardError
 from onward.base.redaction import redact
 
 Value = TypeVar("Value")
@@ -20,6 +21,15 @@ _CUT_MARGIN = 3_500
 def valid_unicode(text: str) -> str:
     """Replace lone surrogates, which JSON and file names allow and UTF-8 does not."""
     return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
+
+
+def decoded(data: bytes, what: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise OnwardError(
+            "not_utf8", f"{what} is not UTF-8. Save it as UTF-8 and try again."
+        ) from None
 
 
 def plain(text: str) -> str:

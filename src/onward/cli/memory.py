@@ -8,7 +8,7 @@ import click
 
 from onward.api import Onward
 from onward.base.paging import Page
-from onward.base.text import one_line
+from onward.base.text import decoded, one_line
 from onward.cli import output
 from onward.cli.options import (
     TEXT,
@@ -61,7 +61,7 @@ listing_options = combined(
 
 def content_of(words: tuple[str, ...]) -> str:
     if words == ("-",):
-        return sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        return decoded(sys.stdin.buffer.read(), "The text on stdin")
     return " ".join(words)
 
 
@@ -100,7 +100,8 @@ def report_memory(onward: Onward, memory: Memory) -> None:
     elif isinstance(memory, Saved) and memory.similar:
         similar = onward.short_ref(memory.similar)
         title = onward.memory(memory.similar).title
-        output.note(f"It may supersede {similar} ({title}). If so: onward archive {similar}")
+        command = f"onward update {onward.short_ref(memory.ref)} --supersedes {similar}"
+        output.note(f"It may supersede {similar} ({title}). If so: {command}")
 
 
 def report_memories(everything: bool, **filters: Any) -> None:
@@ -111,7 +112,7 @@ def report_memories(everything: bool, **filters: Any) -> None:
         output.table(memory_row(onward, each) for each in page.items)
         if not page.items:
             output.note(
-                "None. `onward remember TEXT` saves a memory, and `onward todo add TEXT` a todo."
+                "None found. `--all` includes retired ones, and `onward remember TEXT` saves one."
             )
 
     output.report(onward.memories(**filters), as_text)
@@ -151,6 +152,7 @@ def list_memories(**filters: Any) -> None:
     "--status", metavar="STATUS", help="active, in_progress, resolved, superseded, archived."
 )
 @describing_options
+@click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
 @click.option("--confirm", is_flag=True, help="It still holds for its files as they are now.")
 @reporting
 def update(

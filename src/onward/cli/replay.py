@@ -29,11 +29,11 @@ def _print(onward: Onward, found: Replay) -> None:
     output.line(f"Since {snapshot}{times.local(anchor.at)} ({times.ago(anchor.at)})")
     if anchor.commit_gone:
         output.note("The snapshot's commit no longer exists, so commits are chosen by their time.")
-    uncommitted = set(found.uncommitted)
     output.section("Commits", ([output.dim(each.hash[:7]), each.subject] for each in found.commits))
     output.section(
-        "Files", ([path, output.dim("uncommitted" * (path in uncommitted))] for path in found.files)
+        "No longer in HEAD", ([output.dim(each.hash[:7]), each.subject] for each in found.undone)
     )
+    output.section("Files", ([path, output.dim(found.remark(path))] for path in found.files))
     output.section("Todos", (todo_row(onward, each) for each in found.todos))
     output.section("Memories", (memory_row(onward, each) for each in found.memories))
     output.section("Sessions", (session_row(onward, each) for each in found.sessions))

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from onward.base.errors import OnwardError
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import all_projects_option, open_onward, reporting, yes_option
+from onward.cli.options import all_projects_option, confirm, open_onward, reporting, yes_option
 
 if TYPE_CHECKING:
     from onward.transfer.bundle import Imported
@@ -35,6 +36,8 @@ def import_path(path: str, **options: Any) -> None:
         output.line(
             f"Imported {_amounts(done)}{into}."
             if done.changed
+            else "No change."
+            if done.skipped
             else "No change: nothing in it is new."
         )
         for reason, count in done.skipped.items():
@@ -51,5 +54,12 @@ def import_path(path: str, **options: Any) -> None:
 @reporting
 def export(file: str, **options: Any) -> None:
     """Write memories and snapshots to a .json or .md file."""
-    exported = open_onward().export(file, **options)
+    onward = open_onward()
+    try:
+        exported = onward.export(file, **options)
+    except OnwardError as error:
+        if error.code != "exists":
+            raise
+        confirm(f"{error.message} Replace it?")
+        exported = onward.export(file, **options, overwrite=True)
     output.report(exported, lambda done: output.line(f"Wrote {_amounts(done)} to {done.path}."))

@@ -117,12 +117,12 @@ class Wording:
         )
 
     def replay(self, replay: Replay) -> str:
-        uncommitted = set(replay.uncommitted)
         sections = {
             "Commits": [f"{each.hash[:7]} {code(each.subject)}" for each in replay.commits],
-            "Files": [
-                code(path) + " (uncommitted)" * (path in uncommitted) for path in replay.files
+            "No longer in HEAD": [
+                f"{each.hash[:7]} {code(each.subject)}" for each in replay.undone
             ],
+            "Files": [facts(code(path), replay.remark(path)) for path in replay.files],
             "Todos": list(map(self.todo, replay.todos)),
             "Memories": list(map(self.memory, replay.memories)),
             "Sessions": list(map(self.session, replay.sessions)),

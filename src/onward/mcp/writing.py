@@ -42,7 +42,7 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
         )
         wording = Wording(call.onward)
         hint = saved.similar and lines(
-            "If it replaces this one, archive that with update_memory:",
+            "If it replaces this one, say so with update_memory's `supersedes`:",
             wording.memory(call.onward.memory(saved.similar)),
         )
         return lines(
@@ -64,6 +64,7 @@ class UpdateMemory(Tool, kw_only=True):
     importance: Importance | None = None
     tags: list[str] | None = None
     files: list[str] | None = None
+    supersedes: str = ""
     confirm: Annotated[bool, about("It still holds for its files")] = False
 
     def run(self, call: Call) -> str:
@@ -77,6 +78,7 @@ class UpdateMemory(Tool, kw_only=True):
             tags=self.tags,
             files=self.files and list(map(call.inside_project, self.files)),
             confirm=self.confirm,
+            supersedes=self.supersedes or None,
         )
         return Wording(call.onward).memory(memory)
 

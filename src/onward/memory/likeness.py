@@ -26,6 +26,8 @@ def closest(text: str, others: list[Revision]) -> Revision | None:
         if sum(start in lowered for start in starts) < len(starts) / 3:
             return 0
         theirs = _telling_stems(other.content)
+        if len(ours & theirs) < 2:
+            return 0
         return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
     best = max(others, key=likeness, default=None)

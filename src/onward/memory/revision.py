@@ -67,7 +67,9 @@ def tidy_text(text: str) -> str:
 def tidy_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
     """Tags in lower case, each once. A comma separates two."""
     given = [tags] if isinstance(tags, str) else tags
-    names = (" ".join(plain(name).split()) for each in given for name in each.split(","))
+    names = (
+        " ".join(plain(name).split()).lstrip("#") for each in given for name in each.split(",")
+    )
     kept = [name for name in names if name]
     refuse_secrets(*kept)
     return tuple(dict.fromkeys(name.lower() for name in kept))
@@ -84,8 +86,8 @@ def checked(revision: Revision) -> Revision:
     """A person's or an agent's own words are refused, not altered, if they cannot be kept."""
     if not revision.content:
         raise UsageError("A memory needs some text.")
-    if not 1 <= revision.importance <= 5:
-        raise UsageError("Importance is from 1 to 5.")
+    if not (isinstance(revision.importance, int) and 1 <= revision.importance <= 5):
+        raise UsageError("Importance is a whole number from 1 to 5.")
     sizes = [("memory", revision.content, MAX_CONTENT), ("title", revision.title or "", MAX_TITLE)]
     for what, text, most in [*sizes, *(("tag", tag, MAX_TAG) for tag in revision.tags)]:
         if len(text) > most:

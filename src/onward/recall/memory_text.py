@@ -18,7 +18,7 @@ _HEADINGS = {
     "todo": "Todos",
     "note": "Notes",
 }
-_NOTES_FROM_IMPORTANCE = 4
+_NOTE_HANDICAP = 1
 _MOST_OFFERED = 300
 
 
@@ -80,9 +80,8 @@ class MemoryText:
         sections = {type: self._section(heading) for type, heading in _HEADINGS.items()}
         wanted = {
             (each.type, each.content): each
-            for each in reversed(self._live)
+            for each in sorted(self._live, key=_claim_to_room)
             if each.type in sections
-            and (each.type != "note" or each.importance >= _NOTES_FROM_IMPORTANCE)
         }
         for position, memory in enumerate(_by_importance(list(wanted.values()))):
             if position >= _MOST_OFFERED:
@@ -113,9 +112,13 @@ def _by_importance(memories: list[Revision]) -> list[Revision]:
     for memory in sorted(
         memories, key=lambda each: (each.status != "in_progress", -each.created_at)
     ):
-        group = memory.importance, memory.type
+        importance = memory.importance - _NOTE_HANDICAP * (memory.type == "note")
+        group = importance, memory.type
         turns[group] = turns.get(group, 0) + 1
-        keyed.append(
-            ((-memory.importance, turns[group], list(_HEADINGS).index(memory.type)), memory)
-        )
+        keyed.append(((-importance, turns[group], list(_HEADINGS).index(memory.type)), memory))
     return [memory for _, memory in sorted(keyed, key=lambda each: each[0])]
+
+
+def _claim_to_room(memory: Revision) -> tuple[int, bool, bool, int]:
+    """Of memories that say the same, the one with the highest is shown."""
+    return memory.importance, memory.status == "in_progress", bool(memory.files), memory.created_at

@@ -19,6 +19,7 @@ from onward.memory.revision import (
     Revision,
     checked,
     new_id,
+    refuse_secrets,
     tidy_tags,
     tidy_text,
 )
@@ -39,6 +40,7 @@ class Saved(Memory):
 def author(stores: Stores, agent: str | None, session: str | None) -> tuple[str | None, str | None]:
     """The agent and the session's ref: as given, else those that started this process."""
     agent = agent or os.environ.get("MEMORY_AGENT")
+    refuse_secrets(agent)
     agent = agent_name(tidy_text(agent)) if agent else None
     if session:
         typed = refs.tidy(session)
@@ -135,7 +137,13 @@ class Remembering:
         with store.db.writing(), (old_store or store).db.writing():
             saved, others = self._save(store, new, old_store, any_type=not type)
         created = saved is new
-        similar = likeness.closest(new.content, others) if created and not old else None
+        rivals = [
+            each
+            for each in others
+            if bool(each.project) == bool(new.project)
+            and (each.type == new.type or "note" in (each.type, new.type))
+        ]
+        similar = likeness.closest(new.content, rivals) if created and not old else None
         fields = structs.asdict(self._memories.shown(saved))
         return Saved(**fields, created=created, similar=similar.memory if similar else None)
 
@@ -154,14 +162,9 @@ class Remembering:
             if same:
                 return same[0], []
         else:
-            old = old_store.get(new.supersedes)
             if same and same[0].supersedes == new.supersedes:
                 return same[0], []
-            if old is None or old.status == "superseded":
-                successor = old_store.successor(new.supersedes)
-                by = f" Supersede {successor.memory} instead." if successor else ""
-                raise OnwardError("retired", f"{new.supersedes} is already superseded.{by}")
-            old_store.add(old_store.revised(old.memory, status="superseded"))
+            _retire(old_store, new.supersedes)
         store.add(new)
         return new, others
 
@@ -176,6 +179,7 @@ class Remembering:
         tags: str | Iterable[str] | None = None,
         files: Files | None = None,
         confirm: bool = False,
+        supersedes: str | None = None,
     ) -> Memory:
         """None leaves a field as it is. An empty title, tags or files clears it."""
         store, memory = self._memories.resolve(ref)
@@ -190,6 +194,12 @@ class Remembering:
         changes = {name: value for name, value in given.items() if value is not None}
         if title is not None:
             changes["title"] = " ".join(tidy_text(title).split()) or None
+        if supersedes:
+            old = self._memories.resolve(supersedes)[1]
+            names = self._stores.projects.names(memory.project) if memory.project else [None]
+            if old.memory == memory.memory or old.project not in names:
+                raise UsageError("A memory can supersede only another one of the same project.")
+            changes["supersedes"] = old.memory
         if not (changes or confirm):
             raise UsageError("Say what to change, such as the content or the status.")
         if confirm and files is None:
@@ -197,6 +207,8 @@ class Remembering:
         with store.db.writing():
             memory = self._memories.resolve(memory.memory)[1]
             if structs.replace(memory, **changes) != memory:
+                if changes.get("supersedes", memory.supersedes) != memory.supersedes:
+                    _retire(store, changes["supersedes"])
                 memory = store.revised(memory.memory, **changes)
                 # An imported memory may be over today's limits, and must still be able to retire.
                 store.add(memory if changes.keys() <= {"status", "files"} else checked(memory))
@@ -207,6 +219,11 @@ class Remembering:
         if (folder := self._memories.folder_of(memory.project)) is None:
             return memory.files
         hashes = {name: file_hash(os.path.join(folder, name)) for name in memory.files}
+        for name in hashes:
+            if hashes[name] is None:
+                self._stores.warnings.append(
+                    f"{name} is gone, so it is no anchor now. --file gives another."
+                )
         return {name: hashed for name, hashed in hashes.items() if hashed}
 
     def set_todo(self, ref: str, status: str) -> Memory:
@@ -217,3 +234,12 @@ class Remembering:
         if memory.type != "todo":
             raise OnwardError("not_a_todo", f"{memory.memory} is a {memory.type}, not a todo.")
         return memory
+
+
+def _retire(store: MemoryStore, ref: str) -> None:
+    if (old := store.get(ref)) is None:
+        raise OnwardError("not_found", f"{ref} has just been forgotten.")
+    if old.status == "superseded" and (successor := store.successor(ref)):
+        message = f"{ref} is already superseded. Supersede {successor.memory} instead."
+        raise OnwardError("retired", message)
+    store.add(store.revised(ref, status="superseded"))

@@ -67,10 +67,17 @@ class Replay(Struct):
     files: list[str]
     uncommitted: list[str]
     """Those of the files that are not committed."""
+    deleted: list[str]
+    undone: list[Commit]
+    """Commits that the anchor had and HEAD has not, as after a reset or a change of branch."""
     todos: list[TodoChange]
     memories: list[Memory]
     sessions: list[Session]
     diff: str | None
+
+    def remark(self, path: str) -> str:
+        states = {"deleted": self.deleted, "uncommitted": self.uncommitted}
+        return ", ".join(state for state, paths in states.items() if path in paths)
 
 
 def shown(stores: Stores, state: State) -> Snapshot:
@@ -125,6 +132,11 @@ def _todo_changes(
     return changes + [TodoChange(ref, "removed", None) for ref in were_open if ref not in present]
 
 
+def require_folder(place: Place) -> None:
+    if not os.path.isdir(place.worktree):
+        raise OnwardError("not_found", f"{place.project} has no folder on this machine.")
+
+
 def take_snapshot(
     stores: Stores,
     agent: str | None = None,
@@ -135,8 +147,7 @@ def take_snapshot(
 ) -> SavedSnapshot:
     """`as_of` is when a hook asked for it. What has changed since is left for the next one."""
     place = stores.place
-    if not os.path.isdir(place.worktree):
-        raise OnwardError("not_found", f"{place.project} has no folder on this machine.")
+    require_folder(place)
     agent, session = author(stores, agent, session)
     look = worktree.look_at(place.worktree, as_of)
     memories, names = Memories(stores), stores.projects.names(place.project)
@@ -210,6 +221,8 @@ def replay(
         commits=list(map(Commit.shown, changes.commits)),
         files=changes.files,
         uncommitted=changes.uncommitted,
+        deleted=[path for path in changes.files if not os.path.lexists(f"{place.worktree}/{path}")],
+        undone=list(map(Commit.shown, worktree.undone(place.worktree, anchor))),
         todos=[_titled(stores, change) for change in todo_changes],
         memories=[
             memories.shown(each) for each in everything if each.at > at and each.type != "todo"

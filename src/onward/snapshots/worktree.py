@@ -78,7 +78,7 @@ def changes_since(root: str, at: int, anchor: State | None) -> Changes:
     if (status := _status(root)) is None:
         edge = anchor.last_change if anchor and anchor.last_change else at
         changed = sorted(path for path, changed_at in _modified(root) if changed_at > edge)
-        return Changes([], changed, changed)
+        return Changes([], changed, [])
     base, commits, anchor_lost = _commits_since(root, at, anchor, status.head)
     committed: set[str] = set()
     if status.head and base != status.head:
@@ -97,6 +97,12 @@ def changes_since(root: str, at: int, anchor: State | None) -> Changes:
     else:
         files = committed | {path for path in dirty if _changed_at(f"{root}/{path}") >= at}
     return Changes(commits, sorted(files), sorted(files & dirty), base, anchor_lost)
+
+
+def undone(root: str, anchor: State | None) -> list[git.Commit]:
+    if not (anchor and anchor.head):
+        return []
+    return git.log(root, f"-{_MAX_COMMITS}", f"HEAD..{anchor.head}", "--")
 
 
 def _differs(root: str, before: Uncommitted) -> bool:

@@ -1,5 +1,6 @@
 """All that travels between homes, and how it is taken from one and put into another."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -93,7 +94,7 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
 
     def is_wanted(project: str | None) -> bool:
         if not registry.may_hold(project):
-            report.skip("of another project than this home's")
+            report.skip("not of the project that this local home is for")
         elif project:
             projects.add(registry.canonical(project))
         return registry.may_hold(project)
@@ -132,5 +133,11 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     for folder in map(cleaned, bundle.folders):
         registry.adopt(folder.path, as_project or folder.project, folder.root)
     report.projects = sorted(projects)
+    kept = filter(None, (own.get(each.memory) for each in revisions if as_project))
+    for earlier in {registry.canonical(each.project) for each in kept if each.project} - projects:
+        merge = shlex.join(["onward", "project", "merge", earlier, as_project or ""])
+        stores.warnings.append(
+            f"Some of it was imported before, into {earlier}. To move it: {merge}"
+        )
     report.changed = bool(report.memories or report.snapshots or report.sessions)
     return report

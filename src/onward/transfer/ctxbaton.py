@@ -53,6 +53,10 @@ def read(stores: Stores, folders: list[Path], report: Imported) -> Bundle:
         logged = list(_snapshot_rows(folder / "snapshots/index.jsonl", report))
         path = _project_path(stores, folder.name, logged, tables["sessions"])
         place = stores.projects.locate(path)
+        # It read only Claude Code's logs, whichever agent it was told had written them.
+        with_log = {row["session_id"] for row in tables["messages"]}
+        for row in tables["memories"] + logged:
+            row["has_log"] = row.get("session_id") in with_log
         for row in tables["memories"]:
             if row.get("content"):
                 revisions += _revision(stores, row, place.project)
@@ -136,7 +140,8 @@ def _ref(prefix: str, their_id: object) -> str:
 def _author(row: Row) -> dict[str, Any]:
     agent = agent_name(str(row["agent"])) if row.get("agent") not in (None, "", "unknown") else None
     session = row.get("session_id")
-    return {"agent": agent, "session": f"{agent or 'claude'}:{session}" if session else None}
+    owner = "claude" if row["has_log"] or not agent else agent
+    return {"agent": agent, "session": f"{owner}:{session}" if session else None}
 
 
 def _revision(stores: Stores, row: Row, project: str) -> list[Revision]:

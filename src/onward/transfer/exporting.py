@@ -1,11 +1,13 @@
 """Writing a project, or all of them, to a file."""
 
+import os
 from collections.abc import Iterator
 from itertools import chain
 
 from msgspec import Struct
 
-from onward.base.errors import UsageError
+from onward.base.checkout import read_text
+from onward.base.errors import OnwardError, UsageError
 from onward.base.files import replacing
 from onward.history import portable
 from onward.recall.memories import Memories, Selection
@@ -21,10 +23,15 @@ class Exported(Struct):
     sessions: int = 0
 
 
-def export(stores: Stores, path: str, all_projects: bool, history: bool) -> Exported:
+def export(
+    stores: Stores, path: str, all_projects: bool, history: bool, overwrite: bool
+) -> Exported:
     suffix = path.rpartition(".")[2].lower()
     if suffix not in ("json", "md", "markdown"):
         raise UsageError("Name the file .json, to import again, or .md, to read.")
+    start = read_text(path, 200) if os.path.isfile(path) else ""
+    if start and export_file.FORMAT not in start and not overwrite:
+        raise OnwardError("exists", f"{path} is there already, and is not an export.")
     names = stores.scope(all_projects).projects
     done = Exported(path, "json" if suffix == "json" else "markdown")
 
@@ -49,7 +56,14 @@ def export(stores: Stores, path: str, all_projects: bool, history: bool) -> Expo
         chosen = [memories.shown(each) for each in memories.select(names, Selection(status="all"))]
         done.memories = len(chosen)
         conversations = chain.from_iterable(map(markdown.session_as_markdown, sessions()))
-        pieces = map(str.encode, chain(markdown.memories_as_markdown(chosen), conversations))
+        pieces = map(
+            str.encode,
+            chain(
+                [f"<!-- {export_file.FORMAT} -->\n\n"],
+                markdown.memories_as_markdown(chosen),
+                conversations,
+            ),
+        )
     with replacing(path) as file:
         file.writelines(pieces)
     return done
