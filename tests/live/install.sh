@@ -1,0 +1,26 @@
+#!/bin/sh
+# Install the agents that the suite is known to pass with, into the folder given.
+set -eu
+mkdir -p "$1/home"
+cd "$1"
+
+# Install scripts may start an agent, so npm keeps its own settings but gets a scratch home.
+npm_config_userconfig=$(npm config get userconfig)
+npm_config_cache=$(npm config get cache)
+export npm_config_userconfig npm_config_cache HOME="$PWD/home"
+unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME CLAUDE_CONFIG_DIR CODEX_HOME
+
+install() {
+    npm install --no-audit --no-fund --no-package-lock --save-exact --loglevel=error --prefix "$@"
+}
+
+install main \
+    node@22.23.3 \
+    @anthropic-ai/claude-code@2.1.358 \
+    @openai/codex@0.177.3 \
+    @google/gemini-cli@0.72.0 \
+    @github/copilot@1.0.102 \
+    @earendil-works/pi-coding-agent@1.10.0 \
+    opencode-ai@1.19.5
+# Both versions of OpenCode name their command `opencode`.
+install opencode2 @opencode/cli@2.2.5
