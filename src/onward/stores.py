@@ -7,6 +7,7 @@ from functools import cached_property
 from onward.agents.contract import Agent
 from onward.agents.registry import agent_name, agents
 from onward.base import config, projects, refs, times
+from onward.base.checkout import owning_folder
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
 from onward.base.errors import OnwardError, UsageError
 from onward.base.home import (
@@ -57,7 +58,7 @@ class Stores:
         self._given_home = home
         self._opened: list[Database] = []
         named_folder = absolute(self._project or ".", self.cwd)
-        self.folder = named_folder if os.path.isdir(named_folder) else self.cwd
+        self.folder = owning_folder(named_folder if os.path.isdir(named_folder) else self.cwd)
         self.home, local = choose_home(home, self.folder)
         self.is_local = self.home == local
         self._standing_warnings = []
@@ -122,6 +123,8 @@ class Stores:
             case "memory":
                 others = [each for store in self.memory_stores for each in store.neighbours(ref)]
                 return refs.shortened(ref, others)
+            case "doc":
+                return ref
             case "snapshot":
                 return refs.shortened(ref, self.snapshots.neighbours(ref))
         return self.sessions.short(ref)
@@ -136,7 +139,9 @@ class Stores:
 
     @property
     def place(self) -> Place:
-        return self.find_project(self._project) if self._project else self.projects.locate(self.cwd)
+        return (
+            self.find_project(self._project) if self._project else self.projects.locate(self.folder)
+        )
 
     def find_project(self, name: str, may_be_new: bool = False) -> Place:
         try:

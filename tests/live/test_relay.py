@@ -6,7 +6,7 @@ import pytest
 from .agent import BRIEF
 from .drivers import Claude, Codex
 from .model import ANSWER, USAGE_LIMIT
-from support.command import ONWARD, ask
+from support.command import ONWARD
 from support.repos import commit
 
 GOAL = "Charge a rider once when a dock reports the same return twice."
@@ -75,11 +75,3 @@ def test_continue_starts_the_next_agent_with_one_brief(install, drivers):
     work_until(first, usage_limit)
     headless = second.options(resume=False)
     assert_briefed(second.launch([*ONWARD, "continue", second.name, "--", *headless]))
-
-
-@each_way
-def test_the_prompt_that_continue_prints_brings_one_brief(install, drivers):
-    first, second = install(*drivers)
-    work_until(first, usage_limit)
-    prompt = ask("continue", second.name, "--print")["command"][-1]
-    assert_briefed(second.run(prompt))

@@ -1,9 +1,14 @@
 """The Python interface. Results' attributes are the JSON fields of the matching command."""
 
+from typing import TYPE_CHECKING
+
 from onward.api.data import DataMethods
 from onward.api.finding import FindingMethods
 from onward.api.hosting import HostingMethods
 from onward.api.memory import MemoryMethods
+
+if TYPE_CHECKING:
+    from onward.api.docs import Docs
 
 
 class Onward(FindingMethods, MemoryMethods, DataMethods, HostingMethods):
@@ -13,3 +18,9 @@ class Onward(FindingMethods, MemoryMethods, DataMethods, HostingMethods):
     have to say about that in `warnings`. Without `discover`, only logs given to `ingest` are read.
     Failures that a user can mend raise `OnwardError`.
     """
+
+    @property
+    def docs(self) -> "Docs":
+        from onward.api.docs import Docs
+
+        return Docs(self._stores)

@@ -11,6 +11,7 @@ from onward.history.sessions import Session
 from onward.memory.revision import tidy_tags
 from onward.recall import snapshots
 from onward.recall.brief import DEFAULT_BUDGET, Brief, build_brief
+from onward.recall.documents import Document, Documents
 from onward.recall.explain import Explanation, explain
 from onward.recall.memories import Memories, MemoryDetail, Selection
 from onward.recall.reading import Conversation, read_session
@@ -93,12 +94,14 @@ class FindingMethods(Home):
 
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
-    ) -> Conversation | MemoryDetail | Snapshot:
+    ) -> Conversation | MemoryDetail | Snapshot | Document:
         """Whatever a ref names. For a message, that is the exchange which it is part of."""
         stores = self._stores
         match stores.kind_of(ref):
             case "memory":
                 return Memories(stores).detail(ref)
+            case "doc":
+                return Documents(stores).open(ref)
             case "snapshot":
                 return snapshots.shown(stores, stores.snapshots.resolve(ref))
         return self.conversation(ref, tools=tools, limit=limit, cursor=cursor)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from onward.base import paths
 
+DOCS_MARKER = "onward-worktree"
+"""In the `.git` of a checkout of docs: the path of the worktree that it belongs to."""
 _REFLOG_TAIL = 256 * 1024
 
 
@@ -81,3 +83,20 @@ def normal_remote(url: str, base: str | None = None) -> str:
     address = address or re.fullmatch(r"(?:[^/]*@)?([^/:\\]{2,}):(?!//)/*(.*)", url)
     name = f"{address[1]}/{address[2]}".lower() if address else paths.normal(url, base)
     return name.rstrip("/").removesuffix(".git").rstrip("/")
+
+
+def owning_folder(folder: str) -> str:
+    """The folder itself or, inside a checkout of docs, the worktree that they belong to."""
+    checkout = find_checkout(paths.normal(folder))
+    owner = read_text(f"{checkout.git_dir}/{DOCS_MARKER}") if checkout else ""
+    return owner if os.path.isdir(owner) else folder
+
+
+def hide(checkout: Checkout, folder: str) -> None:
+    """Keep a folder out of `git status` without changing a file that git tracks."""
+    file = f"{checkout.common_dir}/info/exclude"
+    rule, rules = "/{}/".format(re.sub(r"([*?\[\\])", r"\\\1", folder)), read_text(file)
+    if rule not in rules.splitlines():
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with open(file, "a", encoding="utf-8") as written:
+            written.write(("\n" if rules and not rules.endswith("\n") else "") + rule + "\n")

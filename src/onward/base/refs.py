@@ -17,6 +17,8 @@ def tidy(typed: str) -> str:
 
 
 def kind_of(ref: str) -> str:
+    if ref.startswith("doc:"):
+        return "doc"
     return "session" if ":" in ref else {"m-": "memory", "s-": "snapshot"}.get(ref[:2], "session")
 
 

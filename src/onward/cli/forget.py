@@ -4,6 +4,7 @@ from onward.base.errors import UsageError
 from onward.base.text import one_line, printable
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
+from onward.recall.documents import Document
 from onward.recall.reading import Conversation
 from onward.recall.snapshots import Snapshot
 
@@ -19,7 +20,7 @@ def forget(ref: str) -> None:
     """
     onward = open_onward()
     found = onward.show(ref, limit=1)
-    if isinstance(found, Snapshot):
+    if isinstance(found, Snapshot | Document):
         raise UsageError("Only memories and sessions can be forgotten.")
     named = found.session if isinstance(found, Conversation) else found
     confirm(printable(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?"))

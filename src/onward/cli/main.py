@@ -43,6 +43,7 @@ _GROUPS = {
         "snapshot": "snapshot",
         "memory": "memory",
     },
+    "Docs": {"docs": "docs"},
     "Data": {"ingest": "ingest", "import": "transfer", "export": "transfer", "project": "project"},
     "Serve": dict.fromkeys(("serve", "daemon", "hook"), "serving"),
 }

@@ -50,7 +50,7 @@ def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None
         ctx.meta[f"onward.{parameter.name}"] = value
 
 
-def _kept(*names: str, **settings: Any) -> Callable[[Any], Any]:
+def kept(*names: str, **settings: Any) -> Callable[[Any], Any]:
     """An option that is read from the context, wherever on the command line it stood."""
     return click.option(*names, expose_value=False, callback=_keep, **settings)
 
@@ -60,12 +60,12 @@ def setting(name: str) -> Any:
 
 
 place_options = combined(
-    _kept("--home", metavar="DIR", help="Onward's own folder. Default: ~/.onward."),
-    _kept("--project", metavar="NAME|DIR", help="The project. Default: the current folder's."),
+    kept("--home", metavar="DIR", help="Onward's own folder. Default: ~/.onward."),
+    kept("--project", metavar="NAME|DIR", help="The project. Default: the current folder's."),
 )
-json_option = _kept("--json", is_flag=True, help="Print JSON.")
+json_option = kept("--json", is_flag=True, help="Print JSON.")
 reporting = combined(json_option, place_options)
-yes_option = _kept("--yes", "-y", is_flag=True, help="Do not ask.")
+yes_option = kept("--yes", "-y", is_flag=True, help="Do not ask.")
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
 history_filters = combined(
     click.option("--agent", metavar="NAME", help="Only this agent's."),

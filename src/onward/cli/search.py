@@ -50,7 +50,9 @@ def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
             if hit.kind == "history"
             else hit.status != "active" and hit.status
         )
-        about = output.joined(times.local(hit.at), hit.role or hit.type, project, detail)
+        about = output.joined(
+            times.local(hit.at), hit.role or hit.type or hit.kind, project, detail
+        )
         output.line(
             output.ref(onward.short_ref(hit.ref)), output.dim(about), staleness(hit.stale_files)
         )

@@ -10,6 +10,7 @@ from onward.cli.memory import memory_row, staleness
 from onward.cli.options import open_onward, paging, reporting
 from onward.cli.snapshot import print_snapshot
 from onward.history.sessions import Message
+from onward.recall.documents import Document
 from onward.recall.memories import MemoryDetail
 from onward.recall.reading import Conversation
 from onward.recall.snapshots import Snapshot
@@ -23,15 +24,17 @@ _COLOURS = {"user": "green", "assistant": "magenta"}
 @paging(100)
 @reporting
 def show(ref: str, **options: Any) -> None:
-    """Open any ref: a session, a message, a memory or a snapshot."""
+    """Open any ref: a session, a message, a memory, a snapshot or a doc."""
     onward = open_onward()
 
-    def as_text(found: Conversation | MemoryDetail | Snapshot) -> None:
+    def as_text(found: Conversation | MemoryDetail | Snapshot | Document) -> None:
         match found:
             case Conversation():
                 _print_conversation(onward, found)
             case MemoryDetail():
                 _print_memory(onward, found)
+            case Document():
+                output.line(found.content.removesuffix("\n"))
             case Snapshot():
                 print_snapshot(onward, found)
 

@@ -19,6 +19,7 @@ def _amounts(done: "Imported | Exported") -> str:
         done.memories and counted(done.memories, "memory", "memories"),
         done.snapshots and counted(done.snapshots, "snapshot"),
         done.sessions and counted(done.sessions, "session"),
+        (sets := getattr(done, "docs", 0)) and counted(sets, "set of docs", "sets of docs"),
     ]
     return ", ".join(str(each) for each in amounts if each) or "nothing"
 

@@ -79,10 +79,7 @@ class Search:
             yield from self._ranked(self._literal_blocks())
 
     def _within_dates(self, found: Found) -> bool:
-        since, until = self._scope.since, self._scope.until
-        return found.at is None or (
-            (since or 0) <= found.at and (until is None or found.at <= until)
-        )
+        return found.at is None or self._scope.covers(found.at)
 
     def _candidate(self, message: int, piece: int | None, score: float) -> _Candidate:
         session, number = message >> NUMBER_BITS, message & MAX_NUMBER

@@ -75,6 +75,9 @@ class Filter(Struct, frozen=True):
     since: int | None = None
     until: int | None = None
 
+    def covers(self, moment: int) -> bool:
+        return (self.since or 0) <= moment and (self.until is None or moment <= self.until)
+
     def sql(self) -> tuple[str, list[Any]]:
         conditions: list[tuple[str, Sequence[Any]]] = [("spoken", [])]
         if self.projects is not None:

@@ -67,6 +67,10 @@ class Hook:
             self._record(event, data)
 
     def _brief(self, event: Event, after_compaction: bool) -> None:
+        # Copilot drops a brief when the session is resumed.
+        has_brief = (
+            event.agent != "copilot" and self._state.stage(event.agent, event.session) == "briefed"
+        )
         self._state.set_stage(event.agent, event.session, "briefed")
         is_new = not (after_compaction or event.is_resumed)
         if is_new and (
@@ -75,7 +79,7 @@ class Hook:
             return
         from onward.hooks import work
 
-        text, summary, is_behind = work.brief(event, self._home, after_compaction)
+        text, summary, is_behind = work.brief(event, self._home, after_compaction, has_brief)
         if text:
             reply = json.dumps(event.reply(text, summary), ensure_ascii=False)
             sys.stdout.buffer.write(reply.encode() + b"\n")

@@ -17,7 +17,9 @@ def _opened(event: Event, home: str | None, seconds: float) -> "closing[Stores]"
     return closing(stores)
 
 
-def brief(event: Event, home: str | None, after_compaction: bool) -> tuple[str, str, bool]:
+def brief(
+    event: Event, home: str | None, after_compaction: bool, has_brief: bool
+) -> tuple[str, str, bool]:
     """The text for the model, a line for the user, and whether logs are left to read."""
     from onward.recall.brief import brief_at_start, recap
 
@@ -25,7 +27,10 @@ def brief(event: Event, home: str | None, after_compaction: bool) -> tuple[str, 
         stores.patience = _PATIENCE_SECONDS
         stores.catch_up()
         budget = stores.config.brief.budget
-        made = (recap if after_compaction else brief_at_start)(stores, event.ref, budget)
+        if after_compaction:
+            made = recap(stores, event.ref, budget)
+        else:
+            made = brief_at_start(stores, event.ref, budget, has_brief)
     return "" if made.is_empty else made.text, made.summary, bool(made.behind)
 
 

@@ -10,6 +10,7 @@ from onward.mcp.tool import Call, Limit, Tool, about, one_of, paged
 from onward.mcp.wording import RECORD, Wording, facts, lines
 from onward.memory.vocabulary import TYPES
 from onward.recall.brief import DEFAULT_BUDGET
+from onward.recall.documents import Document
 from onward.recall.memories import MemoryDetail
 from onward.recall.reading import Conversation
 from onward.recall.search import KINDS
@@ -98,6 +99,8 @@ class Read(Tool, kw_only=True):
                     return wording.conversation(found), found.next_cursor
                 case MemoryDetail():
                     return wording.memory_in_full(found), None
+                case Document():
+                    return lines(facts(found.ref, found.branch), found.content), None
                 case Snapshot():
                     return lines(wording.snapshot(found), *map(wording.todo, found.todos)), None
 

@@ -15,14 +15,15 @@ from onward import __version__
 from onward.api import Onward
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.text import one_line, printable
-from onward.mcp import reading, writing
+from onward.mcp import docs, reading, writing
 from onward.mcp.tool import Call, Tool
-from onward.mcp.wording import lines
+from onward.mcp.wording import in_tool_terms, lines
 
 TOOLS: tuple[type[Tool], ...] = (
     *(reading.Context, reading.Search, reading.Read, reading.List),
     *(reading.ExplainFile, reading.Replay),
     *(writing.Remember, writing.UpdateMemory, writing.Handoff, writing.Forget),
+    *(docs.DocsRead, docs.DocsWrite),
 )
 RESOURCES: dict[str, tuple[str, Tool]] = {
     "onward://project/summary": ("The brief", reading.Context()),
@@ -112,7 +113,7 @@ def build(settings: Settings) -> Server[Any]:
             tool = _parsed(tools, request.name, request.arguments or {})
             text = await anyio.to_thread.run_sync(_answer, settings, tool, session)
         except (*EXPECTED, ValueError) as error:
-            text, failed = printable(explained(error).message[:2_000]), True
+            text, failed = printable(in_tool_terms(explained(error).message[:2_000])), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     async def list_resources(_: ServerRequestContext[Any], __: object) -> types.ListResourcesResult:

@@ -1,5 +1,7 @@
 """Results as compact text for a model. Logged text is always quoted."""
 
+import re
+
 from onward.api import Onward
 from onward.base import times
 from onward.base.text import one_line
@@ -21,6 +23,12 @@ def facts(*parts: object) -> str:
 
 def lines(*parts: object) -> str:
     return "\n".join(str(part) for part in parts if part)
+
+
+def in_tool_terms(message: str) -> str:
+    """A message that names a command or a flag, for a caller that has tools and arguments."""
+    message = re.sub(r"--resolve (\w+)", r'resolve="\1"', message).replace("--force", "force=true")
+    return re.sub(r"`onward docs (?!load)(\w+)", r'`docs_write action="\1"', message)
 
 
 def _stale(files: list[str]) -> str:

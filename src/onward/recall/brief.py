@@ -1,5 +1,7 @@
 """The brief: what the next agent should know before it starts."""
 
+import os
+
 from msgspec import Struct
 
 from onward.base import times
@@ -9,7 +11,7 @@ from onward.history.sessions import Stored
 from onward.recall.gist import size
 from onward.recall.handoff import Handoff, Record, recent_sessions
 from onward.recall.handoff_text import HandoffText, why_it_stopped
-from onward.recall.layout import BYTES_PER_TOKEN, Layout, code
+from onward.recall.layout import BYTES_PER_TOKEN, Layout, code, listed
 from onward.recall.memory_text import MemoryText
 from onward.stores import Stores
 
@@ -43,14 +45,16 @@ def build_brief(
         return _assemble(stores, project, latest, budget, full)
 
 
-def brief_at_start(stores: Stores, starting: str, budget: int) -> Brief:
+def brief_at_start(stores: Stores, starting: str, budget: int, has_brief: bool) -> Brief:
     """For the session with this ref. One that is resumed hears only of work done since."""
+    known_until = 0
     with stores.history.reading():
         latest = recent_sessions(stores, leave_out=starting, even_if_asking=True)
         if (own := stores.sessions.get(starting)) and stores.sessions.last(own, "reply"):
             left_at = own.session.updated_at or ""
             latest = [each for each in latest if (each.session.updated_at or "") > left_at]
-        return _assemble(stores, stores.place.project, latest, budget)
+            known_until = (times.from_log(left_at) or 0) if has_brief else 0
+        return _assemble(stores, stores.place.project, latest, budget, known_until=known_until)
 
 
 def recap(stores: Stores, compacted: str, budget: int) -> Brief:
@@ -68,6 +72,7 @@ def _assemble(
     budget: int,
     full: bool = False,
     is_own: bool = False,
+    known_until: int = 0,
 ) -> Brief:
     layout = Layout()
     handoff = None
@@ -84,11 +89,13 @@ def _assemble(
             text.finished()
         about = "this session before compaction" if is_own else why_it_stopped(latest[0])
         told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
-    memories = MemoryText(stores, layout, project)
+    memories = MemoryText(stores, layout, project, known_until)
     memories.saved_handoff(handoff)
     if latest:
         _also_unfinished(stores, layout, latest)
     memories.facts()
+    if not known_until and os.path.isdir(f"{stores.home}/docs"):
+        _docs(stores, layout, project)
     is_empty = layout.is_empty
     if is_empty:
         layout.offer(
@@ -138,3 +145,20 @@ def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> No
             line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
             opener = f"`onward context --session {stores.sessions.short(session.ref)}`"
             layout.offer(section, [(37 + len(section.entries) * 10, f"{line} {opener}")])
+
+
+def _docs(stores: Stores, layout: Layout, project: str) -> None:
+    from onward.recall.documents import Documents
+
+    is_here = project == stores.place.project
+    documents = Documents(stores, None if is_here else stores.projects.main_place(project))
+    section = layout.section("## Docs (`onward docs load`, or `docs_read`)")
+    for docs in sorted(documents.sets, key=lambda each: each is not documents.active):
+        view, branch = documents.view(docs)
+        lead = f"- {code(documents.label(docs))}, on branch {code(branch or 'HEAD')}"
+        rank = 10.5 if docs is documents.active else 25
+        steps = ((rank, 3), (rank + 12, 10), (rank + 45, 40))
+        layout.offer(
+            section,
+            [(at, f"{lead}: {listed(view.names(), most) or 'no files'}") for at, most in steps],
+        )

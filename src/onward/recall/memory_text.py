@@ -23,11 +23,12 @@ _MOST_OFFERED = 300
 
 
 class MemoryText:
-    def __init__(self, stores: Stores, layout: Layout, project: str) -> None:
+    def __init__(self, stores: Stores, layout: Layout, project: str, since: int = 0) -> None:
         self._stores = stores
         self._layout = layout
         self._memories = Memories(stores)
-        self._live = self._memories.select(stores.projects.names(project))
+        live = self._memories.select(stores.projects.names(project))
+        self._live = [each for each in live if each.at >= since]
         self._sections: list[Section] = []
 
     @property

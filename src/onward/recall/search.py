@@ -12,16 +12,20 @@ from onward.base.paging import Page, Pager
 from onward.base.query import Query
 from onward.base.ranking import rank_texts
 from onward.base.snippet import Matcher
+from onward.docs.looking import View
+from onward.history.index import pieces
 from onward.history.search import Found, Search
 from onward.history.sessions import Filter
 from onward.memory import vocabulary
 from onward.memory.revision import Revision
+from onward.recall.documents import Documents
 from onward.recall.memories import Memories, Selection
 from onward.stores import Stores
 
-KINDS = ("history", "memory")
+KINDS = ("history", "memory", "doc")
 # A curated text that holds less of the query than this waits behind the best of the history.
 _ENOUGH_COVERAGE = 1 / 3
+_ENOUGH_OF_A_DOC = 2 / 3
 _HISTORY_BEFORE_WEAK_MATCHES = 3
 
 
@@ -57,11 +61,15 @@ def search(
     stores: Stores, query: Query, scope: Filter, kind: str | None, wanted: Selection, pager: Pager
 ) -> Page[Hit]:
     kinds = (
-        [vocabulary.choice("kind", kind, KINDS, {"memories": "memory"})] if kind else list(KINDS)
+        [vocabulary.choice("kind", kind, KINDS, {"memories": "memory", "docs": "doc"})]
+        if kind
+        else list(KINDS)
     )
     if wanted.type or wanted.tags or wanted.importance or wanted.status not in (None, "all"):
         kinds = [each for each in kinds if each == "memory"]
     curated = list(_memories(stores, query, scope, wanted)) if "memory" in kinds else []
+    if "doc" in kinds and not (scope.agent or scope.source):
+        curated += _docs(stores, query, scope)
     with stores.history.reading():
         history = _history(stores, query, scope) if "history" in kinds else iter(())
         entries = [each for each in curated if not each.is_weak]
@@ -142,4 +150,56 @@ def _memory_hit(memories: Memories, memory: Revision, matcher: Matcher) -> Hit:
         status=shown.status,
         stale=shown.stale,
         stale_files=shown.stale_files,
+    )
+
+
+class _Passage(NamedTuple):
+    ref: str
+    project: str
+    name: str
+    view: View
+    text: str
+
+
+def _docs(stores: Stores, query: Query, scope: Filter) -> Iterator[_Entry]:
+    """Each file's best passage. The files are read for every query, so edits count at once."""
+    documents = Documents(stores)
+    passages = []
+    for docs in documents.sets if scope.projects else documents.everywhere:
+        view = documents.view(docs)[0]
+        names = view.names()
+        if scope.since or scope.until:
+            names = [name for name in names if scope.covers(view.changed_at(name))]
+        for name, text in zip(names, view.texts(names), strict=True):
+            about = (
+                documents.ref(docs, name),
+                stores.projects.canonical(docs.record.project),
+                name,
+                view,
+            )
+            passages += [_Passage(*about, piece) for piece in pieces(text or "", is_tool=True)]
+    ranked, matcher = rank_texts(query, [f"{each.name}\n{each.text}" for each in passages])
+    seen = set()
+    for each in ranked:
+        if (passage := passages[each.position]).ref not in seen:
+            seen.add(passage.ref)
+            score = 1 + each.score / ranked[0].score
+            yield _Entry(
+                passage.ref,
+                score,
+                partial(_doc_hit, passage, matcher),
+                each.coverage < _ENOUGH_OF_A_DOC,
+            )
+
+
+def _doc_hit(passage: _Passage, matcher: Matcher) -> Hit:
+    snippet, matches = matcher.snippet(passage.text)
+    return Hit(
+        ref=passage.ref,
+        kind="doc",
+        project=passage.project,
+        at=times.iso(passage.view.changed_at(passage.name)),
+        snippet=snippet,
+        title=passage.name,
+        matches=matches,
     )

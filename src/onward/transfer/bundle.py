@@ -40,6 +40,8 @@ class Imported(Struct):
     snapshots: int = 0
     sessions: int = 0
     messages: int = 0
+    docs: int = 0
+    """Sets of docs."""
     projects: list[str] = []
     skipped: dict[str, int] = {}
 

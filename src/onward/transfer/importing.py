@@ -9,7 +9,7 @@ from msgspec import Struct
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import valid_unicode
 from onward.stores import Stores
-from onward.transfer import ctxbaton, export_file
+from onward.transfer import ctxbaton, export_file, llemur
 from onward.transfer.bundle import Bundle, Imported, take_in
 
 _KNOWN = "Onward imports its own JSON exports and ctxbaton's folder."
@@ -23,8 +23,12 @@ def import_path(stores: Stores, file: str, as_project: str | None) -> Imported:
     path = Path(file)
     if not path.exists():
         raise OnwardError("not_found", f"There is nothing at {file}.")
-    project = stores.find_project(as_project, may_be_new=True).project if as_project else None
+    place = stores.find_project(as_project, may_be_new=True) if as_project else None
+    project = place.project if place else None
     report = Imported("", f"import:{valid_unicode(path.name)}")
+    if config := llemur.config_of(path):
+        report.kind = "context-llemur"
+        return llemur.take_in(stores, config, report, place)
     try:
         return take_in(stores, _read(stores, path, report), report, project)
     except (msgspec.MsgspecError, UnicodeError, RecursionError, UsageError) as error:

@@ -1,13 +1,15 @@
 """Registering a project, and giving it a home of its own."""
 
 import os
+import shutil
 from contextlib import closing
 
 from msgspec import Struct
 
 from onward.base import git, home, paths
-from onward.base.checkout import find_checkout, read_text, real
+from onward.base.checkout import find_checkout, hide, real
 from onward.base.errors import OnwardError
+from onward.docs.sets import all_sets
 from onward.history import portable
 from onward.stores import Stores
 from onward.transfer import bundle
@@ -42,21 +44,13 @@ def make_local_home(folder: str) -> Initialised:
             message = f"{done.home} came with the repository or is a link, so it is not trusted."
             raise OnwardError("foreign_home", f"{message} Remove it first.")
         if checkout:
-            _hide(f"{checkout.common_dir}/info/exclude")
+            hide(checkout, home.LOCAL_HOME)
         with closing(Stores(done.home, folder, folder)) as local:
             local.projects.keep_only(local.projects.declare(folder).project)
             done.copied = _copy(default, local, done.project)
         home.claim_local_home(done.home)
         default.projects.set_excluded(done.project, True)
     return done
-
-
-def _hide(exclude_file: str) -> None:
-    rule, rules = f"/{home.LOCAL_HOME}/", read_text(exclude_file)
-    if rule not in rules.splitlines():
-        os.makedirs(os.path.dirname(exclude_file), exist_ok=True)
-        with open(exclude_file, "a", encoding="utf-8") as file:
-            file.write(("\n" if rules and not rules.endswith("\n") else "") + rule + "\n")
 
 
 def _copy(default: Stores, local: Stores, project: str) -> bool:
@@ -68,5 +62,10 @@ def _copy(default: Stores, local: Stores, project: str) -> bool:
         bundle.folders_of(default, names),
         portable.tombstones(default.history),
     )
+    for docs in all_sets(default.home):
+        if docs.record.project in names:
+            shutil.copytree(
+                docs.folder, f"{local.home}/docs/{docs.key}", symlinks=True, dirs_exist_ok=True
+            )
     report = bundle.Imported("onward", "import:default home")
     return bundle.take_in(local, its_own, report, local.place.project).changed

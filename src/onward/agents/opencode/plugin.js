@@ -14,7 +14,9 @@ const EVENTS = {
 
 function hook(name, session, cwd, prompt) {
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { stdio: ["pipe", "pipe", "ignore"], timeout: 10000 })
+    // Detached, because a headless run ends its process group as soon as the turn is over.
+    const options = { stdio: ["pipe", "pipe", "ignore"], detached: true, windowsHide: true }
+    const child = spawn(program, args, { ...options, timeout: 10000 })
     const chunks = []
     child.on("error", reject).on("close", () => resolve(Buffer.concat(chunks).toString()))
     child.stdout.on("data", (chunk) => chunks.push(chunk))

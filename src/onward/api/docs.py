@@ -1,0 +1,254 @@
+"""Docs: `onward.docs`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct, structs
+
+from onward.base.errors import OnwardError
+from onward.base.home import AnyPath, absolute
+from onward.base.paging import Page, Pager
+from onward.base.text import valid_unicode
+from onward.docs import branching, dropping, files, looking
+from onward.docs.branching import Integration, Saved
+from onward.docs.clone import Clone
+from onward.docs.looking import Entry
+from onward.docs.sets import DocSet, slug
+from onward.recall.doc_loading import DEFAULT_BUDGET, Loaded, load, matching
+from onward.recall.documents import Document, Documents
+from onward.stores import Stores
+
+Names = list[str]
+
+
+class DocsSummary(Struct):
+    name: str
+    project: str
+    active: bool
+    branch: str
+    trunk: str
+    branches: list[str]
+    path: str
+
+
+class DocsStatus(DocsSummary):
+    changes: list[str]
+    files: list[str]
+
+
+class Changed(Struct):
+    branch: str
+    files: list[str]
+    saved: bool
+
+
+class Diff(Struct):
+    diff: str
+
+
+class Recent(Page[Entry]):
+    changes: list[str] = []
+    """Files that are not saved."""
+
+
+class Docs:
+    """The set that this worktree is using, or the one named in `using`.
+
+    With `branch`, another branch than the checkout's is read or changed where it is, and a change
+    to it is saved at once.
+    """
+
+    def __init__(self, stores: Stores, name: str | None = None) -> None:
+        self._stores = stores
+        self._name = name
+
+    def using(self, name: str | None) -> "Docs":
+        return Docs(self._stores, name)
+
+    def _open(self) -> tuple[Documents, DocSet]:
+        documents = Documents(self._stores)
+        return documents, documents.named(self._name)
+
+    @contextmanager
+    def _held(self) -> Iterator[Clone]:
+        documents, docs = self._open()
+        with documents.held(docs) as clone:
+            yield clone
+
+    def new(self, name: str | None = None, *, dir: AnyPath | None = None) -> DocsStatus:
+        from onward.recall.doc_making import start_set
+
+        folder = absolute(dir, self._stores.cwd) if dir else None
+        return self.using(start_set(self._stores, name, folder).key).status()
+
+    def _summary(self, documents: Documents, docs: DocSet) -> DocsSummary:
+        clone = documents.clone_of(docs)
+        return DocsSummary(
+            name=documents.label(docs),
+            project=self._stores.projects.canonical(docs.record.project),
+            active=docs in documents.sets and docs is documents.active,
+            branch=(clone.branch or "HEAD") if clone.exists else docs.trunk,
+            trunk=docs.trunk,
+            branches=sorted(docs.shared.refs()),
+            path=clone.path if clone.exists else docs.shared.path,
+        )
+
+    def sets(
+        self, *, all_projects: bool = False, limit: int = 100, cursor: str | None = None
+    ) -> Page[DocsSummary]:
+        documents = Documents(self._stores)
+        found = documents.everywhere if all_projects else documents.sets
+        page = Pager(("docs", all_projects), limit, cursor).page(found, lambda docs: docs.key)
+        for docs in documents.sets:
+            documents.refreshed(docs, create=True)
+        return Page([self._summary(documents, each) for each in page.items], page.next_cursor)
+
+    def switch(self, name: str) -> DocsStatus:
+        documents = Documents(self._stores)
+        with documents.held(docs := documents.named(name)):
+            docs.choose(documents.place.worktree)
+        return self.using(name).status()
+
+    def status(self) -> DocsStatus:
+        documents, docs = self._open()
+        clone = documents.refreshed(docs, create=True)
+        changes = sorted(looking.changes(clone)) if clone.exists else []
+        summary = structs.asdict(self._summary(documents, docs))
+        return DocsStatus(**summary, changes=changes, files=documents.view(docs)[0].names())
+
+    def is_on(self, branch: str) -> bool:
+        """Whether this worktree's checkout is on the branch that a wording means."""
+        return slug(self.status().branch) == slug(branch)
+
+    def files(
+        self, dir: str = "", *, branch: str | None = None, pattern: str | None = None
+    ) -> Names:
+        documents, docs = self._open()
+        return matching(documents.view(docs, branch)[0], dir, pattern)
+
+    def read(self, path: str, *, branch: str | None = None) -> Document:
+        documents, docs = self._open()
+        return documents.read(docs, files.checked_name(path), branch)
+
+    def load(
+        self,
+        dir: str = "",
+        *,
+        branch: str | None = None,
+        pattern: str | None = None,
+        budget: int = DEFAULT_BUDGET,
+        limit: int = 1_000,
+        cursor: str | None = None,
+    ) -> Loaded:
+        """Every text file, in pages of at most `budget` tokens. A long file spans pages."""
+        return load(*self._open(), dir, branch, pattern, budget, limit, cursor)
+
+    def diff(
+        self, first: str | None = None, second: str | None = None, *, staged: bool = False
+    ) -> Diff:
+        """Unsaved changes, the files against `first`, or what `second` has added to `first`."""
+        documents, docs = self._open()
+        clone = documents.refreshed(docs, create=True)
+        names = [each for each in (first, second) if each]
+        if not clone.exists and len(names) < 2:
+            return Diff("")
+        repository = clone if clone.exists else docs.shared
+        return Diff(
+            looking.diff(
+                repository, [branching.commit_named(repository, each) for each in names], staged
+            )
+        )
+
+    def recent(
+        self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
+    ) -> Recent:
+        documents, docs = self._open()
+        clone = documents.refreshed(docs)
+        repository = clone if clone.exists else docs.shared
+        commit = branching.commit_named(repository, branch or "HEAD")
+        pager = Pager(("recent", docs.key, branch), limit, cursor)
+        page = pager.page(looking.history(repository, commit, pager.needed), lambda each: each.hash)
+        unsaved = sorted(looking.changes(clone)) if clone.exists and not branch else []
+        return Recent(page.items, page.next_cursor, unsaved)
+
+    def save(self, message: str, *, resolve: str | None = None) -> Saved:
+        """`resolve` settles a conflict with what others saved: mark, edited, source or target."""
+        with self._held() as clone:
+            return branching.save(clone, message, resolve)
+
+    def explore(self, topic: str) -> DocsStatus:
+        with self._held() as clone:
+            branching.explore(clone, topic)
+        return self.status()
+
+    def integrate(
+        self,
+        branch: str | None = None,
+        *,
+        target: str | None = None,
+        preview: bool = False,
+        resolve: str | None = None,
+    ) -> Integration:
+        """Merge a branch, by default this one, into the trunk. A checkout on it follows."""
+        with self._held() as clone:
+            return branching.integrate(clone, branch, target, preview, resolve)
+
+    @contextmanager
+    def _changing(
+        self, branch: str | None, message: str | None, fallback: str
+    ) -> Iterator[tuple[Clone, Changed]]:
+        documents, docs = self._open()
+        with documents.held(docs) as clone:
+            name = branching.ensure_branch(clone, branch, docs.trunk) if branch else clone.current
+            changed = Changed(name, [], bool(message) or name != clone.branch)
+            with branching.on_branch(clone, name) as chosen:
+                yield chosen, changed
+                if changed.saved:
+                    branching.save(chosen, message or fallback)
+            clone.settle()
+
+    def write(
+        self, path: str, content: str, *, branch: str | None = None, message: str | None = None
+    ) -> Changed:
+        """Replace a file or make it. With `message`, the checkout is then saved."""
+        name, data = files.checked_name(path), valid_unicode(content).encode()
+        if len(data) > files.MAX_BYTES:
+            raise OnwardError("too_large", f"A doc can be {files.MAX_BYTES // 10**6} MB.")
+        with self._changing(branch, message, f"Write {name}") as (clone, changed):
+            files.write(clone.path, name, data)
+            changed.files = [name]
+        return changed
+
+    def move(
+        self,
+        source: str,
+        destination: str,
+        *,
+        branch: str | None = None,
+        message: str | None = None,
+    ) -> Changed:
+        with self._changing(branch, message, f"Move {source}") as (clone, changed):
+            changed.files = [dropping.move(clone, source, destination)]
+        return changed
+
+    def remove(
+        self,
+        path: str,
+        *,
+        force: bool = False,
+        branch: str | None = None,
+        message: str | None = None,
+    ) -> Changed:
+        with self._changing(branch, message, f"Remove {path}") as (clone, changed):
+            changed.files = dropping.remove(clone, path, force)
+        return changed
+
+    def discard(self, *, force: bool = False) -> Changed:
+        """Drop unsaved edits and, with `force`, new files."""
+        with self._held() as clone:
+            return Changed(clone.branch or "HEAD", dropping.discard(clone, force), False)
+
+    def recover(self, path: str | None = None) -> Changed:
+        """Bring back what `discard` or `remove` dropped last, or last dropped at a path."""
+        with self._held() as clone:
+            return Changed(clone.branch or "HEAD", dropping.recover(clone, path), False)

@@ -1,0 +1,213 @@
+"""Saving, exploring and integrating. Call these while the clone is held."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from onward.base.checkout import read_text
+from onward.base.errors import OnwardError, UsageError
+from onward.base.repository import Repository
+from onward.base.text import clean
+from onward.docs import files, guard, looking, merging
+from onward.docs.clone import Clone
+from onward.docs.dropping import drop, keep_copy
+from onward.docs.sets import name_from, slug
+
+RESOLUTIONS = ("mark", "edited", "source", "target")
+
+
+class Saved(Struct):
+    branch: str
+    commit: str
+    files: list[str]
+    """Empty if there was nothing to save."""
+
+
+class Integration(Struct):
+    source: str
+    target: str
+    files: list[str]
+    conflicts: list[str]
+    integrated: bool
+    diff: str | None = None
+
+
+def branch_named(branches: dict[str, str], typed: str) -> str:
+    for name in (typed, slug(typed), *(each for each in branches if slug(each) == slug(typed))):
+        if name in branches:
+            return name
+    raise OnwardError(
+        "not_found", f"No branch is called {typed}. There are: {', '.join(sorted(branches))}."
+    )
+
+
+def ensure_branch(clone: Clone, topic: str, start: str) -> str:
+    """The branch that a wording means, made if it is new."""
+    try:
+        return branch_named(clone.refs(), topic)
+    except OnwardError:
+        name = name_from(topic)
+    if name == "head" or any(each.startswith(f"{name}/") for each in clone.refs()):
+        name += "-idea"
+    clone.run("branch", "--no-track", name, start)
+    clone.publish(name, clone.refs()[name])
+    return name
+
+
+def explore(clone: Clone, topic: str) -> None:
+    name = ensure_branch(clone, topic, "HEAD")
+    if clone.attempt("switch", "-q", name)[0]:
+        unsaved = ", ".join(looking.changes(clone))
+        raise OnwardError(
+            "unsaved_changes", f"{name} would overwrite unsaved edits. Save or discard: {unsaved}."
+        )
+    clone.settle()
+
+
+def save(clone: Clone, message: str, resolve: str | None = None) -> Saved:
+    if not message.strip():
+        raise UsageError("Say what changed.")
+    branch = clone.current
+    head, on_disk = clone.refs()[branch], clone.as_it_stands()
+    parents = [head, *read_text(f"{clone.git_dir}/MERGE_HEAD").split()]
+    changed = looking.changed_between(clone, head, on_disk)
+    guard.check(clone, parents, on_disk)
+    commit = clone.commit(on_disk, parents, message) if changed or parents[1:] else head
+    shared = clone.set.shared.refs()[branch]
+    if commit == shared:
+        return Saved(branch, commit, [])
+    if shared != head and not clone.contains(commit, shared):
+        merged = merging.merge(clone, shared, commit)
+        tree = _resolved(clone, merged, resolve, ("what others saved", "your edits"), "save")
+        guard.check(clone, [shared, commit], tree)
+        commit = clone.commit(tree, [shared, commit], message)
+        clone.put_on_disk(on_disk, tree)
+    # Here first: after a kill, the next command shares a commit that it finds here.
+    clone.run("reset", "-q", commit)
+    clone.publish(branch, commit)
+    clone.warnings.clear()
+    clone.tell_others()
+    return Saved(branch, commit, changed)
+
+
+def integrate(
+    clone: Clone, source: str | None, target: str | None, preview: bool, resolve: str | None
+) -> Integration:
+    branches = clone.set.shared.refs()
+    source = branch_named(branches, source or clone.current)
+    target = branch_named(branches, target or clone.set.trunk)
+    if source == target:
+        others = ", ".join(sorted(branches.keys() - {target})) or "none; explore one first"
+        raise OnwardError(
+            "same_branch", f"Name a branch to integrate into {target}. There are: {others}."
+        )
+    into, taken = branches[target], branches[source]
+    merged = merging.merge(clone, into, taken)
+    changed = looking.changed_between(clone, into, merged.tree)
+    result = Integration(source, target, changed, list(merged.conflicts), False)
+    if preview:
+        diff = merging.labelled(clone.output(*looking.DIFF, into, merged.tree), target, source)
+        result.diff = clean(diff.decode(errors="replace"))
+        return result
+    is_here = clone.branch == source
+    unsaved = set(looking.changes(clone)) - (merged.conflicts.keys() if resolve else set())
+    if is_here and unsaved:
+        raise OnwardError(
+            "unsaved_changes", f"Save or discard these first: {', '.join(sorted(unsaved))}."
+        )
+    if resolve == "edited" and (untouched := merged.conflicts.keys() - set(looking.changes(clone))):
+        message = f"{min(untouched)} has no unsaved edit here. Edit it, or let a side win."
+        raise OnwardError("conflict", message)
+    tree = _resolved(clone, merged, resolve, (target, source), f"integrate {source}")
+    guard.check(clone, [into, taken], tree)
+    if merged.conflicts or not clone.contains(taken, into):
+        is_new = not clone.contains(into, taken)
+        taken = (
+            clone.commit(tree, [into, taken], f"Integrate {source} into {target}")
+            if is_new
+            else into
+        )
+    _finish(clone, target, taken, list(merged.conflicts) if resolve else [], switch=is_here)
+    result.files = looking.changed_between(clone, into, taken)
+    result.conflicts, result.integrated = [], True
+    return result
+
+
+def _finish(clone: Clone, target: str, commit: str, resolved: list[str], switch: bool) -> None:
+    clone.share(target, commit)
+    drop(clone, [name for name in looking.changes(clone) if name in resolved])
+    clone.settle()
+    if switch:
+        clone.run("switch", "-q", target)
+    clone.tell_others()
+
+
+def _resolved(
+    clone: Clone, merged: merging.Merge, resolve: str | None, sides: tuple[str, str], again: str
+) -> str:
+    """The merged tree, or a failure that says how to get one."""
+    if resolve not in (None, *RESOLUTIONS):
+        raise UsageError(
+            f"Unknown way to resolve {resolve!r}. Choose from: {', '.join(RESOLUTIONS)}."
+        )
+    if not merged.conflicts:
+        return merged.tree
+    names = ", ".join(merged.conflicts)
+    if resolve is None:
+        raise OnwardError(
+            "conflict",
+            f"Both {sides[0]} and {sides[1]} changed {names}. Nothing was changed. Run `onward docs"
+            f" {again}` again with `--resolve mark` to write both versions into the files here,"
+            f" edit them, and finish with `--resolve edited`. Or let one side win the disputed lines:"
+            f" `--resolve target` ({sides[0]}) or `--resolve source` ({sides[1]}).",
+        )
+    if resolve == "mark":
+        _write_markers(clone, merged, sides)
+        message = f"Both versions are now in {names}, in {clone.path}."
+        raise OnwardError(
+            "conflict", f"{message} Edit, then `onward docs {again} --resolve edited`."
+        )
+    chosen: dict[str, bytes | None] = {}
+    for name, stages in merged.conflicts.items():
+        if resolve != "edited":
+            chosen[name] = merging.favouring(clone, stages, resolve)
+        else:
+            is_kept = os.path.exists(files.inside(clone.path, name))
+            chosen[name] = files.content(clone.path, name) if is_kept else None
+    return merging.with_files(clone, merged.tree, chosen)
+
+
+def _write_markers(clone: Clone, merged: merging.Merge, sides: tuple[str, str]) -> None:
+    keep_copy(clone, [name for name in looking.changes(clone) if name in merged.conflicts])
+    marked = {
+        name: found for name, found in clone.tree(merged.tree).items() if name in merged.conflicts
+    }
+    for name, data in zip(marked, clone.blobs(marked.values()), strict=True):
+        files.write(clone.path, name, merging.labelled(data, *sides))
+
+
+def commit_named(repository: Repository, typed: str) -> str:
+    """A branch in any wording, or whatever else git takes for a commit."""
+    status, output, _ = repository.attempt(
+        "rev-parse", "--verify", "--end-of-options", f"{typed}^{{commit}}"
+    )
+    return (
+        repository.refs()[branch_named(repository.refs(), typed)]
+        if status
+        else output.decode().strip()
+    )
+
+
+@contextmanager
+def on_branch(clone: Clone, branch: str) -> Iterator[Clone]:
+    """The clone itself or, for another branch, one that lasts as long as the change."""
+    if branch == clone.branch:
+        yield clone
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        passing = Clone(clone.set, folder)
+        passing.create(branch)
+        yield passing

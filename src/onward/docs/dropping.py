@@ -1,0 +1,112 @@
+"""Changing and dropping files so that nothing is lost. Call these while the clone is held."""
+
+import os
+from contextlib import suppress
+
+from onward.base import times
+from onward.base.errors import OnwardError
+from onward.docs import files, looking, merging
+from onward.docs.clone import Clone
+
+_DROPPED = "refs/dropped"
+
+
+def move(clone: Clone, source: str, destination: str) -> str:
+    old, new = (files.inside(clone.path, each) for each in (source, destination))
+    if not os.path.exists(old):
+        raise OnwardError("not_found", f"There is no doc at {source}.")
+    if os.path.isdir(new) or destination.endswith("/"):
+        new = os.path.join(new, os.path.basename(old))
+    name = os.path.relpath(new, clone.path).replace(os.sep, "/")
+    if os.path.lexists(new):
+        raise OnwardError("exists", f"{name} is there already.")
+    if new.startswith(old + os.sep):
+        raise OnwardError("invalid_argument", f"{source} cannot be moved into itself.")
+    os.makedirs(os.path.dirname(new), exist_ok=True)
+    os.rename(old, new)
+    _remove_empty_folders(clone, old)
+    return name
+
+
+def _remove_empty_folders(clone: Clone, path: str) -> None:
+    with suppress(OSError):
+        while (path := os.path.dirname(path)) != clone.path:
+            os.rmdir(path)
+
+
+def keep_copy(clone: Clone, names: list[str]) -> None:
+    """In a commit of their own, which `git log --all` shows."""
+    contents: dict[str, bytes | None] = {}
+    for name in names:
+        if os.path.isfile(path := os.path.join(clone.path, name)) and not os.path.islink(path):
+            with open(path, "rb") as file:
+                contents[name] = file.read()
+    if contents:
+        commit = clone.commit(
+            merging.with_files(clone, None, contents), [], "Dropped", by_user=False
+        )
+        clone.set_ref(f"{_DROPPED}/{times.next_moment()}", commit)
+
+
+def _delete(clone: Clone, names: list[str]) -> None:
+    for name in names:
+        with suppress(FileNotFoundError):
+            os.remove(path := os.path.join(clone.path, name))
+            _remove_empty_folders(clone, path)
+
+
+def drop(clone: Clone, names: list[str]) -> None:
+    """Put files back as they were last saved."""
+    if not names:
+        return
+    keep_copy(clone, names)
+    saved = set(clone.fields("ls-tree", "-r", "-z", "--name-only", "HEAD"))
+    clone.run("reset", "-q", "--", *names)
+    _delete(clone, [name for name in names if name not in saved and not name.endswith("/")])
+    if restored := [name for name in names if name in saved]:
+        clone.run("checkout", "-q", "HEAD", "--", *restored)
+
+
+def discard(clone: Clone, new_files_too: bool) -> list[str]:
+    names = [
+        name for name, state in looking.changes(clone).items() if new_files_too or state != "??"
+    ]
+    drop(clone, names)
+    if os.path.exists(f"{clone.git_dir}/MERGE_HEAD"):
+        clone.run("merge", "--quit")
+    clone.warnings.clear()
+    clone.settle()
+    return names
+
+
+def remove(clone: Clone, typed: str, force: bool) -> list[str]:
+    path, name = files.inside(clone.path, typed), files.checked_name(typed)
+    if not os.path.exists(path):
+        raise OnwardError("not_found", f"There is no doc at {typed}.")
+    names = list(files.names_in(clone.path, f"{name}/")) if os.path.isdir(path) else [name]
+    if not force and (unsaved := sorted(looking.changes(clone).keys() & names)):
+        raise OnwardError(
+            "unsaved_changes", f"{unsaved[0]} has unsaved changes. Add --force to remove it."
+        )
+    keep_copy(clone, names)
+    _delete(clone, names)
+    return names
+
+
+def recover(clone: Clone, typed: str | None) -> list[str]:
+    """What was dropped last, or the last version of one file or folder that was."""
+    name = files.checked_name(typed) if typed else ""
+    commits = [commit for _, commit in sorted(clone.refs(_DROPPED).items(), reverse=True)]
+    if name and (deleted := clone.run("log", "-1", "--format=%H", "--diff-filter=D", "--", name)):
+        commits.append(f"{deleted}^")
+    for commit in commits:
+        if found := {
+            path: blob for path, blob in clone.tree(commit).items() if looking.is_below(path, name)
+        }:
+            keep_copy(clone, list(looking.changes(clone).keys() & found))
+            for path, data in zip(found, clone.blobs(found.values()), strict=True):
+                files.write(clone.path, path, data)
+            return list(found)
+    raise OnwardError(
+        "not_found", f"Nothing was dropped{f' at {name}' if name else ''} in this checkout."
+    )

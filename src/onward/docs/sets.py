@@ -1,0 +1,123 @@
+"""Which sets a home has, and which one each worktree is using."""
+
+import os
+import re
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from onward.base import times
+from onward.base.errors import OnwardError, UsageError
+from onward.base.files import replacing
+from onward.base.hashing import stable_id
+from onward.base.home import make_private_folder
+from onward.base.repository import Repository
+
+_RECORD = "set.json"
+
+
+class Record(Struct, omit_defaults=True):
+    project: str
+    name: str
+    version: int
+    chosen: dict[str, int] = {}
+    """When each worktree last switched to this set."""
+    places: dict[str, str] = {}
+    """Checkouts outside the home, by worktree. A relative path starts at the worktree."""
+    origin: str | None = None
+    """For an imported set, its first commit."""
+
+
+class DocSet:
+    def __init__(self, home: str, key: str, record: Record) -> None:
+        self.home = home
+        self.key = key
+        """Its folder's name, which no other set in any project has."""
+        self.record = record
+        self.name = record.name
+        self.folder = os.path.join(home, "docs", key)
+        self.shared = Repository(os.path.join(self.folder, "shared.git"), bare=True)
+
+    @classmethod
+    def planned(cls, home: str, project: str, name: str) -> "DocSet":
+        return cls(home, f"{name}-{stable_id(project, name)[:6]}", Record(project, name, 1))
+
+    @property
+    def trunk(self) -> str:
+        return self.shared.branch or "main"
+
+    def create(self, trunk: str) -> None:
+        """It is not listed until `save`, so a set that was left half made is simply made again."""
+        for folder in (self.home, self.folder, self.shared.path):
+            make_private_folder(folder)
+        self.shared.clear_stale_locks()
+        self.shared.run("init", "-q", "--bare", "--template=")
+        self.shared.run("config", "core.logAllRefUpdates", "true")
+        self.shared.run("symbolic-ref", "HEAD", f"refs/heads/{trunk}")
+
+    def save(self) -> None:
+        with replacing(os.path.join(self.folder, _RECORD)) as file:
+            file.write(msgspec.json.encode(self.record))
+
+    def reload(self) -> None:
+        with suppress(FileNotFoundError):
+            self.record = _read(self.folder)
+
+    def choose(self, worktree: str) -> None:
+        self.record.chosen[worktree] = times.next_moment()
+        self.save()
+
+    def checkout_path(self, spellings: list[str]) -> str:
+        """For a worktree, given by every path that it has had, today's first."""
+        for each in spellings:
+            if each in self.record.places:
+                return os.path.normpath(os.path.join(spellings[0], self.record.places[each]))
+        paths = [
+            os.path.join(
+                self.folder, f"{slug(os.path.basename(each)) or 'docs'}-{stable_id(each)[:6]}"
+            )
+            for each in spellings
+        ]
+        return next(filter(os.path.isdir, paths), paths[0])
+
+    def checkouts(self) -> list[Repository]:
+        paths = [os.path.join(self.folder, name) for name in os.listdir(self.folder)]
+        paths += [self.checkout_path([worktree]) for worktree in self.record.places]
+        return [each for each in map(Repository, paths) if each.exists]
+
+
+def _read(folder: str) -> Record:
+    path = os.path.join(folder, _RECORD)
+    with open(path, "rb") as file:
+        try:
+            record = msgspec.json.decode(file.read(), type=Record)
+        except ValueError as error:
+            raise OnwardError("damaged", f"{path} is damaged ({error}).") from error
+    if record.version > 1:
+        raise OnwardError(
+            "newer_database", f"{path} was written by a newer Onward. Upgrade to open it."
+        )
+    return record
+
+
+def all_sets(home: str) -> list[DocSet]:
+    top = os.path.join(home, "docs")
+    keys = sorted(os.listdir(top)) if os.path.isdir(top) else []
+    return [
+        DocSet(home, key, _read(os.path.join(top, key)))
+        for key in keys
+        if os.path.isfile(os.path.join(top, key, _RECORD))
+    ]
+
+
+def slug(wording: str) -> str:
+    """Any wording as a name that suits a branch, a ref and a folder."""
+    words = re.sub(r"[^\w.]+|\.{2,}", "-", wording.lower())
+    return words.encode()[:120].decode(errors="ignore").strip("-.").removesuffix(".lock")
+
+
+def name_from(wording: str) -> str:
+    if not (name := slug(wording)):
+        raise UsageError("A name needs a letter or a digit.")
+    return name
