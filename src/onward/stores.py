@@ -155,17 +155,26 @@ class Stores:
         remembered = self.memory_stores[0].projects().keys() | self.snapshots.projects()
         return self.sessions.distinct("project") | remembered
 
-    def log_folders(self, agent: Agent) -> list[str]:
-        settings = self.config.agents.get(agent.name, config.AgentSettings())
-        own = agent.log_folders() if self._discover and self.config.discover else []
-        added = [absolute(folder, self.home) for folder in settings.folders]
-        return own + added if settings.enabled else []
+    def _settings(self, agent: Agent) -> config.AgentSettings:
+        return self.config.agents.get(agent.name, config.AgentSettings())
 
-    def find_logs(self, agent: Agent) -> Iterable[str]:
-        folders = self.log_folders(agent)
-        found = [log for folder in folders for log in agent.logs_in(folder)]
+    def _discovers(self, agent: Agent) -> bool:
+        return self._discover and self.config.discover and self._settings(agent).enabled
+
+    def log_folders(self, agent: Agent) -> list[str]:
+        settings = self._settings(agent)
+        added = [absolute(folder, self.home) for folder in settings.folders if settings.enabled]
+        return agent.log_folders() + added if self._discovers(agent) else added
+
+    def find_logs(self, agent: Agent) -> Iterable[str] | None:
+        if not self._settings(agent).enabled:
+            return None
+        found = [log for folder in self.log_folders(agent) for log in agent.logs_in(folder)]
+        if self._discovers(agent) and type(agent).logs_in_project is not Agent.logs_in_project:
+            roots = {self.place.worktree, *self.projects.worktrees()} - {""}
+            found += [log for root in sorted(roots) for log in agent.logs_in_project(root)]
         mentioned = self.mentioned_logs.get(agent.name, "")
-        if folders and os.path.isabs(mentioned) and mentioned.endswith(".jsonl"):
+        if self._discovers(agent) and os.path.isabs(mentioned) and mentioned.endswith(".jsonl"):
             found.append(mentioned)
         return found
 

@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
+    from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
 Role = Literal["user", "assistant", "tool", "context"]
@@ -30,6 +31,8 @@ class Session(Struct, omit_defaults=True):
     """The ref, as printed, of the session whose handoff this one was given."""
     cwd: str | None = None
     last_cwd: str | None = None
+    folder_hint: str | None = None
+    """Where the log has only a hash or a slug of its folder. Known folders are tried for it."""
     remote: str | None = None
     branch: str | None = None
     start_commit: str | None = None
@@ -131,8 +134,27 @@ class Agent:
         """The paths of its logs in one such folder. Called before every read, so it opens none."""
         return iter(())
 
-    def recognises(self, records: list[dict[str, Any]]) -> bool:
-        """Whether a file that starts with these JSON objects is one of this agent's logs."""
+    def logs_in_project(self, root: str) -> Iterator[str]:
+        """The logs that it keeps in a project's own top folder."""
+        return iter(())
+
+    def files_of(self, path: str) -> Iterable[str]:
+        """Other files or folders whose change is a change of this log, such as SQLite's `-wal`."""
+        return ()
+
+    def holds_many(self, path: str) -> bool:
+        """Whether the log holds unrelated sessions, so that refusing one must not stop the rest.
+
+        Each update from such a log is a whole session, unless it follows one in the same read.
+        """
+        return False
+
+    def hint_for(self, folder: str) -> str | None:
+        """What its logs would give as `Session.folder_hint` for work in this folder."""
+        return None
+
+    def recognises(self, sample: "Sample") -> bool:
+        """Whether a file is one of this agent's logs."""
         return False
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:

@@ -19,6 +19,7 @@ MAX_LINE_BYTES = 128 * 1024 * 1024
 BATCH_BYTES = 8 * 1024 * 1024
 _BUFFER_BYTES = 256 * 1024
 _SAMPLE_BYTES = 4096
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _UNKNOWN_TYPES_KEPT = 50
 
 Decoded = TypeVar("Decoded")
@@ -73,9 +74,9 @@ def as_object(data: object) -> dict[str, Any]:
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[IO[bytes]]:
-    with open(path, "rb", buffering=_BUFFER_BYTES) as file:
-        if not path.endswith(".zst"):
+def opened(path: str) -> Iterator[IO[bytes]]:
+    with io.BufferedReader(io.FileIO(path), _BUFFER_BYTES) as file:
+        if not (path.endswith(".zst") or file.peek(4).startswith(_ZSTANDARD)):
             yield file
             return
         import zstandard
@@ -88,14 +89,6 @@ def _opened(path: str) -> Iterator[IO[bytes]]:
                 yield unpacked
         except zstandard.ZstdError as error:
             raise OnwardError("unreadable", f"Cannot decompress {path}: {error}.") from error
-
-
-def first_records(path: str) -> list[dict[str, Any]]:
-    """Enough of a file to tell who wrote it. One JSON document counts as one record."""
-    with _opened(path) as file:
-        lines = file.read(BATCH_BYTES).splitlines()
-    whole = as_object(b"".join(lines))
-    return [whole] if whole else [record for line in lines[:200] if (record := as_object(line))]
 
 
 class _Position:
@@ -133,12 +126,12 @@ def follow(
     # A log is read because it changed. If it is no longer, it changed in place.
     if mark and mark.file_size < file_size:
         position = _Position()
-        with _opened(path) as file:
+        with opened(path) as file:
             position.skip_to(file, mark.offset)
             if (position.offset, position.seal) == (mark.offset, mark.seal):
                 yield from _batches(file, position, reader_from(bytes(mark.state)), file_size)
                 return
-    with _opened(path) as file:
+    with opened(path) as file:
         yield from _batches(file, _Position(), reader_from(None), file_size)
 
 

@@ -2,8 +2,10 @@
 
 from functools import cache
 
+from onward.agents.aider import Aider
 from onward.agents.claude import Claude
 from onward.agents.claude_desktop import ClaudeDesktop
+from onward.agents.cline import Cline
 from onward.agents.codex import Codex
 from onward.agents.contract import Agent
 from onward.agents.copilot import Copilot
@@ -13,7 +15,7 @@ from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
 from onward.base.errors import OnwardError, UsageError
 
-_BUILT_IN = (Claude, Codex, Cursor, Gemini, OpenCode, Copilot, Pi, ClaudeDesktop)
+_BUILT_IN = (Claude, Codex, Cursor, Gemini, OpenCode, Copilot, Pi, Aider, Cline, ClaudeDesktop)
 _OTHER_NAMES = {"claude-code": "claude", "github-copilot": "copilot", "open-code": "opencode"}
 
 
@@ -40,11 +42,15 @@ def label(name: str) -> str:
 
 def recognise(path: str) -> Agent:
     """The agent that wrote a file, told by its shape."""
-    from onward.agents.jsonl import first_records
+    from onward.agents.sample import Sample
 
-    records = first_records(path)
-    for agent in agents().values():
-        if agent.recognises(records):
+    sample = Sample(path)
+    # Claude Code last: it is known by fields that other logs have too.
+    for agent in reversed(agents().values()):
+        if agent.recognises(sample):
             return agent
-    known = ", ".join(agent.label for agent in agents().values())
-    raise OnwardError("unknown_format", f"{path} is not a log that Onward reads ({known}).")
+    raise OnwardError("unknown_format", f"{path} is not a log that Onward reads ({readable()}).")
+
+
+def readable() -> str:
+    return ", ".join(each.label for each in agents().values() if type(each).read is not Agent.read)

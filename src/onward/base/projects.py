@@ -76,6 +76,9 @@ class Projects:
         sql = "SELECT * FROM folders WHERE ?1 IS NULL OR project = ?1 ORDER BY path"
         return [Place(*row) for row in self.db.rows(sql, project and self.canonical(project))]
 
+    def worktrees(self) -> list[str]:
+        return self.db.column("SELECT DISTINCT worktree FROM folders")
+
     def locate(self, folder: str, remote: str | None = None, in_git: bool = False) -> Place:
         """Resolve a folder and remember it. `remote` (normalised) and `in_git` are a log's word."""
         path = valid_unicode(paths.normal(folder))

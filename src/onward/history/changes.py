@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from onward.agents.contract import Agent
+from onward.agents.registry import agents
 from onward.base.database import Database
 from onward.base.hashing import stable_id
 from onward.base.text import valid_unicode
 
-Finder = Callable[[Agent], Iterable[str]]
+Finder = Callable[[Agent], Iterable[str] | None]
+"""Gives None for an agent that is turned off."""
 
 
 class Log(NamedTuple):
@@ -22,7 +25,13 @@ class Log(NamedTuple):
     @classmethod
     def at(cls, agent: str, path: str) -> "Log":
         status = os.stat(path)
-        return cls(agent, path, status.st_size, status.st_mtime_ns)
+        size, modified = status.st_size, status.st_mtime_ns
+        for other in agents()[agent].files_of(path):
+            with suppress(OSError):
+                # A reader may leave an empty write-ahead log, which is no change.
+                if (status := os.stat(other)).st_size:
+                    size, modified = size + status.st_size, max(modified, status.st_mtime_ns)
+        return cls(agent, path, size, modified)
 
     @property
     def name(self) -> str:
@@ -39,14 +48,16 @@ class Changes(NamedTuple):
     gone: list[str]
 
 
-def find_changes(db: Database, agents: Iterable[Agent], find_logs: Finder) -> Changes:
+def find_changes(db: Database, chosen: Iterable[Agent], find_logs: Finder) -> Changes:
     changed, gone = [], []
     passed_over = set(db.column("SELECT digest FROM passed_over"))
-    for agent in agents:
+    for agent in chosen:
+        if (paths := find_logs(agent)) is None:
+            continue
         sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
         stamps = dict(db.rows(sql, agent.name))
         # Logs once named by path, or found under another environment, are followed too.
-        found = {valid_unicode(path): path for path in find_logs(agent)}
+        found = {valid_unicode(path): path for path in paths}
         for name, path in ({name: name for name in stamps} | found).items():
             if passed_over and stable_id(name) in passed_over:
                 continue

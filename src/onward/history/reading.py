@@ -83,7 +83,9 @@ class Reader:
                     self._writer.prepare(log.agent, each, modified) for each in batch.updates
                 ]
                 self._waiting.append(_Step(reading, batch, updates))
-                if batch.more or sum(step.batch.size for step in self._waiting) >= _COMMIT_BYTES:
+                if (batch.more and batch.size >= _COMMIT_BYTES // 8) or sum(
+                    step.batch.size for step in self._waiting
+                ) >= _COMMIT_BYTES:
                     self._commit()
                 yield batch.size
                 if reading.stopped:
@@ -126,7 +128,8 @@ class Reader:
         ) != reading.version:
             reading.stopped = True
             return
-        if updates and self._writer.is_foreign(updates[0]):
+        holds_many = agents()[log.agent].holds_many(log.path)
+        if updates and not holds_many and self._writer.is_foreign(updates[0]):
             db.run("INSERT OR IGNORE INTO passed_over VALUES (?)", stable_id(log.name))
             db.run(
                 "DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE name = ?)",
@@ -141,10 +144,15 @@ class Reader:
         source = self._source_id(log)
         state = "ok"
         for position, prepared in enumerate(updates):
-            refusal = self._writer.refusal(prepared) or self._rivalry(source, prepared, batch.more)
+            if holds_many and self._writer.is_foreign(prepared):
+                continue
+            may_grow = batch.more and not holds_many
+            refusal = self._writer.refusal(prepared) or self._rivalry(source, prepared, may_grow)
             if refusal is None:
                 self._writer.store(source, prepared)
                 self.tally.count(prepared.ref, prepared.update)
+            elif holds_many:
+                batch.skipped[f"{refusal} session"] = batch.skipped.get(f"{refusal} session", 0) + 1
             elif position == 0:
                 state, reading.stopped = refusal, True
                 break
@@ -174,12 +182,14 @@ class Reader:
     def _rivalry(self, source: int, prepared: Prepared, more: bool) -> str | None:
         """Where two logs hold one session, as after archiving or compression, the longer wins."""
         db, update = self._db, prepared.update
-        sql = """SELECT source, name, messages FROM sessions JOIN sources ON sources.id = source
-            WHERE ref = ? AND source != ?"""
-        for rival, path, messages in db.rows(sql, prepared.ref, source):
+        sql = """SELECT source, name, messages, sources.agent = sessions.agent
+            FROM sessions JOIN sources ON sources.id = source WHERE ref = ? AND source != ?"""
+        for rival, path, messages, is_log in db.rows(sql, prepared.ref, source):
             rival_exists = os.path.exists(path)
             if update.after or not (more or update.session.messages >= messages + rival_exists):
                 return "duplicate"
+            if not is_log or agents()[prepared.columns["agent"]].holds_many(path):
+                continue
             db.run("DELETE FROM bookmarks WHERE source = ?", rival)
             sql = "UPDATE sources SET state = 'duplicate', version = version + 1 WHERE id = ?"
             db.run(sql, rival)

@@ -75,7 +75,7 @@ def reread(db: Database, where: str, *values: Any) -> None:
 
 
 def reread_excluded(db: Database) -> None:
-    reread(db, "state = 'excluded'")
+    reread(db, "state = 'excluded' OR skipped LIKE '%excluded session%'")
 
 
 def mark_gone(db: Database, names: list[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from onward.agents.contract import Session, Update
+from onward.agents.registry import agents
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base.checkout import find_checkout
 from onward.base.database import Database, marks
@@ -39,6 +40,8 @@ class Writer:
         session = update.session
         ref = f"{agent}:{session.native_id}"
         project = folder = None
+        if session.folder_hint and not session.cwd:
+            session.cwd = self._folder_for(agent, session.folder_hint)
         if session.cwd:
             project, folder = self._place(session.cwd, session).project, session.cwd
             if session.last_cwd and session.last_cwd != session.cwd:
@@ -81,6 +84,10 @@ class Writer:
         if update.session.plan_number <= inherited:
             columns["plan"] = "[]"
         return True
+
+    def _folder_for(self, agent: str, hint: str) -> str | None:
+        known = (place.path for place in self._projects.places())
+        return next((path for path in known if agents()[agent].hint_for(path) == hint), None)
 
     def _place(self, folder: str, session: Session) -> Place:
         remote = session.remote if folder == session.cwd else None
@@ -156,7 +163,7 @@ class Writer:
     def _store_session(self, source: int, prepared: Prepared) -> int:
         db, update = self.db, prepared.update
         columns = msgspec.structs.asdict(update.session) | prepared.columns
-        del columns["last_cwd"], columns["remote"]
+        del columns["last_cwd"], columns["remote"], columns["folder_hint"]
         columns |= {"ref": prepared.ref, "source": source}
         sql = """SELECT id, inherited, forked_from, start_commit, end_commit
             FROM sessions WHERE ref = ?"""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from onward.agents.contract import Agent, Batch, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
 _ONLY_CLAUDE_WRITES = ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate")
@@ -29,8 +30,8 @@ class Claude(Agent):
     def logs_in(self, folder: str) -> Iterator[str]:
         return walk(folder, lambda name: name.endswith(".jsonl"), depth=5)
 
-    def recognises(self, records: list[dict[str, Any]]) -> bool:
-        return any("type" in each and each.keys() & _ONLY_CLAUDE_WRITES for each in records)
+    def recognises(self, sample: "Sample") -> bool:
+        return any("type" in each and each.keys() & _ONLY_CLAUDE_WRITES for each in sample.records)
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
         from onward.agents.claude.reader import ClaudeReader

@@ -9,6 +9,7 @@ from onward.agents.contract import Agent, Batch, configured_folder, walk
 from onward.base.checkout import read_text
 
 if TYPE_CHECKING:
+    from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
 
@@ -33,13 +34,13 @@ class Codex(Agent):
     def logs_in(self, folder: str) -> Iterator[str]:
         return walk(folder, _is_rollout, depth=4)
 
-    def recognises(self, records: list[dict[str, Any]]) -> bool:
+    def recognises(self, sample: "Sample") -> bool:
         return any(
             ("payload" in each and each.get("type") in ("session_meta", "response_item"))
             or each.get("record_type") == "state"
             or ("type" not in each and each.keys() >= {"id", "timestamp", "instructions"})
             or each.keys() >= {"session", "items"}
-            for each in records
+            for each in sample.records
         )
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:

@@ -1,0 +1,8 @@
+"""Cline."""
+
+from onward.agents.contract import Agent
+
+
+class Cline(Agent):
+    name = "cline"
+    label = "Cline"
