@@ -8,6 +8,7 @@ from onward.agents.contract import Agent
 from onward.agents.registry import agent_name, agents
 from onward.base import config, projects, refs, times
 from onward.base.checkout import owning_folder
+from onward.base.config import AgentSettings, Config
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
 from onward.base.errors import OnwardError, UsageError
 from onward.base.home import (
@@ -88,7 +89,7 @@ class Stores:
             self._opened.pop().close()
 
     @cached_property
-    def config(self) -> config.Config:
+    def config(self) -> Config:
         loaded = config.load(self.home)
         loaded.agents = {agent_name(name): each for name, each in loaded.agents.items()}
         if unknown := loaded.agents.keys() - agents().keys():
@@ -155,8 +156,8 @@ class Stores:
         remembered = self.memory_stores[0].projects().keys() | self.snapshots.projects()
         return self.sessions.distinct("project") | remembered
 
-    def _settings(self, agent: Agent) -> config.AgentSettings:
-        return self.config.agents.get(agent.name, config.AgentSettings())
+    def _settings(self, agent: Agent) -> AgentSettings:
+        return self.config.agents.get(agent.name, AgentSettings())
 
     def _discovers(self, agent: Agent) -> bool:
         return self._discover and self.config.discover and self._settings(agent).enabled

@@ -161,8 +161,8 @@ def _resolved(
             "conflict",
             f"Both {sides[0]} and {sides[1]} changed {names}. Nothing was changed. Run `onward docs"
             f" {again}` again with `--resolve mark` to write both versions into the files here,"
-            f" edit them, and finish with `--resolve edited`. Or let one side win the disputed lines:"
-            f" `--resolve target` ({sides[0]}) or `--resolve source` ({sides[1]}).",
+            f" edit them, and finish with `--resolve edited`. Or let one side win the disputed"
+            f" lines: `--resolve target` ({sides[0]}) or `--resolve source` ({sides[1]}).",
         )
     if resolve == "mark":
         _write_markers(clone, merged, sides)

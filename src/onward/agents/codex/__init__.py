@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
 from onward.base.checkout import read_text
