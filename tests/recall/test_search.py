@@ -105,7 +105,7 @@ def test_filters_narrow_a_search(onward, repo):
     )
     assert found(onward, "heron", until="2026-03-11") == ["An old heron"]
     assert found(onward, "heron", source=str(old.path.parent)) == ["An old heron"]
-    with pytest.raises(OnwardError, match="Choose from: claude, "):
+    with pytest.raises(OnwardError, match="Choose from: aider, claude, "):
         onward.search("heron", agent="clod")
 
 
