@@ -1,0 +1,1 @@
+"""Measurements of recall and speed, through the public interface. They are not tests."""
