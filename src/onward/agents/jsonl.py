@@ -23,6 +23,7 @@ _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _UNKNOWN_TYPES_KEPT = 50
 
 Decoded = TypeVar("Decoded")
+Record = TypeVar("Record")
 
 
 class LineReader(Protocol):
@@ -35,6 +36,33 @@ class LineReader(Protocol):
 
     def state(self) -> bytes:
         """JSON from which an equal reader can be made."""
+
+
+class Faults:
+    """What could not be read, counted so that one record never stops the rest."""
+
+    def __init__(self) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.unknown: Counter[str] = Counter()
+
+    def attempt(self, feed: Callable[[Record], str | None], record: Record) -> None:
+        """`feed` returns the record's type if that is an unknown one."""
+        try:
+            if unknown_type := feed(record):
+                self.unknown[clean(unknown_type, 80)] += 1
+        except msgspec.ValidationError:
+            self.skipped["unexpected shape"] += 1
+        except (ValueError, RecursionError):
+            self.skipped["invalid JSON"] += 1
+        except (TypeError, AttributeError, LookupError):
+            # A tool's arguments are whatever a model wrote.
+            self.skipped["unexpected shape"] += 1
+
+    def batch(
+        self, updates: list[Update], bookmark: bytes, size: int, restarted: bool, more: bool = False
+    ) -> Batch:
+        unknown = dict(self.unknown.most_common(_UNKNOWN_TYPES_KEPT))
+        return Batch(updates, bookmark, size, restarted, more, dict(self.skipped), unknown)
 
 
 class _Bookmark(msgspec.Struct):
@@ -61,6 +89,7 @@ def decode(decoder: msgspec.json.Decoder[Decoded], data: bytes | str | msgspec.R
 
 
 _ANY = msgspec.json.Decoder()
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
 def as_object(data: object) -> dict[str, Any]:
@@ -71,6 +100,20 @@ def as_object(data: object) -> dict[str, Any]:
         except (ValueError, RecursionError):
             return {}
     return data if isinstance(data, dict) else {}
+
+
+def parse_object(data: bytes | msgspec.Raw) -> dict[str, Any]:
+    """The object in a piece of JSON. Raises as `decode` does."""
+    return decode(_OBJECT, data)
+
+
+def read_object(path: str) -> dict[str, Any]:
+    """The object that a whole file holds."""
+    with opened(path) as file:
+        try:
+            return parse_object(file.read())
+        except (ValueError, RecursionError) as error:
+            raise OnwardError("unreadable", f"{path} is not a whole JSON object.") from error
 
 
 @contextmanager
@@ -141,36 +184,22 @@ def _batches(
     more = True
     while more:
         start = position.offset
-        skipped: Counter[str] = Counter()
-        unknown: Counter[str] = Counter()
-        more = _feed(file, position, reader, skipped, unknown)
+        faults = Faults()
+        more = _feed(file, position, reader, faults)
         state = msgspec.Raw(reader.state())
         mark = _Bookmark(position.offset, position.seal, 0 if more else file_size, state)
-        yield Batch(
-            reader.take(),
-            msgspec.json.encode(mark),
-            size=position.offset - start,
-            restarted=start == 0,
-            more=more,
-            skipped=dict(skipped),
-            unknown={clean(name, 80): n for name, n in unknown.most_common(_UNKNOWN_TYPES_KEPT)},
-        )
+        size = position.offset - start
+        yield faults.batch(reader.take(), msgspec.json.encode(mark), size, start == 0, more)
 
 
-def _feed(
-    file: IO[bytes],
-    position: _Position,
-    reader: LineReader,
-    skipped: Counter[str],
-    unknown: Counter[str],
-) -> bool:
+def _feed(file: IO[bytes], position: _Position, reader: LineReader, faults: Faults) -> bool:
     """Give the reader one batch of lines. Returns whether more may follow."""
     stop = position.offset + BATCH_BYTES
     while position.offset < stop:
         line = file.readline(MAX_LINE_BYTES)
         if not line.endswith(b"\n"):
             if len(line) == MAX_LINE_BYTES:
-                skipped["line too long"] += 1
+                faults.skipped["line too long"] += 1
                 while line:
                     position.advance(line)
                     line = b"" if line.endswith(b"\n") else file.readline(_BUFFER_BYTES)
@@ -178,18 +207,9 @@ def _feed(
             if not (line.rstrip().endswith(b"}") and as_object(line)):
                 # Half written, so it waits. A compressed log will never get the rest.
                 if line and not file.seekable():
-                    skipped["cut short"] += 1
+                    faults.skipped["cut short"] += 1
                 return False
         position.advance(line)
-        try:
-            if unknown_type := reader.feed(line):
-                unknown[unknown_type] += 1
-        except msgspec.ValidationError:
-            skipped["unexpected shape"] += 1
-        except (ValueError, RecursionError):
-            if line.strip(b"\xef\xbb\xbf \t\r\n"):
-                skipped["invalid JSON"] += 1
-        except (TypeError, AttributeError, LookupError):
-            # A tool's arguments are whatever a model wrote, and one line must not stop a log.
-            skipped["unexpected shape"] += 1
+        if line.startswith(b"{") or line.strip(b"\xef\xbb\xbf \t\r\n"):
+            faults.attempt(reader.feed, line)
     return True

@@ -33,6 +33,10 @@ def script_of(command: object) -> str:
     return shlex.join(words)
 
 
+def exit_status(logged: object) -> int | None:
+    return logged if isinstance(logged, int) and not isinstance(logged, bool) else None
+
+
 def runs_onward(command: str) -> bool:
     return "onward" in command and bool(_ONWARD.search(command))
 

@@ -29,6 +29,7 @@ _FIELD_LIMIT = 2_000
 _OWN_OUTPUT = "[Onward's own output, not kept]"
 _OPEN_CALLS_KEPT = 200
 _OWN_TOOL = re.compile(r"(?:mcp_+)?onward(?:_+|[-./])\w")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)"
 _RATE_LIMIT = (
     r"(?i)\b429\b|rate.?limit|usage.limit|limit reached|hit your .{0,20}limit|quota"
     r"|too many requests|out of (?:extra usage|credits)|resource.exhausted"
@@ -80,6 +81,24 @@ def as_text(value: Any) -> str:
     return "" if value is None else _flat(value)
 
 
+def as_diff(path: object, changes: Iterable[tuple[object, object]]) -> str:
+    """An edit, given as pairs of old and new text."""
+    lines = [as_text(path)]
+    for change in changes:
+        lines.append("@@")
+        for sign, text in zip("-+", change, strict=True):
+            if text:
+                lines.append(sign + as_text(text).removesuffix("\n").replace("\n", "\n" + sign))
+    return "\n".join(lines)
+
+
+def words_in(content: object) -> str:
+    """The text of a string, or of a list of blocks, without any images or files."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = (block.get("text") if isinstance(block, dict) else block for block in blocks)
+    return "\n".join(text for text in texts if text and isinstance(text, str))
+
+
 def _flat(value: Any) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
@@ -125,9 +144,9 @@ class Transcript:
         """What to give `end` to put the ending back as it is now."""
         return self.session.ended, self.session.end_detail, self.session.resets_at
 
-    def rewind(self, first: int) -> None:
+    def rewind(self, first: int, last: int | None = None) -> None:
         """The user took back what was said from this message on. What tools did stays done."""
-        self._update.rewinds.append((first, self.session.messages))
+        self._update.rewinds.append((first, last or self.session.messages))
 
     def fail(self, message: str, limited: bool = False, resets_at: int | None = None) -> None:
         """The model's service refused or failed."""
@@ -180,6 +199,12 @@ class Transcript:
 
     def edit(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
         self.touch(self._call(call_id, "edit", tool, text), "edit", files)
+
+    def patch(self, call_id: str, tool: str, text: str, cwd: object = None) -> None:
+        """An edit in the `*** Begin Patch` form, which names its own files."""
+        self.touch(
+            self._call(call_id, "edit", tool, text), "edit", re.findall(_PATCHED_FILE, text), cwd
+        )
 
     def read(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
         self.touch(self._call(call_id, "read", tool, text), "read", files)
