@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from onward.agents.contract import Agent
+from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
 from onward.base import config, projects, refs, times
 from onward.base.checkout import owning_folder
@@ -182,7 +183,7 @@ class Stores:
     def catch_up(self) -> None:
         tally = catch_up(self.history, self.projects, self.find_logs, self.catch_up_seconds)
         self.behind, self.made_progress = tally.behind, bool(tally.logs or tally.messages)
-        self.warnings = self._standing_warnings + tally.warnings
+        self.warnings = self._standing_warnings + plugins().problems + tally.warnings
         if tally.behind:
             self.warnings.append(
                 f"{counted(tally.behind, 'changed log')} not read yet, so this may be incomplete."

@@ -160,3 +160,20 @@ def test_a_lock_that_a_kill_left_is_cleared(docs, checkout):
         == 0
     )
     assert docs.recent().items[0].files == ["a.md"]
+
+
+def test_a_resolution_that_was_saved_can_still_be_integrated(disputed, other, checkout):
+    assert "not been edited" in failure("docs", "integrate", "--resolve", "edited")["message"]
+    run("docs", "integrate", "--resolve", "mark", status=1)
+    (checkout / "plan.md").write_text("both\n")
+    assert "--resolve edited" in run("docs", "save", "Resolved").stderr
+    run("docs", "integrate", "--resolve", "edited")
+    assert other.read("plan.md").content == "both\n"
+
+
+def test_removing_a_link_leaves_what_it_points_to(docs, checkout, repo):
+    (repo / "kept.txt").write_text("kept")
+    (checkout / "link.md").symlink_to(repo / "kept.txt")
+    assert docs.remove("link.md").files == ["link.md"]
+    assert (repo / "kept.txt").exists()
+    assert not (checkout / "link.md").is_symlink()

@@ -26,7 +26,8 @@ def test_no_path_reaches_outside(docs, checkout, user_home, path):
         lambda: docs.move(path, "y"),
         lambda: docs.remove(path, force=True),
     )
-    for attempt in attempts:
+    # A link itself can be removed.
+    for attempt in attempts[:-1] if path == "file" else attempts:
         with pytest.raises(OnwardError) as refusal:
             attempt()
         assert refusal.value.code == "outside_docs"

@@ -38,7 +38,9 @@ def test_a_rescan_finds_an_agent_that_was_installed_later(repo, user_home, start
 
 
 def test_the_service_file_carries_the_home_and_the_agents_variables(user_home):
-    service = ask("daemon", "install", "--home", user_home / "50% $x", env={"CODEX_HOME": "/c d"})
+    service = ask(
+        "daemon", "install", "--home", user_home / "50% $x", env={"CODEX_HOME": "/c d"}, status=1
+    )
     unit = Path(service["file"]).read_text()
     assert f'"daemon" "--home" "{user_home}/50%% $$x"\n' in unit
     assert 'Environment="CODEX_HOME=/c d"\n' in unit

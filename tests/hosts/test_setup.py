@@ -156,6 +156,21 @@ def test_doctor_shakes_hands_and_names_the_command_that_mends(hosts, repo):
     checks = {each["name"]: each for each in ask("doctor")["checks"]}
     assert (checks["MCP server"]["status"], checks["Claude Code"]["status"]) == ("ok", "ok")
     assert checks["Codex"]["fix"] == "onward setup --agent codex"
-    assert "JSONDecodeError" in checks["Hooks"]["detail"]
+    assert "JSON object" in checks["Hooks"]["detail"]
     (hosts / ".onward/memory.db").write_bytes(b"not a database" * 100)
     assert "memory.db is damaged" in run("doctor", status=1).stdout
+
+
+@pytest.mark.parametrize(("agent", "file"), [("cursor", "mcp.json"), ("codex", "config.toml")])
+def test_a_server_that_was_made_read_only_stays_so(onward, user_home, agent, file):
+    onward.setup([agent])
+    settings = user_home / f".{agent}" / file
+    settings.write_text(settings.read_text().replace('"serve",', '"serve", "--read-only",'))
+    assert {each.action for each in onward.setup([agent]).changes} == {"unchanged"}
+    assert "--read-only" in settings.read_text()
+
+
+def test_setup_says_when_claude_code_has_hooks_turned_off(onward, user_home):
+    (user_home / ".claude").mkdir()
+    (user_home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
+    assert "disableAllHooks" in onward.setup(["claude"]).left_to_you["claude"]

@@ -1,27 +1,35 @@
 """The agents that Onward knows."""
 
+from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from onward.agents.aider import Aider
 from onward.agents.claude import Claude
 from onward.agents.claude_desktop import ClaudeDesktop
 from onward.agents.cline import Cline
 from onward.agents.codex import Codex
-from onward.agents.contract import Agent
+from onward.agents.contract import Agent, Batch
 from onward.agents.copilot import Copilot
 from onward.agents.cursor import Cursor
 from onward.agents.gemini import Gemini
 from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
+from onward.agents.plugins import plugins
 from onward.base.errors import OnwardError, UsageError
 
+if TYPE_CHECKING:
+    from onward.agents.sample import Sample
+
+_CHATS = {"chatgpt": "ChatGPT", "claude-ai": "Claude.ai"}
 _BUILT_IN = (Claude, Codex, Cursor, Gemini, OpenCode, Copilot, Pi, Aider, Cline, ClaudeDesktop)
 _OTHER_NAMES = {"claude-code": "claude", "github-copilot": "copilot", "open-code": "opencode"}
 
 
 @cache
 def agents() -> dict[str, Agent]:
-    return {kind.name: kind() for kind in _BUILT_IN}
+    built_in: dict[str, Agent] = {kind.name: kind() for kind in _BUILT_IN}
+    return built_in | {each.name: each for each in plugins().agents if each.name not in built_in}
 
 
 def agent_name(typed: str) -> str:
@@ -37,19 +45,33 @@ def agent_named(typed: str) -> Agent:
 
 
 def label(name: str) -> str:
-    return agents()[name].label if name in agents() else name
+    return agents()[name].label if name in agents() else _CHATS.get(name, name)
+
+
+def writer_of(sample: "Sample") -> Agent | None:
+    # Claude Code last: it is known by fields that other logs have too.
+    return next((each for each in reversed(agents().values()) if each.recognises(sample)), None)
 
 
 def recognise(path: str) -> Agent:
     """The agent that wrote a file, told by its shape."""
     from onward.agents.sample import Sample
 
-    sample = Sample(path)
-    # Claude Code last: it is known by fields that other logs have too.
-    for agent in reversed(agents().values()):
-        if agent.recognises(sample):
-            return agent
-    raise OnwardError("unknown_format", f"{path} is not a log that Onward reads ({readable()}).")
+    if agent := writer_of(Sample(path)):
+        return agent
+    message = f"{path} is not a log of {readable()}. `onward import` reads other kinds."
+    raise OnwardError("unknown_format", message)
+
+
+def read_log(agent: Agent, path: str, bookmark: bytes | None) -> Iterator[Batch]:
+    """A reader's own fault, perhaps in another package, costs this log and no other."""
+    try:
+        yield from agent.read(path, bookmark)
+    except (OSError, OnwardError):
+        raise
+    except Exception as error:
+        message = f"The reader for {agent.label} failed on {path} ({type(error).__name__})."
+        raise OnwardError("unreadable", message) from error
 
 
 def readable() -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from onward.agents.registry import agent_name
 from onward.api.base import Home
-from onward.base import paths, refs
+from onward.base import paths
 from onward.base.checkout import find_checkout
 from onward.base.errors import UsageError
 from onward.base.home import AnyPath, absolute, default_home, receipts_of_lost_home
@@ -40,11 +40,16 @@ class DataMethods(Home):
         folder = absolute(path or self._stores.folder, self._stores.cwd)
         return make_local_home(folder) if local else register(self._stores, folder)
 
-    def import_file(self, path: AnyPath, *, as_project: str | None = None) -> "Imported":
-        """Import a file or a folder of any known kind: all of it or, on an error, nothing."""
+    def import_file(
+        self, path: AnyPath, *, source_id: str | None = None, as_project: str | None = None
+    ) -> "Imported":
+        """Import a file or a folder of any known kind: all of it or, on an error, nothing.
+
+        It replaces what was imported under the same `source_id`, which a snapshot has of its own.
+        """
         from onward.transfer.importing import import_path
 
-        return import_path(self._stores, absolute(path, self._stores.cwd), as_project)
+        return import_path(self._stores, absolute(path, self._stores.cwd), source_id, as_project)
 
     def export(
         self,
@@ -52,16 +57,22 @@ class DataMethods(Home):
         *,
         all_projects: bool = False,
         history: bool = False,
+        format: str | None = None,
+        source_id: str | None = None,
         overwrite: bool = False,
     ) -> "Exported":
         """Write a `.json` file that `import_file` restores, or a `.md` file to read.
 
+        The `format` called `snapshot` is the sessions as Snapshot v1, named `source_id`.
         A file that is there is replaced only if it is an earlier export, or with `overwrite`.
         """
-        from onward.transfer.exporting import export
+        from onward.transfer.exporting import export, format_for
 
+        file = absolute(path, self._stores.cwd)
+        format = format_for(file, format or (source_id and "snapshot"))
+        history = history or format == "snapshot"
         stores = self._current() if history else self._stores
-        return export(stores, absolute(path, stores.cwd), all_projects, history, overwrite)
+        return export(stores, file, format, all_projects, history, overwrite, source_id)
 
     def forget(self, ref: str) -> Forgotten:
         """Erase a memory with all its revisions, or a session with its subagents, for good."""
@@ -73,7 +84,7 @@ class DataMethods(Home):
                     store.forget(memory.memory)
                     self._note_scrubbed(store.db.scrub())
             return Forgotten([memory.memory])
-        if refs.split_message(refs.tidy(ref))[1] is not None:
+        if self._stores.sessions.split(ref)[1] is not None:
             raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
         return self._forget_sessions(
             [self._current().sessions.resolve(ref).session.ref], block=True

@@ -128,6 +128,9 @@ class Docs:
 
     def read(self, path: str, *, branch: str | None = None) -> Document:
         documents, docs = self._open()
+        if path.startswith("doc:"):
+            found = documents.open(path)
+            return documents.read(docs, found.path, branch) if branch else found
         return documents.read(docs, files.checked_name(path), branch)
 
     def load(
@@ -199,7 +202,10 @@ class Docs:
     ) -> Iterator[tuple[Clone, Changed]]:
         documents, docs = self._open()
         with documents.held(docs) as clone:
+            known = clone.refs()
             name = branching.ensure_branch(clone, branch, docs.trunk) if branch else clone.current
+            if name not in known:
+                self._stores.warnings.append(f"{name} is a new branch, made from {docs.trunk}.")
             changed = Changed(name, [], bool(message) or name != clone.branch)
             with branching.on_branch(clone, name) as chosen:
                 yield chosen, changed
@@ -246,7 +252,10 @@ class Docs:
     def discard(self, *, force: bool = False) -> Changed:
         """Drop unsaved edits and, with `force`, new files."""
         with self._held() as clone:
-            return Changed(clone.branch or "HEAD", dropping.discard(clone, force), False)
+            dropped = dropping.discard(clone, force)
+            if looking.changes(clone):
+                clone.warnings.append("New files were kept. Add --force to drop them too.")
+            return Changed(clone.branch or "HEAD", dropped, False)
 
     def recover(self, path: str | None = None) -> Changed:
         """Bring back what `discard` or `remove` dropped last, or last dropped at a path."""

@@ -2,7 +2,6 @@
 
 import re
 import time
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
@@ -77,7 +76,7 @@ def from_person(when: When, *, end_of_day: bool = False) -> int:
         if age := re.fullmatch(_AGE, text):
             amount = float(age[1]) if age[1][0].isdigit() else 1
             return max(0, now() - round(amount * _UNITS[age[2]]))
-        when = _calendar_time(text)
+        when = _calendar_time(when.strip())
     if isinstance(when, datetime):
         return round(when.timestamp() * SECOND)
     midnight = datetime(when.year, when.month, when.day)
@@ -87,32 +86,43 @@ def from_person(when: When, *, end_of_day: bool = False) -> int:
 
 
 def _calendar_time(text: str) -> date:
-    if text == "now":
+    if (word := text.lower()) == "now":
         return datetime.now()
-    if text in ("today", "yesterday"):
-        return date.today() - timedelta(days=text == "yesterday")
-    for parse in (date.fromisoformat, datetime.fromisoformat, _spelled_date):
-        with suppress(ValueError):
-            if 1970 <= (parsed := parse(text.upper())).year < 3000:
-                return parsed
-    raise UsageError(f"Cannot read {text!r} as a time. Try 2h, 3d, yesterday or 2026-03-31.")
+    if word in ("today", "yesterday"):
+        return date.today() - timedelta(days=word == "yesterday")
+    return _spelled(text, date.today().year)
 
 
-def _spelled_date(text: str) -> date:
-    parts = re.split(r"[\s,./-]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text.lower()))
-    numbers = [int(part) for part in parts if part.isdecimal() and len(part) <= 4]
-    months = [n for n, name in enumerate(MONTHS, 1) for p in parts if p[2:] and name.startswith(p)]
-    if len(numbers) + len(months) != len(parts) or len(months) > 1:
-        raise ValueError(text)
-    if months:
-        day, year = sorted(numbers) if len(numbers) == 2 else (*numbers, date.today().year)
-        return date(year, months[0], day)
-    first, second, third = numbers
-    if first > 31:
-        return date(first, second, third)
-    if first != second and max(first, second) <= 12:
+def from_file(text: str) -> int:
+    """A time in a file that a person or another tool wrote: UTC unless it says otherwise."""
+    is_epoch = re.fullmatch(r"\d{9,14}(\.\d+)?", text := text.strip())
+    if moment := from_log(float(text) if is_epoch else text):
+        return moment
+    return from_log(_spelled(text, None).isoformat()) or 0
+
+
+def _spelled(text: str, year: int | None) -> date:
+    """Any common spelling. A part that is missing or could be read two ways is not guessed."""
+    from warnings import catch_warnings
+
+    from dateutil.parser import UnknownTimezoneWarning, parse
+
+    unclear = UsageError(f"Cannot read {text!r} as a time. Try 2h, 3d, yesterday or 2026-03-31.")
+    try:
+        with catch_warnings(action="error", category=UnknownTimezoneWarning):
+            one, other = (
+                parse(text[:100], default=datetime(year or 2000 + 4 * n, n, n, n - 1))
+                for n in (1, 3)
+            )
+            swapped = parse(text[:100], default=one, dayfirst=not re.match(r"\d{4}", text))
+        if one.date() != other.date() or not 1970 <= one.year < 3000:
+            raise unclear
+        one.utcoffset()
+    except (ValueError, ArithmeticError, UnknownTimezoneWarning):
+        raise unclear from None
+    if swapped.date() != one.date():
         raise UsageError(f"{text} could be day-first or month-first. Write it as YYYY-MM-DD.")
-    return date(third, min(first, second), max(first, second))
+    return one if one.hour == other.hour else one.date()
 
 
 def ago(moment: int | str | None) -> str:

@@ -22,7 +22,7 @@ def spaced(text: str) -> str:
         text = re.sub(_LANGUAGE_NAME, lambda name: name[1] + _SPELLED_OUT[name[2]], text)
     if text.isascii():
         return text
-    return re.sub(f"[{UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text)
+    return re.sub(f"[{UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text.replace("ß", "ss"))
 
 
 def identifier_parts(text: str) -> list[str]:

@@ -28,7 +28,8 @@ def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_p
     launch = onward.continuation(agent, session)
     launch.command[1:1] = arguments
     if only_print or setting("json"):
-        output.report(launch, lambda launch: output.line(shell_line(launch.command)))
+        move = f"{shell_line(['cd', launch.cwd])} && " if launch.cwd != onward.folder else ""
+        output.report(launch, lambda launch: output.line(move + shell_line(launch.command)))
         return
     if not (program := which(launch.command[0])):
         message = f"{launch.command[0]} is not on PATH. `onward context` prints the brief to paste."

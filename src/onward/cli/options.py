@@ -69,7 +69,9 @@ yes_option = kept("--yes", "-y", is_flag=True, help="Do not ask.")
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
 history_filters = combined(
     click.option("--agent", metavar="NAME", help="Only this agent's."),
-    click.option("--source", metavar="SOURCE", help="Only from this log, or folder of logs."),
+    click.option(
+        "--source", metavar="SOURCE", help="Only from this log, folder of logs or import."
+    ),
     click.option("--since", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31..."),
     click.option("--until", metavar="TIME", help="A date counts to its end."),
     all_projects_option,

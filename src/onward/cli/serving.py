@@ -75,7 +75,9 @@ def _print(service: "Service") -> None:
 @reporting
 def install() -> None:
     """Run it from now on, as a systemd or launchd user service."""
-    output.report(open_onward().install_daemon(), _print)
+    output.report(service := open_onward().install_daemon(), _print)
+    if service.left_to_you:
+        raise click.exceptions.Exit(1)
 
 
 @daemon.command()

@@ -91,9 +91,10 @@ def setup(no_model: bool, **choices: Any) -> None:
     if not setting("json"):
         rows = ([label(each.agent), counted(each.sessions, "session")] for each in found)
         output.section("Found", rows)
-        output.section(
-            "Try", [[f"onward search --all-projects {shlex.quote(query)}"]] if query else []
-        )
+        if query:
+            output.section("Try", [[f"onward search --all-projects {shlex.quote(query)}"]])
+        else:
+            output.line("No sessions yet. Work as usual; `onward demo` shows what is to come.")
     _finish(plan, found=found, sample_query=query)
 
 

@@ -19,6 +19,7 @@ def _amounts(done: "Imported | Exported") -> str:
         done.memories and counted(done.memories, "memory", "memories"),
         done.snapshots and counted(done.snapshots, "snapshot"),
         done.sessions and counted(done.sessions, "session"),
+        (messages := getattr(done, "messages", 0)) and counted(messages, "message"),
         (sets := getattr(done, "docs", 0)) and counted(sets, "set of docs", "sets of docs"),
     ]
     return ", ".join(str(each) for each in amounts if each) or "nothing"
@@ -26,14 +27,16 @@ def _amounts(done: "Imported | Exported") -> str:
 
 @click.command("import")
 @click.argument("path", type=click.Path())
+@click.option("--source-id", metavar="ID", help="Name it. Importing an id again replaces it.")
 @click.option("--as-project", metavar="NAME|DIR", help="File it all under this project.")
 @yes_option
 @reporting
 def import_path(path: str, **options: Any) -> None:
-    """Import an export of Onward's, or another tool's store."""
+    """Import a log, a chat export, a snapshot or another tool's store."""
 
     def as_text(done: "Imported") -> None:
-        into = f" into {', '.join(done.projects)}" if done.projects else ""
+        named = counted(len(done.projects), "project") if done.projects[3:] else None
+        into = f" into {named or ', '.join(done.projects)}" if done.projects else ""
         output.line(
             f"Imported {_amounts(done)}{into}."
             if done.changed
@@ -43,6 +46,13 @@ def import_path(path: str, **options: Any) -> None:
         )
         for reason, count in done.skipped.items():
             output.line(f"Skipped {count:,}: {reason}.")
+        if done.removed:
+            output.line(f"Removed {counted(done.removed, 'session')} that it no longer has.")
+        if done.without_project:
+            output.note(
+                f"No project is named for {counted(done.without_project, 'session')}: search with"
+                " --all-projects, or import again with --as-project."
+            )
 
     output.report(open_onward().import_file(path, **options), as_text)
 
@@ -51,10 +61,12 @@ def import_path(path: str, **options: Any) -> None:
 @click.argument("file", type=click.Path(dir_okay=False))
 @all_projects_option
 @click.option("--history", is_flag=True, help="With the sessions.")
+@click.option("--format", metavar="FORMAT", help="json, markdown, or snapshot for Snapshot v1.")
+@click.option("--source-id", metavar="ID", help="A snapshot's id. Default: onward.")
 @yes_option
 @reporting
 def export(file: str, **options: Any) -> None:
-    """Write memories and snapshots to a .json or .md file."""
+    """Write memories and sessions to a .json or .md file."""
     onward = open_onward()
     try:
         exported = onward.export(file, **options)

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -17,6 +18,8 @@ from onward.docs.dropping import drop, keep_copy
 from onward.docs.sets import name_from, slug
 
 RESOLUTIONS = ("mark", "edited", "source", "target")
+# Where the checkout was when a conflict was first reported, to tell what has been edited since.
+_DISPUTE = "onward-dispute"
 
 
 class Saved(Struct):
@@ -81,7 +84,8 @@ def save(clone: Clone, message: str, resolve: str | None = None) -> Saved:
         return Saved(branch, commit, [])
     if shared != head and not clone.contains(commit, shared):
         merged = merging.merge(clone, shared, commit)
-        tree = _resolved(clone, merged, resolve, ("what others saved", "your edits"), "save")
+        sides = ("what others saved", "your edits")
+        tree = _resolved(clone, merged, resolve, sides, "save MESSAGE")
         guard.check(clone, [shared, commit], tree)
         commit = clone.commit(tree, [shared, commit], message)
         clone.put_on_disk(on_disk, tree)
@@ -89,6 +93,10 @@ def save(clone: Clone, message: str, resolve: str | None = None) -> Saved:
     clone.run("reset", "-q", commit)
     clone.publish(branch, commit)
     clone.warnings.clear()
+    if os.path.exists(f"{clone.git_dir}/{_DISPUTE}"):
+        clone.warnings.append(
+            "If that settles the conflict, finish with `onward docs integrate --resolve edited`."
+        )
     clone.tell_others()
     return Saved(branch, commit, changed)
 
@@ -118,9 +126,14 @@ def integrate(
         raise OnwardError(
             "unsaved_changes", f"Save or discard these first: {', '.join(sorted(unsaved))}."
         )
-    if resolve == "edited" and (untouched := merged.conflicts.keys() - set(looking.changes(clone))):
-        message = f"{min(untouched)} has no unsaved edit here. Edit it, or let a side win."
-        raise OnwardError("conflict", message)
+    dispute = Path(clone.git_dir, _DISPUTE)
+    if merged.conflicts and not dispute.exists():
+        dispute.write_text(clone.run("rev-parse", "HEAD"))
+    if merged.conflicts and resolve == "edited":
+        edited = looking.changed_between(clone, dispute.read_text(), clone.as_it_stands())
+        if untouched := merged.conflicts.keys() - edited:
+            message = f"{min(untouched)} has not been edited here. Edit it, or let a side win."
+            raise OnwardError("conflict", message)
     tree = _resolved(clone, merged, resolve, (target, source), f"integrate {source}")
     guard.check(clone, [into, taken], tree)
     if merged.conflicts or not clone.contains(taken, into):
@@ -131,6 +144,7 @@ def integrate(
             else into
         )
     _finish(clone, target, taken, list(merged.conflicts) if resolve else [], switch=is_here)
+    dispute.unlink(missing_ok=True)
     result.files = looking.changed_between(clone, into, taken)
     result.conflicts, result.integrated = [], True
     return result

@@ -80,7 +80,13 @@ def discard(clone: Clone, new_files_too: bool) -> list[str]:
 
 
 def remove(clone: Clone, typed: str, force: bool) -> list[str]:
-    path, name = files.inside(clone.path, typed), files.checked_name(typed)
+    folder, _, last = (name := files.checked_name(typed)).rpartition("/")
+    if os.path.islink(
+        os.path.join(files.inside(clone.path, folder) if folder else clone.path, last)
+    ):
+        _delete(clone, [name])
+        return [name]
+    path = files.inside(clone.path, typed)
     if not os.path.exists(path):
         raise OnwardError("not_found", f"There is no doc at {typed}.")
     names = list(files.names_in(clone.path, f"{name}/")) if os.path.isdir(path) else [name]

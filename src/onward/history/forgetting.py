@@ -26,6 +26,13 @@ def forget(db: Database, refs: list[str], *, block: bool = True) -> list[str]:
     return erased
 
 
+def drop(db: Database, refs: list[str]) -> None:
+    """Remove just these sessions, and leave no tombstone."""
+    for ref in refs:
+        for session in db.column("SELECT id FROM sessions WHERE ref = ?", ref):
+            _erase(db, session)
+
+
 def _drop_bookmark(db: Database, session: int) -> None:
     """A bookmark holds the session's title and plan."""
     sources.reread(db, "id = (SELECT source FROM sessions WHERE id = ?)", session)

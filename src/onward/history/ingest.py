@@ -3,10 +3,12 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import apsw
 from msgspec import Struct
 
+from onward.agents.contract import walk
 from onward.agents.registry import agent_named, agents, recognise
 from onward.base.database import Database
 from onward.base.errors import OnwardError
@@ -22,6 +24,7 @@ Progress = Callable[[int, int], None]
 _BYTES_PER_WORKER = 16 * 1024 * 1024
 # One process writes at a time, and about a third of the work is writing.
 _MAX_WORKERS = 8
+_LOG_ENDINGS = (".jsonl", ".zst", ".json", ".db", ".sqlite", ".vscdb", ".md", ".txt")
 
 
 class IngestReport(Struct):
@@ -87,18 +90,17 @@ def _logs_at(path: str, agent: str | None) -> list[Log]:
         if not os.path.isfile(path):
             raise OnwardError("not_found", f"There is no file at {path}.")
         return [Log.at(agent or recognise(path).name, path)]
-    from onward.agents.contract import walk
+    if logs := [log for log in logs_below(path) if agent in (None, log.agent)]:
+        return logs
+    raise OnwardError("unknown_format", f"{path} holds no log that Onward reads.")
 
+
+def logs_below(folder: str) -> list[Log]:
     logs = []
-    for file in walk(path, lambda name: name.endswith((".jsonl", ".jsonl.zst")), depth=12):
-        try:
-            log = Log.at(recognise(file).name, file)
-        except (OnwardError, OSError):
-            continue
-        if agent in (None, log.agent):
-            logs.append(log)
-    if not logs:
-        raise OnwardError("unknown_format", f"{path} holds no log that Onward reads.")
+    for file in walk(folder, lambda name: name.lower().endswith(_LOG_ENDINGS), depth=12):
+        with suppress(OnwardError, OSError):
+            if os.path.isfile(file):
+                logs.append(Log.at(recognise(file).name, file))
     return sorted(logs)
 
 

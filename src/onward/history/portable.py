@@ -13,11 +13,9 @@ from onward.base.text import cleaned
 from onward.base.times import Moment
 from onward.history import index
 from onward.history.schema import MAX_NUMBER, id_range
-from onward.history.writer import Prepared, Writer
+from onward.history.writer import Prepared
 
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
-IMPORTED = "import"
-"""Stands as the agent of a source that is no log, so that it is never looked for on disk."""
 
 
 class PortableMessage(Struct, omit_defaults=True):
@@ -103,26 +101,6 @@ def prepare(portable: PortableSession) -> Prepared:
     texts = [(each.number, each.role, each.text) for each in messages if each.searchable]
     ref = f"{portable.agent}:{portable.native_id}"
     return Prepared(ref, update, columns, list(index.rows_for(texts)), False)
-
-
-def store(writer: Writer, source_name: str, prepared: Prepared) -> bool:
-    """Store an imported session, unless as much of it is here already or it is not wanted."""
-    db = writer.db
-    with db.writing():
-        here = db.value("SELECT messages FROM sessions WHERE ref = ?", prepared.ref)
-        if (here is not None and here >= prepared.update.session.messages) or writer.refusal(
-            prepared
-        ):
-            return False
-        # A log that held less of the session cannot carry on from where it was.
-        db.run(
-            "DELETE FROM bookmarks WHERE source = (SELECT source FROM sessions WHERE ref = ?)",
-            prepared.ref,
-        )
-        sql = """INSERT INTO sources VALUES (NULL, ?, ?, NULL, 'ok', 0, 0, ?, NULL, '{}', '{}')
-            ON CONFLICT (name) DO UPDATE SET read_at = excluded.read_at RETURNING id"""
-        writer.store(db.value(sql, source_name, IMPORTED, times.now()), prepared)
-    return True
 
 
 def tombstones(db: Database) -> list[str]:

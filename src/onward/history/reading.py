@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from onward.agents.contract import Batch
-from onward.agents.registry import agents
+from onward.agents.registry import agents, read_log
 from onward.base import times
 from onward.base.database import Database
 from onward.base.errors import OnwardError, explained
@@ -77,7 +77,7 @@ class Reader:
     def _steps(self, reading: _Reading, deadline: float | None) -> Iterable[int]:
         log = reading.log
         try:
-            for batch in agents()[log.agent].read(log.path, reading.bookmark):
+            for batch in read_log(agents()[log.agent], log.path, reading.bookmark):
                 modified = times.from_log(log.modified / 1e9)
                 updates = [
                     self._writer.prepare(log.agent, each, modified) for each in batch.updates
@@ -185,7 +185,7 @@ class Reader:
         sql = """SELECT source, name, messages, sources.agent = sessions.agent
             FROM sessions JOIN sources ON sources.id = source WHERE ref = ? AND source != ?"""
         for rival, path, messages, is_log in db.rows(sql, prepared.ref, source):
-            rival_exists = os.path.exists(path)
+            rival_exists = is_log and os.path.exists(path)
             if update.after or not (more or update.session.messages >= messages + rival_exists):
                 return "duplicate"
             if not is_log or agents()[prepared.columns["agent"]].holds_many(path):

@@ -24,7 +24,7 @@ SCHEMA = Schema(
         """
         CREATE TABLE sources (
             id INTEGER PRIMARY KEY,
-            name TEXT NOT NULL UNIQUE,   -- a log's path
+            name TEXT NOT NULL UNIQUE,   -- a log's path, or an import's id
             agent TEXT NOT NULL,
             stamp TEXT,                  -- size and time when last read to its end
             state TEXT NOT NULL,
@@ -63,7 +63,8 @@ SCHEMA = Schema(
             inherited INTEGER NOT NULL,  -- messages up to this number are copies
             messages INTEGER NOT NULL,
             spoken INTEGER NOT NULL,
-            indexed INTEGER NOT NULL
+            indexed INTEGER NOT NULL,
+            digest TEXT                  -- of what an import brought
         ) STRICT;
         CREATE INDEX sessions_by_project ON sessions (project, updated_at);
         CREATE INDEX sessions_by_source ON sessions (source);

@@ -11,6 +11,7 @@ from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.database import Database, marks
 from onward.base.projects import Projects
+from onward.base.text import valid_unicode
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 
 
@@ -170,13 +171,23 @@ class Sessions:
                 return [prefix] if prefix in found else found
         return []
 
+    def split(self, typed: str) -> tuple[str, int | None]:
+        """The session's part of a ref, and the message's. An imported id may look like both."""
+        for ref in (typed, refs.tidy(typed)):
+            for session, number in ((ref, None), refs.split_message(ref)):
+                if self.db.value("SELECT 1 FROM sessions WHERE ref = ?", valid_unicode(session)):
+                    return session, number
+        return session, number
+
     def resolve(self, typed: str) -> Stored:
-        ref = refs.split_message(refs.tidy(typed))[0]
+        ref = self.split(typed)[0]
         return self._select("ref = ?", refs.only_match(ref, self.matching(ref), "session"))[0]
 
     def short(self, ref: str) -> str:
         """A session's or message's ref as it is printed for people."""
-        session, number = refs.split_message(ref)
+        session, number = self.split(ref)
+        if "/" in session or refs.tidy(session) != session:
+            return ref
         neighbours = refs.neighbours(self.db, "sessions", session)
         return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")
 

@@ -15,7 +15,7 @@ _ALWAYS_SUSPECT_BYTES = 1_000_000
 
 class Source(Struct):
     source: str
-    """What `--source` takes: a log's path."""
+    """What `--source` takes: a log's path, or an import's id."""
     agent: str
     state: str
     """`ok`, `gone`, `error`, `duplicate`, `excluded` or `forgotten`."""

@@ -50,9 +50,15 @@ class Hook:
         self._state.log(one_line(clean(f"{self._agent}: {cause}"), 300))
 
     def _handle(self, data: bytes) -> None:
-        payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        try:
+            payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+        except ValueError:
+            payload = None
         if not self._agent or not isinstance(payload, dict):
-            raise ValueError("expected `onward hook AGENT` with a JSON object on stdin")
+            self._state.log(
+                "A hook was not run as `onward hook AGENT` with a JSON object on stdin."
+            )
+            return
         event = Event(self._agent, payload)
         self._state = state = HookState(choose_home(self._home, event.folder)[0])
         if event.kind in (events.START, events.COMPACTED):

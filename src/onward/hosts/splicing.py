@@ -29,14 +29,23 @@ def with_settings(text: str, settings: list[Setting]) -> str:
         wanted = setting.entry["hooks"][0] if "hooks" in setting.entry else setting.entry
         for path in (found := _own_entries(document, setting)):
             for key in wanted.keys() & _COMMAND_KEYS:
-                if document.get((*path, key)) != wanted[key]:
-                    document.set((*path, key), wanted[key])
+                present = document.get((*path, key))
+                if present != (command := _as_restricted(wanted[key], present)):
+                    document.set((*path, key), command)
         if not found:
             # Appended, because Codex's trust in the user's other hooks goes by their positions.
             listed = document.get(setting.keys)
             end = (len(listed) if isinstance(listed, list) else 0,) if setting.in_list else ()
             document.set((*setting.keys, *end), setting.entry)
     return document.text
+
+
+def _as_restricted(command: Any, present: Any) -> Any:
+    """A server that the user made read-only stays so."""
+    if isinstance(command, list) and isinstance(present, list) and "--read-only" in present:
+        is_same = [word for word in present if word != "--read-only"] == command
+        return present if is_same else [*command, "--read-only"]
+    return command
 
 
 def without_settings(text: str, settings: list[Setting]) -> str:
@@ -98,8 +107,11 @@ def _edited_toml(text: str, setting: Setting, entry: dict[str, Any] | None) -> s
 
 def _toml_with(text: str, setting: Setting) -> str:
     present = _toml_entry(text, setting)
-    if isinstance(present, dict) and present | setting.entry == present:
-        return text
+    if isinstance(present, dict):
+        entry = {key: _as_restricted(each, present.get(key)) for key, each in setting.entry.items()}
+        if present | entry == present:
+            return text
+        setting = setting._replace(entry=entry)
     # Appended as text: tomlkit may put a table between a comment and what it describes.
     lines = ["", f"[{'.'.join(setting.keys)}]"]
     lines += [

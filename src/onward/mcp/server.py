@@ -74,7 +74,9 @@ def _answer(settings: Settings, tool: Tool, session: str | None = None) -> str:
         if tool.needs_project and not has_project:
             raise UsageError(f"Say which `project`. {_choices(onward)}")
         text = tool.run(Call(onward, settings.agent, session, has_project))
-        notes = (f"Note: {one_line(warning, 300)}" for warning in onward.warnings[:3])
+        notes = (
+            f"Note: {one_line(in_tool_terms(warning), 300)}" for warning in onward.warnings[:3]
+        )
         return printable(lines(text, *notes))
 
 

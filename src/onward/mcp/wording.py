@@ -28,6 +28,8 @@ def lines(*parts: object) -> str:
 def in_tool_terms(message: str) -> str:
     """A message that names a command or a flag, for a caller that has tools and arguments."""
     message = re.sub(r"--resolve (\w+)", r'resolve="\1"', message).replace("--force", "force=true")
+    message = re.sub(r"(`onward docs integrate) (?!resolve=)([^\s`]+)", r'\1 branch="\2"', message)
+    message = message.replace("docs save MESSAGE", "docs save message=...")
     return re.sub(r"`onward docs (?!load)(\w+)", r'`docs_write action="\1"', message)
 
 

@@ -54,7 +54,9 @@ def brief_at_start(stores: Stores, starting: str, budget: int, has_brief: bool) 
             left_at = own.session.updated_at or ""
             latest = [each for each in latest if (each.session.updated_at or "") > left_at]
             known_until = (times.from_log(left_at) or 0) if has_brief else 0
-        return _assemble(stores, stores.place.project, latest, budget, known_until=known_until)
+        return _assemble(
+            stores, stores.place.project, latest, budget, known_until=known_until, starting=starting
+        )
 
 
 def recap(stores: Stores, compacted: str, budget: int) -> Brief:
@@ -73,6 +75,7 @@ def _assemble(
     full: bool = False,
     is_own: bool = False,
     known_until: int = 0,
+    starting: str | None = None,
 ) -> Brief:
     layout = Layout()
     handoff = None
@@ -90,7 +93,7 @@ def _assemble(
         about = "this session before compaction" if is_own else why_it_stopped(latest[0])
         told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
     memories = MemoryText(stores, layout, project, known_until)
-    memories.saved_handoff(handoff)
+    memories.saved_handoff(handoff, starting)
     if latest:
         _also_unfinished(stores, layout, latest)
     memories.facts()

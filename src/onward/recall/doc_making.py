@@ -37,7 +37,11 @@ def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[D
             raise OnwardError("exists", f"There is a set called {name} already. Give another name.")
         shutil.rmtree(docs.folder, ignore_errors=True)
         docs.create(trunk)
-        yield docs
+        try:
+            yield docs
+        except BaseException:
+            shutil.rmtree(docs.folder, ignore_errors=True)
+            raise
         docs.save()
 
 

@@ -64,7 +64,10 @@ class Documents:
             if self.label(each) in (typed, slug(typed)) or each.key == typed:
                 return each
         names = ", ".join(map(self.label, self.sets)) or "none"
-        raise OnwardError("not_found", f"No set of docs is called {typed}. There are: {names}.")
+        message = f"No set of docs is called {typed}. There are: {names}."
+        if self.sets and slug(typed) in self.active.shared.refs():
+            message += f" For the branch, use `onward docs explore {slug(typed)}`."
+        raise OnwardError("not_found", message)
 
     def clone_of(self, docs: DocSet) -> Clone:
         return Clone(docs, docs.checkout_path(self._spellings))

@@ -57,12 +57,14 @@ class MemoryText:
             section, [(at, quoted(gist(text, room, is_reply=True))) for at, room in steps]
         )
 
-    def saved_handoff(self, from_log: Handoff | None) -> None:
+    def saved_handoff(self, from_log: Handoff | None, starting: str | None) -> None:
         here = self._memories.place.worktree
         for memory in self._live:
             elsewhere = memory.worktree not in (None, here) and os.path.isdir(memory.worktree or "")
             if memory.type != "handoff" or elsewhere:
                 continue
+            if starting and memory.source == starting:
+                return
             heading = f"Handoff saved {times.ago(memory.created_at)}"
             if from_log and memory.source == from_log.session:
                 # It was built from the log that this brief already draws on.

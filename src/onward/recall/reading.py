@@ -29,7 +29,7 @@ def read_session(
     with stores.history.reading():
         stored = sessions.resolve(typed)
         session = stored.session
-        number = refs.split_message(refs.tidy(typed))[1]
+        number = sessions.split(typed)[1]
         pager = Pager((session.ref, number, tools), limit, cursor)
         if number is None:
             # Copied turns are read in the session they came from, if that is here.

@@ -82,7 +82,7 @@ class Remembering:
         stores = self._stores
         stores.catch_up()
         stored = stores.sessions.resolve(typed)
-        number = refs.split_message(refs.tidy(typed))[1]
+        number = stores.sessions.split(typed)[1]
         if number is not None and not stores.sessions.messages(stored, [number]):
             raise OnwardError("not_found", f"{stored.session.ref} has no message {number}.")
         return stored.session.ref + ("" if number is None else f"/{number}")

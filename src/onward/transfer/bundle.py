@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from onward.base.text import cleaned
 from onward.history import portable
+from onward.history.imports import ImportedSource
 from onward.history.sessions import Filter
 from onward.history.writer import Prepared, Writer
 from onward.memory import vocabulary
@@ -30,6 +31,8 @@ class Bundle(NamedTuple):
     sessions: Iterable[Prepared] = ()
     folders: Iterable[Folder] = ()
     forgotten_sessions: Iterable[str] = ()
+    source_id: str | None = None
+    """If it has one, it replaces what was imported under that id before."""
 
 
 class Imported(Struct):
@@ -40,13 +43,16 @@ class Imported(Struct):
     snapshots: int = 0
     sessions: int = 0
     messages: int = 0
+    removed: int = 0
+    """Sessions that the source no longer has."""
+    without_project: int = 0
     docs: int = 0
     """Sets of docs."""
     projects: list[str] = []
     skipped: dict[str, int] = {}
 
-    def skip(self, reason: str) -> None:
-        self.skipped[reason] = self.skipped.get(reason, 0) + 1
+    def skip(self, reason: str, count: int = 1) -> None:
+        self.skipped[reason] = self.skipped.get(reason, 0) + count
 
 
 def revisions_of(stores: Stores, names: tuple[str, ...] | None) -> list[Revision]:
@@ -104,18 +110,21 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     revisions = [admitted(each) for each in bundle.revisions]
     snapshots = [cleaned(each) for each in bundle.snapshots]
     own, shared = stores.memory_stores[0], stores.memory_stores[-1]
-    writer = Writer(stores.history, registry)
+    report.source = bundle.source_id or report.source
+    source = ImportedSource(Writer(stores.history, registry), report.source, bool(bundle.source_id))
     # History first, so that memories are locked only for the moment that they take.
     with stores.history.writing():
         for prepared in bundle.sessions:
             prepared.columns["project"] = filed_under(prepared.columns["project"])
             if not is_wanted(prepared.columns["project"] or ""):
                 continue
-            if refusal := writer.refusal(prepared):
-                report.skip(f"{refusal} here")
-            elif portable.store(writer, report.source, prepared):
+            if (outcome := source.offer(prepared)) == "stored":
                 report.sessions += 1
                 report.messages += len(prepared.update.messages)
+                report.without_project += not prepared.columns["project"]
+            elif outcome != "same":
+                report.skip(outcome)
+        report.removed += source.finish(report.skipped)
         portable.block(stores.history, list(bundle.forgotten_sessions))
         with own.db.writing(), shared.db.writing():
             changed = set()
@@ -134,12 +143,12 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
                     )
     for folder in map(cleaned, bundle.folders):
         registry.adopt(folder.path, as_project or folder.project, folder.root)
-    report.projects = sorted(projects)
+    report.projects = sorted({*report.projects, *projects})
     kept = filter(None, (own.get(each.memory) for each in revisions if as_project))
     for earlier in {registry.canonical(each.project) for each in kept if each.project} - projects:
         merge = shlex.join(["onward", "project", "merge", earlier, as_project or ""])
         stores.warnings.append(
             f"Some of it was imported before, into {earlier}. To move it: {merge}"
         )
-    report.changed = bool(report.memories or report.snapshots or report.sessions)
+    report.changed = bool(report.memories or report.snapshots or report.sessions or report.removed)
     return report

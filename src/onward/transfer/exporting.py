@@ -10,9 +10,13 @@ from onward.base.checkout import read_text
 from onward.base.errors import OnwardError, UsageError
 from onward.base.files import replacing
 from onward.history import portable
+from onward.memory.vocabulary import choice
 from onward.recall.memories import Memories, Selection
 from onward.stores import Stores
-from onward.transfer import bundle, export_file, markdown
+from onward.transfer import bundle, continuum, export_file, markdown
+
+_FORMATS = ("json", "markdown", "snapshot")
+_OTHER_NAMES = {"md": "markdown", "continuum": "snapshot"}
 
 
 class Exported(Struct):
@@ -23,24 +27,36 @@ class Exported(Struct):
     sessions: int = 0
 
 
-def export(
-    stores: Stores, path: str, all_projects: bool, history: bool, overwrite: bool
-) -> Exported:
+def format_for(path: str, named: str | None) -> str:
     suffix = path.rpartition(".")[2].lower()
-    if suffix not in ("json", "md", "markdown"):
+    if not named and suffix not in ("json", "md", "markdown"):
         raise UsageError("Name the file .json, to import again, or .md, to read.")
+    return choice("format", named or suffix, _FORMATS, _OTHER_NAMES)
+
+
+def export(
+    stores: Stores,
+    path: str,
+    format: str,
+    all_projects: bool,
+    history: bool,
+    overwrite: bool,
+    source_id: str | None,
+) -> Exported:
     start = read_text(path, 200) if os.path.isfile(path) else ""
     if start and export_file.FORMAT not in start and not overwrite:
         raise OnwardError("exists", f"{path} is there already, and is not an export.")
     names = stores.scope(all_projects).projects
-    done = Exported(path, "json" if suffix == "json" else "markdown")
+    done = Exported(path, format)
 
     def sessions() -> Iterator[portable.PortableSession]:
         for session in bundle.sessions_of(stores, names) if history else ():
             done.sessions += 1
             yield session
 
-    if done.format == "json":
+    if format == "snapshot":
+        pieces = continuum.encoded(source_id or "onward", sessions())
+    elif format == "json":
         head = export_file.Head(
             revisions=bundle.revisions_of(stores, names),
             snapshots=bundle.snapshots_of(stores, names),
@@ -66,4 +82,6 @@ def export(
         )
     with replacing(path) as file:
         file.writelines(pieces)
+    if format == "snapshot" and os.path.getsize(path) > continuum.CONTINUUM_READS_BYTES:
+        stores.warnings.append("Onward imports this file, but Continuum reads at most 16 MiB.")
     return done

@@ -42,18 +42,28 @@ class Claude(Agent):
     def running_session(self) -> str | None:
         return os.environ.get("CLAUDE_CODE_SESSION_ID")
 
-    def retention(self) -> str:
+    def _setting(self, name: str) -> object:
         from onward.agents.jsonl import as_object
 
-        days = 30
         with suppress(OSError), open(os.path.join(self.folder(), "settings.json"), "rb") as file:
-            days = as_object(file.read()).get("cleanupPeriodDays", days)
+            return as_object(file.read()).get(name)
+        return None
+
+    def retention(self) -> str:
+        days = self._setting("cleanupPeriodDays") or 30
         return f"deletes logs after {days} days (cleanupPeriodDays)"
+
+    def distrusts_hooks(self) -> bool:
+        return self._setting("disableAllHooks") is True
 
     def wire(self, wiring: "Wiring") -> None:
         events = ("SessionStart", "Stop", "StopFailure", "PreCompact", "SessionEnd")
         settings = os.path.join(self.folder(), "settings.json")
         wiring.hooks(settings, events, lambda _: wiring.hook_group())
+        if self.distrusts_hooks():
+            wiring.left_to_user["hooks"] = (
+                f"No hook runs while disableAllHooks is on in {settings}."
+            )
         servers = os.path.join(configured_folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
         wiring.server(servers, "mcpServers", {"type": "stdio", **wiring.server_entry})
         wiring.skill(os.path.join(self.folder(), "skills"))

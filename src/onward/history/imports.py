@@ -1,0 +1,81 @@
+"""Storing sessions that come whole from an import, rather than from a log that is followed."""
+
+import hashlib
+
+import msgspec
+
+from onward.agents.contract import Update
+from onward.base import times
+from onward.history import forgetting
+from onward.history.writer import Prepared, Writer
+
+IMPORTED = "import"
+"""Stands as the agent of a source that is no log, so that it is never looked for on disk."""
+
+
+class ImportedSource:
+    """Use it in one transaction. With `replaces`, it ends up with only what it is offered."""
+
+    def __init__(self, writer: Writer, name: str, replaces: bool) -> None:
+        self._writer = writer
+        self._db = writer.db
+        self._name = name
+        self._replaces = replaces
+        self._offered: set[str] = set()
+
+    def offer(self, prepared: Prepared) -> str:
+        """What became of it: `stored`, `same`, or why it was left out."""
+        self._offered.add(prepared.ref)
+        if refusal := self._writer.refusal(prepared):
+            return f"{refusal} here"
+        columns, update = prepared.columns, prepared.update
+        content = msgspec.json.encode([update, columns.get("title"), columns["project"]])
+        columns["digest"] = hashlib.sha256(content).hexdigest()[:32]
+        sql = """SELECT digest, messages, updated_at, name = ?, sources.agent = ?
+            FROM sessions JOIN sources ON sources.id = source WHERE ref = ?"""
+        found = self._db.rows(sql, self._name, IMPORTED, prepared.ref)
+        for digest, messages, updated_at, is_own, was_imported in found:
+            if digest == columns["digest"]:
+                return "same"
+            here, new = [messages], [update.session.messages]
+            if was_imported and updated_at and (changed_at := columns["updated_at"]):
+                # An edited prompt makes a later conversation that is shorter.
+                here, new = [updated_at, *here], [changed_at, *new]
+            may_move = is_own and new == here
+            if new <= here and not (may_move or (is_own and self._replaces)):
+                return "same" if new == here else "a later or longer copy is here"
+        # A log that held less of the session cannot carry on from where it was.
+        self._db.run(
+            "DELETE FROM bookmarks WHERE source = (SELECT source FROM sessions WHERE ref = ?)",
+            prepared.ref,
+        )
+        sql = """INSERT INTO sources VALUES (NULL, ?, ?, NULL, 'ok', 0, 0, ?, NULL, '{}', '{}')
+            ON CONFLICT (name) DO UPDATE SET read_at = excluded.read_at RETURNING id"""
+        self._writer.store(self._db.value(sql, self._name, IMPORTED, times.now()), prepared)
+        return "stored"
+
+    def finish(self, skipped: dict[str, int]) -> int:
+        """Returns how many sessions were dropped because the source no longer has them."""
+        db = self._db
+        sql = "SELECT ref FROM sessions WHERE source = (SELECT id FROM sources WHERE name = ?)"
+        held = db.column(sql, self._name) if self._replaces else []
+        dropped = [ref for ref in held if ref not in self._offered]
+        forgetting.drop(db, dropped)
+        sql = "UPDATE sources SET skipped = ? WHERE name = ?"
+        db.run(sql, msgspec.json.encode(skipped).decode(), self._name)
+        sql = "DELETE FROM sources WHERE agent = ? AND id NOT IN (SELECT source FROM sessions)"
+        db.run(sql, IMPORTED)
+        return len(dropped)
+
+
+def add_update(whole: dict[str, Update], update: Update) -> None:
+    """Gather a reader's updates into one for each session."""
+    earlier = whole.get(update.session.native_id)
+    if earlier is None or not update.after:
+        whole[update.session.native_id] = update
+        return
+    earlier.session = update.session
+    earlier.messages += update.messages
+    earlier.touches += update.touches
+    earlier.outcomes += update.outcomes
+    earlier.rewinds += update.rewinds

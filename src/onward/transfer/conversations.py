@@ -1,0 +1,97 @@
+"""Agents' logs and chat exports as an import: read once, and not followed."""
+
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from onward.agents import chats
+from onward.agents.contract import Update
+from onward.agents.jsonl import as_object, decode
+from onward.agents.registry import agents, read_log
+from onward.base import times
+from onward.base.errors import UsageError
+from onward.base.text import decoded
+from onward.history.changes import Log
+from onward.history.imports import add_update
+from onward.history.writer import Prepared, Writer
+from onward.transfer.bundle import Imported
+
+MAX_JSON_BYTES = 2 * 1024**3
+MAX_UNPACKED_BYTES = 4 * 1024**3
+
+Document = list[msgspec.Raw] | dict[str, msgspec.Raw]
+_DOCUMENT: msgspec.json.Decoder[Document] = msgspec.json.Decoder(Document)
+_MALFORMED = (TypeError, AttributeError, LookupError, ValueError)
+
+
+def check_size(name: str, size: int, most: int = MAX_JSON_BYTES) -> None:
+    if size > most:
+        raise UsageError(
+            f"{name} takes {size / 1024**3:,.1f} GiB, and the most is {most >> 30} GiB."
+        )
+
+
+def document(data: bytes, name: str) -> Document:
+    """The top level of a JSON file, with all below it left unparsed."""
+    return decode(_DOCUMENT, decoded(data, name))
+
+
+def conversations_in(found: Document) -> list[msgspec.Raw]:
+    """Empty unless it is a chat export, or one conversation of one."""
+    if isinstance(found, dict):
+        if "conversations" not in found:
+            return [msgspec.Raw(msgspec.json.encode(found))] if chats.maker_of(found) else []
+        found = _DOCUMENT.decode(found["conversations"])
+        found = found if isinstance(found, list) else []
+    return found if any(chats.maker_of(as_object(each)) for each in found[:20]) else []
+
+
+def conversations_in_archive(path: str) -> Iterator[msgspec.Raw]:
+    """Nothing is unpacked to disk, and the account's details are not read."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            named = [(posixpath.basename(each.filename).lower(), each) for each in archive.filelist]
+            members = [
+                each
+                for name, each in named
+                if name.startswith("conversations") and name.endswith(".json")
+            ] or [each for name, each in named if name.endswith(".json") and name[0] != "."]
+            check_size("Unpacked, it", sum(each.file_size for each in members), MAX_UNPACKED_BYTES)
+            for member in members:
+                check_size(member.filename, member.file_size)
+                yield from conversations_in(document(archive.read(member), member.filename))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise UsageError(f"The archive cannot be opened ({error}).") from error
+
+
+def from_chats(
+    writer: Writer, found: Iterable[msgspec.Raw], report: Imported
+) -> Iterator[Prepared]:
+    for conversation in map(as_object, found):
+        try:
+            update = chats.read_conversation(conversation, report.skip)
+        except _MALFORMED:
+            report.skip("conversation of an unexpected shape")
+            continue
+        if update.session.spoken:
+            report.kind = chats.maker_of(conversation) or report.kind
+            yield writer.prepare(report.kind, update, None)
+        else:
+            report.skip("empty conversation")
+
+
+def from_logs(writer: Writer, logs: list[Log], report: Imported) -> Iterator[Prepared]:
+    report.kind = ", ".join(sorted({log.agent for log in logs}))
+    for log in logs:
+        whole: dict[str, Update] = {}
+        for batch in read_log(agents()[log.agent], log.path, None):
+            for update in batch.updates:
+                add_update(whole, update)
+            for reason, count in batch.skipped.items():
+                report.skip(reason, count)
+        for update in whole.values():
+            if update.session.spoken:
+                yield writer.prepare(log.agent, update, times.from_log(log.modified / 1e9))
