@@ -11,6 +11,7 @@ import apsw
 from onward.base.errors import OnwardError
 
 _PATIENCE_MILLISECONDS = 300
+_DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError)
 
 
 @contextmanager
@@ -18,7 +19,9 @@ def reading(path: str) -> Iterator[apsw.Connection]:
     """One unchanging view, the write-ahead log included. Nothing is copied or left beside it."""
     before = os.stat(path)
     # With no log there is no writer, and an ordinary reader would leave two files behind.
-    is_live = any(os.path.exists(path + suffix) for suffix in ("-wal", "-journal"))
+    is_live = any(
+        os.path.exists(os.path.realpath(path) + suffix) for suffix in ("-wal", "-journal")
+    )
     address = f"file:{quote(os.fsencode(path))}?{'mode=ro' if is_live else 'immutable=1'}"
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     try:
@@ -26,9 +29,8 @@ def reading(path: str) -> Iterator[apsw.Connection]:
             connection.set_busy_timeout(_PATIENCE_MILLISECONDS)
             connection.execute("BEGIN")
             yield connection
-    except apsw.Error as error:
-        is_damaged = isinstance(error, apsw.CorruptError | apsw.NotADBError | apsw.SQLError)
-        if is_damaged and os.stat(path).st_mtime_ns == before.st_mtime_ns:
+    except (apsw.Error, UnicodeDecodeError) as error:
+        if isinstance(error, _DAMAGE) and os.stat(path).st_mtime_ns == before.st_mtime_ns:
             raise OnwardError("unreadable", f"Cannot read {path}: {error}.") from error
         # An OSError has the log tried again, where an OnwardError waits for it to change.
         raise OSError(errno.EAGAIN, f"Not readable just now ({error})", path) from error

@@ -1,0 +1,89 @@
+"""Aider's history file: every session of one project, one after another, with no ids."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from onward.agents.aider.markdown import passages
+from onward.agents.aider.session import SessionReader
+from onward.agents.contract import Batch, Update
+from onward.agents.jsonl import BATCH_BYTES, opened
+from onward.agents.transcript import Transcript, digest
+from onward.base import times
+
+_HEADING = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*$")
+# A file changed later than this after its last session began was more likely copied than used.
+_LONGEST_SESSION = 7 * times.DAY
+
+
+class _Run(NamedTuple):
+    started: str
+    lines: list[str]
+    is_last: bool = False
+
+
+def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batch]:
+    """The sessions that are new or have grown. The bookmark has a checksum of each."""
+    seen = msgspec.json.decode(bookmark, type=dict[str, int]) if bookmark else {}
+    names: set[str] = set()
+    batch = Batch([], b"", 0, restarted=not bookmark)
+    for run in _runs(path):
+        if (name := _native_id(run, names)) is None:
+            continue
+        names.add(name)
+        text = "\n".join(run.lines).strip()
+        if seen.get(name) == (checksum := digest(text)):
+            continue
+        seen[name] = checksum
+        update = _update(name, run, folder, times.from_log(os.path.getmtime(path)))
+        batch.updates += [update] if update.session.spoken else []
+        batch.size += len(text)
+        if batch.size >= BATCH_BYTES:
+            yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen), more=True)
+            batch = Batch([], b"", 0)
+    yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen))
+
+
+def _runs(path: str) -> Iterator[_Run]:
+    run = _Run("", [])
+    with opened(path) as file:
+        for data in file:
+            line = data.decode(errors="replace").removeprefix("\ufeff").rstrip("\r\n")
+            heading = _HEADING.match(line)
+            # Aider puts a blank line before its heading. One right below a fence is quoted.
+            if heading and not (run.lines and re.fullmatch(r"`{3,}\w*", run.lines[-1])):
+                yield run
+                run = _Run(heading[1], [])
+            else:
+                run.lines.append(line)
+    yield run._replace(is_last=True)
+
+
+def _native_id(run: _Run, taken: set[str]) -> str | None:
+    """From the lines up to the first input, which neither an append nor a move changes."""
+    first = next((n for n, line in enumerate(run.lines) if line.startswith("#### ")), None)
+    if first is None:
+        return None
+    opening = " ".join("\n".join([run.started, *run.lines[: first + 1]]).split())
+    start = re.sub("[-:]", "", run.started).replace(" ", "-") or "undated"
+    # The checksum leads, so that a short prefix tells the sessions of one day apart.
+    while (name := f"{digest(opening) % 16**8:08x}-{start}") in taken:
+        opening = name
+    return name
+
+
+def _update(name: str, run: _Run, folder: str | None, modified: int | None) -> Update:
+    transcript = Transcript.start(name)
+    transcript.working_in(folder)
+    with suppress(ValueError, OverflowError, OSError):
+        transcript.at = times.from_log(datetime.fromisoformat(run.started).timestamp())
+    SessionReader(transcript).read(list(passages(run.lines)))
+    # Messages have no times, so only the file tells when its last session was at work.
+    if run.is_last and transcript.at and 0 < (modified or 0) - transcript.at < _LONGEST_SESSION:
+        transcript.session.updated_at = modified
+    return transcript.take()
