@@ -246,7 +246,7 @@ def test_logs_are_never_written(onward, repo, user_home):
 
 def test_a_file_of_another_kind_is_refused(onward, user_home):
     Log(user_home / "other.jsonl", "", None).write({"level": "info"})
-    with pytest.raises(OnwardError, match="not a log that Onward reads"):
+    with pytest.raises(OnwardError, match="is not a log of Claude Code"):
         onward.ingest(user_home / "other.jsonl")
 
 

@@ -1,13 +1,18 @@
 """GitHub Copilot CLI."""
 
 import os
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
-from onward.agents.contract import Agent, configured_folder
+from onward.agents.contract import Agent, Batch, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
+_BESIDE_EVENTS = ("workspace.yaml", "session.db", "session.db-wal")
+_TELLING_TYPES = ("session.start", "user.message", "assistant.message")
 _EVENTS = (
     *("sessionStart", "userPromptSubmitted", "agentStop"),
     *("errorOccurred", "preCompact", "sessionEnd"),
@@ -22,6 +27,32 @@ class Copilot(Agent):
 
     def folder(self) -> str:
         return configured_folder("COPILOT_HOME", "~/.copilot")
+
+    def log_folders(self) -> list[str]:
+        return [os.path.join(self.folder(), "session-state")]
+
+    def logs_in(self, folder: str) -> Iterator[str]:
+        for entry in walk(folder, lambda name: True, depth=0):
+            if entry.endswith(".jsonl"):
+                yield entry
+            elif os.path.isfile(events := os.path.join(entry, "events.jsonl")):
+                yield events
+
+    def files_of(self, path: str) -> Iterable[str]:
+        folder, name = os.path.split(path)
+        return [os.path.join(folder, each) for each in _BESIDE_EVENTS if name == "events.jsonl"]
+
+    def recognises(self, sample: "Sample") -> bool:
+        return any(each.get("type") in _TELLING_TYPES and "data" in each for each in sample.records)
+
+    def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
+        from onward.agents.copilot.reader import CopilotReader
+        from onward.agents.jsonl import follow
+
+        return follow(path, bookmark, partial(CopilotReader, path))
+
+    def running_session(self) -> str | None:
+        return os.environ.get("COPILOT_AGENT_SESSION_ID")
 
     def wire(self, wiring: "Wiring") -> None:
         line = {"bash": wiring.hook_line}

@@ -1,6 +1,7 @@
 """Cursor's tools, under the names that the editor and the command line give them."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from onward.agents import shell
@@ -19,6 +20,7 @@ _PATHS = (
     *("targetFile", "relativeWorkspacePath", "effectiveUri"),
 )
 _NEW_TEXTS = ("new_string", "contents", "content", "code_edit", "streamingContent")
+_REPEATS = ("detailedLines", "fileContents", "originalContents", "signatures")
 _STATUS_PREFIX = "todo_status_"
 _STATED_EXIT = re.compile(r"\s*Exit code: (-?\d{1,9})")
 
@@ -122,4 +124,21 @@ def _output(use: ToolUse, result: dict[str, Any]) -> str:
         return "\n".join(as_text(as_object(chunk).get("diffString")) for chunk in chunks)
     if result.keys() & {"output", "contents", "notInterrupted", "exitCodeV2"}:
         return as_text(_first(result, ("output", "contents")))
+    if matches := result.get("codeResults") or as_object(result.get("success")).get(
+        "workspaceResults"
+    ):
+        return "\n".join(_matched_text(matches))
     return as_text(result or use.result).removeprefix("{}")
+
+
+def _matched_text(found: object) -> Iterator[str]:
+    """The files and lines in a search's result, which is mostly positions and repetition."""
+    if isinstance(found, str):
+        yield found
+    inner = (
+        [found[name] for name in found if name not in _REPEATS]
+        if isinstance(found, dict)
+        else found
+    )
+    for each in as_list(inner):
+        yield from _matched_text(each)

@@ -1,12 +1,22 @@
 """Gemini CLI."""
 
 import os
+import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from onward.agents.contract import Agent, configured_folder
+from onward.agents.contract import Agent, Batch, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
+
+# A session saved as one object may be too long to sample whole.
+_OPENING = rb'\s*\{\s*"sessionId": *"[^"]*",\s*"projectHash":'
+
+
+def _is_chat(name: str) -> bool:
+    return name.endswith((".json", ".jsonl"))
 
 
 class Gemini(Agent):
@@ -17,6 +27,54 @@ class Gemini(Agent):
 
     def folder(self) -> str:
         return os.path.join(configured_folder("GEMINI_CLI_HOME", "~"), ".gemini")
+
+    def log_folders(self) -> list[str]:
+        return [os.path.join(self.folder(), "tmp")]
+
+    def logs_in(self, folder: str) -> Iterator[str]:
+        for entry in walk(folder, lambda name: True, depth=0):
+            name = os.path.basename(entry)
+            if name.startswith("session-") and _is_chat(name):
+                yield entry
+            else:
+                yield from walk(os.path.join(entry, "chats"), _is_chat, depth=1)
+
+    def hint_for(self, folder: str) -> str:
+        from onward.agents.gemini.folders import project_hash
+
+        return project_hash(folder)
+
+    def recognises(self, sample: "Sample") -> bool:
+        return bool(re.match(_OPENING, sample.head)) or any(
+            each.get("type") == "gemini"
+            or (
+                "type" not in each
+                and "sessionId" in each
+                and each.keys() & {"projectHash", "startTime"}
+            )
+            for each in sample.records
+        )
+
+    def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
+        from onward.agents.gemini.reader import read_session
+
+        return read_session(path, bookmark)
+
+    def running_session(self) -> str | None:
+        return os.environ.get("GEMINI_SESSION_ID")
+
+    def retention(self) -> str | None:
+        from onward.agents.jsonl import as_object
+        from onward.base.checkout import read_text
+
+        text = read_text(os.path.join(self.folder(), "settings.json"))
+        # The file may have comments, so only this setting is parsed.
+        found = re.search(r'(?m)^(?!\s*//).*"sessionRetention"\s*:\s*(\{[^{}]*\})', text)
+        setting = as_object(re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", found[1]) if found else None)
+        if setting.get("enabled") is False:
+            return None
+        age = re.sub(r"(?<=\d)d$", " days", str(setting.get("maxAge", "30d")))
+        return f"deletes logs after {age} (general.sessionRetention)"
 
     def wire(self, wiring: "Wiring") -> None:
         settings = os.path.join(self.folder(), "settings.json")
