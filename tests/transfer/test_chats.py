@@ -82,6 +82,41 @@ def test_an_archive_gives_its_numbered_files_and_not_the_account(onward, user_ho
     assert files_holding(onward.home, "555-0100") == []
 
 
+def test_numbered_archives_are_read_from_their_folder_or_from_one_around_them(onward, user_home):
+    (folder := user_home / "download").mkdir()
+    with zipfile.ZipFile(user_home / "all.zip", "w") as outer:
+        for number in range(2):
+            part = folder / f"conversations-00{number}.zip"
+            with zipfile.ZipFile(part, "w") as archive:
+                archive.writestr("conversations.json", json.dumps([claude_ai(f"a{number}")]))
+            outer.write(part, part.name)
+    assert onward.import_file(user_home / "all.zip").sessions == 2
+    assert not onward.import_file(folder).changed
+
+
+@pytest.mark.parametrize(
+    ("parents", "shown"),
+    [([None, "0", None, "2"], ["2", "3"]), ([None, None, None, "2"], ["0", "1", "2", "3"])],
+    ids=["first prompt edited", "begun before parents were named"],
+)
+def test_a_prompt_without_a_parent_starts_a_branch_only_in_a_tree(
+    onward, user_home, parents, shown
+):
+    listed = [
+        {"uuid": str(n), "text": str(n), "sender": "assistant" if n % 2 else "human"}
+        | {"parent_message_uuid": parent}
+        for n, parent in enumerate(parents)
+    ]
+    onward.import_file(saved(user_home, [{"uuid": "a", "chat_messages": listed}]))
+    assert [text for _, text in said(onward, "claude-ai:a")] == shown
+
+
+def test_times_written_as_text_are_kept(onward, user_home):
+    chat = {"id": "c", "mapping": {"a": node(None, "user", "Hello", "1700000000.5")}}
+    onward.import_file(saved(user_home, [chat]))
+    assert onward.session("chatgpt:c").started_at == "2023-11-14T22:13:20.500Z"
+
+
 def test_a_later_export_updates_a_conversation_and_an_earlier_one_does_not(onward, user_home):
     earlier = saved(user_home, [chatgpt(leaf="old-answer"), chatgpt("other")], "may.json")
     onward.import_file(earlier)

@@ -30,7 +30,7 @@ def read_conversation(chat: Record, skip: Callable[[str], None]) -> Update:
     began = chat.get("create_time") or chat.get("created_at")
     native_id = field(chat.get("conversation_id") or chat.get("id") or chat.get("uuid"))
     transcript = Transcript.start(native_id or f"{digest(f'{title}{began}'):014x}")
-    transcript.at = times.from_log(began)
+    transcript.at = _time_of(chat)
     session = transcript.session
     session.model = field(chat.get("default_model_slug") or chat.get("model"))
     if is_chatgpt:
@@ -51,16 +51,22 @@ def read_conversation(chat: Record, skip: Callable[[str], None]) -> Update:
     return transcript.take()
 
 
-def _time_of(message: Record) -> int | None:
-    return times.from_log(message.get("create_time") or message.get("created_at"))
+def _time_of(record: Record) -> int | None:
+    logged = record.get("create_time") or record.get("created_at")
+    is_number = isinstance(logged, str) and re.fullmatch(r"\d{9,13}(?:\.\d+)?", logged)
+    return times.from_log(float(str(logged)) if is_number else logged)
 
 
 def _claude_tree(listed: list[Record]) -> tuple[dict[str, Record], dict[str, Any]]:
     """Older exports name no parents, and hold one branch in order."""
     messages = {each.get("uuid") or str(at): each for at, each in enumerate(listed)}
+    replies = [each for each in listed if each.get("sender") == "assistant"]
+    # In a tree, a prompt with no parent is another wording of the first.
+    is_tree = bool(replies) and all(each.get("parent_message_uuid") for each in replies)
     parents, before = {}, None
     for key, message in messages.items():
-        parents[key], before = message.get("parent_message_uuid") or before, key
+        parents[key] = message.get("parent_message_uuid") or before
+        before = None if is_tree else key
     return messages, parents
 
 

@@ -1,9 +1,10 @@
 """Agents' logs and chat exports as an import: read once, and not followed."""
 
+import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 import msgspec
 
@@ -49,22 +50,40 @@ def conversations_in(found: Document) -> list[msgspec.Raw]:
     return found if any(chats.maker_of(as_object(each)) for each in found[:20]) else []
 
 
+def is_part_of_export(name: str) -> bool:
+    """A large export comes as numbered files, which may be archives themselves."""
+    return name.lower().startswith("conversations") and name.lower().endswith((".json", ".zip"))
+
+
 def conversations_in_archive(path: str) -> Iterator[msgspec.Raw]:
     """Nothing is unpacked to disk, and the account's details are not read."""
     try:
         with zipfile.ZipFile(path) as archive:
-            named = [(posixpath.basename(each.filename).lower(), each) for each in archive.filelist]
-            members = [
-                each
-                for name, each in named
-                if name.startswith("conversations") and name.endswith(".json")
-            ] or [each for name, each in named if name.endswith(".json") and name[0] != "."]
-            check_size("Unpacked, it", sum(each.file_size for each in members), MAX_UNPACKED_BYTES)
-            for member in members:
-                check_size(member.filename, member.file_size)
-                yield from conversations_in(document(archive.read(member), member.filename))
+            yield from _unpacked(archive, MAX_UNPACKED_BYTES, may_nest=True)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UsageError(f"The archive cannot be opened ({error}).") from error
+
+
+def _unpacked(
+    archive: zipfile.ZipFile, allowance: int, may_nest: bool
+) -> Generator[msgspec.Raw, None, int]:
+    """Returns how many more bytes may be unpacked."""
+    named = [(posixpath.basename(each.filename).lower(), each) for each in archive.filelist]
+    members = [each for name, each in named if is_part_of_export(name)] or [
+        each for name, each in named if name.endswith(".json") and name[0] != "."
+    ]
+    allowance -= sum(each.file_size for each in members)
+    check_size("Unpacked, it", MAX_UNPACKED_BYTES - allowance, MAX_UNPACKED_BYTES)
+    for member in members:
+        check_size(member.filename, member.file_size)
+        if not member.filename.lower().endswith(".zip"):
+            yield from conversations_in(document(archive.read(member), member.filename))
+        elif may_nest:
+            with zipfile.ZipFile(io.BytesIO(archive.read(member))) as inner:
+                allowance = yield from _unpacked(inner, allowance, may_nest=False)
+        else:
+            raise UsageError(f"{member.filename} is packed three deep. Unpack it first.")
+    return allowance
 
 
 def from_chats(

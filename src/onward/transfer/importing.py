@@ -58,10 +58,8 @@ class _Reader:
             self._report.kind = "ctxbaton"
             return [ctxbaton.read(self._stores, folders, self._report)]
         if path.is_dir():
-            files = sorted(path.glob("conversations*.json"))
-            chats = chain.from_iterable(
-                conversations.conversations_in(_parsed(each)) for each in files
-            )
+            files = [each for each in path.iterdir() if conversations.is_part_of_export(each.name)]
+            chats = chain.from_iterable(map(_conversations, sorted(files)))
             return self._chats(chats) if files else self._logs(logs_below(str(path)))
         if not path.is_file():
             raise self._unknown("is not a file")
@@ -76,7 +74,7 @@ class _Reader:
             decoded(sample.head, path.name)
         if sample.head.lstrip().startswith((b"{", b"[")):
             return self._json()
-        raise self._unknown("is of no known kind")
+        raise self._unknown("is of no known kind" if sample.head.strip() else "is empty")
 
     def _json(self) -> list[Bundle]:
         try:
@@ -125,6 +123,12 @@ class _Reader:
             " Claude.ai exports; Continuum's Snapshot v1 and index; its own JSON exports; and the"
             " folders of ctxbaton and of context-llemur (the one with ctx.config).",
         )
+
+
+def _conversations(part: Path) -> Iterable[msgspec.Raw]:
+    if part.suffix.lower() == ".zip":
+        return conversations.conversations_in_archive(str(part))
+    return conversations.conversations_in(_parsed(part))
 
 
 def _parsed(path: Path) -> conversations.Document:
