@@ -134,6 +134,12 @@ def test_a_moved_copy_with_other_line_ends_is_the_same_session(onward, repo, tmp
     assert (refs(onward), texts(onward)) == (before, ["One", "A", "Two", "B"])
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_any_line_end_is_read(onward, repo, end):
+    (repo / HISTORY).write_text(start() + turn("Two\nlines", "Yes"), newline=end)
+    assert texts(onward) == ["Two\nlines", "Yes"]
+
+
 def test_its_variable_names_another_file(onward, repo, monkeypatch):
     monkeypatch.setenv("AIDER_CHAT_HISTORY_FILE", "talk.md")
     append(repo / "talk.md", start(), turn("Fix the cart", "A"))

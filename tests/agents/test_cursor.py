@@ -399,6 +399,12 @@ def test_a_chat_in_both_stores_is_one_session(onward, repo, state, transcript_is
     assert onward.context(both).handoff.commands[0].exit == 2
 
 
+def test_a_chat_in_no_list_gets_the_folder_of_its_transcript(onward, repo, state):
+    both = state.chat("both", *TALK, *TALK)
+    append(transcript_path(repo, "both/both.jsonl"), *LINES)
+    assert (said(onward, both), onward.session(both).cwd) == (SAID * 2, str(repo))
+
+
 def test_lone_copies_are_told_by_their_shape(onward, state, tmp_path):
     state.chat("c1", *TALK)
     state.connection.close()

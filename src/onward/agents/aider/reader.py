@@ -1,5 +1,6 @@
 """Aider's history file: every session of one project, one after another, with no ids."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -51,9 +52,9 @@ def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batc
 
 def _runs(path: str) -> Iterator[_Run]:
     run = _Run("", [])
-    with opened(path) as file:
-        for data in file:
-            line = data.decode(errors="replace").removeprefix("\ufeff").rstrip("\r\n")
+    with opened(path) as file, io.TextIOWrapper(file, "utf-8", "replace") as lines:
+        for text in lines:
+            line = text.removeprefix("\ufeff").removesuffix("\n")
             heading = _HEADING.match(line)
             # Aider puts a blank line before its heading. One right below a fence is quoted.
             if heading and not (run.lines and re.fullmatch(r"`{3,}\w*", run.lines[-1])):

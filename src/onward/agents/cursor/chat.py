@@ -8,7 +8,7 @@ import msgspec
 
 from onward.agents.contract import Update
 from onward.agents.cursor import slug, tools
-from onward.agents.cursor.clues import Clues, folder_on_disk
+from onward.agents.cursor.clues import Clues, folder_named, folder_on_disk
 from onward.agents.cursor.prompts import record_prompt
 from onward.agents.cursor.records import Bubble, Chat, as_list
 from onward.agents.cursor.rows import Rows
@@ -29,10 +29,13 @@ def last_used(chat: Chat) -> int | None:
 
 
 class ChatReader:
-    def __init__(self, chat_id: str, chat: Chat, parent: object, folder: str | None) -> None:
+    def __init__(
+        self, chat_id: str, chat: Chat, parent: object, folder: str | None, hint: str | None
+    ) -> None:
         self._id, self._chat = chat_id, chat
         self._transcript = Transcript.start(chat_id, parent)
         self._transcript.working_in(folder)
+        self._transcript.session.folder_hint = field(hint)
         self._todos: tools.Todos = {}
         self._clues = Clues()
         self._turn_is_open = True
@@ -110,7 +113,8 @@ class ChatReader:
         standing = self._transcript.standing()
         for block in map(as_object, as_list(bubble.code_blocks)):
             if (path := path_of(block.get("uri"))) and path in self._applied_files:
-                diff = as_diff(path, [(None, block.get("content"))])
+                # The earliest versions have the code only in the reply's text.
+                diff = as_diff(path, [(None, code)] if (code := block.get("content")) else [])
                 self._transcript.edit(path, "apply", diff, [path])
         self._transcript.end(*standing)
 
@@ -138,7 +142,8 @@ class ChatReader:
         if not session.cwd:
             self._clues.note_json(row)
             self._clues.note(each.path for each in update.touches)
-            hinted = session.folder_hint and folder_on_disk(session.folder_hint)
+            hint, files = session.folder_hint, (each.path for each in update.touches)
+            hinted = hint and (folder_on_disk(hint) or folder_named(hint, files))
             session.cwd = field(hinted or self._clues.folder())
         for touch in update.touches:
             if not paths.is_absolute(touch.path):

@@ -196,7 +196,8 @@ class _Refresh:
         folder = self._workspaces.folder_of(chat_id, chat)
         if parent and not folder:
             folder = self._workspaces.folder_of(parent, _readable(rows.chat(parent)))
-        reader = ChatReader(chat_id, chat, parent, folder)
+        hint = None if folder else self._workspaces.slug_of(parent or chat_id)
+        reader = ChatReader(chat_id, chat, parent, folder, hint)
         update = reader.read(rows, row, header.get("name"), faults)
         if update.session.spoken:
             updates.append(update)

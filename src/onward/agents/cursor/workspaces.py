@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from onward.agents import databases
-from onward.agents.cursor import DATABASE
+from onward.agents.contract import walk
+from onward.agents.cursor import DATABASE, TRANSCRIPTS, Cursor, slug
 from onward.agents.cursor.records import Chat, as_list
 from onward.agents.cursor.rows import COMPOSERS, HEADERS, PANES, Rows
 from onward.agents.jsonl import as_object, read_object
@@ -102,6 +103,18 @@ class Workspaces:
             or self.own_folder
             or self._looked_up(chat_id, None)
         )
+
+    def slug_of(self, chat_id: str) -> str | None:
+        """For a chat in no list: the project under which its transcript lies."""
+        return self._transcript_slugs.get(chat_id) if self._storage else None
+
+    @cached_property
+    def _transcript_slugs(self) -> dict[str, str]:
+        return {
+            os.path.basename(transcript).partition(".")[0]: slug(os.path.basename(project))
+            for project in walk(os.path.join(Cursor().folder(), "projects"), bool, depth=0)
+            for transcript in walk(os.path.join(project, TRANSCRIPTS), bool, depth=0)
+        }
 
     def lately_listed(self, chat_id: str) -> bool:
         return bool(self._looked_up(chat_id, _LATELY_USED))
