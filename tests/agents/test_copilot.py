@@ -73,6 +73,13 @@ def test_edits_that_worked_are_edited_files(onward, repo):
     assert (brief.files_edited, brief.files_read) == (["b.py", "c.py"], ["d.py"])
 
 
+def test_files_are_named_from_the_top_of_a_checkout_that_is_gone(onward):
+    log = CopilotLog("/gone/app/web")
+    log.event("session.resume", context={"cwd": log.cwd, "gitRoot": "/gone/app"})
+    log.user("Fix").tool("edit", {"path": "a.py"})
+    assert onward.context(log.ref).handoff.files_edited == ["web/a.py"]
+
+
 def test_a_subagents_events_are_a_session_of_their_own(onward, repo):
     log = busy(repo)
     assert said(onward, log.ref) == [("user", "Go"), ("assistant", "Done")]

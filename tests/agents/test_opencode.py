@@ -137,6 +137,22 @@ def test_every_layout_gives_the_same_facts(onward, store, layout):
     assert (facts.files_edited, plan_of(facts)) == (["a.py", "c.py"], [("Fix", "in_progress")])
 
 
+@pytest.mark.parametrize("named_by", ["project", "message"])
+@pytest.mark.parametrize(("root", "edited"), [("/gone/app", "web/a.py"), ("/", "a.py")])
+def test_files_are_named_from_the_top_of_a_checkout_that_is_gone(
+    onward, store, named_by, root, edited
+):
+    store.cwd = "/gone/app/web"
+    place = {"root": root} if named_by == "message" else {}
+    edit = message("assistant", tool("edit", {"filePath": "a.py"}), path=place)
+    store.version_2("ses_a", [message("user", "Fix"), edit])
+    if named_by == "project":
+        store.db.execute("ALTER TABLE session_v2 ADD project_id DEFAULT 'p'")
+        store.db.execute("CREATE TABLE project (id, worktree)")
+        store.insert("project", "p", root)
+    assert brief(onward, "ses_a").files_edited == [edited]
+
+
 def test_sessions_left_behind_or_carried_on_by_a_move_to_a_new_store_are_merged_by_id(
     onward, store
 ):

@@ -92,6 +92,8 @@ class Update(Struct):
     outcomes: list[Outcome] = []
     rewinds: list[tuple[int, int]] = []
     """The first and last numbers of each stretch of talk that the user took back."""
+    root: str | None = None
+    """The top of the repository, where the log names one above the session's folder."""
 
 
 class Batch(Struct):
@@ -129,6 +131,17 @@ class Agent:
     def log_folders(self) -> list[str]:
         """Where it keeps its logs, whether or not these exist."""
         return []
+
+    def log_folders_in(self, added: str) -> list[str]:
+        """A folder that the user adds may stand for one above the logs, such as another home."""
+        found = []
+        for usual in self.log_folders():
+            names = usual.split(os.sep)
+            if names[-1] == os.path.basename(added):
+                return [added]
+            endings = (os.path.join(added, *names[start:]) for start in range(1, len(names)))
+            found += [*filter(os.path.isdir, endings)][:1]
+        return list(dict.fromkeys(found)) or [added]
 
     def logs_in(self, folder: str) -> Iterator[str]:
         """The paths of its logs in one such folder. Called before every read, so it opens none."""

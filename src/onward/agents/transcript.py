@@ -129,6 +129,13 @@ class Transcript:
             self.session.last_cwd = paths.normal(folder)
             self.session.cwd = self.session.cwd or self.session.last_cwd
 
+    def working_below(self, root: object) -> None:
+        """The repository's top folder, which nothing else can tell once the checkout is gone."""
+        if (folder := field(root)) and (self.session.cwd or "").startswith(
+            f"{paths.normal(folder)}/"
+        ):
+            self._update.root = paths.normal(folder)
+
     def name(self, title: object, rank: int) -> None:
         if rank >= self.progress.title_rank and (text := field(title)) and text.strip():
             self.session.title = one_line(text, TITLE_WIDTH)

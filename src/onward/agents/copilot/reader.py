@@ -172,6 +172,7 @@ def _happening(transcript: Transcript, kind: str, data: dict[str, Any]) -> None:
 def _place(transcript: Transcript, context: dict[str, Any]) -> None:
     session = transcript.session
     transcript.working_in(context.get("cwd"))
+    transcript.working_below(context.get("gitRoot"))
     session.branch = field(context.get("branch")) or session.branch
     session.start_commit = session.start_commit or field(context.get("headCommit"))
     repository = field(context.get("repository"))

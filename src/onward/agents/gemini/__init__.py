@@ -19,6 +19,10 @@ def _is_chat(name: str) -> bool:
     return name.endswith((".json", ".jsonl"))
 
 
+def _is_session(name: str) -> bool:
+    return name.startswith("session-") and _is_chat(name)
+
+
 class Gemini(Agent):
     name = "gemini"
     label = "Gemini CLI"
@@ -32,9 +36,9 @@ class Gemini(Agent):
         return [os.path.join(self.folder(), "tmp")]
 
     def logs_in(self, folder: str) -> Iterator[str]:
+        yield from walk(os.path.join(folder, "chats"), _is_session, depth=0)
         for entry in walk(folder, lambda name: True, depth=0):
-            name = os.path.basename(entry)
-            if name.startswith("session-") and _is_chat(name):
+            if _is_session(os.path.basename(entry)):
                 yield entry
             else:
                 yield from walk(os.path.join(entry, "chats"), _is_chat, depth=1)

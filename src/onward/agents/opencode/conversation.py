@@ -29,6 +29,7 @@ class Conversation:
             as_object(info.get("fork")).get("sessionID")
         )
         self.transcript.working_in(as_object(info.get("location") or info).get("directory"))
+        self.transcript.working_below(info.get("worktree"))
         if not words_in(info.get("title")).startswith(_UNNAMED):
             self.transcript.name(info.get("title"), FROM_AGENT)
         self._undone_id = as_object(info.get("revert")).get("messageID")
@@ -92,7 +93,9 @@ class Conversation:
 
     def _assistant(self, message: dict[str, Any], parts: list[dict[str, Any]]) -> None:
         transcript, session = self.transcript, self.transcript.session
-        transcript.working_in(as_object(message.get("path")).get("cwd"))
+        place = as_object(message.get("path"))
+        transcript.working_in(place.get("cwd") or session.last_cwd or place.get("root"))
+        transcript.working_below(place.get("root"))
         standing = transcript.standing()
         is_whole = bool(as_object(message.get("time")).get("completed") or message.get("finish"))
         if message.get("summary") is True:

@@ -20,7 +20,10 @@ from onward.agents.transcript import digest
 from onward.base.errors import OnwardError
 
 _SESSION_TABLES = ("session", "session_v2")
-_SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "revert", "fork_session_id")
+_SESSION_COLUMNS = (
+    *("id", "parent_id", "project_id", "directory"),
+    *("title", "revert", "fork_session_id"),
+)
 _CONTENT_TABLES = ("message", "part", "session_message", "session_part")
 # Some rows are damaged, and text that is not UTF-8 would end the whole query.
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
@@ -68,22 +71,24 @@ class _Store:
         self._latest: dict[str, int] = {}
         # Version 2 copies sessions under the same ids, and its rows are the ones kept up.
         for table in _SESSION_TABLES:
-            self._list_sessions(table)
+            self._sessions |= self._by_id(table, _SESSION_COLUMNS)
+        self._projects = self._by_id("project", ("id", "worktree"))
         for table in _CONTENT_TABLES:
             self._sum(table)
 
     def _rows(self, table: str, sql: str, *values: str) -> list[Any]:
         return list(self._connection.execute(sql, values)) if table in self.tables else []
 
-    def _list_sessions(self, table: str) -> None:
+    def _by_id(self, table: str, wanted: tuple[str, ...]) -> dict[str, dict[str, str]]:
+        """Those of the wanted columns that this version has."""
         present = {
             name for (name,) in self._rows(table, "SELECT name FROM pragma_table_info(?)", table)
         }
-        columns = [name for name in _SESSION_COLUMNS if name in present]
+        columns = [name for name in wanted if name in present]
         selected = ", ".join(f"CAST({name} AS BLOB)" for name in columns)
-        for row in self._rows(table, f"SELECT {selected} FROM {table}"):
-            session = dict(zip(columns, map(_text, row), strict=True))
-            self._sessions[session.get("id", "")] = session
+        rows = self._rows(table, f"SELECT {selected} FROM {table}")
+        records = (dict(zip(columns, map(_text, row), strict=True)) for row in rows)
+        return {record.get("id", ""): record for record in records}
 
     def _sum(self, table: str) -> None:
         sql = f"""SELECT CAST(session_id AS BLOB), count(*), total(time_updated % 1000000007),
@@ -104,7 +109,8 @@ class _Store:
     def read(self, session: str, faults: Faults) -> Update:
         row = self._sessions.get(session, {})
         fork = {"sessionID": row.get("fork_session_id")}
-        info = {**row, "id": session, "parentID": row.get("parent_id"), "fork": fork}
+        project = self._projects.get(row.get("project_id", ""), {})
+        info = {**project, **row, "id": session, "parentID": row.get("parent_id"), "fork": fork}
         conversation = Conversation(info, faults)
         if self._is_in_version_2(session):
             self._add_version_2(session, conversation)
