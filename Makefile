@@ -4,7 +4,10 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 AGENTS ?= $(VENV)/agents
 
-.PHONY: demo test test-agents lint format
+DATA ?= ../shared
+PEER := $(VENV)/peer
+
+.PHONY: demo test test-agents lint format bench bench-quality bench-speed
 
 demo: $(READY)
 	$(BIN)/onward demo
@@ -14,6 +17,16 @@ test: $(READY)
 
 test-agents: $(READY) $(AGENTS)/.ready
 	ONWARD_TEST_AGENTS="$(abspath $(AGENTS))" sh tests/live/isolate.sh $(BIN)/pytest tests/live
+
+bench: bench-quality bench-speed
+
+bench-quality: $(READY)
+	$(BIN)/python -m benchmarks.quality $(DATA)
+
+bench-speed: $(READY) $(PEER)
+	sh tests/live/isolate.sh $(BIN)/python -m benchmarks.speed $(DATA) --tenfold \
+		--peer $(PEER)/agentsview/bin/agentsview
+	$(BIN)/python -m benchmarks.cursor
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,3 +46,7 @@ $(READY): pyproject.toml constraints.txt
 $(AGENTS)/.ready: tests/live/install.sh
 	sh $< "$(AGENTS)"
 	touch $@
+
+$(PEER): | $(READY)
+	$(BIN)/pip install --quiet --no-deps --target $@ agentsview==0.46.1
+	chmod +x $@/agentsview/bin/agentsview

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,3 +36,18 @@ def scratch_home() -> Iterator[Path]:
         }
         with mock.patch.dict(os.environ, environment, clear=True):
             yield home
+
+
+@contextmanager
+def grown_home(data: Path, megabytes: int) -> Iterator[Path]:
+    with scratch_home() as home:
+        command = [sys.executable, data / "tools/grow_home.py", home, str(megabytes)]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+        yield home
+
+
+def timed(command: list[str], **settings: object) -> float:
+    """Seconds for the whole process."""
+    start = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, **settings)
+    return time.perf_counter() - start

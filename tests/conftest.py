@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from onward import Onward
 
+from support.embedding import running_endpoint
 from support.repos import make_repo
 
 settings.register_profile(
@@ -34,6 +35,7 @@ def bare_environment(tmp_path_factory):
         "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode")),
         "GIT_CONFIG_NOSYSTEM": "1",
         "LANG": "C.UTF-8",
+        "HF_HUB_OFFLINE": "1",
     }
 
 
@@ -61,3 +63,10 @@ def repo(user_home, monkeypatch):
 def onward(repo):
     with Onward(catch_up_seconds=60) as opened:
         yield opened
+
+
+@pytest.fixture
+def endpoint():
+    """The home is set to use it. Ask for it before `onward`, which reads its settings once."""
+    with running_endpoint() as server:
+        yield server

@@ -1,9 +1,12 @@
 """The `onward` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Imports make many objects and no garbage: collecting as often as usual costs a tenth more.
+    gc.set_threshold(100_000)
     arguments = sys.argv[1:]
     name_at = 0
     while arguments[name_at:] and arguments[name_at].startswith(("--home", "--project")):

@@ -116,6 +116,31 @@ class Stores:
         homes = [self.home, default_home()] if self.is_local else [self.home]
         return [MemoryStore(self._open(MEMORY_SCHEMA, home)) for home in homes]
 
+    @property
+    def shared_home(self) -> str:
+        """For what serves every project, and so is never in one project's local home."""
+        return default_home() if self.is_local else self.home
+
+    @property
+    def has_docs(self) -> bool:
+        """Asked first, so that a home without docs never pays for loading their code."""
+        return os.path.isdir(os.path.join(self.home, "docs"))
+
+    @cached_property
+    def vectors(self) -> Database:
+        from onward.semantic.store import SCHEMA
+
+        return self._open(SCHEMA)
+
+    def erase_vectors(self, sessions: list[str], memories: list[str]) -> bool:
+        """Call once these refs are forgotten. False if a reader put part of it off."""
+        from onward.history.passages import unforked
+        from onward.semantic import store
+
+        if not store.exists(self.home):
+            return True
+        return store.erase(self.vectors, unforked(self.history, sessions), memories)
+
     @cached_property
     def snapshots(self) -> SnapshotStore:
         return SnapshotStore(self.memory_stores[0].db)
@@ -165,7 +190,8 @@ class Stores:
 
     def log_folders(self, agent: Agent) -> list[str]:
         settings = self._settings(agent)
-        added = [absolute(folder, self.home) for folder in settings.folders if settings.enabled]
+        named = [absolute(folder, self.home) for folder in settings.folders if settings.enabled]
+        added = [each for folder in named for each in agent.log_folders_in(folder)]
         return agent.log_folders() + added if self._discovers(agent) else added
 
     def find_logs(self, agent: Agent) -> Iterable[str] | None:

@@ -1,7 +1,7 @@
 """Reading logs, importing, exporting, forgetting and projects."""
 
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,19 +10,19 @@ from onward.agents.registry import agent_name
 from onward.api.base import Home
 from onward.base import paths
 from onward.base.checkout import find_checkout
-from onward.base.errors import UsageError
+from onward.base.errors import OnwardError, UsageError
 from onward.base.home import AnyPath, absolute, default_home, receipts_of_lost_home
 from onward.base.paging import Page, Pager
 from onward.base.projects import DECLARED
-from onward.history import forgetting, sources
+from onward.history import sources
 from onward.history.ingest import IngestReport, Progress, ingest
 from onward.history.sources import Source
-from onward.recall import overview
 from onward.recall.memories import Memories
-from onward.recall.overview import Project, Status
 from onward.stores import Stores
 
 if TYPE_CHECKING:
+    from onward.recall.embedding import Embedded
+    from onward.recall.overview import Project, Status
     from onward.transfer.bundle import Imported
     from onward.transfer.exporting import Exported
     from onward.transfer.local_home import Initialised
@@ -83,6 +83,7 @@ class DataMethods(Home):
                 if store.get(memory.memory):
                     store.forget(memory.memory)
                     self._note_scrubbed(store.db.scrub())
+            self._note_scrubbed(self._stores.erase_vectors([], [memory.memory]))
             return Forgotten([memory.memory])
         if self._stores.sessions.split(ref)[1] is not None:
             raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
@@ -91,12 +92,16 @@ class DataMethods(Home):
         )
 
     def _forget_sessions(self, sessions: list[str], block: bool) -> Forgotten:
+        from onward.history import forgetting
+
         erased = forgetting.forget(self._stores.history, sessions, block=block)
         self._note_scrubbed(forgetting.scrub(self._stores.history))
+        self._note_scrubbed(self._stores.erase_vectors(erased, []))
         if self._stores.is_local:
             with closing(Stores(default_home(), self._stores.cwd)) as default:
                 if forgetting.forget(default.history, sessions, block=block):
                     self._note_scrubbed(forgetting.scrub(default.history))
+                    self._note_scrubbed(default.erase_vectors(erased, []))
         return Forgotten(erased)
 
     def _note_scrubbed(self, completely: bool) -> None:
@@ -124,6 +129,39 @@ class DataMethods(Home):
             progress=progress,
         )
 
+    def missing_model(self) -> str | None:
+        """The hub name of the model that `embed` would download, if it would."""
+        from onward.semantic import model
+
+        settings = self._stores.config.embedding
+        with suppress(OnwardError):
+            model.require_extra(settings)
+            return model.missing_download(settings, self._stores.shared_home)
+        return None
+
+    def embed(
+        self,
+        *,
+        limit: int | None = None,
+        batch: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Embedded":
+        """Fetch the model if need be, and give vectors to what has none, or to about `limit`.
+
+        `progress` counts sessions. Stopping at any point loses next to nothing.
+        """
+        from onward.recall import embedding
+
+        if (limit or 0) < 0 or not 0 <= (batch or 0) <= 2_048:
+            raise UsageError("A limit cannot be negative, and a batch is 1 to 2,048 texts.")
+        downloaded = embedding.fetch_model(self._stores)
+        self.ingest()
+        done = embedding.embed(
+            self._stores, lambda count: limit is None or count < limit, progress, batch=batch
+        )
+        done.downloaded = downloaded
+        return done
+
     def sources(
         self, *, agent: str | None = None, limit: int = 1_000, cursor: str | None = None
     ) -> Page[Source]:
@@ -133,10 +171,14 @@ class DataMethods(Home):
         chosen = [each for each in found if not agent or each.agent == agent_name(agent)]
         return pager.page(chosen, lambda source: source.source)
 
-    def status(self) -> Status:
+    def status(self) -> "Status":
+        from onward.recall import overview
+
         return overview.status(self._current())
 
-    def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> Page[Project]:
+    def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> "Page[Project]":
+        from onward.recall import overview
+
         pager = Pager("projects", limit, cursor)
         return pager.page(overview.list_projects(self._current()), lambda each: each.project)
 
@@ -152,17 +194,19 @@ class DataMethods(Home):
         stores = self._stores
         return (stores.find_project(name) if name else stores.place).project
 
-    def _described(self, project: str) -> Project:
+    def _described(self, project: str) -> "Project":
+        from onward.recall import overview
+
         return overview.describe_project(self._stores, project)
 
-    def merge_projects(self, source: str, into: str) -> Project:
+    def merge_projects(self, source: str, into: str) -> "Project":
         """Make all that is filed under one project, now and later, part of another."""
         stores = self._current()
         target = self._project_named(into)
         stores.projects.merge(self._project_named(source), target)
         return self._described(target)
 
-    def exclude_project(self, name: str | None = None, *, forget: bool = False) -> Project:
+    def exclude_project(self, name: str | None = None, *, forget: bool = False) -> "Project":
         """Stop reading a project's logs. With `forget`, erase the sessions already read too."""
         stores = self._stores
         project = self._project_named(name)
@@ -172,7 +216,7 @@ class DataMethods(Home):
             self._forget_sessions(sessions, block=False)
         return self._described(project)
 
-    def include_project(self, name: str | None = None) -> Project:
+    def include_project(self, name: str | None = None) -> "Project":
         project = self._project_named(name)
         self._stores.projects.set_excluded(project, False)
         if not self._stores.is_local and project == self.project:

@@ -1,8 +1,10 @@
 """Briefs, search and reading."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from onward.api.base import Home
+from onward.base.config import DEFAULT_BUDGET
 from onward.base.home import AnyPath
 from onward.base.paging import Page, Pager
 from onward.base.query import Query
@@ -10,20 +12,24 @@ from onward.base.times import When
 from onward.history.sessions import Session
 from onward.memory.revision import tidy_tags
 from onward.recall import snapshots
-from onward.recall.brief import DEFAULT_BUDGET, Brief, build_brief
-from onward.recall.documents import Document, Documents
-from onward.recall.explain import Explanation, explain
 from onward.recall.memories import Memories, MemoryDetail, Selection
 from onward.recall.reading import Conversation, read_session
-from onward.recall.search import Hit, search
+from onward.recall.search import Method, Results, search
 from onward.recall.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from onward.recall.brief import Brief
+    from onward.recall.documents import Document
+    from onward.recall.explain import Explanation
 
 
 class FindingMethods(Home):
     def context(
         self, session: str | None = None, *, budget: int = DEFAULT_BUDGET, full: bool = False
-    ) -> Brief:
+    ) -> "Brief":
         """The brief for this worktree, or for one session. `full` details a finished one too."""
+        from onward.recall.brief import build_brief
+
         return build_brief(self._current(), session, budget, full)
 
     def search(
@@ -31,6 +37,9 @@ class FindingMethods(Home):
         query: str,
         *,
         exact: bool = False,
+        keyword: bool = False,
+        threshold: float | None = None,
+        fusion: str | None = None,
         kind: str | None = None,
         type: str | None = None,
         status: str | None = None,
@@ -43,25 +52,26 @@ class FindingMethods(Home):
         all_projects: bool = False,
         limit: int = 20,
         cursor: str | None = None,
-    ) -> Page[Hit]:
+    ) -> Results:
         """Any string is a query. `exact` finds it as a substring, in any letter case.
 
+        Meaning counts too where there is a model, unless `keyword` is set.
         `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
         """
         stores = self._current()
         scope = stores.scope(all_projects, agent, source, since, until)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent)
         question = ("search", query, exact, kind, wanted, scope.projects, source, since, until)
-        return search(
-            stores, Query(query, exact), scope, kind, wanted, Pager(question, limit, cursor)
-        )
+        method = Method(keyword, fusion, threshold)
+        pager = Pager((question, method), limit, cursor)
+        return search(stores, Query(query, exact), scope, kind, wanted, pager, method)
 
     def sample_query(self) -> str | None:
         """Words from a recent session's title that `search` finds among all projects."""
         for session in self.sessions(all_projects=True).items:
             words = [term for term in Query(session.title).terms if term.isalpha()]
             query = " ".join([word for word in words if len(word) > 3][:3] or words[:1])
-            if query and self.search(query, all_projects=True, limit=1).items:
+            if query and self.search(query, keyword=True, all_projects=True, limit=1).items:
                 return query
         return None
 
@@ -94,13 +104,15 @@ class FindingMethods(Home):
 
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
-    ) -> Conversation | MemoryDetail | Snapshot | Document:
+    ) -> "Conversation | MemoryDetail | Snapshot | Document":
         """Whatever a ref names. For a message, that is the exchange which it is part of."""
         stores = self._stores
         match stores.kind_of(ref):
             case "memory":
                 return Memories(stores).detail(ref)
             case "doc":
+                from onward.recall.documents import Documents
+
                 return Documents(stores).open(ref)
             case "snapshot":
                 return snapshots.shown(stores, stores.snapshots.resolve(ref))
@@ -118,7 +130,9 @@ class FindingMethods(Home):
         all_projects: bool = False,
         limit: int = 20,
         cursor: str | None = None,
-    ) -> Explanation:
+    ) -> "Explanation":
         """The sessions that changed a file or folder, then those that only read it."""
+        from onward.recall.explain import explain
+
         pager = Pager(("explain", str(path), all_projects), limit, cursor)
         return explain(self._current(), str(path), all_projects, pager)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from onward.api.base import Home
-from onward.base.home import default_home
 
 if TYPE_CHECKING:
     from threading import Event
@@ -16,11 +15,6 @@ if TYPE_CHECKING:
 
 
 class HostingMethods(Home):
-    @property
-    def _settings_home(self) -> str:
-        """Agents' settings serve every project, so they never name one project's home."""
-        return default_home() if self._stores.is_local else self.home
-
     def setup(
         self,
         agents: Iterable[str] = (),
@@ -32,7 +26,7 @@ class HostingMethods(Home):
         """Wire these agents, or all that are installed. A file that is refused stops no other."""
         from onward.hosts.setup import PARTS, Installer
 
-        installer = Installer(self._settings_home, ["hooks"] if hooks_only else PARTS, remove)
+        installer = Installer(self._stores.shared_home, ["hooks"] if hooks_only else PARTS, remove)
         return installer.run([agents] if isinstance(agents, str) else agents, dry_run)
 
     def continuation(self, agent: str, session: str | None = None) -> "Launch":
@@ -44,7 +38,7 @@ class HostingMethods(Home):
     def doctor(self) -> "Diagnosis":
         from onward.hosts.doctor import diagnose
 
-        return diagnose(self._stores, self._settings_home)
+        return diagnose(self._stores, self._stores.shared_home)
 
     def catch_up(self, stop: "Event", report: Callable[[str], None] = lambda _: None) -> None:
         """Do the daemon's work once, or until `stop` is set. Any thread may call this."""
@@ -63,7 +57,7 @@ class HostingMethods(Home):
     def install_daemon(self) -> "Service":
         from onward.hosts import service
 
-        return service.install(self._settings_home)
+        return service.install(self._stores.shared_home)
 
     def uninstall_daemon(self) -> "Service":
         from onward.hosts import service

@@ -9,7 +9,6 @@ from onward.base.paging import Page, Pager
 from onward.base.times import When
 from onward.memory.revision import tidy_tags
 from onward.recall import snapshots
-from onward.recall.brief import handoff_from_log
 from onward.recall.memories import Memories, Memory, MemoryDetail, Selection
 from onward.recall.remembering import Files, Remembering, Saved
 from onward.recall.snapshots import Replay, SavedSnapshot, Snapshot
@@ -126,6 +125,8 @@ class MemoryMethods(Home):
         snapshots.require_folder(self._stores.place)
         source = title = None
         if text is None:
+            from onward.recall.brief import handoff_from_log
+
             source, title, text = handoff_from_log(self._current(), session)
         if todo:
             Remembering(self._stores).todo(todo)

@@ -1,7 +1,7 @@
 """`config.toml` in the home. Every setting is optional."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -9,6 +9,8 @@ from msgspec import Meta, Struct
 from onward.base.errors import OnwardError
 
 FILE_NAME = "config.toml"
+DEFAULT_BUDGET = 1_000
+_CHOICES = {"fusion", "provider"}
 
 
 class _Table(Struct, forbid_unknown_fields=True):
@@ -23,14 +25,35 @@ class AgentSettings(_Table):
 
 class BriefSettings(_Table):
     # Hosts keep only a preview of more than 10,000 bytes.
-    budget: Annotated[int, Meta(ge=50, le=2_000)] = 1_000
+    budget: Annotated[int, Meta(ge=50, le=2_000)] = DEFAULT_BUDGET
     """Tokens that a hook injects."""
+
+
+class SearchSettings(_Table):
+    fusion: Literal["weighted", "rrf"] = "weighted"
+    threshold: Annotated[float, Meta(ge=-1, le=1)] | None = None
+    """The least similarity of a hit that shares no word. By default it suits the model."""
+
+
+class EmbeddingSettings(_Table):
+    provider: Literal["onnx", "ollama", "openai", "none"] = "onnx"
+    model: str = ""
+    """A hub name or a folder; for an endpoint, the name that it knows the model by."""
+    url: str = ""
+    allow_remote: bool = False
+    """Must be set for a URL that is not loopback, since text then leaves the machine."""
+    api_key_env: str = ""
+    """The name of the variable that holds the endpoint's key."""
+    query_prefix: str = ""
+    text_prefix: str = ""
 
 
 class Config(_Table):
     discover: bool = True
     agents: dict[str, AgentSettings] = {}
     brief: BriefSettings = msgspec.field(default_factory=BriefSettings)
+    search: SearchSettings = msgspec.field(default_factory=SearchSettings)
+    embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)
 
 
 def load(home: str) -> Config:
@@ -49,5 +72,6 @@ def load(home: str) -> Config:
 
 def _in_lower_case(value: object) -> object:
     if isinstance(value, dict):
-        return {key.lower(): _in_lower_case(each) for key, each in value.items()}
+        lowered = {key.lower(): _in_lower_case(each) for key, each in value.items()}
+        return lowered | {key: str(lowered[key]).lower() for key in _CHOICES & lowered.keys()}
     return value

@@ -1,11 +1,16 @@
 """Telling whether a file has changed."""
 
-import hashlib
 import os
 import stat
 
 # A larger file is data rather than code, and hashing it would hold up a hook.
 _LARGEST_READ = 8 * 1024 * 1024
+
+
+def _sha256(data: bytes) -> str:
+    import hashlib  # It loads OpenSSL, which most searches and hooks can do without.
+
+    return hashlib.sha256(data).hexdigest()
 
 
 def file_hash(path: str) -> str | None:
@@ -17,11 +22,11 @@ def file_hash(path: str) -> str | None:
         if status.st_size > _LARGEST_READ:
             return f"{status.st_size}:{status.st_mtime_ns}"
         with open(path, "rb") as file:
-            return hashlib.sha256(file.read().replace(b"\r\n", b"\n")).hexdigest()[:20]
+            return _sha256(file.read().replace(b"\r\n", b"\n"))[:20]
     except (OSError, ValueError):
         return None
 
 
 def stable_id(*parts: object) -> str:
     """Sixteen hexadecimal digits that are the same wherever these parts are."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+    return _sha256(ascii(parts).encode())[:16]

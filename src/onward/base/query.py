@@ -1,9 +1,11 @@
 """Turning anything a person types into an FTS5 query."""
 
 import re
+from functools import cached_property
 from itertools import pairwise
 
 from onward.base.errors import UsageError
+from onward.base.periods import Period, period_in
 from onward.base.text import plain
 from onward.base.words import UNSPACED, identifier_parts, spaced
 
@@ -11,6 +13,10 @@ MAX_QUERY_LENGTH = 10_000
 _MAX_TERMS = 48
 _WORD = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+"
 _QUOTED = r'["“„]([^"“”„]+)["”“]'
+_ERROR_LIKE = (
+    r"[a-z](?:Error|Exception)\b|\b(?:[Ee]rror|fatal|panic|FAIL(?:ED)?|ERR)[:\[!]|\bFAILED\b"
+    r"|Traceback|\bE[A-Z]{4,}\b|[Nn]o such file|not found|[Pp]ermission denied|exit (?:code|status)"
+)
 _STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -37,11 +43,40 @@ class Query:
         self.phrases = [phrase for each in quoted if (phrase := " ".join(_words(each)))]
         self.literal = quoted[0] if quoted and len(quoted[0]) + 2 == len(self.text) else self.text
         """What a substring search looks for."""
-        chunks = (self.text if exact else re.sub(_QUOTED, " ", self.text)).split()
-        terms = [term for chunk in chunks for term in _terms(chunk)]
-        telling = [term for term in terms if not _STOP_WORDS.issuperset(term.split())]
+        self._unquoted = self.text if exact else re.sub(_QUOTED, " ", self.text)
+        terms = _terms_in(self._unquoted)
+        telling = _telling(terms)
+        # "In March" says when, not what. A date in figures may be part of a name as well.
+        if (period := self.period()) and re.search("[a-z]", period.words):
+            telling = _telling(_terms_in(self._without(period.words))) or telling
         chosen = telling if telling or self.phrases else terms
         self.terms = list(dict.fromkeys(self.phrases + chosen))[:_MAX_TERMS]
+
+    def _without(self, words: str) -> str:
+        return re.sub(re.escape(words), " ", self._unquoted, count=1, flags=re.IGNORECASE)
+
+    @cached_property
+    def looks_like_an_error(self) -> bool:
+        return bool(re.search(_ERROR_LIKE, self.text))
+
+    def period(self, latest: int | None = None) -> Period | None:
+        """The time that it asks about. A date in a pasted error is no such thing."""
+        period = None if self.exact else period_in(self._unquoted, latest)
+        return None if not period or self.looks_like_an_error else period
+
+    @property
+    def has_meaning(self) -> bool:
+        """False where only these very characters will do, as for a phrase, a path or a hash."""
+        is_name = " " not in self.text and not re.fullmatch(
+            r"(?:[^\W\d_]|[-'’?？。，])+", self.text
+        )
+        return bool(self.terms) and not (self.exact or self.phrases or is_name)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Telling words that follow one another."""
+        words = [word for word in _words(self._unquoted) if word in self.terms]
+        return list(dict.fromkeys(pair for pair in pairwise(words) if pair[0] != pair[1]))
 
     def may_be_cut_short(self, term: str) -> bool:
         """Whether a term that is nowhere as it stands may be tried as the start of a word."""
@@ -68,6 +103,14 @@ def quote(term: str) -> str:
 
 def _words(text: str) -> list[str]:
     return re.findall(_WORD, spaced(text).lower())
+
+
+def _terms_in(text: str) -> list[str]:
+    return [term for chunk in text.split() for term in _terms(chunk)]
+
+
+def _telling(terms: list[str]) -> list[str]:
+    return [term for term in terms if not _STOP_WORDS.issuperset(term.split())]
 
 
 def _terms(chunk: str) -> list[str]:

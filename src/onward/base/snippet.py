@@ -7,10 +7,10 @@ from typing import Any
 import apsw
 
 from onward.base.query import Query
-from onward.base.words import IDENTIFIER_PART, TOKENIZER, UNSPACED, spaced
+from onward.base.words import IDENTIFIER_PART, TOKENIZER, UNSPACED, has_unspaced, spaced
 
 SNIPPET_WIDTH = 240
-_WORD = r"\b[CcFfGg](?:\+\+|#)|[^\W_]+"
+_WORD = r"\b[CcFfGg](?:\+\+|#)|(?<![^\W_])[^\W_]*?(?i:{})[^\W_]*"
 
 Span = tuple[int, int]
 
@@ -35,6 +35,9 @@ class Matcher:
         words = [] if query.exact else words
         self._stems = {stem for word in words for stem in stems(word)}
         self._prefixes = tuple(stem for prefix in prefixes for stem in stems(prefix)[-1:])
+        # A stem starts as its word does, which spares stemming nearly all the others.
+        starts = {re.escape(stem[: 1 + (len(stem) > 2)]) for stem in self._stems}
+        self._word = _WORD.format("|".join([*sorted(starts), r"[^\W\x00-\x7f]"]))
         unspaced = [term for term in query.terms if not term.isascii() and not query.exact]
         self._unspaced = [
             term.replace(" ", "") for term in unspaced if re.fullmatch(f"[ {UNSPACED}]+", term)
@@ -57,8 +60,8 @@ class Matcher:
         found = []
         for term in self._unspaced:
             found += [(each.span(), term) for each in re.finditer(term, text)]
-        latin = text if text.isascii() else re.sub(f"[{UNSPACED}]", " ", text)
-        for word in re.finditer(_WORD, latin) if self._stems else ():
+        latin = re.sub(f"[{UNSPACED}]", " ", text) if has_unspaced(text) else text
+        for word in re.finditer(self._word, latin) if self._stems else ():
             if stem := self._stem_of(word[0]):
                 found.append((word.span(), stem))
             elif not word[0][1:].islower():

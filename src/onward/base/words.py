@@ -16,13 +16,21 @@ _SPELLED_OUT = {"++": "plusplus", "#": "sharp"}
 _LANGUAGE_NAME = r"\b([CcFfGg])(\+\+|#)(?!\w)"
 
 
+def has_unspaced(text: str) -> bool:
+    """Roughly. Asked first, since a pattern with all those letters takes long to compile."""
+    return not text.isascii() and any(
+        "\u0e01" <= each <= "\u17b3" or "\u3040" <= each <= "\ufaff" or each >= "\U00020000"
+        for each in set(text)
+    )
+
+
 def spaced(text: str) -> str:
     """Each character of an unspaced script as a word of its own, and C++ as more than "c"."""
     if "++" in text or "C#" in text or "c#" in text or "F#" in text:
         text = re.sub(_LANGUAGE_NAME, lambda name: name[1] + _SPELLED_OUT[name[2]], text)
-    if text.isascii():
-        return text
-    return re.sub(f"[{UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text.replace("ß", "ss"))
+    if has_unspaced(text):
+        text = re.sub(f"[{UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text)
+    return text.replace("ß", "ss")
 
 
 def identifier_parts(text: str) -> list[str]:

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
+from onward.base.config import DEFAULT_BUDGET
 from onward.cli import output
 from onward.cli.options import open_onward, reporting
-from onward.recall.brief import DEFAULT_BUDGET, Brief
+from onward.recall.brief import Brief
 
 
 @click.command()

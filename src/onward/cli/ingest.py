@@ -41,14 +41,15 @@ def print_report(done: IngestReport) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Progress | None]:
+def progress_bar(title: str, of_bytes: bool = True) -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
     from rich import progress
     from rich.console import Console
 
-    columns = title, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn()
+    amount = progress.DownloadColumn() if of_bytes else progress.MofNCompleteColumn()
+    columns = title, progress.BarColumn(), amount, progress.TimeRemainingColumn()
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

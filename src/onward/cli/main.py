@@ -1,5 +1,6 @@
 """The root command. Each subcommand's module is imported only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -44,7 +45,13 @@ _GROUPS = {
         "memory": "memory",
     },
     "Docs": {"docs": "docs"},
-    "Data": {"ingest": "ingest", "import": "transfer", "export": "transfer", "project": "project"},
+    "Data": {
+        "ingest": "ingest",
+        "import": "transfer",
+        "export": "transfer",
+        "embed": "embed",
+        "project": "project",
+    },
     "Serve": dict.fromkeys(("serve", "daemon", "hook"), "serving"),
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
@@ -96,7 +103,9 @@ def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    sys.exit(_invoke(sys.argv[1:]))
+    status = _invoke(sys.argv[1:])
+    gc.freeze()  # Spares the collections that tearing the interpreter down would run.
+    sys.exit(status)
 
 
 def _invoke(arguments: list[str]) -> int:

@@ -9,12 +9,18 @@ from onward.base.text import one_line
 from onward.cli import output
 from onward.cli.memory import staleness, tag_option
 from onward.cli.options import TAKES_ANY_TEXT, TEXT, history_filters, open_onward, paging, reporting
-from onward.recall.search import KINDS, Hit
+from onward.recall.hits import Hit
+from onward.recall.search import KINDS
 
 
 @click.command(context_settings=TAKES_ANY_TEXT)
 @click.argument("query", nargs=-1, required=True, type=TEXT)
 @click.option("--exact", is_flag=True, help="Find the query as a substring, in any letter case.")
+@click.option("--keyword", is_flag=True, help="By words alone, without the model.")
+@click.option(
+    "--threshold", type=float, metavar="0-1", help="The least similarity of a hit by meaning."
+)
+@click.option("--fusion", metavar="HOW", help="How words and meaning combine: weighted or rrf.")
 @click.option("--kind", metavar="KIND", help=f"Only one of: {', '.join(KINDS)}.")
 @click.option("--type", metavar="TYPE", help="Only memories of this type.")
 @click.option("--status", metavar="STATUS", help="Only memories with this status.")
@@ -37,6 +43,8 @@ def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
     options["status"] = options["status"] or ("all" if everything else None)
     page = onward.search(" ".join(query), **options)
     output.report(page, lambda page: print_hits(onward, page, options["all_projects"]))
+    if page.notice:
+        output.note(page.notice)
 
 
 def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
@@ -50,8 +58,9 @@ def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
             if hit.kind == "history"
             else hit.status != "active" and hit.status
         )
+        alike = hit.folded and f"(+{hit.folded} like it)"
         about = output.joined(
-            times.local(hit.at), hit.role or hit.type or hit.kind, project, detail
+            times.local(hit.at), hit.role or hit.type or hit.kind, project, detail, alike
         )
         output.line(
             output.ref(onward.short_ref(hit.ref)), output.dim(about), staleness(hit.stale_files)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +19,7 @@ from onward.cli.options import combined, confirm, open_onward, reporting, settin
 if TYPE_CHECKING:
     from onward.hosts.setup import Setup
 
+_EMBEDDED_AT_SETUP = 200
 _PART_NAMES = {"server": "MCP server"}
 _DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 
@@ -63,6 +65,25 @@ def _wire(onward: Onward, dry_run: bool, **choices: Any) -> "Setup":
     return plan
 
 
+def _offer_model(onward: Onward) -> bool:
+    """Setup succeeds without it. The MCP server, the daemon or `embed` does the long part."""
+    if not (name := onward.missing_model()):
+        return False
+    question = f"Download {name} from Hugging Face, to search by meaning?"
+    can_ask = sys.stdin and sys.stdin.isatty()
+    if not (setting("yes") or (can_ask and click.confirm(question, default=True, err=True))):
+        output.note("`onward embed` adds search by meaning whenever you want it.")
+        return False
+    try:
+        done = onward.embed(limit=_EMBEDDED_AT_SETUP)
+    except OnwardError as error:
+        output.warn([f"{error.message} `onward embed` tries again."])
+        return False
+    if done.remaining:
+        output.note("Older sessions are embedded while agents run, or at once by `onward embed`.")
+    return True
+
+
 def _finish(plan: "Setup", **more: object) -> None:
     steps = ([label(name), step] for name, step in plan.left_to_you.items())
     output.report(msgspec.to_builtins(plan) | more, lambda _: output.section("Left to you", steps))
@@ -86,6 +107,7 @@ def setup(no_model: bool, **choices: Any) -> None:
         return
     with progress_bar("Reading logs") as progress:
         output.warn(onward.ingest(progress=progress).warnings)
+    has_model = not no_model and _offer_model(onward)
     found = [each for each in onward.status().agents if each.sessions]
     query = onward.sample_query()
     if not setting("json"):
@@ -95,7 +117,7 @@ def setup(no_model: bool, **choices: Any) -> None:
             output.section("Try", [[f"onward search --all-projects {shlex.quote(query)}"]])
         else:
             output.line("No sessions yet. Work as usual; `onward demo` shows what is to come.")
-    _finish(plan, found=found, sample_query=query)
+    _finish(plan, found=found, sample_query=query, model_fetched=has_model)
 
 
 @click.group()

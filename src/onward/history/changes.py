@@ -56,12 +56,16 @@ def find_changes(db: Database, chosen: Iterable[Agent], find_logs: Finder) -> Ch
             continue
         sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
         stamps = dict(db.rows(sql, agent.name))
-        # Logs once named by path, or found under another environment, are followed too.
-        found = {valid_unicode(path): path for path in paths}
-        for name, path in ({name: name for name in stamps} | found).items():
+        is_one_file = type(agent).files_of is Agent.files_of
+        for name, path in _followed(paths, stamps):
             if passed_over and stable_id(name) in passed_over:
                 continue
             try:
+                # Every command does this for every log, so the usual case takes a short cut.
+                if is_one_file:
+                    status = os.stat(path)
+                    if stamps.get(name) == f"{status.st_size}:{status.st_mtime_ns}":
+                        continue
                 log = Log.at(agent.name, path)
             except (FileNotFoundError, NotADirectoryError):
                 if name in stamps:
@@ -72,3 +76,9 @@ def find_changes(db: Database, chosen: Iterable[Agent], find_logs: Finder) -> Ch
                 if log.stamp != stamps.get(name) and os.path.isfile(path):
                     changed.append(log)
     return Changes(sorted(changed, key=lambda log: -log.modified), gone)
+
+
+def _followed(paths: Iterable[str], known: dict[str, str]) -> Iterable[tuple[str, str]]:
+    """Names and paths. Logs once named by path, or found under another environment, count too."""
+    new = {valid_unicode(path): path for path in paths if path not in known}
+    return (dict(zip(known, known, strict=True)) | new).items()

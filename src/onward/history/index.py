@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from onward.base.database import Database
+from onward.base.text import one_line
 from onward.base.words import indexable
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, SEARCH_TABLE, id_range, message_id
 
@@ -63,7 +64,8 @@ def last_prose(db: Database, ref: str) -> str:
     return indexable(pieces(text, False)[-1]) if text else ""
 
 
-def add(db: Database, session: int, rows: Iterable[Row]) -> None:
+def add(db: Database, session: int, rows: list[Row]) -> None:
+    db.run("UPDATE sessions SET pieces = pieces + ? WHERE id = ?", len(rows), session)
     base = session << SESSION_SHIFT
     db.run_many(
         "INSERT INTO search (rowid, text, previous) VALUES (?, ?, ?)",
@@ -71,7 +73,21 @@ def add(db: Database, session: int, rows: Iterable[Row]) -> None:
     )
 
 
+def add_title(db: Database, session: int, replace: bool = False) -> None:
+    """A title that someone gave it is row 0. One taken from its first prompt adds nothing."""
+    if replace:
+        remove_message(db, message_id(session, 0))
+    title, inherited = db.rows("SELECT title, inherited FROM sessions WHERE id = ?", session)[0]
+    sql = "SELECT text FROM messages WHERE id BETWEEN ? AND ? AND kind IN ('prompt', 'task')"
+    firsts = (db.value(f"{sql} LIMIT 1", *id_range(session, at)) for at in (1, inherited + 1))
+    start = " ".join((title or "").removesuffix("…").split())
+    if start and not any(one_line(first or "", 2_000).startswith(start) for first in firsts):
+        sql = "INSERT INTO search (rowid, text, previous) VALUES (?, ?, '')"
+        db.run(sql, session << SESSION_SHIFT, indexable(title))
+
+
 def remove(db: Database, session: int) -> None:
+    db.run("UPDATE sessions SET pieces = 0 WHERE id = ?", session)
     first, after = session << SESSION_SHIFT, session + 1 << SESSION_SHIFT
     db.run("DELETE FROM search WHERE rowid >= ? AND rowid < ?", first, after)
 
@@ -99,5 +115,6 @@ def refill(db: Database, session: int) -> None:
         "SELECT id - ?, role, text FROM messages WHERE id BETWEEN ? AND ? AND searchable",
         (message_id(session, 0), *id_range(session)),
     )
-    add(db, session, rows_for(messages))
+    add(db, session, list(rows_for(messages)))
+    add_title(db, session)
     db.run("UPDATE sessions SET indexed = 1 WHERE id = ?", session)

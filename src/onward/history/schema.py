@@ -64,6 +64,7 @@ SCHEMA = Schema(
             messages INTEGER NOT NULL,
             spoken INTEGER NOT NULL,
             indexed INTEGER NOT NULL,
+            pieces INTEGER NOT NULL DEFAULT 0,  -- its rows in the search table
             digest TEXT                  -- of what an import brought
         ) STRICT;
         CREATE INDEX sessions_by_project ON sessions (project, updated_at);

@@ -42,6 +42,8 @@ class Writer:
         project = folder = None
         if session.folder_hint and not session.cwd:
             session.cwd = self._folder_for(agent, session.folder_hint)
+        if update.root:
+            self._projects.locate(update.root, session.remote, in_git=True)
         if session.cwd:
             project, folder = self._place(session.cwd, session).project, session.cwd
             if session.last_cwd and session.last_cwd != session.cwd:
@@ -127,6 +129,8 @@ class Writer:
     def store(self, source: int, prepared: Prepared) -> None:
         """Call inside a transaction."""
         db, update = self.db, prepared.update
+        sql = "SELECT title FROM sessions WHERE ref = ?"
+        old_title = db.value(sql, prepared.ref) if update.after else None
         session = self._store_session(source, prepared)
         db.run_many(
             "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable)"
@@ -159,6 +163,8 @@ class Writer:
         if keys := [message.key for message in update.messages if message.key]:
             copies.settle(db, session, keys)
         copies.describe_by_own_turns(db, session)
+        if db.value("SELECT title IS NOT ? FROM sessions WHERE id = ?", old_title, session):
+            index.add_title(db, session, replace=bool(update.after))
 
     def _store_session(self, source: int, prepared: Prepared) -> int:
         db, update = self.db, prepared.update

@@ -15,6 +15,8 @@ from onward.stores import Stores
 
 # Work is done in slices this long, so that a request to stop is heard soon.
 _SLICE_SECONDS = 2
+# Embedding a large home takes hours, and logs must not wait for it.
+_SECONDS_WITHOUT_READING = 30
 
 Opener = Callable[[], Stores]
 Reporter = Callable[[str], None]
@@ -28,8 +30,32 @@ def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
             stores.catch_up()
             while stores.behind and stores.made_progress and not stop.is_set():
                 stores.catch_up()
+            _embed_backlog(stores, stop)
     except EXPECTED as error:
         report(explained(error).message)
+
+
+def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
+    """On one core, half of the time, and in one process only. It never downloads."""
+    from onward.recall.embedding import embed, has_backlog
+
+    caught_up = resumed = time.monotonic()
+
+    def goes_on(_: int) -> bool:
+        nonlocal caught_up, resumed
+        stop.wait(time.monotonic() - resumed)
+        if time.monotonic() - caught_up > _SECONDS_WITHOUT_READING:
+            stores.catch_up()
+            caught_up = time.monotonic()
+        resumed = time.monotonic()
+        return not stop.is_set()
+
+    try:
+        if not stop.is_set() and has_backlog(stores):
+            with locked(stores.home, "embed", patience=0):
+                embed(stores, goes_on, in_background=True)
+    except apsw.BusyError:
+        return
 
 
 def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:

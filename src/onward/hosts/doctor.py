@@ -4,6 +4,7 @@ import os
 import shlex
 import stat
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from shutil import which
 
 from msgspec import Struct
@@ -12,7 +13,8 @@ from onward.agents.contract import Agent
 from onward.agents.registry import agents
 from onward.base import times
 from onward.base.database import Database
-from onward.base.errors import EXPECTED, explained
+from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.base.home import absolute
 from onward.base.hook_state import HookState
 from onward.base.locks import is_held
 from onward.base.text import counted, one_line
@@ -53,6 +55,8 @@ def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
         checks.append(Check("Logs", PROBLEM, explained(error).message))
     for agent in agents().values():
         checks += _wiring(agent, settings_home)
+    with suppress(*EXPECTED):  # A broken config is reported above.
+        checks += _meaning(stores)
     checks += [_handshake(stores.home), *_hook_failures(stores.home)]
     running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
     checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
@@ -87,6 +91,12 @@ def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Chec
 def _sources(stores: Stores) -> Iterator[Check]:
     stores.catch_up()
     read = sources.listing(stores.history)
+    for name, settings in stores.config.agents.items():
+        for folder in settings.folders:
+            if not os.path.isdir(absolute(folder, stores.home)):
+                yield Check(
+                    "Logs", ADVICE, f"config.toml names {folder} for {name}: no such folder."
+                )
     if stores.behind:
         yield Check(
             "Logs", ADVICE, f"{counted(stores.behind, 'log')} not read yet.", "onward ingest"
@@ -101,6 +111,30 @@ def _sources(stores: Stores) -> Iterator[Check]:
     for name in sorted({each.agent for each in read} & agents().keys()):
         if retention := agents()[name].retention():
             yield Check("Logs", OK, f"{agents()[name].label} {retention}; Onward keeps them.")
+
+
+def _meaning(stores: Stores) -> Iterator[Check]:
+    from onward.recall.embedding import has_backlog
+    from onward.semantic import endpoint, model
+
+    name, settings = "Search by meaning", stores.config.embedding
+    try:
+        if settings.provider in ("ollama", "openai"):
+            url = endpoint.address(settings)
+            if settings.allow_remote and not endpoint.is_loopback(url):
+                detail = f"Text leaves the machine: history, memories and queries go to {url}."
+                yield Check(name, ADVICE, detail)
+                return
+        opened = model.open_model(settings, stores.shared_home)
+        opened.embed(["Does it answer?"])
+        if has_backlog(stores):
+            yield Check(name, OK, f"{opened.name}; some text waits for `onward embed`.")
+        else:
+            yield Check(name, OK, f"{opened.name}; all is embedded.")
+    except OnwardError as error:
+        status = {"semantic_off": OK, "no_extra": ADVICE, "no_model": ADVICE}
+        fix = "onward embed" if error.code == "no_model" else None
+        yield Check(name, status.get(error.code, PROBLEM), error.message, fix)
 
 
 def _wiring(agent: Agent, home: str) -> Iterator[Check]:

@@ -4,12 +4,12 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
 
+from onward.base.config import DEFAULT_BUDGET
 from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.mcp.tool import Call, Limit, Tool, about, one_of, paged
 from onward.mcp.wording import RECORD, Wording, facts, lines
 from onward.memory.vocabulary import TYPES
-from onward.recall.brief import DEFAULT_BUDGET
 from onward.recall.documents import Document
 from onward.recall.memories import MemoryDetail
 from onward.recall.reading import Conversation
@@ -51,6 +51,7 @@ class Search(Tool, kw_only=True):
     since: Time = ""
     until: str = ""
     exact: Annotated[bool, about("Match a substring")] = False
+    keyword: Annotated[bool, about("Words only, not meaning")] = False
     all_projects: bool = False
     limit: Limit = 8
     cursor: str = ""
@@ -64,16 +65,18 @@ class Search(Tool, kw_only=True):
             page = call.onward.search(
                 self.query,
                 exact=self.exact,
+                keyword=self.keyword,
                 all_projects=everywhere,
                 limit=self.limit,
                 cursor=cursor,
                 **filters,
             )
+            notice = page.notice and f"Note: {page.notice}"
             if not page.items:
                 wider = "" if everywhere else ", or all_projects=true"
-                return f"Nothing found. Try other words{wider}.", None
+                return lines(f"Nothing found. Try other words{wider}.", notice), None
             hits = (Wording(call.onward).hit(hit, everywhere) for hit in page.items)
-            return lines(RECORD, *hits), page.next_cursor
+            return lines(RECORD, *hits, notice), page.next_cursor
 
         return paged(self.cursor, fetch)
 

@@ -7,10 +7,10 @@ from onward.base import times
 from onward.base.text import one_line
 from onward.history.sessions import Message, Session
 from onward.recall.explain import FileSession
+from onward.recall.hits import Hit
 from onward.recall.layout import code, listed, quoted
 from onward.recall.memories import Memory, MemoryDetail
 from onward.recall.reading import Conversation
-from onward.recall.search import Hit
 from onward.recall.snapshots import Replay, Snapshot
 from onward.snapshots.store import TodoChange
 

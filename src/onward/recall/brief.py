@@ -1,10 +1,9 @@
 """The brief: what the next agent should know before it starts."""
 
-import os
-
 from msgspec import Struct
 
 from onward.base import times
+from onward.base.config import DEFAULT_BUDGET
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import clean, counted, one_line, printable
 from onward.history.sessions import Stored
@@ -15,7 +14,6 @@ from onward.recall.layout import BYTES_PER_TOKEN, Layout, code, listed
 from onward.recall.memory_text import MemoryText
 from onward.stores import Stores
 
-DEFAULT_BUDGET = 1_000
 _RECAP_BUDGET = 1_500
 _STILL_OF_INTEREST = 2 * times.DAY
 
@@ -97,7 +95,7 @@ def _assemble(
     if latest:
         _also_unfinished(stores, layout, latest)
     memories.facts()
-    if not known_until and os.path.isdir(f"{stores.home}/docs"):
+    if not known_until and stores.has_docs:
         _docs(stores, layout, project)
     is_empty = layout.is_empty
     if is_empty:

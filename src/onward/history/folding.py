@@ -1,0 +1,69 @@
+"""Keeping a page of hits varied."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+_REPEAT_PENALTY = 0.5
+_SAME_SESSION_PENALTY = 0.85
+_MOST_PENALTIES = 12
+# Shorter texts that differ in a number, such as "use port 80", are not the same thing said again.
+_LEAST_FOLDED = 160
+_FIGURES = re.compile(r"\b[a-f]{0,6}\d[\da-f]*")
+_COMPARED = 1_000
+
+
+class Found(NamedTuple):
+    session: int
+    number: int
+    role: str
+    at: int | None
+    text: str
+    """The part of the message that matched."""
+    score: float
+    folded: int = 0
+    """How many near-identical hits in the session this one stands for."""
+
+
+class Candidate(NamedTuple):
+    found: Found
+    is_copy: bool
+    whole_text: str
+
+
+def _likeness(text: str) -> int:
+    """Equal for texts that differ only in spacing, letter case, numbers, times and hashes."""
+    return hash("".join(_FIGURES.sub("0", text[:_COMPARED].lower()).split()))
+
+
+def varied(blocks: Iterable[list[Candidate]]) -> Iterator[Found]:
+    """Best first. A session's repeats are folded; other sessions' and its further hits sink."""
+    messages: set[tuple[int, int]] = set()
+    seen: set[tuple[int, int]] = set()
+    repeats: Counter[int] = Counter()
+    from_session: Counter[int] = Counter()
+    ceiling, scale = 1.0, 0.0
+    for block in blocks:
+        originals = {each.whole_text for each in block if not each.is_copy}
+        kept: dict[tuple[int, int], Found] = {}
+        for found, is_copy, text in sorted(block, key=lambda each: -each.found.score):
+            if (found.session, found.number) in messages:
+                continue
+            messages.add((found.session, found.number))
+            likeness = _likeness(found.text)
+            key = found.session, likeness if len(found.text) >= _LEAST_FOLDED else hash(text)
+            if key in kept:
+                kept[key] = kept[key]._replace(folded=kept[key].folded + 1)
+            if key in seen or (is_copy and (text in originals or likeness in repeats)):
+                continue
+            seen.add(key)
+            score = found.score * _REPEAT_PENALTY ** min(repeats[likeness], _MOST_PENALTIES)
+            score *= _SAME_SESSION_PENALTY ** min(from_session[found.session], _MOST_PENALTIES)
+            repeats[likeness] += 1
+            from_session[found.session] += 1
+            kept[key] = found._replace(score=score)
+        for found in sorted(kept.values(), key=lambda found: -found.score):
+            scale = scale or found.score or 1
+            ceiling = min(ceiling, found.score / scale)
+            yield found._replace(score=ceiling)

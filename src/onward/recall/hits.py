@@ -1,0 +1,36 @@
+"""What a search finds."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Hit(Struct, kw_only=True):
+    ref: str
+    kind: str
+    session: str | None = None
+    agent: str | None = None
+    project: str | None
+    at: str | None
+    snippet: str
+    score: float = 0
+    title: str
+    matches: list[tuple[int, int]]
+    """Where in the snippet each match starts and ends."""
+    role: str | None = None
+    type: str | None = None
+    status: str | None = None
+    stale: bool = False
+    stale_files: list[str] = []
+    folded: int = 0
+    """How many near-identical hits in its session it stands for."""
+
+
+class Entry(NamedTuple):
+    """A place in the results. Only those on the page asked for are made into hits."""
+
+    key: object
+    score: float
+    hit: Callable[[], Hit]
+    is_weak: bool = False

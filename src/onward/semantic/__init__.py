@@ -1,0 +1,1 @@
+"""Vectors for search by meaning. They are derived, and no hook imports this."""

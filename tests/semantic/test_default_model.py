@@ -1,0 +1,48 @@
+"""With the real model. `ONWARD_TEST_MODEL=1` turns this on."""
+
+import os
+import shutil
+
+import pytest
+
+from support.command import ask, failure
+from support.logs import ClaudeLog
+
+# Taken before the scratch environment drops them.
+FOR_DOWNLOADS = {"HF_HUB_OFFLINE": "0"} | {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper().startswith(("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "HTTPS_PROXY"))
+}
+
+
+@pytest.mark.skipif(not os.environ.get("ONWARD_TEST_MODEL"), reason="it downloads the model")
+def test_the_model_is_fetched_by_setup_and_then_works_offline_from_any_folder(repo, user_home):
+    log = ClaudeLog(repo)
+    log.turn(
+        "Customers get billed twice for one order", "The webhook is retried, so I made it safe"
+    )
+    log.turn("Make the sidebar collapse on phones", "It now folds away below 600 pixels")
+    assert ask("setup", "--yes", "--no-model")["model_fetched"] is False
+    assert ask("setup", "--yes", env=FOR_DOWNLOADS)["model_fetched"] is True
+    assert {path.name for path in user_home.iterdir()} <= {
+        ".onward",
+        ".claude",
+        ".claude.json",
+        "code",
+    }
+
+    def snippets(query):
+        return [hit["snippet"] for hit in ask("search", query)["items"]]
+
+    assert snippets("duplicate payments")[0] == "Customers get billed twice for one order"
+    assert snippets("recipe for lentil soup") == []
+    shutil.move(next((user_home / ".onward/models").iterdir()), user_home / "mine")
+    (user_home / ".onward/config.toml").write_text('[embedding]\nmodel = "~/mine"')
+    assert ask("embed")["downloaded"] is False
+    assert snippets("mobile navigation menu")[0] == "Make the sidebar collapse on phones"
+
+
+def test_a_download_that_fails_stops_embed_but_not_setup(repo):
+    assert failure("embed")["code"] == "download_failed"
+    assert ask("setup", "--yes")["model_fetched"] is False
