@@ -94,7 +94,7 @@ def hooks(home: Path, project: Path) -> Figures:
 def appending(home: Path, project: Path) -> Figures:
     small, large = Log(home, project), Log(home, project)
     small.append(10)
-    large.append(25_000, words=480)
+    large.append(27_000, words=480)
     assert large.path.stat().st_size >= 100e6
 
     def one_more_line(log: Log) -> float:
