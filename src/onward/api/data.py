@@ -182,6 +182,15 @@ class DataMethods(Home):
         pager = Pager("projects", limit, cursor)
         return pager.page(overview.list_projects(self._current()), lambda each: each.project)
 
+    def project_names(self) -> list[str]:
+        """Quicker than `projects`, and it reads no log."""
+        stores = self._stores
+        return sorted(set(map(stores.projects.canonical, stores.project_names())))
+
+    def agent_names(self) -> list[str]:
+        """The agents and imports that sessions in this home are from."""
+        return sorted(self._stores.sessions.distinct("agent"))
+
     def knows_project(self, name: str) -> bool:
         """False for a folder that is neither in git nor one that Onward has been used in."""
         folder = paths.normal(absolute(name, self._stores.cwd))

@@ -162,6 +162,13 @@ class Docs:
             )
         )
 
+    def saved_in(self, commit: str) -> Diff:
+        """What one save changed."""
+        documents, docs = self._open()
+        clone = documents.refreshed(docs)
+        repository = clone if clone.exists else docs.shared
+        return Diff(looking.patch(repository, branching.commit_named(repository, commit)))
+
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
     ) -> Recent:

@@ -13,7 +13,7 @@ from onward.history.sessions import Session
 from onward.memory.revision import tidy_tags
 from onward.recall import snapshots
 from onward.recall.memories import Memories, MemoryDetail, Selection
-from onward.recall.reading import Conversation, read_session
+from onward.recall.reading import Conversation, Stretch, read_session, read_stretch
 from onward.recall.search import Method, Results, search
 from onward.recall.snapshots import Snapshot
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from onward.recall.brief import Brief
     from onward.recall.documents import Document
     from onward.recall.explain import Explanation
+    from onward.recall.timeline import Event
 
 
 class FindingMethods(Home):
@@ -122,6 +123,31 @@ class FindingMethods(Home):
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Conversation:
         return read_session(self._current(), ref, tools, limit, cursor)
+
+    def stretch(self, ref: str, *, first: int | None = None, limit: int = 100) -> Stretch:
+        """Messages by number, for a reader that moves both ways through a session."""
+        return read_stretch(self._current(), ref, first, Pager(None, limit, None).limit)
+
+    def markdown(self, session: str) -> str:
+        from onward.history import portable
+        from onward.transfer.markdown import session_as_markdown
+
+        stores = self._current()
+        with stores.history.reading():
+            whole = portable.dump(stores.history, stores.sessions.resolve(session).id)
+        return "".join(session_as_markdown(whole))
+
+    def timeline(self, *, limit: int = 50, cursor: str | None = None) -> "Page[Event]":
+        """This project's sessions, snapshots and commits, newest first."""
+        from onward.recall.timeline import events
+
+        pager = Pager(("timeline", self.project), limit, cursor)
+        return pager.page(events(self._current(), pager.needed), lambda each: each.ref)
+
+    def activity(self) -> dict[str, dict[str, int]]:
+        """By local date and then by agent, how many of this project's sessions ended then."""
+        stores = self._current()
+        return stores.sessions.activity(stores.scope())
 
     def explain(
         self,

@@ -1,6 +1,6 @@
 """Wiring Onward into agents, starting them, and looking after the home."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from onward.api.base import Home
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from onward.hosts.doctor import Diagnosis
     from onward.hosts.launch import Launch
     from onward.hosts.service import Service
+    from onward.hosts.settings import Settings
     from onward.hosts.setup import Setup
 
 
@@ -34,6 +35,18 @@ class HostingMethods(Home):
         from onward.hosts.launch import launch_for
 
         return launch_for(self._current(), agent, session)
+
+    def settings(self) -> "Settings":
+        from onward.hosts import settings
+
+        return settings.current(self._stores)
+
+    def configure(self, changes: Mapping[str, object]) -> None:
+        """Set keys such as `embedding.model` in `config.toml`. None restores a default."""
+        from onward.hosts import settings
+
+        settings.change(self.home, changes)
+        vars(self._stores).pop("config", None)
 
     def doctor(self) -> "Diagnosis":
         from onward.hosts.doctor import diagnose

@@ -11,7 +11,8 @@ from onward.memory.revision import tidy_tags
 from onward.recall import snapshots
 from onward.recall.memories import Memories, Memory, MemoryDetail, Selection
 from onward.recall.remembering import Files, Remembering, Saved
-from onward.recall.snapshots import Replay, SavedSnapshot, Snapshot
+from onward.recall.replay import Replay, replay
+from onward.recall.snapshots import SavedSnapshot, Snapshot
 
 
 class SavedHandoff(Saved):
@@ -164,8 +165,13 @@ class MemoryMethods(Home):
         return snapshots.shown(self._stores, self._stores.snapshots.resolve(ref))
 
     def replay(
-        self, *, since: When | None = None, snapshot: str | None = None, diff: bool = False
+        self,
+        *,
+        since: When | None = None,
+        snapshot: str | None = None,
+        until: When | None = None,
+        diff: bool = False,
     ) -> Replay:
         """What happened since a time or a snapshot: by default this worktree's last, else a day."""
         self._with_snapshots()
-        return snapshots.replay(self._current(), since, snapshot, diff)
+        return replay(self._current(), since, snapshot, diff, until)

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from onward.base.errors import OnwardError
+from onward.base.text import decoded
 
 FILE_NAME = "config.toml"
 DEFAULT_BUDGET = 1_000
@@ -60,11 +61,15 @@ def load(home: str) -> Config:
     path = os.path.join(home, FILE_NAME)
     if not os.path.isfile(path):
         return Config()
+    with open(path, "rb") as file:
+        return parse(decoded(file.read(), path, "invalid_config").replace("\r\n", "\n"), path)
+
+
+def parse(text: str, path: str) -> Config:
     import tomllib
 
     try:
-        with open(path, encoding="utf-8-sig") as file:
-            return msgspec.convert(_in_lower_case(tomllib.loads(file.read())), Config, strict=False)
+        return msgspec.convert(_in_lower_case(tomllib.loads(text)), Config, strict=False)
     except (ValueError, RecursionError) as error:
         reason = str(error).replace("`$.", "`").replace("Object contains u", "U")
         raise OnwardError("invalid_config", f"{path}: {reason}.") from error

@@ -23,13 +23,11 @@ def valid_unicode(text: str) -> str:
     return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
 
 
-def decoded(data: bytes, what: str) -> str:
+def decoded(data: bytes, what: str, code: str = "not_utf8") -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise OnwardError(
-            "not_utf8", f"{what} is not UTF-8. Save it as UTF-8 and try again."
-        ) from None
+        raise OnwardError(code, f"{what} is not UTF-8. Save it as UTF-8 and try again.") from None
 
 
 def plain(text: str) -> str:

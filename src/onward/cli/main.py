@@ -52,7 +52,7 @@ _GROUPS = {
         "embed": "embed",
         "project": "project",
     },
-    "Serve": dict.fromkeys(("serve", "daemon", "hook"), "serving"),
+    "Serve": {"serve": "serving", "ui": "ui", "daemon": "serving", "hook": "serving"},
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
 _ALIASES = {"summary": "context", "mcp": "serve"}

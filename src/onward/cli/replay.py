@@ -9,12 +9,13 @@ from onward.cli.memory import memory_row
 from onward.cli.options import open_onward, reporting
 from onward.cli.sessions import session_row
 from onward.cli.snapshot import todo_row
-from onward.recall.snapshots import Replay
+from onward.recall.replay import Replay
 
 
 @click.command()
 @click.option("--since", "-t", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31...")
 @click.option("--snapshot", "-s", metavar="REF", help="Since this snapshot.")
+@click.option("--until", metavar="TIME|REF", help="Up to this time or snapshot. Default: now.")
 @click.option("--diff", is_flag=True, help="With the changes themselves.")
 @reporting
 def replay(**options: Any) -> None:

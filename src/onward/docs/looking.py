@@ -81,6 +81,11 @@ def diff(repository: Repository, commits: list[str], staged: bool) -> str:
     return clean("".join(f"{part}\n" for part in parts if part))
 
 
+def patch(repository: Repository, commit: str) -> str:
+    options = ("--format=", "--diff-merges=first-parent", *DIFF[3:])
+    return clean(repository.run("show", *options, commit, "--") + "\n")
+
+
 def history(repository: Repository, commit: str, most: int) -> list[Entry]:
     layout = "--format=%x01%H%x02%ct%x02%an%x02%s"
     output = repository.run(

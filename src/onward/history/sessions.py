@@ -303,6 +303,15 @@ class Sessions:
             for name, sessions, subagents, messages, updated_at in self.db.rows(sql, *values)
         }
 
+    def activity(self, scope: Filter) -> dict[str, dict[str, int]]:
+        where, values = scope.sql()
+        sql = f"""SELECT date(updated_at / 1000, 'unixepoch', 'localtime'), agent, count(*)
+            FROM sessions WHERE {where} AND parent IS NULL AND updated_at GROUP BY 1, 2"""
+        days: dict[str, dict[str, int]] = {}
+        for day, agent, count in self.db.rows(sql, *values):
+            days.setdefault(day, {})[agent] = count
+        return days
+
     def distinct(self, column: str) -> set[str]:
         return set(self.db.column(f"SELECT DISTINCT {column} FROM sessions WHERE spoken")) - {None}
 

@@ -13,7 +13,7 @@ from onward.base.text import valid_unicode
 from onward.history.sessions import Stored
 from onward.recall.gist import gist
 from onward.recall.memories import Memories, Memory
-from onward.recall.snapshots import Commit
+from onward.recall.replay import Commit
 from onward.stores import Stores
 
 # People often commit an agent's work themselves, a while after it stopped.

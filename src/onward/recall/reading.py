@@ -6,7 +6,7 @@ from onward.base import refs
 from onward.base.errors import OnwardError
 from onward.base.paging import Pager
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Message, Session
+from onward.history.sessions import Message, Session, Stored
 from onward.stores import Stores
 
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
@@ -20,6 +20,50 @@ class Conversation(Struct):
     next_cursor: str | None
     session: Session
     subagents: list[str]
+
+
+class Stretch(Struct):
+    """Consecutive messages of every role, each call with all of its output."""
+
+    items: list[Message]
+    session: Session
+    subagents: list[Session]
+    first: int
+    last: int
+    start: int
+    """The number of the session's first own message."""
+
+
+def read_stretch(stores: Stores, typed: str, first: int | None, count: int) -> Stretch:
+    """From `first` on, or else from a little before the message that the ref names."""
+    sessions = stores.sessions
+    with stores.history.reading():
+        stored = sessions.resolve(typed)
+        session, number = stored.session, sessions.split(typed)[1]
+        start = stored.inherited + 1 if sessions.get(session.forked_from) else 1
+        if first is None and number is not None:
+            opened = _message(stores, stored, number)
+            number = refs.split_message(opened.call or opened.ref)[1] or number
+            start = min(start, number)
+            first = max(sessions.exchange(stored, number)[0], number - count // 2)
+        first = min(max(start, first or 0), max(start, session.messages))
+        last = min(first + count - 1, session.messages)
+        shown = [
+            each for each in sessions.messages(stored, range(first, last + 1)) if not each.call
+        ]
+        calls = (each for each in shown if each.role == "tool" and each.kind != "result")
+        output = [result for call in calls for result in sessions.results(stored, call)]
+        children = [child.session for child in sessions.children(session.ref)]
+    items = sorted(shown + output, key=lambda each: each.number)
+    return Stretch(items, session, children, first, last, start)
+
+
+def _message(stores: Stores, stored: Stored, number: int) -> Message:
+    for message in stores.sessions.messages(stored, [number]):
+        return message
+    session = stored.session
+    reason = f"{session.ref} has no message {number}. Its last is {session.messages}."
+    raise OnwardError("not_found", reason)
 
 
 def read_session(
@@ -36,12 +80,10 @@ def read_session(
             first = stored.inherited + 1 if sessions.get(session.forked_from) else 1
             numbers = sessions.numbers(stored, first, MAX_NUMBER, tools)
         else:
-            if not (opened := sessions.messages(stored, [number])):
-                message = f"{session.ref} has no message {number}. Its last is {session.messages}."
-                raise OnwardError("not_found", message)
-            wanted = {number, *(each.number for each in sessions.results(stored, opened[0]))}
-            if opened[0].call:
-                wanted.add(refs.split_message(opened[0].call)[1] or number)
+            opened = _message(stores, stored, number)
+            wanted = {number, *(each.number for each in sessions.results(stored, opened))}
+            if opened.call:
+                wanted.add(refs.split_message(opened.call)[1] or number)
             first, last = sessions.exchange(stored, number)
             numbers = sorted({*sessions.numbers(stored, first, last, tools), *wanted})
             if (position := numbers.index(number)) > _LEAD_IN:

@@ -59,11 +59,16 @@ class Remembering:
         self._stores = stores
         self._memories = Memories(stores)
 
+    def _is_in(self, worktree: str) -> bool:
+        return not worktree or worktree in paths.upwards(real(self._stores.cwd))
+
     def _anchors(self, files: Files, is_global: bool) -> dict[str, str]:
         place = self._memories.place
         anchors = {}
         for file in [files] if isinstance(files, str | os.PathLike) else files:
             places = (absolute(file, self._stores.cwd), absolute(file, place.worktree))
+            # From outside the project, its own file is meant before a namesake here.
+            places = places if self._is_in(place.worktree) else places[::-1]
             path = next(filter(os.path.exists, places), places[0])
             if (hashed := file_hash(path)) is None:
                 raise OnwardError(

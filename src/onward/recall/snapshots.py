@@ -1,24 +1,20 @@
-"""Taking snapshots, and saying what has happened since one."""
+"""Taking snapshots and showing them."""
 
 import os
 
 from msgspec import Struct, structs
 
-from onward.base import git, times
-from onward.base.errors import OnwardError, UsageError
+from onward.base import times
+from onward.base.errors import OnwardError
 from onward.base.projects import Place
 from onward.base.text import clean
-from onward.history.sessions import Filter, Session
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, new_id
-from onward.recall.memories import Memories, Memory, Selection
+from onward.recall.memories import Memories, Selection
 from onward.recall.remembering import author
 from onward.snapshots import worktree
 from onward.snapshots.store import State, TodoChange, Uncommitted
 from onward.stores import Stores
-
-_WITHOUT_A_SNAPSHOT = times.DAY
-_EVERY_STATUS = Selection(status="all")
 
 
 class Snapshot(Struct):
@@ -42,44 +38,6 @@ class SavedSnapshot(Snapshot):
     """False if nothing had changed, and this is the snapshot before."""
 
 
-class Anchor(Struct):
-    ref: str | None
-    """The snapshot, or None where the time alone was used."""
-    at: str
-    head: str | None
-    branch: str | None
-    commit_gone: bool
-
-
-class Commit(Struct):
-    hash: str
-    at: str
-    subject: str
-
-    @classmethod
-    def shown(cls, commit: git.Commit) -> "Commit":
-        return cls(commit.hash, times.iso(commit.at), clean(commit.subject))
-
-
-class Replay(Struct):
-    anchor: Anchor
-    commits: list[Commit]
-    files: list[str]
-    uncommitted: list[str]
-    """Those of the files that are not committed."""
-    deleted: list[str]
-    undone: list[Commit]
-    """Commits that the anchor had and HEAD has not, as after a reset or a change of branch."""
-    todos: list[TodoChange]
-    memories: list[Memory]
-    sessions: list[Session]
-    diff: str | None
-
-    def remark(self, path: str) -> str:
-        states = {"deleted": self.deleted, "uncommitted": self.uncommitted}
-        return ", ".join(state for state, paths in states.items() if path in paths)
-
-
 def shown(stores: Stores, state: State) -> Snapshot:
     return Snapshot(
         ref=state.ref,
@@ -89,7 +47,7 @@ def shown(stores: Stores, state: State) -> Snapshot:
         head=state.head,
         branch=state.branch,
         files=list(state.files),
-        todos=[_titled(stores, change) for change in state.todo_changes],
+        todos=[titled(stores, change) for change in state.todo_changes],
         agent=state.agent,
         session=state.session,
         transcript=state.transcript,
@@ -97,12 +55,12 @@ def shown(stores: Stores, state: State) -> Snapshot:
     )
 
 
-def _titled(stores: Stores, change: TodoChange) -> TodoChange:
+def titled(stores: Stores, change: TodoChange) -> TodoChange:
     todo = next(filter(None, (store.get(change.ref) for store in stores.memory_stores)), None)
     return structs.replace(change, title=todo.heading) if todo else change
 
 
-def _latest(stores: Stores, place: Place) -> State | None:
+def latest(stores: Stores, place: Place) -> State | None:
     """This worktree's last snapshot, under any path that it has had."""
     spellings = {
         each.root
@@ -113,7 +71,7 @@ def _latest(stores: Stores, place: Place) -> State | None:
     return next(iter(stores.snapshots.newest(names, [place.worktree, *spellings], 1)), None)
 
 
-def _todo_changes(
+def todo_changes(
     stores: Stores, todos: list[Revision], since: int, were_open: tuple[str, ...]
 ) -> list[TodoChange]:
     changes = []
@@ -152,9 +110,9 @@ def take_snapshot(
     look = worktree.look_at(place.worktree, as_of)
     memories, names = Memories(stores), stores.projects.names(place.project)
     with stores.snapshots.db.writing():
-        last = _latest(stores, place)
+        last = latest(stores, place)
         todos = memories.select(names, Selection("todo", "all"))
-        changes = _todo_changes(
+        changes = todo_changes(
             stores, todos, last.at if last else 0, last.open_todos if last else ()
         )
         state = State(
@@ -178,55 +136,3 @@ def take_snapshot(
         else:
             stores.snapshots.add(state)
     return SavedSnapshot(**structs.asdict(shown(stores, state)), created=state is not last)
-
-
-def replay(
-    stores: Stores, since: times.When | None, snapshot: str | None, with_diff: bool
-) -> Replay:
-    if since and snapshot:
-        raise UsageError("Give a time or a snapshot, not both.")
-    place = stores.place
-    anchor = (
-        stores.snapshots.resolve(snapshot)
-        if snapshot
-        else None
-        if since
-        else _latest(stores, place)
-    )
-    if anchor and stores.projects.canonical(anchor.project) != place.project:
-        raise OnwardError("other_project", f"{anchor.ref} is a snapshot of {anchor.project}.")
-    at = (
-        anchor.at
-        if anchor
-        else times.from_person(since)
-        if since
-        else times.now() - _WITHOUT_A_SNAPSHOT
-    )
-    changes = worktree.changes_since(place.worktree, at, anchor)
-    names = tuple(stores.projects.names(place.project))
-    memories = Memories(stores)
-    everything = memories.select(names, _EVERY_STATUS)
-    todos = [each for each in everything if each.type == "todo"]
-    todo_changes = _todo_changes(stores, todos, at, anchor.open_todos if anchor else ())
-    sessions = stores.sessions.listed(Filter(names, since=at))
-    head = anchor.head if anchor else changes.base
-    return Replay(
-        anchor=Anchor(
-            anchor.ref if anchor else None,
-            times.iso(at),
-            head,
-            anchor.branch if anchor else None,
-            changes.anchor_lost,
-        ),
-        commits=list(map(Commit.shown, changes.commits)),
-        files=changes.files,
-        uncommitted=changes.uncommitted,
-        deleted=[path for path in changes.files if not os.path.lexists(f"{place.worktree}/{path}")],
-        undone=list(map(Commit.shown, worktree.undone(place.worktree, anchor))),
-        todos=[_titled(stores, change) for change in todo_changes],
-        memories=[
-            memories.shown(each) for each in everything if each.at > at and each.type != "todo"
-        ],
-        sessions=[stores.sessions.by_id(each).session for each in sessions],
-        diff=worktree.diff(place.worktree, changes) if with_diff else None,
-    )

@@ -33,6 +33,8 @@ class Changes(NamedTuple):
     base: str | None = None
     """The commit to compare with; None if there is none before the changes."""
     anchor_lost: bool = False
+    end: str | None = None
+    """The commit that the changes lead up to, if that is not the worktree as it is now."""
 
 
 def _status(root: str) -> git.Status | None:
@@ -99,6 +101,31 @@ def changes_since(root: str, at: int, anchor: State | None) -> Changes:
     return Changes(commits, sorted(files), sorted(files & dirty), base, anchor_lost)
 
 
+def changes_between(root: str, start: State | int, end: State | int) -> Changes:
+    """Each point is a snapshot or a time. Only snapshots know what was uncommitted."""
+    base, head = _head_at(root, start), _head_at(root, end)
+    commits, files = [], set()
+    if head and head != base:
+        commits = git.log(root, f"-{_MAX_COMMITS}", f"{base}..{head}" if base else head, "--")
+        names = git.ask(
+            root, *_DIFF, *_AS_STORED, "--name-only", "-z", base or _nothing(root), head
+        )
+        files = set(filter(None, (names or "").split("\0")))
+    before, after = (set(each.files if isinstance(each, State) else ()) for each in (start, end))
+    dirty = {each.path for each in after - before}
+    return Changes(commits, sorted(files | dirty), sorted(dirty), base, end=head or "")
+
+
+def _head_at(root: str, point: State | int) -> str | None:
+    if not os.path.exists(f"{root}/.git"):
+        return None
+    if isinstance(point, State) and point.head and git.ask(root, "cat-file", "-t", point.head):
+        return point.head
+    seconds = max(1, (point.at if isinstance(point, State) else point) // times.SECOND)
+    found = git.log(root, "-1", "--first-parent", f"--min-age={seconds}", "HEAD", "--")
+    return found[0].hash if found else None
+
+
 def undone(root: str, anchor: State | None) -> list[git.Commit]:
     if not (anchor and anchor.head):
         return []
@@ -134,6 +161,9 @@ def diff(root: str, changes: Changes) -> str:
     status = _status(root)
     if status is None or not changes.files:
         return ""
+    if changes.end is not None:
+        both = changes.base or _nothing(root), changes.end
+        return clean(changes.end and (git.ask(root, *_DIFF, *_AS_STORED, *both, timeout=30) or ""))
     untracked = {change.path for change in status.changes if change.status == "??"}
     tracked = [path for path in changes.files if path not in untracked]
     only = tracked if len(tracked) <= 200 else []

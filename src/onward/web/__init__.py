@@ -1,0 +1,1 @@
+"""`onward ui`: pages over the library, served to this machine alone."""

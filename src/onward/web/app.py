@@ -1,0 +1,89 @@
+"""Which address leads to which view."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
+from onward.web.guard import Guard
+from onward.web.views import docs, home, memory, search, sessions, settings, timeline
+from onward.web.visit import Site, Visit
+
+View = Callable[[Visit], Response]
+_LARGEST_FORM = 1_000_000
+
+
+def _nowhere(_: Visit) -> Response:
+    raise OnwardError("not_found", "There is no such page.")
+
+
+_ROUTES: tuple[tuple[str, str, View], ...] = (
+    ("GET", "/", home.show),
+    ("GET", "/search", search.show),
+    ("GET", "/sessions", sessions.show),
+    ("GET", "/sessions/{ref:path}", sessions.show),
+    ("GET", "/export/{ref:path}", sessions.export),
+    ("GET", "/memory", memory.listing),
+    ("GET", "/todos", memory.todos),
+    ("GET", "/memory/new", memory.blank),
+    ("POST", "/memory/new", memory.save),
+    ("GET", "/memory/{ref}", memory.show),
+    ("GET", "/memory/{ref}/edit", memory.editor),
+    ("POST", "/memory/{ref}/edit", memory.save),
+    ("POST", "/memory/{ref}", memory.act),
+    ("GET", "/timeline", timeline.show),
+    ("GET", "/timeline/{ref}", timeline.show),
+    ("GET", "/docs", docs.show),
+    ("GET", "/docs/{ref:path}", docs.show),
+    ("GET", "/sources", settings.sources),
+    ("GET", "/settings", settings.show),
+    ("POST", "/settings", settings.save),
+    ("GET", "/{anything:path}", _nowhere),
+)
+
+
+def _answer(view: View, visit: Visit) -> Response:
+    """Each request opens the home anew, since it may run on any thread."""
+    try:
+        with visit.site.opened(visit.request.query_params.get("project") or None) as visit.onward:
+            try:
+                return view(visit)
+            except EXPECTED as error:
+                return visit.page("error", _status(error), error=explained(error).message)
+    except EXPECTED as error:
+        bare: dict[str, Any] = {"projects": [], "project": "", "warnings": []}
+        return visit.page("error", _status(error), error=explained(error).message, **bare)
+
+
+def _status(error: Exception) -> int:
+    if isinstance(error, OnwardError):
+        return 404 if error.code == "not_found" else 400 if isinstance(error, UsageError) else 409
+    return 500
+
+
+def _route(site: Site, method: str, path: str, view: View) -> Route:
+    async def endpoint(request: Request) -> Response:
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > _LARGEST_FORM:
+                return PlainTextResponse("That is too much text.", 413)
+        form = parse_qs(body.decode(errors="replace"), keep_blank_values=True)
+        return await run_in_threadpool(_answer, view, Visit(site, request, form))
+
+    return Route(path, endpoint, methods=[method])
+
+
+def build(site: Site, port: int, token: str) -> Starlette:
+    static = StaticFiles(directory=Path(__file__).with_name("static"))
+    routes: list[BaseRoute] = [Mount("/static", static)]
+    routes += [_route(site, *each) for each in _ROUTES]
+    return Starlette(routes=routes, middleware=[Middleware(Guard, port, token, site.read_only)])

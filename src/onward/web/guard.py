@@ -1,0 +1,65 @@
+"""Who may ask: any web page and any local user can reach a loopback port."""
+
+import secrets
+
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
+        " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_READING = ("GET", "HEAD")
+
+
+class Guard(BaseHTTPMiddleware):
+    def __init__(self, app: ASGIApp, port: int, token: str, read_only: bool) -> None:
+        super().__init__(app)
+        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._token = token
+        # A browser sends a host's cookies to all of its ports.
+        self._cookie = f"onward-{port}"
+        self._read_only = read_only
+
+    def _is_token(self, given: str | None) -> bool:
+        return secrets.compare_digest((given or "").encode(), self._token.encode())
+
+    def _refusal(self, request: Request, brings_token: bool) -> tuple[str, int] | None:
+        host = request.headers.get("host", "")
+        if host not in self._hosts:
+            return "Onward answers only at the address that it printed.", 403
+        is_reading = request.method in _READING
+        is_visit = is_reading and request.headers.get("sec-fetch-dest") == "document"
+        is_own = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+        if request.headers.get("origin") not in (None, f"http://{host}") or not (
+            is_own or is_visit
+        ):
+            return "Other sites cannot use Onward.", 403
+        if not (brings_token or self._is_token(request.cookies.get(self._cookie))):
+            return (
+                "Open the address that `onward ui` printed. Its token changes with each run.",
+                401,
+            )
+        if self._read_only and not is_reading:
+            return "This was started with --read-only.", 403
+        return None
+
+    async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
+        brings_token = self._is_token(request.query_params.get("token"))
+        if refusal := self._refusal(request, brings_token):
+            response: Response = PlainTextResponse(*refusal)
+        else:
+            response = await call_next(request)
+            if brings_token:
+                response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
+        response.headers.update(_HEADERS)
+        return response

@@ -1,0 +1,71 @@
+"""Sources and settings."""
+
+from collections import Counter
+
+from starlette.responses import Response
+
+from onward.base.errors import OnwardError, UsageError
+from onward.web.visit import Visit
+
+_SOURCES_SHOWN = 200
+
+
+def sources(visit: Visit) -> Response:
+    page = visit.onward.sources()
+    every = page.items
+    while page.next_cursor:
+        page = visit.onward.sources(cursor=page.next_cursor)
+        every += page.items
+    totals: dict[str, Counter[str]] = {}
+    for each in every:
+        skipped = sum(each.skipped.values())
+        counts = {"sessions": each.sessions, "messages": each.messages, "skipped": skipped}
+        totals.setdefault(each.agent, Counter()).update(counts, sources=1)
+    chosen = [each for each in every if visit.get("agent") in (None, each.agent)]
+    chosen.sort(key=lambda each: (not (each.warning or each.skipped), each.state == "ok"))
+    start = visit.number("from") or 0
+    end = start + _SOURCES_SHOWN
+    more = end if len(chosen) > end else None
+    return visit.page("sources", totals=totals, sources=chosen[start:end], more=more)
+
+
+def show(visit: Visit, error: str | None = None) -> Response:
+    onward = visit.onward
+    return visit.page(
+        "settings",
+        400 if error else 200,
+        settings=onward.settings(),
+        described=onward.projects().items,
+        missing_model=onward.missing_model(),
+        error=error,
+    )
+
+
+def save(visit: Visit) -> Response:
+    onward = visit.onward
+    try:
+        match part := visit.get("part"):
+            case "agents":
+                chosen = visit.form.get("enabled", [])
+                changed = [
+                    each
+                    for each in onward.settings().agents
+                    if each.enabled != (each.name in chosen)
+                ]
+                onward.configure(
+                    {f"agents.{each.name}.enabled": not each.enabled for each in changed}
+                )
+            case "embedding":
+                names = ("provider", "model", "url")
+                changes: dict[str, object] = {name: visit.get(name) for name in names}
+                changes["allow_remote"] = bool(visit.get("allow_remote")) or None
+                onward.configure({f"embedding.{name}": value for name, value in changes.items()})
+            case "projects" if name := visit.get("exclude"):
+                onward.exclude_project(name)
+            case "projects" if name := visit.get("include"):
+                onward.include_project(name)
+            case _:
+                raise UsageError("There is no such setting.")
+    except OnwardError as error:
+        return show(visit, error.message)
+    return visit.go(f"{visit.url('/settings', saved=part)}#{part}")
