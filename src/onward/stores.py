@@ -7,7 +7,7 @@ from functools import cached_property
 from onward.agents.contract import Agent
 from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
-from onward.base import config, projects, refs, times
+from onward.base import config, ledger, projects, refs, times
 from onward.base.checkout import owning_folder
 from onward.base.config import AgentSettings, Config
 from onward.base.database import PATIENCE_SECONDS, Database, Schema
@@ -31,7 +31,9 @@ from onward.memory.vocabulary import STATUSES
 from onward.snapshots import store as snapshot_store
 from onward.snapshots.store import SnapshotStore
 
-MEMORY_SCHEMA = Schema("memory.db", 0x4F4E574D, (memory_store.TABLES + snapshot_store.TABLES,))
+MEMORY_SCHEMA = Schema(
+    "memory.db", 0x4F4E574D, (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE,)
+)
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
 

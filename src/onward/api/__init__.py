@@ -6,12 +6,13 @@ from onward.api.data import DataMethods
 from onward.api.finding import FindingMethods
 from onward.api.hosting import HostingMethods
 from onward.api.memory import MemoryMethods
+from onward.api.syncing import SyncMethods
 
 if TYPE_CHECKING:
     from onward.api.docs import Docs
 
 
-class Onward(FindingMethods, MemoryMethods, DataMethods, HostingMethods):
+class Onward(FindingMethods, MemoryMethods, DataMethods, SyncMethods, HostingMethods):
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 
     Reads first catch up on changed logs for at most about `catch_up_seconds`, and leave what they

@@ -1,7 +1,7 @@
 """Reading logs, importing, exporting, forgetting and projects."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -11,14 +11,13 @@ from onward.api.base import Home
 from onward.base import paths
 from onward.base.checkout import find_checkout
 from onward.base.errors import OnwardError, UsageError
-from onward.base.home import AnyPath, absolute, default_home, receipts_of_lost_home
+from onward.base.home import AnyPath, absolute, receipts_of_lost_home
 from onward.base.paging import Page, Pager
 from onward.base.projects import DECLARED
 from onward.history import sources
 from onward.history.ingest import IngestReport, Progress, ingest
 from onward.history.sources import Source
 from onward.recall.memories import Memories
-from onward.stores import Stores
 
 if TYPE_CHECKING:
     from onward.recall.embedding import Embedded
@@ -76,37 +75,21 @@ class DataMethods(Home):
 
     def forget(self, ref: str) -> Forgotten:
         """Erase a memory with all its revisions, or a session with its subagents, for good."""
-        if self._stores.kind_of(ref) == "memory":
-            memory = Memories(self._stores).resolve(ref)[1]
-            # A local home began as a copy, so the default home may hold it too.
-            for store in self._stores.memory_stores:
-                if store.get(memory.memory):
-                    store.forget(memory.memory)
-                    self._note_scrubbed(store.db.scrub())
-            self._note_scrubbed(self._stores.erase_vectors([], [memory.memory]))
-            return Forgotten([memory.memory])
-        if self._stores.sessions.split(ref)[1] is not None:
+        from onward.recall import forgetting, sharing
+        from onward.transfer.sync.mirror import discard_mirror
+
+        stores = self._stores
+        if stores.kind_of(ref) == "memory":
+            memory = Memories(stores).resolve(ref)[1]
+            sharing.withdraw(stores, memory)
+            forgetting.forget_memories(stores, erased := [memory.memory])
+        elif stores.sessions.split(ref)[1] is not None:
             raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
-        return self._forget_sessions(
-            [self._current().sessions.resolve(ref).session.ref], block=True
-        )
-
-    def _forget_sessions(self, sessions: list[str], block: bool) -> Forgotten:
-        from onward.history import forgetting
-
-        erased = forgetting.forget(self._stores.history, sessions, block=block)
-        self._note_scrubbed(forgetting.scrub(self._stores.history))
-        self._note_scrubbed(self._stores.erase_vectors(erased, []))
-        if self._stores.is_local:
-            with closing(Stores(default_home(), self._stores.cwd)) as default:
-                if forgetting.forget(default.history, sessions, block=block):
-                    self._note_scrubbed(forgetting.scrub(default.history))
-                    self._note_scrubbed(default.erase_vectors(erased, []))
+        else:
+            session = self._current().sessions.resolve(ref).session
+            erased = forgetting.forget_sessions(stores, [session.ref])
+        discard_mirror(stores.shared_home)
         return Forgotten(erased)
-
-    def _note_scrubbed(self, completely: bool) -> None:
-        if not completely:
-            self.warnings.append("The text leaves the write-ahead log when other readers finish.")
 
     def ingest(
         self,
@@ -221,8 +204,13 @@ class DataMethods(Home):
         project = self._project_named(name)
         stores.projects.set_excluded(project, True)
         if forget:
-            sessions = stores.sessions.refs_in(stores.projects.names(project))
-            self._forget_sessions(sessions, block=False)
+            from onward.recall.forgetting import forget_sessions
+            from onward.transfer.sync.mirror import discard_mirror
+
+            forget_sessions(stores, stores.sessions.refs_in(stores.projects.names(project)), False)
+            discard_mirror(stores.shared_home)
+            if stores.config.sync.history:
+                stores.warnings.append("What was synced before stays on the remote.")
         return self._described(project)
 
     def include_project(self, name: str | None = None) -> "Project":

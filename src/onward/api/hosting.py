@@ -43,9 +43,9 @@ class HostingMethods(Home):
 
     def configure(self, changes: Mapping[str, object]) -> None:
         """Set keys such as `embedding.model` in `config.toml`. None restores a default."""
-        from onward.hosts import settings
+        from onward.base.config_editing import change
 
-        settings.change(self.home, changes)
+        change(self.home, changes)
         vars(self._stores).pop("config", None)
 
     def doctor(self) -> "Diagnosis":

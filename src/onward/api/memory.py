@@ -8,7 +8,7 @@ from onward.api.base import Home
 from onward.base.paging import Page, Pager
 from onward.base.times import When
 from onward.memory.revision import tidy_tags
-from onward.recall import snapshots
+from onward.recall import sharing, snapshots
 from onward.recall.memories import Memories, Memory, MemoryDetail, Selection
 from onward.recall.remembering import Files, Remembering, Saved
 from onward.recall.replay import Replay, replay
@@ -107,6 +107,10 @@ class MemoryMethods(Home):
 
     def archive(self, ref: str) -> Memory:
         return self.update(ref, status="archived")
+
+    def share(self, ref: str) -> Memory:
+        """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
+        return sharing.share(self._stores, ref)
 
     def start_todo(self, ref: str) -> Memory:
         return Remembering(self._stores).set_todo(ref, "in_progress")

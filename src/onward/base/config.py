@@ -49,12 +49,24 @@ class EmbeddingSettings(_Table):
     text_prefix: str = ""
 
 
+class SyncSettings(_Table):
+    remote: str = ""
+    machine: str = ""
+    """What the other machines call this one."""
+    history: bool = False
+    only: list[str] = []
+    auto: bool = False
+    interval: Annotated[float, Meta(ge=1, le=86_400)] = 120
+    """Seconds between the daemon's syncs."""
+
+
 class Config(_Table):
     discover: bool = True
     agents: dict[str, AgentSettings] = {}
     brief: BriefSettings = msgspec.field(default_factory=BriefSettings)
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)
+    sync: SyncSettings = msgspec.field(default_factory=SyncSettings)
 
 
 def load(home: str) -> Config:

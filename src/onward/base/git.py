@@ -1,9 +1,14 @@
 """Asking the git program about the user's repository. Nothing here writes to it or locks it."""
 
 import os
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from msgspec import Meta
+
+from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
+
+CommitHash = Annotated[str, Meta(pattern=r"^[0-9a-f]{7,64}\Z")]
 
 _TIMEOUT_SECONDS = 5.0
 # Set inside git's own hooks, where they would point every call at that repository.
@@ -20,6 +25,10 @@ class Status(NamedTuple):
     head: str | None
     branch: str | None
     changes: list[Change]
+
+
+def missing() -> OnwardError:
+    return OnwardError("no_git", "This needs git, which is not on PATH.")
 
 
 def environment() -> dict[str, str]:
@@ -81,3 +90,7 @@ def first_commit(root: str) -> str | None:
     """What a repository keeps through moves and changes of remote."""
     found = ask(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", timeout=1)
     return found.strip() if found else None
+
+
+def is_ignored(root: str, path: str) -> bool:
+    return bool(ask(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path))

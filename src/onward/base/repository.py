@@ -5,11 +5,15 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from onward.base import git
 from onward.base.checkout import read_text
 from onward.base.errors import OnwardError
 from onward.base.text import clean, one_line
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -23,6 +27,7 @@ _SETTINGS = {
     "maintenance.autoDetach": "false",
     "safe.directory": "*",
 }
+SETTINGS = [word for pair in _SETTINGS.items() for word in ("-c", "=".join(pair))]
 _LOCK_SECONDS = 1.5
 _EDITOR_SECONDS = 3600
 
@@ -36,11 +41,8 @@ class Repository:
     def exists(self) -> bool:
         return os.path.isfile(f"{self.git_dir}/HEAD")
 
-    def attempt(
-        self, *arguments: str, data: bytes = b"", **variables: str
-    ) -> tuple[int, bytes, str]:
-        """Git's exit status, output and complaint."""
-        import subprocess
+    def start(self, *arguments: str, **variables: str) -> "Popen[bytes]":
+        from subprocess import PIPE, Popen
 
         environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_"}
         environment |= {
@@ -54,21 +56,21 @@ class Repository:
             "LC_ALL": "C",
             **variables,
         }
-        settings = [word for pair in _SETTINGS.items() for word in ("-c", "=".join(pair))]
+        pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
         try:
-            done = subprocess.run(
-                ["git", *settings, *arguments],
-                cwd=self.path,
-                env=environment,
-                input=data,
-                capture_output=True,
-                check=False,
-            )
+            return Popen(["git", *SETTINGS, *arguments], cwd=self.path, env=environment, **pipes)
         except FileNotFoundError as error:
             if error.filename == self.path:
                 raise
-            raise OnwardError("no_git", "This needs git, which is not on PATH.") from None
-        return done.returncode, done.stdout, done.stderr.decode(errors="replace")
+            raise git.missing() from None
+
+    def attempt(
+        self, *arguments: str, data: bytes = b"", **variables: str
+    ) -> tuple[int, bytes, str]:
+        """Git's exit status, output and complaint."""
+        with self.start(*arguments, **variables) as process:
+            output, complaint = process.communicate(data)
+        return process.returncode, output, complaint.decode(errors="replace")
 
     def output(self, *arguments: str, data: bytes = b"", **variables: str) -> bytes:
         status, output, complaint = self.attempt(*arguments, data=data, **variables)

@@ -38,7 +38,7 @@ _GROUPS = {
         "sources": "sources",
     },
     "Memory": {
-        **dict.fromkeys(("remember", "list", "update", "resolve", "archive"), "memory"),
+        **dict.fromkeys(("remember", "list", "update", "resolve", "archive", "share"), "memory"),
         "forget": "forget",
         "todo": "todo",
         "snapshot": "snapshot",
@@ -50,6 +50,7 @@ _GROUPS = {
         "import": "transfer",
         "export": "transfer",
         "embed": "embed",
+        "sync": "sync",
         "project": "project",
     },
     "Serve": {"serve": "serving", "ui": "ui", "daemon": "serving", "hook": "serving"},

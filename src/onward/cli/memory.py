@@ -18,6 +18,7 @@ from onward.cli.options import (
     paging,
     place_options,
     reporting,
+    yes_option,
 )
 from onward.memory.vocabulary import TYPES
 from onward.recall.memories import Memory
@@ -76,6 +77,7 @@ def staleness(stale_files: list[str]) -> output.Styled | None:
 def memory_row(onward: Onward, memory: Memory) -> list[object]:
     status = memory.status.replace("_", " ") if memory.status != "active" else ""
     remarks = [f"#{tag}" for tag in memory.tags] + ["global"] * (memory.project is None)
+    remarks += ["from the repository"] * bool(memory.path)
     text = memory.content
     if not memory.content.lstrip("# ").startswith(memory.title.removesuffix("…")):
         text = f"{memory.title}: {text}"
@@ -87,6 +89,9 @@ def memory_row(onward: Onward, memory: Memory) -> list[object]:
             one_line(text, 100),
             output.dim(" ".join(remarks)) if remarks else None,
             staleness(memory.stale_files),
+            output.styled("conflict: edited on two machines", fg="yellow")
+            if memory.conflict
+            else None,
         ),
     ]
 
@@ -184,6 +189,17 @@ def archive(ref: str) -> None:
     """Retire a memory that no longer matters."""
     onward = open_onward()
     report_memory(onward, onward.archive(ref))
+
+
+@click.command()
+@click.argument("ref")
+@yes_option
+@reporting
+def share(ref: str) -> None:
+    """Write a memory into the project, for the team to review and use."""
+    output.report(
+        open_onward().share(ref), lambda memory: output.line(f"Commit {memory.path} to share it.")
+    )
 
 
 @click.group()

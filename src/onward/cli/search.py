@@ -60,7 +60,12 @@ def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
         )
         alike = hit.folded and f"(+{hit.folded} like it)"
         about = output.joined(
-            times.local(hit.at), hit.role or hit.type or hit.kind, project, detail, alike
+            times.local(hit.at),
+            hit.role or hit.type or hit.kind,
+            project,
+            detail,
+            alike,
+            hit.origin == "repository" and "from the repository",
         )
         output.line(
             output.ref(onward.short_ref(hit.ref)), output.dim(about), staleness(hit.stale_files)

@@ -37,5 +37,7 @@ def session_row(onward: Onward, session: Session, with_project: bool = False) ->
         output.dim(times.local(session.updated_at)),
         output.dim(ending) if session.ended == "completed" else output.styled(ending, fg="yellow"),
         *project,
-        one_line(session.title, 70),
+        output.joined(
+            one_line(session.title, 70), session.machine and output.dim(f"on {session.machine}")
+        ),
     ]

@@ -46,6 +46,9 @@ def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
     output.facts(
         Type=f"{memory.type}, {memory.status.replace('_', ' ')}, importance {memory.importance}",
         Project=memory.project or "every project",
+        Repository=memory.path,
+        Conflict=memory.conflict
+        and "edited on two machines; `onward update` or its --confirm settles it",
         Tags=", ".join(memory.tags),
         Files=output.joined(", ".join(memory.files), staleness(memory.stale_files)),
         Saved=output.joined(
@@ -60,7 +63,14 @@ def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
         output.section("Chain, oldest first", (memory_row(onward, each) for each in memory.chain))
     if len(memory.revisions) > 1:
         rows = (
-            [output.dim(times.local(each.at)), each.type, each.status, one_line(each.content, 80)]
+            [
+                output.dim(times.local(each.at)),
+                each.type,
+                each.status,
+                f"conflict, not chosen: {each.content}"
+                if each.conflict
+                else one_line(each.content, 80),
+            ]
             for each in memory.revisions
         )
         output.section("Revisions", rows)
@@ -70,7 +80,12 @@ def _print_conversation(onward: Onward, page: Conversation) -> None:
     session = page.session
     short = onward.short_ref(session.ref)
     output.line(output.ref(short), output.styled(session.title, bold=True))
-    facts = [session.cwd, session.branch, session.ended.replace("_", " ")]
+    facts = [
+        session.machine and f"on {session.machine}",
+        session.cwd,
+        session.branch,
+        session.ended.replace("_", " "),
+    ]
     facts += ["its log is gone" if session.source_gone else None]
     output.line(output.dim(output.joined(*facts)))
     related: dict[str, list[str | None]] = {

@@ -44,6 +44,7 @@ def todo_row(onward: Onward, todo: TodoChange) -> list[object]:
 def print_snapshot(onward: Onward, snapshot: Snapshot) -> None:
     output.line(*_row(onward, snapshot)[:2])
     output.facts(
+        Machine=snapshot.machine,
         Worktree=snapshot.worktree,
         Branch=snapshot.branch,
         Commit=snapshot.head,

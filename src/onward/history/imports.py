@@ -14,7 +14,10 @@ IMPORTED = "import"
 
 
 class ImportedSource:
-    """Use it in one transaction. With `replaces`, it ends up with only what it is offered."""
+    """Use it in a transaction.
+
+    With `replaces`, what it is offered wins over what it held, and `finish` drops the rest.
+    """
 
     def __init__(self, writer: Writer, name: str, replaces: bool) -> None:
         self._writer = writer
@@ -29,7 +32,8 @@ class ImportedSource:
         if refusal := self._writer.refusal(prepared):
             return f"{refusal} here"
         columns, update = prepared.columns, prepared.update
-        content = msgspec.json.encode([update, columns.get("title"), columns["project"]])
+        telling = [columns.get(name) for name in ("title", "project", "ended", "origin")]
+        content = msgspec.json.encode([update, telling])
         columns["digest"] = hashlib.sha256(content).hexdigest()[:32]
         sql = """SELECT digest, messages, updated_at, name = ?, sources.agent = ?
             FROM sessions JOIN sources ON sources.id = source WHERE ref = ?"""

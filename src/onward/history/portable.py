@@ -1,6 +1,6 @@
 """Sessions as plain data, to be carried to another home."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -12,10 +12,12 @@ from onward.base.database import Database
 from onward.base.text import cleaned
 from onward.base.times import Moment
 from onward.history import index
+from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
 
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
+Touch = tuple[Number, str, Literal["read", "edit"]]
 
 
 class PortableMessage(Struct, omit_defaults=True):
@@ -56,17 +58,19 @@ class PortableSession(Struct, omit_defaults=True):
     spoken: Number = 1
     plan: list[Step] = []
     messages: list[PortableMessage] = []
-    touches: list[tuple[Number, str, Literal["read", "edit"]]] = []
+    touches: list[Touch] = []
+    origin: Origin | None = None
 
 
-_COLUMNS = PortableSession.__struct_fields__[:-3]
+_COLUMNS = PortableSession.__struct_fields__[:-4]
 
 
 def dump(db: Database, session: int) -> PortableSession:
-    *columns, plan = db.rows(
-        f"SELECT {','.join(_COLUMNS)}, plan FROM sessions WHERE id = ?", session
+    *columns, plan, origin = db.rows(
+        f"SELECT {','.join(_COLUMNS)}, plan, origin FROM sessions WHERE id = ?", session
     )[0]
     portable = PortableSession(*columns)
+    portable.origin = from_column(origin)
     portable.plan = msgspec.json.decode(plan, type=list[Step])
     fields = ",".join(PortableMessage.__struct_fields__[1:])
     sql = f"SELECT id & {MAX_NUMBER}, {fields} FROM messages WHERE id BETWEEN ? AND ?"
@@ -98,9 +102,32 @@ def prepare(portable: PortableSession) -> Prepared:
     )
     columns = {name: getattr(portable, name) for name in _COLUMNS}
     columns["plan"] = msgspec.json.encode(portable.plan).decode()
+    columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
     texts = [(each.number, each.role, each.text) for each in messages if each.searchable]
     ref = f"{portable.agent}:{portable.native_id}"
     return Prepared(ref, update, columns, list(index.rows_for(texts)), False)
+
+
+class Summary(NamedTuple):
+    id: int
+    ref: str
+    project: str | None
+    folder: str | None
+    branch: str | None
+    is_subagent: bool
+    is_foreign: bool
+    copied_from: str | None
+    state: str
+    """It changes when the session does."""
+
+
+def summaries(db: Database) -> list[Summary]:
+    """Newest first."""
+    sql = """SELECT id, ref, project, folder, branch, parent NOT NULL, origin NOT NULL,
+            iif(inherited, forked_from, NULL),
+            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest)
+        FROM sessions WHERE spoken ORDER BY updated_at DESC"""
+    return [Summary(*row) for row in db.rows(sql)]
 
 
 def tombstones(db: Database) -> list[str]:

@@ -4,6 +4,7 @@ A message's id is its session's id followed by its number, and a search row's id
 followed by a piece number. So a session is one range of ids in every table, and needs no index.
 """
 
+from onward.base import ledger
 from onward.base.database import Schema
 from onward.base.words import TOKENIZER
 
@@ -65,7 +66,8 @@ SCHEMA = Schema(
             spoken INTEGER NOT NULL,
             indexed INTEGER NOT NULL,
             pieces INTEGER NOT NULL DEFAULT 0,  -- its rows in the search table
-            digest TEXT                  -- of what an import brought
+            digest TEXT,                 -- of what an import brought
+            origin TEXT                  -- JSON, for a session from another machine
         ) STRICT;
         CREATE INDEX sessions_by_project ON sessions (project, updated_at);
         CREATE INDEX sessions_by_source ON sessions (source);
@@ -97,7 +99,8 @@ SCHEMA = Schema(
         CREATE TABLE passed_over (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
         CREATE TABLE forgotten (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
         """
-        + SEARCH_TABLE,
+        + SEARCH_TABLE
+        + ledger.TABLE,
     ),
     "NORMAL",
 )

@@ -12,7 +12,10 @@ from onward.base import refs, times
 from onward.base.database import Database, marks
 from onward.base.projects import Projects
 from onward.base.text import valid_unicode
+from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
+
+_LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"
 
 
 class Session(Struct):
@@ -34,6 +37,8 @@ class Session(Struct):
     messages: int
     source: str
     source_gone: bool
+    machine: str | None
+    """None for this one."""
 
 
 class Stored(Struct):
@@ -48,6 +53,7 @@ class Stored(Struct):
     plan: list[Step]
     plan_number: int
     inherited: int
+    origin: Origin | None
 
 
 class Message(Struct):
@@ -114,42 +120,24 @@ class Sessions:
         rows = self.db.rows(
             f"""SELECT ref, sessions.agent, native_id, project, cwd, coalesce(title, ''), parent,
                 forked_from, started_at, updated_at, ended, model, branch, start_commit, end_commit,
-                messages, name, state = 'gone',
-                sessions.id, folder, continues, end_detail, resets_at, plan, plan_number, inherited
+                messages, name, state = 'gone', origin ->> 'machine', sessions.id,
+                folder, continues, end_detail, resets_at, plan, plan_number, inherited, origin
             FROM sessions JOIN sources ON sources.id = source WHERE {where}""",
             *values,
         )
-        found = []
-        for (
-            *public,
-            key,
-            folder,
-            continues,
-            detail,
-            resets_at,
-            plan,
-            plan_number,
-            inherited,
-        ) in rows:
-            session = Session(*public)
-            session.project = session.project and self._projects.canonical(session.project)
-            session.started_at, session.updated_at = map(times.iso_or_none, public[8:10])
-            session.source_gone = bool(session.source_gone)
-            steps = msgspec.json.decode(plan, type=list[Step])
-            found.append(
-                Stored(
-                    key,
-                    session,
-                    folder,
-                    continues,
-                    detail,
-                    resets_at,
-                    steps,
-                    plan_number,
-                    inherited,
-                )
-            )
-        return found
+        return [self._stored(row) for row in rows]
+
+    def _stored(self, row: Any) -> Stored:
+        public = len(Session.__struct_fields__)
+        session = Session(*row[:public])
+        session.project = session.project and self._projects.canonical(session.project)
+        session.started_at, session.updated_at = map(times.iso_or_none, row[8:10])
+        session.source_gone = bool(session.source_gone)
+        key, folder, continues, detail, resets_at, plan, plan_at, inherited, origin = row[public:]
+        steps, came_from = msgspec.json.decode(plan, type=list[Step]), from_column(origin)
+        return Stored(
+            key, session, folder, continues, detail, resets_at, steps, plan_at, inherited, came_from
+        )
 
     def by_id(self, session: int) -> Stored:
         return self._select("sessions.id = ?", session)[0]
@@ -218,10 +206,18 @@ class Sessions:
         where, values = scope.sql()
         if folders is not None:
             listed = "(SELECT value FROM json_each(?))"
-            where += f" AND (folder IN {listed} OR cwd IN {listed})"
+            where += f" AND origin IS NULL AND (folder IN {listed} OR cwd IN {listed})"
             values += [msgspec.json.encode(folders).decode()] * 2
-        order = "ORDER BY updated_at DESC, inherited, ref LIMIT ?"
-        return self._select(f"{where} AND parent IS NULL {order}", *values, limit)
+        return self._select(f"{where} AND {_LATEST}", *values, limit)
+
+    def recent_elsewhere(self, scope: Filter, limit: int) -> list[Stored]:
+        where, values = scope.sql()
+        return self._select(f"{where} AND origin NOT NULL AND {_LATEST}", *values, limit)
+
+    def roots_elsewhere(self, scope: Filter) -> set[str]:
+        where, values = scope.sql()
+        sql = f"SELECT origin ->> 'root' FROM sessions WHERE {where} AND origin NOT NULL"
+        return set(self.db.column(sql, *values)) - {None}
 
     def children(self, ref: str) -> list[Stored]:
         return self._select("parent = ? AND spoken ORDER BY started_at", ref)

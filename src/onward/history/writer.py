@@ -170,7 +170,9 @@ class Writer:
         db, update = self.db, prepared.update
         columns = msgspec.structs.asdict(update.session) | prepared.columns
         del columns["last_cwd"], columns["remote"], columns["folder_hint"]
-        columns = {"digest": None} | columns | {"ref": prepared.ref, "source": source}
+        columns = (
+            {"digest": None, "origin": None} | columns | {"ref": prepared.ref, "source": source}
+        )
         sql = """SELECT id, inherited, forked_from, start_commit, end_commit
             FROM sessions WHERE ref = ?"""
         found = db.rows(sql, prepared.ref)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 import apsw
 
 from onward.agents.registry import agents
+from onward.base.config import SyncSettings
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.locks import locked
 from onward.stores import Stores
@@ -67,8 +68,29 @@ def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) 
                 message = f"A daemon is already running for {stores.home}."
                 raise OnwardError("already_running", message) from None
             report(f"Keeping {stores.home} up to date.")
+        # On a thread of its own, so that a slow network holds up no reading of logs.
+        threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
         while not stop.is_set():
             _watch(opened, stop, report, rescan)
+
+
+def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> None:
+    from onward.transfer.sync.running import sync
+
+    pause, told = 0.0, list[str]()
+    while not stop.wait(pause):
+        pause, news = SyncSettings().interval, []
+        try:
+            with closing(opened()) as stores:
+                pause = (settings := stores.config.sync).interval
+                if settings.auto and settings.remote:
+                    news = sync(stores, may_ask=False).warnings
+        except EXPECTED as error:
+            news = [explained(error).message]
+        for each in news:
+            if each not in told:
+                report(each)
+        told = news
 
 
 def _watch(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:

@@ -17,9 +17,10 @@ from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.home import absolute
 from onward.base.hook_state import HookState
 from onward.base.locks import is_held
-from onward.base.text import counted, one_line
+from onward.base.text import clean, counted, one_line
 from onward.history import sources
 from onward.hosts import setup
+from onward.recall.memories import Memories
 from onward.stores import Stores
 
 OK, ADVICE, PROBLEM = "ok", "advice", "problem"
@@ -57,6 +58,8 @@ def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
         checks += _wiring(agent, settings_home)
     with suppress(*EXPECTED):  # A broken config is reported above.
         checks += _meaning(stores)
+        checks += _sync(stores)
+        checks += _shared_files(stores)
     checks += [_handshake(stores.home), *_hook_failures(stores.home)]
     running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
     checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
@@ -135,6 +138,23 @@ def _meaning(stores: Stores) -> Iterator[Check]:
         status = {"semantic_off": OK, "no_extra": ADVICE, "no_model": ADVICE}
         fix = "onward embed" if error.code == "no_model" else None
         yield Check(name, status.get(error.code, PROBLEM), error.message, fix)
+
+
+def _sync(stores: Stores) -> Iterator[Check]:
+    from onward.transfer.sync import state
+
+    if remote := clean(stores.config.sync.remote):
+        known = state.load(stores.home)
+        if known.error or not known.synced_at:
+            yield Check("Sync", ADVICE, known.error or "Not run yet.", "onward sync")
+        else:
+            yield Check("Sync", OK, f"With {remote}, last {times.ago(known.synced_at)}.")
+
+
+def _shared_files(stores: Stores) -> Iterator[Check]:
+    stores.warnings = []
+    Memories(stores).shared(stores.place.project)
+    yield from (Check("Shared memories", ADVICE, warning) for warning in stores.warnings)
 
 
 def _wiring(agent: Agent, home: str) -> Iterator[Check]:

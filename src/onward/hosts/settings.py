@@ -1,18 +1,12 @@
-"""Changing `config.toml`, with its comments and layout kept."""
+"""The settings in force, with what is known of each agent."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
 
-import tomlkit
 from msgspec import Struct
 
 from onward.agents.registry import agents
 from onward.base import config
-from onward.base.checkout import read_text
 from onward.base.config import AgentSettings, Config
-from onward.base.files import replacing
-from onward.base.home import make_private_folder
 from onward.stores import Stores
 
 
@@ -45,26 +39,3 @@ def current(stores: Stores) -> Settings:
         for name, agent in agents().items()
     ]
     return Settings(os.path.join(stores.home, config.FILE_NAME), stores.config, states)
-
-
-def change(home: str, changes: Mapping[str, object]) -> None:
-    config.load(home)  # A file that is broken is reported, not rewritten.
-    path = os.path.join(home, config.FILE_NAME)
-    document = tomlkit.parse(read_text(path))
-    for name, value in changes.items():
-        *tables, last = name.split(".")
-        table: Any = document
-        for each in tables:
-            table = table.setdefault(_as_spelled(table, each), tomlkit.table())
-        if value is None:
-            table.pop(_as_spelled(table, last), None)
-        else:
-            table[_as_spelled(table, last)] = value
-    config.parse(text := tomlkit.dumps(document), path)
-    make_private_folder(home)
-    with replacing(path) as file:
-        file.write(text.encode())
-
-
-def _as_spelled(table: Mapping[str, object], key: str) -> str:
-    return next((each for each in table if each.lower() == key), key)

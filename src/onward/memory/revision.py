@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct, structs
 
@@ -56,6 +56,9 @@ class Revision(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.status in vocabulary.LIVE
 
 
+AnyRevision = TypeVar("AnyRevision", bound=Revision)
+
+
 def new_id() -> str:
     return os.urandom(8).hex()
 
@@ -82,7 +85,7 @@ def refuse_secrets(*texts: str | None) -> None:
             raise OnwardError("secret", f"{message} Say where the secret is kept instead.")
 
 
-def checked(revision: Revision) -> Revision:
+def checked(revision: AnyRevision) -> AnyRevision:
     """A person's or an agent's own words are refused, not altered, if they cannot be kept."""
     if not revision.content:
         raise UsageError("A memory needs some text.")
@@ -97,7 +100,7 @@ def checked(revision: Revision) -> Revision:
     return revision
 
 
-def admitted(revision: Revision) -> Revision:
+def admitted(revision: AnyRevision) -> AnyRevision:
     """A revision from elsewhere. Its secrets are masked, since refusing it would lose the rest."""
     texts = ("project", "worktree", "title", "content", "source", "agent", "session")
     return structs.replace(

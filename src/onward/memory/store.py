@@ -7,6 +7,7 @@ import msgspec
 
 from onward.base import refs, times
 from onward.base.database import Database, marks
+from onward.memory import lineage
 from onward.memory.revision import Revision, new_id
 
 TABLES = """
@@ -23,7 +24,8 @@ TABLES = """
         revision TEXT NOT NULL,
         project TEXT,
         status TEXT NOT NULL,
-        supersedes TEXT
+        supersedes TEXT,
+        conflict INTEGER NOT NULL  -- whether two machines left it in different states
     ) STRICT, WITHOUT ROWID;
     CREATE INDEX memories_by_project ON memories (project, status);
     CREATE INDEX memories_by_supersedes ON memories (supersedes) WHERE supersedes IS NOT NULL;
@@ -59,7 +61,19 @@ class MemoryStore:
         return [_DECODER.decode(body) for body in self.db.column(sql, ref)]
 
     def successor(self, ref: str) -> Revision | None:
-        return max(self._current("supersedes = ?", ref), key=lambda each: each.at, default=None)
+        return max(
+            self._current("supersedes = ?", ref), key=lambda each: (each.at, each.id), default=None
+        )
+
+    def has_conflict(self, ref: str) -> bool:
+        return bool(self.db.value("SELECT conflict FROM memories WHERE ref = ?", ref))
+
+    def revision_ids(self) -> list[tuple[str | None, str, str]]:
+        """Project, memory and id."""
+        return self.db.rows("SELECT project, ref, id FROM memories JOIN revisions ON memory = ref")
+
+    def tombstones(self) -> list[str]:
+        return self.db.column("SELECT ref FROM forgotten_memories")
 
     def matching(self, prefix: str) -> list[str]:
         return refs.starting_with(self.db, "memories", prefix)
@@ -81,19 +95,19 @@ class MemoryStore:
             sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?) RETURNING 1"
             if not db.value(sql, revision.id, ref, revision.generation, revision.at, body):
                 return False
-            latest = self.revisions(ref)[-1]
-            sql = "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?)"
-            db.run(sql, ref, latest.id, latest.project, latest.status, latest.supersedes)
+            *rivals, latest = lineage.tips(self.revisions(ref))
+            conflict = any(lineage.differ(latest, each) for each in rivals)
+            sql = "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?, ?)"
+            db.run(sql, ref, latest.id, latest.project, latest.status, latest.supersedes, conflict)
         return True
 
     def revised(self, ref: str, **changes: Any) -> Revision:
         """The revision that would follow all of a memory's others. It is not yet added."""
         earlier = self.revisions(ref)
-        followed = {parent for each in earlier for parent in each.parents}
         return msgspec.structs.replace(
             earlier[-1],
             id=new_id(),
-            parents=tuple(each.id for each in earlier if each.id not in followed),
+            parents=tuple(each.id for each in lineage.tips(earlier)),
             generation=earlier[-1].generation + 1,
             at=times.next_moment(),
             **changes,

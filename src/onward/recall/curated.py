@@ -94,6 +94,7 @@ def _memory_hit(memories: Memories, memory: Revision, matcher: Matcher) -> Hit:
         status=shown.status,
         stale=shown.stale,
         stale_files=shown.stale_files,
+        origin=shown.origin,
     )
 
 

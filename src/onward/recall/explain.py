@@ -63,6 +63,7 @@ def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Exp
         [name] if os.path.exists(file) or paths.is_absolute(typed) else [name, paths.normal(typed)]
     )
     with stores.history.reading():
+        roots |= stores.sessions.roots_elsewhere(scope)
         for name in names:
             spellings = {file, *(paths.normal(name, root) for root in roots)}
             if touches := stores.sessions.touching(sorted(spellings), scope):

@@ -9,8 +9,10 @@ from onward.agents.contract import Ending, Step
 from onward.agents.registry import agents
 from onward.base import git, paths, times
 from onward.base.errors import OnwardError
+from onward.base.projects import LINKED
 from onward.history.sessions import Filter, Message, Stored
 from onward.recall import failures
+from onward.recall.elsewhere import Missing, missing_here
 from onward.stores import Stores
 
 _MAY_BE_RUNNING = 10 * times.MINUTE
@@ -55,6 +57,10 @@ class Handoff(Struct):
     failing: list[Failure]
     uncommitted: list[str] | None
     """Git's short status of the worktree now. None where there is no repository to ask."""
+    machine: str | None
+    """None for this one."""
+    missing: Missing | None
+    """What it left on that machine and is not here."""
 
 
 class Record:
@@ -65,6 +71,8 @@ class Record:
         self.stored = stored
         self.session = stored.session
         self._roots = stores.root_of(stored.folder), stores.root_of(stored.session.cwd)
+        if stored.origin:
+            self._roots = stored.origin.root, stored.session.cwd
         kinds = ("prompt", "task", "reply", "command", "question", "proposal", "slash_command")
         self._messages = stores.sessions.of_kind(stored, *kinds)
         self.prompts = self.own("prompt", "task")
@@ -74,6 +82,11 @@ class Record:
         self.earlier_prompts = self._earlier_prompts()
         known = stores.projects.known(stored.folder)
         self.worktree = known.worktree if known else stored.folder
+        if stored.origin:
+            place, project = stores.place, stored.session.project or ""
+            self.worktree = (
+                place if place.project == project else stores.projects.main_place(project)
+            ).worktree
         has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
         self.status = git.status(self.worktree) if self.worktree and has_git else None
 
@@ -163,13 +176,17 @@ class Record:
             ],
             uncommitted=self.status
             and [f"{status} {path}" for status, path in self.status.changes],
+            machine=session.machine,
+            missing=missing_here(stored.origin, session.end_commit, self.worktree or "")
+            if stored.origin
+            else None,
         )
 
 
 def recent_sessions(
     stores: Stores, leave_out: str | None = None, even_if_asking: bool = False, limit: int = 4
 ) -> list[Stored]:
-    """This worktree's latest sessions, without the one that is asking."""
+    """This worktree's latest sessions and other machines', without the one that is asking."""
     place = stores.place
     scope = Filter(tuple(stores.projects.names(place.project)))
     places = stores.projects.places(place.project)
@@ -187,10 +204,18 @@ def recent_sessions(
         ]
 
     here = latest([each.path for each in places if each.worktree == place.worktree])
-    if here or not place.worktree:
+    if not place.worktree:
         return (here or latest(None))[:limit]
     # Work in a folder that is gone has no other worktree to be picked up in.
-    return latest([each.path for each in places if not os.path.isdir(each.worktree)])[:limit]
+    found = here or latest([each.path for each in places if not os.path.isdir(each.worktree)])
+    for each in stores.sessions.recent_elsewhere(scope, limit):
+        # A linked worktree with work of its own is about one branch.
+        is_aside = (
+            here and place.evidence == LINKED and each.session.branch != here[0].session.branch
+        )
+        if not is_aside and each.session.ref != leave_out:
+            found = [*found, each]
+    return sorted(found, key=lambda each: each.session.updated_at or "", reverse=True)[:limit]
 
 
 def _is_asking(stores: Stores, stored: Stored) -> bool:

@@ -21,7 +21,7 @@ _STEP_MARKS = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 
 def why_it_stopped(stored: Stored, may_be_running: bool = False, for_later: bool = False) -> str:
     session = stored.session
-    agent = label(session.agent)
+    agent = label(session.agent) + (f" on {code(session.machine, 60)}" if session.machine else "")
     ago = f"at {times.local(session.updated_at)}" if for_later else times.ago(session.updated_at)
     if session.ended == "completed":
         return f"{agent} finished its turn {ago}"
@@ -73,6 +73,28 @@ class HandoffText:
                 (12, f"{heading} {self._ref}\n{line}{where}. {_NOTICE}"),
             ],
         )
+        self._missing()
+
+    def _missing(self) -> None:
+        if not (missing := self._handoff.missing):
+            return
+        layout, section = self._layout, self._layout.section()
+        if missing.commit:
+            lack = (
+                "is not on the branch checked out here"
+                if missing.commit_is_fetched
+                else "is not here. Push it there, then pull"
+            )
+            layout.offer(
+                section, [(1.5, f"**Warning**: its commit `{missing.commit[:7]}` {lack}.")]
+            )
+        unsure = self._edited() if missing.edits is None else []
+        if files := missing.edits or unsure:
+            lead = (
+                f"**Warning**: its uncommitted edits {'may not be' if unsure else 'are not'} here"
+            )
+            steps = ((1.6, 2), (15, 8))
+            layout.offer(section, [(at, f"{lead}: {listed(files, most)}.") for at, most in steps])
 
     def finished(self) -> None:
         """A few lines."""
@@ -365,7 +387,7 @@ class HandoffText:
             )
         if record.status and handoff.uncommitted is not None:
             branch = record.status.branch
-            lead = "Uncommitted now" + (
+            lead = f"Uncommitted {'here ' * bool(handoff.machine)}now" + (
                 f" (on {code(branch)})" if branch and handoff.branch not in (None, branch) else ""
             )
             changes = sorted(

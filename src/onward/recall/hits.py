@@ -23,6 +23,7 @@ class Hit(Struct, kw_only=True):
     status: str | None = None
     stale: bool = False
     stale_files: list[str] = []
+    origin: str | None = None
     folded: int = 0
     """How many near-identical hits in its session it stands for."""
 

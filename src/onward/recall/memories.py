@@ -8,8 +8,9 @@ from msgspec import Struct, structs
 from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.hashing import file_hash
-from onward.memory import vocabulary
+from onward.memory import lineage, shared, vocabulary
 from onward.memory.revision import Revision, tidy_tags
+from onward.memory.shared import Shared
 from onward.memory.store import MemoryStore
 from onward.stores import Stores
 
@@ -35,6 +36,12 @@ class Memory(Struct):
     session: str | None
     created_at: str
     updated_at: str
+    origin: str
+    """`repository` if it is read from a shared file, else `local`."""
+    path: str | None
+    """That file."""
+    conflict: bool
+    """Whether two machines edited it at once. The next edit, or confirming it, settles that."""
 
 
 class Version(Struct):
@@ -46,6 +53,8 @@ class Version(Struct):
     status: str
     importance: int
     tags: list[str]
+    conflict: bool
+    """Whether it lost to an edit made on another machine at the same time."""
 
 
 class MemoryDetail(Memory):
@@ -70,17 +79,40 @@ class Memories:
         self._stores = stores
         self.place = stores.place
         self._hashes: dict[str, str | None] = {}
+        self._shared: dict[str, dict[str, Shared]] = {}
+
+    def shared(self, project: str) -> dict[str, Shared]:
+        """By ref, those in the project's files. Each hides this home's own copy of it."""
+        if (project := self._stores.projects.canonical(project)) not in self._shared:
+            root, warnings = self.folder_of(project), self._stores.warnings
+            has_files = root and os.path.isdir(f"{root}/{shared.FOLDER}")
+            found = list(shared.read_all(root, project)) if root and has_files else []
+            warnings += [each for each in found if isinstance(each, str) and each not in warnings]
+            self._shared[project] = {
+                each.memory: each for each in found if isinstance(each, Shared)
+            }
+        return self._shared[project]
+
+    def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
+        if projects is None:
+            projects = sorted({place.project for place in self._stores.projects.places()})
+        return {ref: each for name in projects for ref, each in self.shared(name).items()}
+
+    def get(self, ref: str | None) -> Revision | None:
+        own = next(filter(None, (store.get(ref) for store in self._stores.memory_stores)), None)
+        project = own.project if own else self.place.project
+        return self.shared(project).get(ref, own) if project and ref else own
 
     def resolve(self, typed: str) -> tuple[MemoryStore, Revision]:
         prefix = refs.tidy(typed).lower()
-        holders = {
-            ref: store
-            for store in reversed(self._stores.memory_stores)
-            for ref in store.matching("m-" + prefix.removeprefix("m-"))
-            if prefix
-        }
-        ref = refs.only_match(prefix, sorted(holders), "memory")
-        return holders[ref], holders[ref].revisions(ref)[-1]
+        start, stores = "m-" + prefix.removeprefix("m-"), self._stores.memory_stores
+        holders = {ref: store for store in reversed(stores) for ref in store.matching(start)}
+        files = self.shared(self.place.project)
+        if not holders and not any(ref.startswith(start) for ref in files):
+            files = self._shared_in(None)
+        found = {*holders, *(ref for ref in files if ref.startswith(start))}
+        ref = refs.only_match(prefix, sorted(found) if prefix else [], "memory")
+        return holders.get(ref, stores[0]), self.get(ref) or files[ref]
 
     def select(
         self, projects: Iterable[str] | None, wanted: Selection | None = None
@@ -93,9 +125,12 @@ class Memories:
             statuses = (
                 vocabulary.STATUSES if everything else (vocabulary.status_named(wanted.status),)
             )
-        own, *shared = self._stores.memory_stores
-        found = own.current(None if projects is None else tuple(projects), statuses)
-        found += [each for store in shared for each in store.current((), statuses)]
+        own, *others = self._stores.memory_stores
+        names = None if projects is None else tuple(projects)
+        files = self._shared_in(names)
+        found = [each for each in own.current(names, statuses) if each.memory not in files]
+        found += [each for store in others for each in store.current((), statuses)]
+        found += [each for each in files.values() if each.status in statuses]
         type = wanted.type and vocabulary.type_named(wanted.type)
         tags = set(tidy_tags(wanted.tags))
         chosen = (
@@ -125,15 +160,23 @@ class Memories:
         self._hashes |= {
             path: file_hash(path) for path in paths.values() if path not in self._hashes
         }
-        return [name for name, path in paths.items() if self._hashes[path] != memory.files[name]]
+        # A file that someone listed by hand has no hash, and is stale only once it is gone.
+        return [
+            name
+            for name, path in paths.items()
+            if not self._hashes[path] or memory.files[name] not in ("", self._hashes[path])
+        ]
 
     def _successor(self, memory: Revision) -> Revision | None:
         found = (store.successor(memory.memory) for store in self._stores.memory_stores)
-        return next(filter(None, found), None) if memory.status == "superseded" else None
+        if memory.status != "superseded":
+            return None
+        files = self.shared(memory.project).values() if memory.project else ()
+        in_files = (each for each in files if each.supersedes == memory.memory)
+        return next(in_files, None) or next(filter(None, found), None)
 
-    def _predecessor(self, memory: Revision) -> Revision | None:
-        found = (store.get(memory.supersedes) for store in self._stores.memory_stores)
-        return next(filter(None, found), None)
+    def has_conflict(self, memory: Revision) -> bool:
+        return any(store.has_conflict(memory.memory) for store in self._stores.memory_stores)
 
     def shown(self, memory: Revision) -> Memory:
         stale_files = self.stale_files(memory)
@@ -157,21 +200,29 @@ class Memories:
             session=memory.session,
             created_at=times.iso(memory.created_at),
             updated_at=times.iso(memory.at),
+            origin="repository" if isinstance(memory, Shared) else "local",
+            path=memory.path if isinstance(memory, Shared) else None,
+            conflict=self.has_conflict(memory),
         )
 
     def detail(self, typed: str) -> MemoryDetail:
         store, memory = self.resolve(typed)
         chain = [memory]
-        while (older := self._predecessor(chain[0])) and older not in chain:
+        while (older := self.get(chain[0].supersedes)) and older not in chain:
             chain.insert(0, older)
         while (newer := self._successor(chain[-1])) and newer not in chain:
             chain.append(newer)
+        revisions = store.revisions(memory.memory)
+        lost = lineage.overruled(revisions) if revisions else set()
+        if not revisions or lineage.differ(memory, revisions[-1]):
+            revisions.append(memory)
         versions = [
             Version(
                 each.id, times.iso(each.at), each.type, each.heading, each.content,
                 vocabulary.status_shown(each.type, each.status), each.importance, list(each.tags),
+                each.id in lost,
             )
-            for each in store.revisions(memory.memory)
+            for each in revisions
         ]  # fmt: skip
         fields = structs.asdict(self.shown(memory))
         return MemoryDetail(**fields, chain=list(map(self.shown, chain)), revisions=versions)

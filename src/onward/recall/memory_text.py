@@ -5,6 +5,7 @@ import os
 from onward.base import times
 from onward.base.text import counted
 from onward.memory.revision import Revision
+from onward.memory.shared import Shared
 from onward.recall.gist import gist
 from onward.recall.handoff import Handoff
 from onward.recall.layout import Layout, Section, inert, listed, quoted
@@ -44,6 +45,8 @@ class MemoryText:
         stale = self._memories.stale_files(memory)
         remarks = [
             self._stores.short_ref(memory.memory),
+            "from the repository" if isinstance(memory, Shared) else "",
+            "edited on two machines" if self._memories.has_conflict(memory) else "",
             "in progress" if memory.status == "in_progress" else "",
             f"may be stale: {listed(stale, 3)} changed" if stale else "",
         ]
@@ -58,10 +61,11 @@ class MemoryText:
         )
 
     def saved_handoff(self, from_log: Handoff | None, starting: str | None) -> None:
-        here = self._memories.place.worktree
+        others = set(self._stores.projects.worktrees()) - {self._memories.place.worktree}
         for memory in self._live:
-            elsewhere = memory.worktree not in (None, here) and os.path.isdir(memory.worktree or "")
-            if memory.type != "handoff" or elsewhere:
+            if memory.type != "handoff" or (
+                memory.worktree in others and os.path.isdir(memory.worktree)
+            ):
                 continue
             if starting and memory.source == starting:
                 return

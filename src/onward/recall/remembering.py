@@ -13,7 +13,7 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.hashing import file_hash
 from onward.base.home import AnyPath, absolute
 from onward.base.text import valid_unicode
-from onward.memory import likeness, vocabulary
+from onward.memory import likeness, lineage, vocabulary
 from onward.memory.revision import (
     DEFAULT_IMPORTANCE,
     Revision,
@@ -23,8 +23,10 @@ from onward.memory.revision import (
     tidy_tags,
     tidy_text,
 )
+from onward.memory.shared import Shared
 from onward.memory.store import MemoryStore
-from onward.recall.memories import Memories, Memory
+from onward.recall import sharing
+from onward.recall.memories import Memories, Memory, Selection
 from onward.stores import Stores
 
 Files = AnyPath | Iterable[AnyPath]
@@ -118,12 +120,16 @@ class Remembering:
         kind = vocabulary.type_named(type) if type else old.type if old else "note"
         if importance is None:
             importance = old.importance if old else DEFAULT_IMPORTANCE
-        now = times.next_moment()
+        now = created_at = times.next_moment()
+        if kind in vocabulary.ONE_AT_A_TIME:
+            # It must take over even from one that a machine with a fast clock wrote.
+            earlier = self._memories.select(stores.projects.names(place.project), Selection(kind))
+            created_at = max([now, *(each.created_at + 1 for each in earlier)])
         new = Revision(
             id=new_id(),
             memory=f"m-{new_id()}",
             at=now,
-            created_at=now,
+            created_at=created_at,
             project=None if is_global else place.project,
             worktree=place.worktree if kind == "handoff" else None,
             type=kind,
@@ -157,7 +163,7 @@ class Remembering:
     ) -> tuple[Revision, list[Revision]]:
         """The memory that now holds the text, and the others that it might repeat."""
         names = self._stores.projects.names(new.project) if new.project else []
-        live = sorted(store.current(names, vocabulary.LIVE), key=lambda each: -each.created_at)
+        live = self._memories.select(names)
         others = [each for each in live if each.worktree == new.worktree]
         repeats = [each for each in others if any_type or each.type == new.type]
         if new.type in vocabulary.ONE_AT_A_TIME:
@@ -169,7 +175,7 @@ class Remembering:
         else:
             if same and same[0].supersedes == new.supersedes:
                 return same[0], []
-            _retire(old_store, new.supersedes)
+            self._retire(old_store, new.supersedes)
         store.add(new)
         return new, others
 
@@ -211,13 +217,33 @@ class Remembering:
             changes["files"] = self._anchored_again(memory)
         with store.db.writing():
             memory = self._memories.resolve(memory.memory)[1]
-            if structs.replace(memory, **changes) != memory:
+            if structs.replace(memory, **changes) != memory or store.has_conflict(memory.memory):
                 if changes.get("supersedes", memory.supersedes) != memory.supersedes:
-                    _retire(store, changes["supersedes"])
-                memory = store.revised(memory.memory, **changes)
-                # An imported memory may be over today's limits, and must still be able to retire.
-                store.add(memory if changes.keys() <= {"status", "files"} else checked(memory))
+                    self._retire(store, changes["supersedes"])
+                memory = self._revise(store, memory, changes)
         return self._memories.shown(memory)
+
+    def _revise(self, store: MemoryStore, memory: Revision, changes: dict[str, Any]) -> Revision:
+        """In this home and in its shared file, whichever it has."""
+        after = structs.replace(memory, **changes, at=times.next_moment())
+        # An imported memory may be over today's limits, and must still be able to retire.
+        if not changes.keys() <= {"status", "files"}:
+            checked(after)
+        if isinstance(after, Shared):
+            sharing.rewrite(self._stores, after)
+            changes = {name: getattr(after, name) for name in lineage.MEANING}
+        if store.get(memory.memory):
+            store.add(stored := store.revised(memory.memory, **changes))
+            return after if isinstance(after, Shared) else stored
+        return after
+
+    def _retire(self, store: MemoryStore, ref: str) -> None:
+        if (old := self._memories.get(ref)) is None:
+            raise OnwardError("not_found", f"{ref} has just been forgotten.")
+        if old.status == "superseded" and (successor := store.successor(ref)):
+            message = f"{ref} is already superseded. Supersede {successor.memory} instead."
+            raise OnwardError("retired", message)
+        self._revise(store, old, {"status": "superseded"})
 
     def _anchored_again(self, memory: Revision) -> dict[str, str]:
         """The anchors as their files are now, without those that are gone."""
@@ -239,12 +265,3 @@ class Remembering:
         if memory.type != "todo":
             raise OnwardError("not_a_todo", f"{memory.memory} is a {memory.type}, not a todo.")
         return memory
-
-
-def _retire(store: MemoryStore, ref: str) -> None:
-    if (old := store.get(ref)) is None:
-        raise OnwardError("not_found", f"{ref} has just been forgotten.")
-    if old.status == "superseded" and (successor := store.successor(ref)):
-        message = f"{ref} is already superseded. Supersede {successor.memory} instead."
-        raise OnwardError("retired", message)
-    store.add(store.revised(ref, status="superseded"))

@@ -31,6 +31,7 @@ class Snapshot(Struct):
     session: str | None
     transcript: str | None
     trigger: str | None
+    machine: str | None
 
 
 class SavedSnapshot(Snapshot):
@@ -52,11 +53,12 @@ def shown(stores: Stores, state: State) -> Snapshot:
         session=state.session,
         transcript=state.transcript,
         trigger=state.trigger,
+        machine=state.machine,
     )
 
 
 def titled(stores: Stores, change: TodoChange) -> TodoChange:
-    todo = next(filter(None, (store.get(change.ref) for store in stores.memory_stores)), None)
+    todo = Memories(stores).get(change.ref)
     return structs.replace(change, title=todo.heading) if todo else change
 
 

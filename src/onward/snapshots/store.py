@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from onward.base import refs
 from onward.base.database import Database, marks
+from onward.base.git import CommitHash
 from onward.base.times import Moment
 
 TABLES = """
@@ -20,8 +21,6 @@ TABLES = """
     ) STRICT;
     CREATE INDEX snapshots_by_project ON snapshots (project, at);
 """
-
-CommitHash = Annotated[str, Meta(pattern=r"^[0-9a-f]{7,64}\Z")]
 
 
 class Uncommitted(Struct, frozen=True):
@@ -56,6 +55,8 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str | None = None
     transcript: str | None = None
     trigger: str | None = None
+    machine: str | None = None
+    """None for this one."""
 
 
 _DECODER = msgspec.json.Decoder(State)
@@ -91,8 +92,13 @@ class SnapshotStore:
         filters = {"project": projects, "worktree": worktrees}
         given = {column: values for column, values in filters.items() if values is not None}
         where = " AND ".join(f"{column} IN ({marks(its)})" for column, its in given.items()) or "1"
+        if worktrees is not None:
+            where += " AND body ->> 'machine' IS NULL"  # Another machine may use the same path.
         values = [value for its in given.values() for value in its]
         return self._select(f"{where} ORDER BY at DESC, ref LIMIT ?", *values, limit)
 
     def projects(self) -> set[str]:
         return set(self.db.column("SELECT DISTINCT project FROM snapshots"))
+
+    def refs_by_project(self) -> list[tuple[str, str]]:
+        return self.db.rows("SELECT project, ref FROM snapshots")

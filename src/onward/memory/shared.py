@@ -1,0 +1,175 @@
+"""Memories as files in a repository: front matter, then the text."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from onward.base import paths, times
+from onward.base.errors import OnwardError
+from onward.base.hashing import stable_id
+from onward.base.text import decoded, one_line, valid_unicode
+from onward.memory.revision import (
+    DEFAULT_IMPORTANCE,
+    MAX_CONTENT,
+    Revision,
+    admitted,
+    checked,
+    tidy_tags,
+    tidy_text,
+)
+from onward.memory.vocabulary import status_shown
+
+FOLDER = ".onward/memory"
+MAX_FILES = 1_000
+_LONGEST_FRONT_MATTER = 8_000
+_LARGEST_FILE = 4 * (MAX_CONTENT + _LONGEST_FRONT_MATTER)
+_OTHER_KEYS = {"kind": "type", "tag": "tags", "file": "files"}
+_OTHER_KEYS |= {"created": "date", "created_at": "date"}
+
+
+class Shared(Revision, frozen=True, kw_only=True):
+    path: str
+    """Of its file, from the worktree's top."""
+
+
+class _Front(Struct):
+    id: str = ""
+    type: str = "note"
+    title: str = ""
+    status: str = "active"
+    importance: int = DEFAULT_IMPORTANCE
+    tags: str | list[str] = []
+    date: str = ""
+    files: str | list[str] | dict[str, str] = {}
+    supersedes: str = ""
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _split(text: str) -> tuple[dict[str, Any], str]:
+    import yaml
+
+    lines = text.split("\n")
+    if lines[0].rstrip() != "---":
+        return {}, text
+    end = next((at for at, line in enumerate(lines) if at and line.rstrip() in ("---", "...")), 0)
+    front = "\n".join(lines[1:end]).expandtabs(2)
+    if not end or len(front) > _LONGEST_FRONT_MATTER:
+        raise ValueError(
+            f"no line of --- ends its front matter within {_LONGEST_FRONT_MATTER:,} characters"
+        )
+    try:
+        # This loader makes only strings, so that `title: no` is not False.
+        fields = yaml.load(front, yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 2}" if mark else ""
+        raise ValueError(
+            f"its front matter is not YAML{where}; quote any value with a colon"
+        ) from error
+    if not isinstance(fields, dict):
+        raise ValueError("its front matter is not lines of `name: value`")
+    named = {key.lower(): value for key, value in fields.items() if value != ""}
+    return {_OTHER_KEYS.get(key, key): each for key, each in named.items()}, "\n".join(
+        lines[end + 1 :]
+    )
+
+
+def _ref(typed: str) -> str:
+    return typed if re.fullmatch("m-[0-9a-f]{16}", typed) else f"m-{stable_id(typed)}"
+
+
+def _read(root: str, path: str) -> tuple[dict[str, Any], str]:
+    if os.path.islink(full := f"{root}/{path}") or not os.path.isfile(full):
+        raise ValueError("it is a link, or not a file")
+    with open(full, "rb") as file:
+        if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
+            raise ValueError(f"a memory can be {MAX_CONTENT:,} characters")
+    return _split(tidy_text(decoded(data, "it")))
+
+
+def _memory(root: str, path: str, project: str, taken: set[str]) -> Shared:
+    fields, content = _read(root, path)
+    if re.search("(?m)^(?:<{7}|>{7}) ", content):
+        raise ValueError("it holds a conflict marker")
+    front = msgspec.convert(fields, _Front, strict=False)
+    ref = _ref(front.id.lower())
+    listed = [front.files] if isinstance(front.files, str) else front.files
+    files = listed if isinstance(listed, dict) else dict.fromkeys(listed, "")
+    if any(paths.is_absolute(name) or ".." in re.split(r"[/\\]", name) for name in files):
+        raise ValueError("its files must be inside the project")
+    if not 1 <= front.importance <= 5:
+        raise ValueError("importance is a whole number from 1 to 5")
+    at = max(0, round(os.path.getmtime(f"{root}/{path}") * times.SECOND))
+    memory = Shared(
+        id=stable_id(path),
+        memory=ref if front.id and ref not in taken else _ref(f"{project}/{path}"),
+        at=at,
+        created_at=times.from_file(front.date) if front.date else at,
+        project=project,
+        type=front.type,
+        status=front.status,
+        title=" ".join(tidy_text(front.title).split()) or None,
+        content=content.strip(),
+        importance=front.importance,
+        tags=tidy_tags(front.tags),
+        files=files,
+        supersedes=_ref(front.supersedes.lower()) if front.supersedes else None,
+        path=valid_unicode(path),
+    )
+    return checked(admitted(memory))
+
+
+def is_linked(root: str) -> bool:
+    """A repository could point the folder anywhere."""
+    return any(os.path.islink(f"{root}/{each}") for each in paths.upwards(FOLDER))
+
+
+def read_all(root: str, project: str) -> Iterator[Shared | str]:
+    """Each memory in the worktree, or a warning that names its file."""
+    if is_linked(root):
+        yield f"{FOLDER} is a link, so it is not read."
+        return
+    names = sorted(
+        name
+        for name in os.listdir(f"{root}/{FOLDER}")
+        if re.fullmatch(r"(?is)(?!\.|readme\.md$).*\.(?:md|markdown)", name)
+    )
+    if names[MAX_FILES:]:
+        yield f"Only the first {MAX_FILES:,} files in {FOLDER} are read."
+    taken: set[str] = set()
+    for path in (f"{FOLDER}/{name}" for name in names[:MAX_FILES]):
+        try:
+            memory = _memory(root, path, project, taken)
+        except (OSError, ValueError, RecursionError, OnwardError) as error:
+            reason = one_line(str(error).replace("`$.", "`"), 200).rstrip(".")
+            yield f"{valid_unicode(path)} was left out: {reason}."
+        else:
+            taken.add(memory.memory)
+            yield memory
+
+
+def as_file(memory: Revision, root: str) -> bytes:
+    """Keys that someone added to its file are kept."""
+    import yaml
+
+    earlier = _read(root, memory.path)[0] if isinstance(memory, Shared) else {}
+    fields = {
+        "id": memory.memory,
+        "type": memory.type,
+        "title": memory.title,
+        "status": memory.status != "active" and status_shown(memory.type, memory.status),
+        "importance": memory.importance,
+        "tags": list(memory.tags),
+        "date": times.iso(memory.created_at),
+        "files": memory.files,
+        "supersedes": memory.supersedes,
+    }
+    kept = {key: value for key, value in fields.items() if value}
+    kept |= {key: value for key, value in earlier.items() if key not in fields}
+    front = yaml.safe_dump(kept, allow_unicode=True, sort_keys=False, width=1_000)
+    return f"---\n{front}---\n\n{memory.content}\n".encode()

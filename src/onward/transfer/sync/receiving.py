@@ -1,0 +1,159 @@
+"""Taking in what other machines have sent. It is checked and masked as an import is."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from msgspec import structs
+
+from onward.base.errors import OnwardError
+from onward.base.text import cleaned, one_line
+from onward.history import portable
+from onward.history.imports import ImportedSource
+from onward.history.writer import Prepared, Writer
+from onward.memory.revision import Revision, admitted
+from onward.recall import forgetting
+from onward.snapshots.store import State
+from onward.transfer.sync import layout, streams
+from onward.transfer.sync.exchange import Amounts, Exchange, records_in
+from onward.transfer.sync.layout import Alias, Item, Machine, SetOfDocs, key_of
+from onward.transfer.sync.mirror import Reader
+from onward.transfer.sync.scope import Scope
+
+Content = TypeVar("Content")
+_MESSAGES_IN_A_COMMIT = 10_000
+
+
+class Receiver:
+    def __init__(self, exchange: Exchange, reader: Reader, received: Amounts) -> None:
+        self._exchange = exchange
+        self._stores = exchange.stores
+        self._reader = reader
+        self._received = received
+        machines = self._parsed(exchange.of_kind(layout.MACHINE), self._one(Machine))
+        self.names = {item.machine: one_line(each.name, 60) for item, each in machines}
+
+    def _one(self, kind: type[Content]) -> Callable[[Item], Content]:
+        return lambda item: cleaned(records_in(item, self._reader, kind)[0])
+
+    def _parsed(
+        self, items: Iterator[Item] | list[Item], parse: Callable[[Item], Content]
+    ) -> Iterator[tuple[Item, Content]]:
+        for item in items:
+            try:
+                content = parse(item)
+            except (ValueError, RecursionError, OnwardError) as error:
+                if isinstance(error, OnwardError) and error.code == "git_error":
+                    raise
+                self._exchange.refuse(item, error)
+            else:
+                yield item, content
+
+    def _is_wanted(self, item: Item, project: str | None) -> bool:
+        is_covered = self._exchange.scope.covers(project)
+        (self._exchange.mark if is_covered else self._exchange.pass_over)(item)
+        return is_covered
+
+    def _name_of(self, item: Item) -> str:
+        return self.names.get(item.machine, item.machine)
+
+    def sets_of_docs(self) -> dict[str, SetOfDocs]:
+        found = self._parsed(self._exchange.of_kind(layout.DOCS), self._one(SetOfDocs))
+        return {item.key: each for item, each in found if self._exchange.scope.covers(each.project)}
+
+    def receive(self) -> None:
+        for step in (self._forget, self._aliases, self._memories, self._snapshots, self._sessions):
+            step()
+            self._exchange.save_marks()
+
+    def _forget(self) -> None:
+        stores, store, keys = self._stores, self._exchange.memories, self._exchange.forgotten
+        if not keys:
+            return
+        memories = [ref for ref in keys if store.get(ref)]
+        sessions = [
+            each.ref for each in portable.summaries(stores.history) if key_of(each.ref) in keys
+        ]
+        if memories:
+            forgetting.forget_memories(stores, memories)
+        if sessions:
+            forgetting.forget_sessions(stores, sessions)
+        self._received.forgotten += len(memories) + len(sessions)
+        # Kept here too, so that they outlast an emptied remote.
+        for ref in {key for key in keys if key.startswith("m-")}.difference(store.tombstones()):
+            store.forget(ref)
+
+    def _aliases(self) -> None:
+        exchange, projects = self._exchange, self._stores.projects
+        for item, alias in self._parsed(exchange.news(layout.ALIASES), self._one(Alias)):
+            # A path such as /workspace may be another project here.
+            may_merge = (
+                projects.canonical(alias.name) != projects.canonical(alias.project)
+                and not projects.known(alias.name)
+                and (exchange.scope.covers(alias.name) or exchange.settings.only)
+            )
+            if self._is_wanted(item, alias.project) and may_merge:
+                projects.merge(alias.name, alias.project)
+        exchange.scope = Scope(projects, exchange.settings.only)
+
+    def _revisions(self, item: Item) -> list[Revision]:
+        revisions = list(map(admitted, records_in(item, self._reader, Revision)))
+        if [(each.memory, f"{each.id}.json") for each in revisions] != [
+            (item.key, name) for name in item.files
+        ]:
+            raise ValueError("it does not hold the memory that it is named for")
+        return revisions
+
+    def _memories(self) -> None:
+        store = self._exchange.memories
+        found = list(self._parsed(self._exchange.news(layout.MEMORIES), self._revisions))
+        with store.db.writing():
+            changed = {
+                item.key
+                for item, revisions in found
+                if self._is_wanted(item, revisions[0].project)
+                for revision in revisions
+                if store.add(revision)
+            }
+        self._received.memories += len(changed)
+        for ref in sorted(filter(store.has_conflict, changed)):
+            short = self._stores.short_ref(ref)
+            self._stores.warnings.append(
+                f"{short} was edited on two machines. `onward show {short}` has both edits."
+            )
+
+    def _snapshots(self) -> None:
+        found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
+        with self._stores.snapshots.db.writing():
+            for item, state in found:
+                if item.machine != self._exchange.machine:
+                    state = structs.replace(state, machine=state.machine or self._name_of(item))
+                if self._is_wanted(item, state.project):
+                    self._received.snapshots += self._stores.snapshots.add(state)
+
+    def _sessions(self) -> None:
+        writer = Writer(self._stores.history, self._stores.projects)
+        waiting: list[tuple[Item, Prepared]] = []
+        news = self._exchange.news(layout.SESSIONS)
+        for item, session in self._parsed(news, lambda item: streams.read(item, self._reader)):
+            if writer.is_forgotten(session.forked_from):
+                session.messages = [
+                    each for each in session.messages if each.number > session.inherited
+                ]
+            if self._is_wanted(item, session.project):
+                waiting.append((item, portable.prepare(session)))
+            if sum(len(each.update.messages) for _, each in waiting) > _MESSAGES_IN_A_COMMIT:
+                self._store(writer, waiting)
+                waiting = []
+        self._store(writer, waiting)
+
+    def _store(self, writer: Writer, sessions: list[tuple[Item, Prepared]]) -> None:
+        if not sessions:
+            return
+        with writer.db.writing():
+            for item, prepared in sessions:
+                source = f"sync:{self._name_of(item)}-{item.machine}"
+                outcome = ImportedSource(writer, source, replaces=True).offer(prepared)
+                self._received.sessions += outcome == "stored"
+                if writer.is_forgotten(prepared.columns["parent"]):
+                    portable.block(writer.db, [prepared.ref])
+        self._exchange.save_marks()

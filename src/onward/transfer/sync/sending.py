@@ -1,0 +1,176 @@
+"""Finding what the remote lacks, and what must leave it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec import structs
+
+from onward.base.hashing import stable_id
+from onward.history import portable
+from onward.history.origin import Origin
+from onward.history.portable import Summary
+from onward.snapshots import worktree
+from onward.transfer.sync import layout, streams
+from onward.transfer.sync.docs import travelling_sets
+from onward.transfer.sync.exchange import Amounts, Exchange
+from onward.transfer.sync.layout import RECORD, Item, key_of
+from onward.transfer.sync.mirror import Change, Reader
+
+_WORKTREES_LOOKED_AT = 8
+
+
+class Sender:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._stores = stores = exchange.stores
+        self._canonical = stores.projects.canonical
+        self._forgotten_sessions = set(portable.tombstones(stores.history))
+        self._forgotten = {*exchange.memories.tombstones(), *map(key_of, self._forgotten_sessions)}
+        self.tombstones = self._forgotten - exchange.forgotten
+        covers = exchange.scope.covers
+        sent = {name for item in exchange.of_kind(layout.MEMORIES) for name in item.files}
+        self._revisions: dict[str, set[str]] = {}
+        for project, ref, revision in exchange.memories.revision_ids():
+            if covers(project) and f"{revision}.json" not in sent:
+                self._revisions.setdefault(ref, set()).add(revision)
+        sent = self._keys(layout.SNAPSHOTS)
+        taken = stores.snapshots.refs_by_project()
+        self._snapshots = [ref for project, ref in taken if covers(project) and ref not in sent]
+        self._copies: dict[str, list[Item]] = {}
+        for item in exchange.of_kind(layout.SESSIONS):
+            self._copies.setdefault(item.key, []).append(item)
+        self._summaries = portable.summaries(stores.history)
+        # A fork holds the text of the session that it was copied from.
+        self._tainted = {
+            key_of(each.ref)
+            for each in self._summaries
+            if each.copied_from and key_of(each.copied_from) in self.tombstones
+        }
+        self._sessions = [each for each in self._summaries if self._is_due(each)]
+
+    @property
+    def amounts(self) -> Amounts:
+        return Amounts(
+            memories=len(self._revisions),
+            snapshots=len(self._snapshots),
+            sessions=len(self._sessions),
+            forgotten=len(self.tombstones),
+        )
+
+    def _keys(self, kind: str) -> set[str]:
+        return {item.key for item in self._exchange.of_kind(kind)}
+
+    def _own(self, kind: str, key: str) -> Item:
+        item = Item(self._exchange.machine, kind, key)
+        return self._exchange.items.get(item.folder, item)
+
+    @cached_property
+    def _latest_origins(self) -> dict[str, Origin]:
+        """By ref, for the last session in each of the worktrees last worked in."""
+        origins: dict[str, Origin] = {}
+        seen: set[str] = set()
+        for each in self._summaries:
+            if each.is_foreign or each.is_subagent or not self._exchange.scope.covers(each.project):
+                continue
+            place = self._stores.projects.known(each.folder)
+            if place and place.worktree not in seen and os.path.exists(f"{place.worktree}/.git"):
+                seen.add(place.worktree)
+                look = worktree.look_at(place.worktree)
+                if look.head:
+                    head = look.head if each.branch in (None, look.branch) else None
+                    files = {file.path: file.hash for file in look.files}
+                    origins[each.ref] = Origin(
+                        self._exchange.settings.machine, place.root, head, files
+                    )
+                if len(seen) == _WORKTREES_LOOKED_AT:
+                    break
+        return origins
+
+    def _stamp(self, session: Summary) -> str:
+        """Of the session and then, if that was looked at, of its worktree."""
+        origin = self._latest_origins.get(session.ref)
+        return f"-{stable_id(session.state)}-{stable_id(origin)[:8] if origin else ''}"
+
+    def _is_due(self, session: Summary) -> bool:
+        exchange, key = self._exchange, key_of(session.ref)
+        copies = self._copies.get(key, [])
+        if not exchange.scope.covers(session.project):
+            return False
+        if key in self._tainted and copies:
+            return True
+        if not exchange.settings.history or session.is_foreign:
+            return exchange.settings.history and not copies
+        stamp = self._stamp(session)
+        # Two machines that share a folder of logs need not both send them.
+        return not any(
+            (stamp if item.machine == exchange.machine else stamp.rpartition("-")[0])
+            in max(item.files)
+            for item in copies
+        )
+
+    def changes(self, reader: Reader) -> Iterator[Change]:
+        exchange = self._exchange
+        erased = self._forgotten | exchange.forgotten | self._tainted
+        for item in exchange.items.values():
+            is_own_and_bad = item.machine == exchange.machine and exchange.is_bad(item)
+            if (item.key in erased and item.kind != layout.FORGOTTEN) or is_own_and_bad:
+                yield item.folder, None
+        for kind, key, name, record in self._records():
+            yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
+        for session in self._sessions:
+            yield from self._session(session, reader)
+
+    def _records(self) -> Iterator[tuple[str, str, str, object]]:
+        exchange, stores, canonical = self._exchange, self._stores, self._canonical
+        if (key := key_of(exchange.machine + exchange.settings.machine)) not in self._keys(
+            layout.MACHINE
+        ):
+            yield layout.MACHINE, key, RECORD, layout.Machine(exchange.settings.machine)
+        for key in self.tombstones:
+            yield layout.FORGOTTEN, key, RECORD, {}
+        for ref, ids in self._revisions.items():
+            for each in exchange.memories.revisions(ref):
+                if each.id in ids:
+                    named = structs.replace(each, project=each.project and canonical(each.project))
+                    yield layout.MEMORIES, ref, f"{each.id}.json", named
+        for state in map(stores.snapshots.resolve, self._snapshots):
+            named_state = structs.replace(state, project=canonical(state.project))
+            yield layout.SNAPSHOTS, state.ref, RECORD, named_state
+        sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
+        for key, docs in sets.items():
+            if key not in sent:
+                described = layout.SetOfDocs(canonical(docs.record.project), docs.name, docs.trunk)
+                yield layout.DOCS, key, RECORD, described
+        yield from self._aliases({docs.record.project for docs in sets.values()})
+
+    def _aliases(self, with_docs: set[str]) -> Iterator[tuple[str, str, str, object]]:
+        """What was sent under a project's earlier name must still be found."""
+        stores, sent = self._stores, self._keys(layout.ALIASES)
+        names = {*self._exchange.memories.projects(), *stores.snapshots.projects(), *with_docs}
+        names |= stores.sessions.distinct("project") if self._exchange.settings.history else set()
+        for project in filter(self._exchange.scope.covers, set(map(self._canonical, names))):
+            for name in stores.projects.names(project)[1:]:
+                if (key := key_of(f"{name}\n{project}")) not in sent:
+                    yield layout.ALIASES, key, RECORD, layout.Alias(name, project)
+
+    def _session(self, summary: Summary, reader: Reader) -> Iterator[Change]:
+        stores, item = self._stores, self._own(layout.SESSIONS, key_of(summary.ref))
+        with stores.history.reading():
+            if not stores.sessions.get(summary.ref):
+                return
+            session = portable.dump(stores.history, summary.id)
+        session.project = session.project and self._canonical(session.project)
+        here = Origin(self._exchange.settings.machine, stores.root_of(session.folder))
+        session.origin = session.origin or self._latest_origins.get(summary.ref, here)
+        before = None
+        if item.files and item.key not in self._tainted:
+            with suppress(ValueError):
+                before = streams.read(item, reader)
+            if not (before and streams.only_grew(before, session)):
+                before = None
+                yield item.folder, None
+        first = len(item.files) if before else 0
+        for number, data in enumerate(streams.additions(before, session), first):
+            yield f"{item.folder}/{number:07}{self._stamp(summary)}.jsonl", data
