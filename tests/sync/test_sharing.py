@@ -1,0 +1,115 @@
+import pytest
+
+from onward import OnwardError
+
+from support.command import ask, run
+from support.looking import found
+from support.repos import commit, git
+
+TYPED = (
+    "---\ntype: decision\ntitle: No ORM\ndate: 2026-03-04\ntags: [db]\n---\nWrite SQL.\nAlways.\n"
+)
+
+
+@pytest.fixture
+def put(repo):
+    def write(name, data):
+        (repo / ".onward/memory").mkdir(parents=True, exist_ok=True)
+        path = repo / ".onward/memory" / name
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return path
+
+    return write
+
+
+def test_a_teammate_follows_a_shared_memory_through_edits_branches_and_removal(laptop, server):
+    ref = laptop.remember("Money is in cents", type="decision", tags="money", importance=5).ref
+    path = laptop.share(ref).path
+    assert path == ".onward/memory/money-is-in-cents.md"
+    assert len(laptop.memories().items) == 1
+    commit(laptop.repo, {})
+    git(server.repo, "pull", laptop.repo, "main")
+
+    (memory,) = server.memories().items
+    assert (memory.ref, memory.origin, memory.tags) == (ref, "repository", ["money"])
+    assert "from the repository" in server.run("list").stdout
+    assert "Money is in cents" in server.context().text
+    assert server.search("cents").items[0].origin == "repository"
+
+    git(server.repo, "switch", "-c", "pence")
+    commit(server.repo, {path: (server.repo / path).read_text().replace("cents", "pence")})
+    assert server.contents() == ["Money is in pence"]
+    git(server.repo, "switch", "main")
+    assert server.contents() == ["Money is in cents"]
+    git(server.repo, "rm", path)
+    assert server.contents() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TYPED,
+        "\ufeff" + TYPED.replace("\n", "\r\n"),
+        "\n\n" + TYPED.replace("---\nW", "---  \n\n\nW") + "\n\n",
+        TYPED.replace("type: decision", "Type: Decision").replace("[db]", "DB"),
+        TYPED.replace("2026-03-04", "4 March 2026"),
+        TYPED.replace("type:", "kae: 1\nid: 0123456789ab\nkind:").replace("No ORM", '"No ORM"'),
+    ],
+)
+def test_a_file_typed_by_hand_reads_as_a_clean_one(onward, put, text):
+    put("no-orm.md", text)
+    (memory,) = onward.memories().items
+    assert (memory.type, memory.title, memory.tags) == ("decision", "No ORM", ["db"])
+    assert (memory.content, memory.created_at[:10]) == ("Write SQL.\nAlways.", "2026-03-04")
+    assert onward.memory(memory.ref).path == ".onward/memory/no-orm.md"
+
+
+def test_a_file_without_front_matter_is_a_note(onward, put):
+    put("plain.md", "Deploy on Tuesdays")
+    assert [(each.type, each.content) for each in onward.memories().items] == [
+        ("note", "Deploy on Tuesdays")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ("---\ntype: decision\nno end", "ends its front matter"),
+        ("---\ntitle: a: b\n---\nText", "not YAML at line 2"),
+        ("---\ntype: rumour\n---\nText", "Unknown type"),
+        ("---\ndate: 03/04/2026\n---\nText", "03/04/2026"),
+        ("---\nfiles: [../../etc/passwd]\n---\nText", "inside the project"),
+        ("<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n", "conflict marker"),
+        ("Text".encode("utf-16"), "UTF-8"),
+        ("---\n---\n", "needs some text"),
+    ],
+)
+def test_a_broken_file_is_a_warning_that_names_it(put, data, cause):
+    put("broken.md", data)
+    put("sound.md", "Sound")
+    done = run("list")
+    assert "Sound" in done.stdout
+    assert ".onward/memory/broken.md was left out" in done.stderr
+    assert cause in done.stderr
+
+
+def test_a_link_in_the_folder_is_not_followed(onward, put, user_home):
+    (user_home / "private.md").write_text("aardvark")
+    put("sound.md", "Sound").with_name("link.md").symlink_to(user_home / "private.md")
+    assert found(onward, "aardvark") == []
+    assert "link.md" in onward.warnings[0]
+
+
+def test_updating_rewrites_the_file_and_forgetting_deletes_it(put):
+    file = put("no-orm.md", TYPED.replace("tags", "reviewer: data team\ntags"))
+    ref = ask("list")["items"][0]["ref"]
+    assert "Commit it" in run("update", ref, "--content", "Use a query builder.").stderr
+    assert "reviewer: data team" in file.read_text()
+    assert ask("show", ref)["content"] == "Use a query builder."
+    run("forget", ref, "--yes")
+    assert (file.exists(), ask("list")["items"]) == (False, [])
+
+
+def test_a_global_memory_is_not_shared(onward):
+    with pytest.raises(OnwardError, match="global"):
+        onward.share(onward.remember("Be brief", is_global=True).ref)
