@@ -1,25 +1,21 @@
 """Following a log of JSON lines as it grows, in bounded memory."""
 
-import io
 import json
 import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import IO, Any, Protocol, TypeVar
 
 import msgspec
 
 from onward.agents.contract import Batch, Update
+from onward.agents.files import BUFFER_BYTES, MAX_LINE_BYTES, opened, read_whole
 from onward.base.errors import OnwardError
 from onward.base.text import clean, valid_unicode
 
-MAX_LINE_BYTES = 128 * 1024 * 1024
 BATCH_BYTES = 8 * 1024 * 1024
-_BUFFER_BYTES = 256 * 1024
 _SAMPLE_BYTES = 4096
-_ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _UNKNOWN_TYPES_KEPT = 50
 
 Decoded = TypeVar("Decoded")
@@ -52,9 +48,13 @@ class Faults:
                 self.unknown[clean(unknown_type, 80)] += 1
         except msgspec.ValidationError:
             self.skipped["unexpected shape"] += 1
-        except (ValueError, RecursionError):
+        except ValueError:
             self.skipped["invalid JSON"] += 1
-        except (TypeError, AttributeError, LookupError):
+        except RecursionError:
+            self.skipped["nested too deeply"] += 1
+        except MemoryError:
+            self.skipped["too large for memory"] += 1
+        except (TypeError, AttributeError, LookupError, ArithmeticError):
             # A tool's arguments are whatever a model wrote.
             self.skipped["unexpected shape"] += 1
 
@@ -73,7 +73,9 @@ class _Bookmark(msgspec.Struct):
     state: msgspec.Raw
 
 
-def decode(decoder: msgspec.json.Decoder[Decoded], data: bytes | str | msgspec.Raw) -> Decoded:
+def decode(
+    decoder: msgspec.json.Decoder[Decoded], data: bytes | memoryview | str | msgspec.Raw
+) -> Decoded:
     """Decode JSON, allowing what agents write and msgspec refuses: lone surrogates, bad UTF-8.
 
     Raises ValueError if it is not JSON, and msgspec.ValidationError for the wrong shape.
@@ -109,29 +111,10 @@ def parse_object(data: bytes | msgspec.Raw) -> dict[str, Any]:
 
 def read_object(path: str) -> dict[str, Any]:
     """The object that a whole file holds."""
-    with opened(path) as file:
-        try:
-            return parse_object(file.read())
-        except (ValueError, RecursionError) as error:
-            raise OnwardError("unreadable", f"{path} is not a whole JSON object.") from error
-
-
-@contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
-    with io.BufferedReader(io.FileIO(path), _BUFFER_BYTES) as file:
-        if not (path.endswith(".zst") or file.peek(4).startswith(_ZSTANDARD)):
-            yield file
-            return
-        import zstandard
-
-        stream: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        try:
-            with io.BufferedReader(stream, _BUFFER_BYTES) as unpacked:
-                if not unpacked.peek(1):
-                    raise zstandard.ZstdError("it is empty or cut short")
-                yield unpacked
-        except zstandard.ZstdError as error:
-            raise OnwardError("unreadable", f"Cannot decompress {path}: {error}.") from error
+    try:
+        return parse_object(read_whole(path))
+    except (ValueError, RecursionError) as error:
+        raise OnwardError("unreadable", f"{path} is not a whole JSON object.") from error
 
 
 class _Position:
@@ -152,7 +135,7 @@ class _Position:
         self.advance(file.read(min(offset, _SAMPLE_BYTES)))
         if file.seekable() and offset > 2 * _SAMPLE_BYTES:
             self.offset = file.seek(offset - _SAMPLE_BYTES)
-        while data := file.read(min(offset - self.offset, _BUFFER_BYTES)):
+        while data := file.read(min(offset - self.offset, BUFFER_BYTES)):
             self.advance(data)
 
     @property
@@ -202,7 +185,7 @@ def _feed(file: IO[bytes], position: _Position, reader: LineReader, faults: Faul
                 faults.skipped["line too long"] += 1
                 while line:
                     position.advance(line)
-                    line = b"" if line.endswith(b"\n") else file.readline(_BUFFER_BYTES)
+                    line = b"" if line.endswith(b"\n") else file.readline(BUFFER_BYTES)
                 continue
             if not (line.rstrip().endswith(b"}") and as_object(line)):
                 # Half written, so it waits. A compressed log will never get the rest.

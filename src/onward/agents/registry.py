@@ -69,6 +69,8 @@ def read_log(agent: Agent, path: str, bookmark: bytes | None) -> Iterator[Batch]
         yield from agent.read(path, bookmark)
     except (OSError, OnwardError):
         raise
+    except MemoryError:
+        raise OnwardError("too_large", f"There is not enough memory to read {path}.") from None
     except Exception as error:
         message = f"The reader for {agent.label} failed on {path} ({type(error).__name__})."
         raise OnwardError("unreadable", message) from error

@@ -21,15 +21,18 @@ from onward.agents.contract import (
     Update,
 )
 from onward.base import brief_marks, paths
+from onward.base.checkout import normal_remote
 from onward.base.text import clean, one_line
 
 TOOL_TEXT_LIMIT = 8_000
+# About a million tokens, more than a model takes in at once.
+SPEECH_LIMIT = 4_000_000
 TITLE_WIDTH = 100
 _FIELD_LIMIT = 2_000
 _OWN_OUTPUT = "[Onward's own output, not kept]"
-_OPEN_CALLS_KEPT = 200
+OPEN_CALLS_KEPT = 200
 _OWN_TOOL = re.compile(r"(?:mcp_+)?onward(?:_+|[-./])\w")
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)"
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *+(.*\S)"
 _RATE_LIMIT = (
     r"(?i)\b429\b|rate.?limit|usage.limit|limit reached|hit your .{0,20}limit|quota"
     r"|too many requests|out of (?:extra usage|credits)|resource.exhausted"
@@ -62,6 +65,20 @@ class Progress(Struct, omit_defaults=True):
 def field(value: object) -> str | None:
     """A short logged value, such as a branch or a folder, made fit to store."""
     return clean(value, _FIELD_LIMIT) if isinstance(value, str) and value else None
+
+
+def path_field(value: object, base: str | None = None) -> str | None:
+    """A logged path in its one spelling. A `file:` URL is cleaned again once it is unescaped."""
+    if not (logged := field(value)):
+        return None
+    path = paths.normal(logged, base)
+    return field(path) if "%" in logged else path
+
+
+def remote_field(value: object) -> str | None:
+    """A logged git remote, without its credentials."""
+    fits = isinstance(value, str) and 0 < len(value) <= _FIELD_LIMIT
+    return field(normal_remote(str(value))) if fits else None
 
 
 def session_id(value: object) -> str | None:
@@ -124,17 +141,15 @@ class Transcript:
         return update
 
     def working_in(self, cwd: object) -> None:
-        if cwd != self._raw_cwd and isinstance(cwd, str) and (folder := field(cwd)):
+        if cwd != self._raw_cwd and isinstance(cwd, str) and (folder := path_field(cwd)):
             self._raw_cwd = cwd
-            self.session.last_cwd = paths.normal(folder)
+            self.session.last_cwd = folder
             self.session.cwd = self.session.cwd or self.session.last_cwd
 
     def working_below(self, root: object) -> None:
         """The repository's top folder, which nothing else can tell once the checkout is gone."""
-        if (folder := field(root)) and (self.session.cwd or "").startswith(
-            f"{paths.normal(folder)}/"
-        ):
-            self._update.root = paths.normal(folder)
+        if (folder := path_field(root)) and (self.session.cwd or "").startswith(f"{folder}/"):
+            self._update.root = folder
 
     def name(self, title: object, rank: int) -> None:
         if rank >= self.progress.title_rank and (text := field(title)) and text.strip():
@@ -186,7 +201,7 @@ class Transcript:
     def context(self, text: str, kind: str = "injected") -> None:
         """Text that the agent's own program, a hook or a file put into the conversation."""
         if text := text.strip():
-            limit = None if kind == "summary" else TOOL_TEXT_LIMIT
+            limit = SPEECH_LIMIT if kind == "summary" else TOOL_TEXT_LIMIT
             self._add("context", kind, clean(self._without_brief(text), limit)).searchable = False
 
     def _without_brief(self, text: str) -> str:
@@ -251,23 +266,21 @@ class Transcript:
         if is_commit and (commit := shell.commit_made(message.text)):
             self.session.branch, self.session.end_commit = commit
 
-    def plan(self, steps: Iterable[tuple[object, object]]) -> None:
+    def plan(self, steps: Iterable[tuple[object, object]], *, is_clean: bool = False) -> None:
         """The whole plan, as pairs of wording and status."""
         self.session.plan = [
             Step(wording, status)
             for step, logged in steps
-            if (wording := field(step))
+            if (wording := str(step) if is_clean else field(step))
             and (status := _STEP_STATUSES.get(str(logged).lower(), "pending"))
         ]
         self.session.plan_number = self.session.messages
 
     def touch(self, number: int, action: Any, files: Iterable[object], cwd: object = None) -> None:
-        base = self.session.last_cwd
-        if folder := field(cwd):
-            base = paths.normal(folder, base)
+        base = path_field(cwd, self.session.last_cwd) or self.session.last_cwd
         for file in files:
-            if path := field(file):
-                self._update.touches.append(Touch(number, paths.normal(path, base), action))
+            if path := path_field(file, base):
+                self._update.touches.append(Touch(number, path, action))
 
     def _call(self, call_id: str, kind: str, tool: str, text: str, is_own: bool = False) -> int:
         message = self._add("tool", kind, clean(text, TOOL_TEXT_LIMIT))
@@ -275,7 +288,7 @@ class Transcript:
         message.searchable = not is_own
         calls = self.progress.calls
         calls[call_id] = OpenCall(message.number, kind, message.tool, is_own)
-        if len(calls) > _OPEN_CALLS_KEPT:
+        if len(calls) > OPEN_CALLS_KEPT:
             del calls[next(iter(calls))]
         self.session.spoken += 1
         self._tick()
@@ -283,7 +296,7 @@ class Transcript:
         return message.number
 
     def _say(self, role: Role, kind: str, text: str, key: str | None) -> Message:
-        message = self._add(role, kind, clean(text))
+        message = self._add(role, kind, clean(text, SPEECH_LIMIT))
         # The text is part of the key, since hand-made logs reuse ids such as "1".
         message.key = digest(f"{key}\n{message.text}") if key else None
         self.session.spoken += 1

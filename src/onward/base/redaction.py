@@ -36,7 +36,7 @@ _PLACEHOLDER = (
     r"|pass(?:word)?|secret|token|str|string|text)$|[\d.]+e-\d+$|0\.\d+$"
 )
 _VARIABLE = r"[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_$]+\d?(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?"
-_WORDS = r"_*[a-zA-Z][a-z]*(?:[A-Z][a-z]{2,}|[A-Z]{2,4}$|_[a-zA-Z]+)*(?:_?[vV]?\d{1,2})?"
+_WORDS = r"_*[a-zA-Z][a-z]*+(?:[A-Z][a-z]{2,}+|[A-Z]{2,4}$|_[a-zA-Z]++)*+(?:_?[vV]?\d{1,2})?"
 _TYPE_NAME = r"(?:[A-Z]{0,2}[a-z]{2,}+\d{0,3}+){1,6}[A-Z]?[a-z]{3,}"
 _PATH = r"(?:~|\.{1,2})?/[\w.-]+/[\w./-]*|[a-z]+://.*"
 
@@ -62,7 +62,7 @@ def _is_assigned_secret(text: str, match: re.Match[str]) -> bool:
     is_password = match[0].startswith(("pass", "_p"))
     if len(value) < (4 if is_password else 8) or not _is_literal(text, match):
         return False
-    if re.fullmatch(_PATH, value) and not re.search(r"[A-Z].*\d|\d.*[A-Z]", value):
+    if re.fullmatch(_PATH, value) and not (re.search("[A-Z]", value) and re.search(r"\d", value)):
         return False
     if match["quote"]:
         is_label = text[match.start()].isupper() and value.istitle() and value.isalpha()

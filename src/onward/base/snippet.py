@@ -1,6 +1,7 @@
 """Showing where a query matched, in the original text."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -27,6 +28,17 @@ def stems(text: str) -> tuple[str, ...]:
     return tuple(token for _, _, token in found)
 
 
+def _folded(text: str) -> str:
+    """In one case and of the same length. `re.IGNORECASE` would compare anew at each letter."""
+    return text.replace("İ", "I").lower().replace("ς", "σ").replace("ı", "i")
+
+
+def _places(part: str, text: str) -> Iterator[Span]:
+    end = 0
+    while part and (start := text.find(part, end)) >= 0:
+        yield start, (end := start + len(part))
+
+
 class Matcher:
     """Finds a query's words as the index does: by stem, and inside identifiers."""
 
@@ -42,13 +54,13 @@ class Matcher:
         self._unspaced = [
             term.replace(" ", "") for term in unspaced if re.fullmatch(f"[ {UNSPACED}]+", term)
         ]
-        self._literal = re.compile(re.escape(query.literal), re.IGNORECASE)
+        self._literal = _folded(query.literal)
         self._literal_counts = (
             query.exact or not query.literal.isalpha() or not query.literal.isascii()
         )
 
     def holds_literal(self, text: str) -> bool:
-        return bool(self._literal.search(text))
+        return self._literal in _folded(text)
 
     def _stem_of(self, word: str) -> str | None:
         stem = "".join(stems(word))
@@ -56,10 +68,10 @@ class Matcher:
 
     def matches(self, text: str) -> list[tuple[Span, str]]:
         """Each match's place and what matched there, in order."""
-        literal = [(each.span(), "") for each in self._literal.finditer(text) if each[0]]
+        literal = [(span, "") for span in _places(self._literal, _folded(text))]
         found = []
         for term in self._unspaced:
-            found += [(each.span(), term) for each in re.finditer(term, text)]
+            found += [(span, term) for span in _places(term, text)]
         latin = re.sub(f"[{UNSPACED}]", " ", text) if has_unspaced(text) else text
         for word in re.finditer(self._word, latin) if self._stems else ():
             if stem := self._stem_of(word[0]):

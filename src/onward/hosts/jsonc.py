@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+MAX_DEPTH = 100
 _GAP = re.compile(r"(?:[ \t\r\n\ufeff]++|//[^\r\n]*+|/\*.*?\*/)*+", re.DOTALL)
 _SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\w.+-]++')
 _REST_OF_LINE = re.compile(r"(?:[ \t]*+(?://[^\r\n]*+|/\*[^\r\n]*?\*/))*+[ \t]*+(?=\r?\n)")
@@ -30,7 +31,7 @@ def _skip(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def _read(text: str, at: int) -> Node:
+def _read(text: str, at: int, depth: int = 0) -> Node:
     node = Node(at)
     if not text.startswith(("{", "["), at):
         try:
@@ -40,20 +41,22 @@ def _read(text: str, at: int) -> Node:
             raise json.JSONDecodeError("Expecting a value", text, at) from None
         node.end = token.end() if token else at
         return node
+    if depth == MAX_DEPTH:
+        raise json.JSONDecodeError(f"It is nested over {MAX_DEPTH} deep", text, at)
     closing = "}" if text[at] == "{" else "]"
     at = _skip(text, at + 1)
     while not text.startswith(closing, at):
         lead = at
         key: str | int = len(node.children)
         if closing == "}":
-            name = _read(text, at)
+            name = _read(text, at, depth + 1)
             key, at = name.value, _skip(text, name.end)
             if not isinstance(key, str) or not text.startswith(":", at):
                 raise json.JSONDecodeError("Expecting a name and a colon", text, lead)
             if key in node.children:
                 raise json.JSONDecodeError(f"The name {key!r} is repeated", text, lead)
             at = _skip(text, at + 1)
-        child = node.children[key] = _read(text, at)
+        child = node.children[key] = _read(text, at, depth + 1)
         child.lead, at = lead, _skip(text, child.end)
         if text.startswith(",", at):
             child.comma, at = at, _skip(text, at + 1)

@@ -12,7 +12,7 @@ from onward.hosts.jsonc import Document, Path
 
 _OWN_HOOK = re.compile(r"\bonward(?:\.exe)?['\"]? hook [\w-]")
 _COMMAND_KEYS = ("command", "args", "bash", "powershell")
-_TOML_HEADER = r"^[ \t]*\[+[^\r\n=]*\][ \t]*(?:#[^\r\n]*)?\r?$"
+_TOML_HEADER = r"^[ \t]*\[[^\r\n=]*\][ \t]*(?:#[^\r\n]*)?\r?$"
 
 
 def with_settings(text: str, settings: list[Setting]) -> str:

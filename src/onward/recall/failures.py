@@ -54,7 +54,8 @@ _TELLING = (
     (1, r'^\s*File ".*", line \d+|^\s*--> \S+:\d+'),
 )
 _NOISE = (
-    r"[\W_]*(?:FAILURES|ERRORS|short test summary info)?[\W_]*$|Exit code -?\d+$|FAIL$|.* PASSED\b"
+    r"[\W_]*+(?:FAILURES|ERRORS|short test summary info)?[\W_]*+$"
+    r"|Exit code -?\d+$|FAIL$|.* PASSED\b"
 )
 
 
@@ -114,7 +115,7 @@ def _runs(command: str) -> list[_Run]:
 
 def _run(words: list[str], folder: str) -> _Run | None:
     while words:
-        name = re.sub(r"[\d.]+$", "", os.path.basename(words[0])) or words[0]
+        name = os.path.basename(words[0]).rstrip("0123456789.") or words[0]
         if name in _LAUNCHERS or re.match(r"\w+=|\d|-", words[0]):
             words = words[1:]
         elif (name in _RUNNERS and words[1:2] in (["run"], ["exec"])) or words[1:2] == ["-m"]:
@@ -173,6 +174,8 @@ def still_failing(commands: list[Message], output: Callable[[Message], str]) -> 
             passed_text.add(command.text)
             continue
         checks = [run for run in runs if run.is_check]
+        if found and not checks:
+            continue
         answered_no = command.exit == 1 and runs and runs[-1].program in _QUESTIONS and not checks
         if command.text in passed_text or answered_no or only_looks(command.text):
             continue
@@ -180,7 +183,7 @@ def still_failing(commands: list[Message], output: Callable[[Message], str]) -> 
             continue
         if checks:
             return [*found, command]
-        found = found or [command]
+        found = [command]
     return found
 
 

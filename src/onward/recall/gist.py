@@ -12,7 +12,7 @@ _RULE = (
 )
 _OUTLOOK = (
     r"(?i)\b(?:next|remain(?:s|ing)?|still|not yet|todo|left|because|cause|problem|issue"
-    r"|however|caveat|fail(?:s|ed|ing)?|blocked|decided|recommend|want me to)\b|\?\W*$|下一步"
+    r"|however|caveat|fail(?:s|ed|ing)?|blocked|decided|recommend|want me to)\b|\?[^\w?]*+$|下一步"
 )
 _PASTED = (
     r"\s{4}|\t|\s*(?:[$>|{}<+#│⎿➜\"]|at \S+ ?\(|File \"|\d\d:\d\d|\d{4}-\d\d|\[\w|-\S)|.*[;{}]$"

@@ -1,6 +1,8 @@
 """Agents' logs and chat exports as an import: read once, and not followed."""
 
+import codecs
 import io
+import os
 import posixpath
 import zipfile
 import zlib
@@ -10,11 +12,11 @@ import msgspec
 
 from onward.agents import chats
 from onward.agents.contract import Update
+from onward.agents.files import ALWAYS_UNPACKED_BYTES, MIB
 from onward.agents.jsonl import as_object, decode
 from onward.agents.registry import agents, read_log
 from onward.base import times
-from onward.base.errors import UsageError
-from onward.base.text import decoded
+from onward.base.errors import OnwardError, UsageError
 from onward.history.changes import Log
 from onward.history.imports import add_update
 from onward.history.writer import Prepared, Writer
@@ -22,22 +24,33 @@ from onward.transfer.bundle import Imported
 
 MAX_JSON_BYTES = 2 * 1024**3
 MAX_UNPACKED_BYTES = 4 * 1024**3
+MAX_ZIP_RATIO = 100
 
 Document = list[msgspec.Raw] | dict[str, msgspec.Raw]
 _DOCUMENT: msgspec.json.Decoder[Document] = msgspec.json.Decoder(Document)
-_MALFORMED = (TypeError, AttributeError, LookupError, ValueError)
+_MALFORMED = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError, RecursionError)
 
 
 def check_size(name: str, size: int, most: int = MAX_JSON_BYTES) -> None:
     if size > most:
         raise UsageError(
-            f"{name} takes {size / 1024**3:,.1f} GiB, and the most is {most >> 30} GiB."
+            f"{name} takes {size / MIB:,.0f} MiB, and the most is {most // MIB:,} MiB."
         )
 
 
 def document(data: bytes, name: str) -> Document:
     """The top level of a JSON file, with all below it left unparsed."""
-    return decode(_DOCUMENT, decoded(data, name))
+    # Checked in pieces: as one string, a file with an emoji takes four times its size.
+    try:
+        for _ in codecs.iterdecode(
+            (data[at : at + MIB] for at in range(0, len(data), MIB)), "utf-8"
+        ):
+            pass
+    except UnicodeDecodeError:
+        message = f"{name} is not UTF-8. Save it as UTF-8 and try again."
+        raise OnwardError("not_utf8", message) from None
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    return decode(_DOCUMENT, memoryview(data)[start:])
 
 
 def conversations_in(found: Document) -> list[msgspec.Raw]:
@@ -57,33 +70,42 @@ def is_part_of_export(name: str) -> bool:
 
 def conversations_in_archive(path: str) -> Iterator[msgspec.Raw]:
     """Nothing is unpacked to disk, and the account's details are not read."""
+    most = min(MAX_UNPACKED_BYTES, ALWAYS_UNPACKED_BYTES + MAX_ZIP_RATIO * os.path.getsize(path))
     try:
         with zipfile.ZipFile(path) as archive:
-            yield from _unpacked(archive, MAX_UNPACKED_BYTES, may_nest=True)
+            yield from _unpacked(archive, 0, most, may_nest=True)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UsageError(f"The archive cannot be opened ({error}).") from error
 
 
 def _unpacked(
-    archive: zipfile.ZipFile, allowance: int, may_nest: bool
+    archive: zipfile.ZipFile, total: int, most: int, may_nest: bool
 ) -> Generator[msgspec.Raw, None, int]:
-    """Returns how many more bytes may be unpacked."""
+    """Returns the total of unpacked bytes, with this archive's added."""
     named = [(posixpath.basename(each.filename).lower(), each) for each in archive.filelist]
     members = [each for name, each in named if is_part_of_export(name)] or [
         each for name, each in named if name.endswith(".json") and name[0] != "."
     ]
-    allowance -= sum(each.file_size for each in members)
-    check_size("Unpacked, it", MAX_UNPACKED_BYTES - allowance, MAX_UNPACKED_BYTES)
+    total += sum(each.file_size for each in members)
+    check_size("Unpacked, it", total, most)
     for member in members:
-        check_size(member.filename, member.file_size)
         if not member.filename.lower().endswith(".zip"):
-            yield from conversations_in(document(archive.read(member), member.filename))
+            yield from conversations_in(document(_contents(archive, member), member.filename))
         elif may_nest:
-            with zipfile.ZipFile(io.BytesIO(archive.read(member))) as inner:
-                allowance = yield from _unpacked(inner, allowance, may_nest=False)
+            with zipfile.ZipFile(io.BytesIO(_contents(archive, member))) as inner:
+                total = yield from _unpacked(inner, total, most, may_nest=False)
         else:
             raise UsageError(f"{member.filename} is packed three deep. Unpack it first.")
-    return allowance
+    return total
+
+
+def _contents(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than its stated size, to which `zipfile` holds only these two methods."""
+    check_size(member.filename, member.file_size)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise UsageError(f"{member.filename} is not packed with Deflate. Unpack it first.")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
 
 
 def from_chats(

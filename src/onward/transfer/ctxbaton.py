@@ -13,6 +13,7 @@ import apsw
 import msgspec
 
 from onward.agents.claude.reader import ClaudeReader
+from onward.agents.files import lines_in
 from onward.agents.jsonl import as_object
 from onward.agents.registry import agent_name
 from onward.base import times
@@ -94,12 +95,15 @@ def _tables(file: Path) -> dict[str, list[Row]]:
 
 
 def _snapshot_rows(file: Path, report: Imported) -> Iterator[Row]:
-    for line in file.read_bytes().splitlines() if file.exists() else ():
-        row = as_object(line)
-        if row.get("id") and times.from_log(row.get("timestamp")):
-            yield row
-        elif line.strip(b"\xef\xbb\xbf \t"):
-            report.skip("unreadable snapshot")
+    if not file.exists():
+        return
+    with file.open("rb") as opened:
+        for line in lines_in(opened):
+            row = as_object(line)
+            if row.get("id") and times.from_log(row.get("timestamp")):
+                yield row
+            elif not line or line.strip(b"\xef\xbb\xbf \t\r\n"):
+                report.skip("unreadable snapshot")
 
 
 def _project_path(stores: Stores, name: str, snapshots: list[Row], sessions: list[Row]) -> str:

@@ -41,6 +41,9 @@ def import_path(
         reason = "Its JSON is nested too deeply" if isinstance(error, RecursionError) else error
         message = f"Nothing was imported from {file}: {str(reason).rstrip('.')}."
         raise OnwardError("invalid_import", message) from error
+    except MemoryError:
+        message = f"Nothing was imported from {file}: there is not enough memory for it."
+        raise OnwardError("too_large", message) from None
     return report
 
 

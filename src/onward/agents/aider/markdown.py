@@ -5,13 +5,14 @@ editor has trimmed the file. A reply's headings and quotations begin in the same
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 Speaker = Literal["person", "aider", "model"]
 
 _MARKS: dict[Speaker, str] = {"person": "####", "aider": ">"}
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)$")
+_FENCE = re.compile(r" {0,3}(`{3,12}+|~{3,12}+)([^`]*)$")
 _USAGE = r"Tokens: [\d.,kM]+ sent|\d+ prompt tokens"
 _AFTER_A_REPLY = re.compile(rf"> (?:{_USAGE}|Applied edit to |\^C |litellm\.)")
 _QUESTION = "(Y)es/(N)o"
@@ -44,6 +45,7 @@ class _Splitter:
         self._is_trimmed = not any(line.endswith("  ") for line in marked[:3])
         self._logs_usage = any(re.match(f"> (?:{_USAGE})", line) for line in marked)
         self._interrupted = False
+        self._marked = [index for index in range(len(lines)) if self._is_marked(index)]
 
     def passages(self) -> Iterator[Passage]:
         lines, start = self._lines, 0
@@ -79,12 +81,9 @@ class _Splitter:
             return start + 1
         if start > 1 and not self._lines[start - 1].strip():
             return 0
-        for index in range(start + 1, len(self._lines)):
-            if self._speakers[index] != "model" and self._is_marked(index):
-                break
-            if self._is_marked(index):
-                return index + 1
-        return start + 1
+        at = bisect(self._marked, start)
+        runs_on = at < len(self._marked) and self._speakers[self._marked[at]] == "model"
+        return (self._marked[at] if runs_on else start) + 1
 
     def _end_of_reply(self, start: int) -> int:
         index = start

@@ -1,42 +1,45 @@
 """Aider's history file: every session of one project, one after another, with no ids."""
 
-import io
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
 
 import msgspec
 
 from onward.agents.aider.markdown import passages
 from onward.agents.aider.session import SessionReader
 from onward.agents.contract import Batch, Update
-from onward.agents.jsonl import BATCH_BYTES, opened
+from onward.agents.files import MAX_LINE_BYTES, lines_in, opened
+from onward.agents.jsonl import BATCH_BYTES
 from onward.agents.transcript import Transcript, digest
 from onward.base import times
 
 _HEADING = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*$")
 # A file changed later than this after its last session began was more likely copied than used.
 _LONGEST_SESSION = 7 * times.DAY
+_SKIPPED = "line past a session's size limit"
 
 
-class _Run(NamedTuple):
+class _Run(msgspec.Struct):
     started: str
-    lines: list[str]
+    lines: list[str] = []
+    size: int = 0
+    skipped: int = 0
     is_last: bool = False
 
 
 def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batch]:
     """The sessions that are new or have grown. The bookmark has a checksum of each."""
     seen = msgspec.json.decode(bookmark, type=dict[str, int]) if bookmark else {}
-    names: set[str] = set()
+    names: dict[str, str] = {}
     batch = Batch([], b"", 0, restarted=not bookmark)
+    skipped = 0
     for run in _runs(path):
+        skipped += run.skipped
         if (name := _native_id(run, names)) is None:
             continue
-        names.add(name)
         text = "\n".join(run.lines).strip()
         if seen.get(name) == (checksum := digest(text)):
             continue
@@ -47,25 +50,35 @@ def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batc
         if batch.size >= BATCH_BYTES:
             yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen), more=True)
             batch = Batch([], b"", 0)
+    # The whole file is gone through each time, and a line counts once.
+    if skipped > (counted := seen.get(_SKIPPED, 0)):
+        batch.skipped, seen[_SKIPPED] = {_SKIPPED: skipped - counted}, skipped
     yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen))
 
 
 def _runs(path: str) -> Iterator[_Run]:
-    run = _Run("", [])
-    with opened(path) as file, io.TextIOWrapper(file, "utf-8", "replace") as lines:
-        for text in lines:
-            line = text.removeprefix("\ufeff").removesuffix("\n")
-            heading = _HEADING.match(line)
-            # Aider puts a blank line before its heading. One right below a fence is quoted.
-            if heading and not (run.lines and re.fullmatch(r"`{3,}\w*", run.lines[-1])):
-                yield run
-                run = _Run(heading[1], [])
-            else:
-                run.lines.append(line)
-    yield run._replace(is_last=True)
+    """A session is held whole, so it has the limit that a line has in other logs."""
+    run = _Run("")
+    with opened(path) as file:
+        for lines in map(bytes.splitlines, lines_in(file)):
+            run.skipped += not lines
+            for data in lines:
+                line = data.decode(errors="replace").removeprefix("\ufeff")
+                heading = _HEADING.match(line)
+                # Aider puts a blank line before its heading. One right below a fence is quoted.
+                if heading and not (run.lines and re.fullmatch(r"`{3,}+\w*+", run.lines[-1])):
+                    yield run
+                    run = _Run(heading[1])
+                elif run.size + len(data) < MAX_LINE_BYTES:
+                    run.lines.append(line)
+                    run.size += len(data) + 1
+                else:
+                    run.skipped += 1
+    run.is_last = True
+    yield run
 
 
-def _native_id(run: _Run, taken: set[str]) -> str | None:
+def _native_id(run: _Run, latest: dict[str, str]) -> str | None:
     """From the lines up to the first input, which neither an append nor a move changes."""
     first = next((n for n, line in enumerate(run.lines) if line.startswith("#### ")), None)
     if first is None:
@@ -73,9 +86,10 @@ def _native_id(run: _Run, taken: set[str]) -> str | None:
     opening = " ".join("\n".join([run.started, *run.lines[: first + 1]]).split())
     start = re.sub("[-:]", "", run.started).replace(" ", "-") or "undated"
     # The checksum leads, so that a short prefix tells the sessions of one day apart.
-    while (name := f"{digest(opening) % 16**8:08x}-{start}") in taken:
-        opening = name
-    return name
+    name = f"{digest(opening) % 16**8:08x}-{start}"
+    # Sessions that open alike are each named after the one before.
+    latest[name] = f"{digest(latest[name]) % 16**8:08x}-{start}" if name in latest else name
+    return latest[name]
 
 
 def _update(name: str, run: _Run, folder: str | None, modified: int | None) -> Update:

@@ -22,6 +22,7 @@ _FEEDBACK = re.compile(
     re.DOTALL,
 )
 _NO_OUTPUT = ("", "(Bash completed with no output)")
+_TASKS_KEPT = 200
 _REMINDER = "\n<system-reminder>"
 
 
@@ -77,7 +78,9 @@ def _update_plan(
     wording, status = state.tasks.get(task, ("", "pending"))
     if wording := field(arguments.get("subject")) or wording:
         state.tasks[task] = (wording, field(arguments.get("status")) or status)
-        transcript.plan(state.tasks.values())
+        if len(state.tasks) > _TASKS_KEPT:
+            del state.tasks[next(iter(state.tasks))]
+        transcript.plan(state.tasks.values(), is_clean=True)
 
 
 def record_result(transcript: Transcript, state: ToolState, block: Block, record: Record) -> None:
@@ -127,6 +130,6 @@ def _name_task(
     name = field(str(task.get("id"))) if isinstance(task, dict) else in_text and in_text[1]
     if failed:
         del state.tasks[call_id]
-        transcript.plan(state.tasks.values())
+        transcript.plan(state.tasks.values(), is_clean=True)
     elif name:
         state.tasks = {name if key == call_id else key: each for key, each in state.tasks.items()}

@@ -6,7 +6,7 @@ from typing import Any
 from onward.agents import wrappers
 from onward.agents.cline import environment, tools
 from onward.agents.jsonl import as_object
-from onward.agents.transcript import Transcript, as_text, field, words_in
+from onward.agents.transcript import OPEN_CALLS_KEPT, Transcript, as_text, field, words_in
 from onward.base import times
 
 _TYPED_TAGS = "task|feedback|answer|user_message|user_input|user_command"
@@ -74,6 +74,8 @@ class Conversation:
         self._calls += 1
         call = as_text(logged_id) or str(self._calls)
         self._waiting[call] = tool
+        if len(self._waiting) > OPEN_CALLS_KEPT:
+            del self._waiting[next(iter(self._waiting))]
         tools.record_plan(transcript, arguments)
         if tool in tools.SPEAKING:
             words = as_text(arguments.get(tools.SPEAKING[tool]))

@@ -4,9 +4,8 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
-from onward.agents.transcript import Transcript, field
+from onward.agents.transcript import Transcript, remote_field
 from onward.base import paths, times
-from onward.base.checkout import normal_remote
 
 OPENING = "<environment_details>"
 
@@ -29,7 +28,7 @@ def note(transcript: Transcript, details: str) -> None:
         if not session.cwd and (first := _FIRST_WORKSPACE.search(details)):
             transcript.working_in(first[1].replace("\\\\", "\\"))
         remote, commit = _REMOTE.search(details), _COMMIT.search(details)
-        session.remote = field(normal_remote(remote[1])) if remote else None
+        session.remote = remote_field(remote and remote[1])
         session.start_commit = commit[1] if commit else None
     transcript.at = _moment(details, transcript.at) or transcript.at
 

@@ -13,7 +13,8 @@ import msgspec
 from onward.agents.cline import SESSION_LOG_ENDING, TASK_LOG
 from onward.agents.cline.conversation import Conversation
 from onward.agents.contract import Batch
-from onward.agents.jsonl import Faults, as_object, decode, opened
+from onward.agents.files import read_whole
+from onward.agents.jsonl import Faults, as_object, decode
 from onward.agents.sample import Sample
 from onward.agents.transcript import FROM_AGENT, Transcript, as_text, digest, field
 from onward.base import times
@@ -66,8 +67,7 @@ def read(path: str, companions: list[str]) -> Iterator[Batch]:
 
 
 def _json_in(path: str) -> Any:
-    with opened(path) as file:
-        return decode(_JSON, file.read())
+    return decode(_JSON, read_whole(path))
 
 
 def _optional_json(path: str) -> Any:

@@ -28,7 +28,7 @@ _OTHERS = (
 )
 _XML_CALL = re.compile(rf"<({'|'.join((*SPEAKING, *_EDITORS, *_OTHERS))})>(?=\s*<)")
 _XML_ARGUMENT = re.compile(r"\s*<(\w{1,40})>")
-_STEP = re.compile(r"(?m)^\s*[-*] \[([ xX])\] *(.+)")
+_STEP = re.compile(r"(?m)^[^\S\n]*+[-*] \[([ xX])\] *(.+)")
 _EXIT = re.compile(
     r"Command (?:executed successfully|failed|exited) (?:\(|with )(?:exit )?code (-?\d{1,9})"
 )

@@ -11,7 +11,8 @@ from onward.agents import wrappers
 from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts_of
 from onward.agents.codex.tools import Tools, ToolState
 from onward.agents.contract import Batch, Update
-from onward.agents.jsonl import as_object, decode
+from onward.agents.files import lines_in, read_whole
+from onward.agents.jsonl import Faults, as_object, decode
 from onward.agents.transcript import (
     FROM_AGENT,
     FROM_COMMAND,
@@ -20,10 +21,10 @@ from onward.agents.transcript import (
     as_text,
     digest,
     field,
+    remote_field,
     session_id,
 )
 from onward.base import paths, times
-from onward.base.checkout import normal_remote
 
 _LINE = msgspec.json.Decoder(Line)
 _ITEM = msgspec.json.Decoder(Item)
@@ -128,8 +129,7 @@ class CodexReader:
             field(git.get("branch")),
             field(git.get("commit_hash")),
         )
-        if isinstance(remote := git.get("repository_url"), str) and remote:
-            session.remote = field(normal_remote(remote))
+        session.remote = remote_field(git.get("repository_url"))
         self._transcript.working_in(meta.cwd)
         self._transcript.name(meta.agent_path, FROM_COMMAND)
         paginated = meta.history_mode == "paginated"
@@ -278,19 +278,19 @@ def _indexed_titles(rollout: str) -> dict[str, object]:
 @lru_cache(maxsize=1)
 def _read_index(path: str, modified: int) -> dict[str, object]:
     with open(path, "rb") as file:
-        return {str(row.get("id")): row.get("thread_name") for row in map(as_object, file)}
+        rows = map(as_object, lines_in(file))
+        return {str(row.get("id")): row.get("thread_name") for row in rows}
 
 
 def read_document(path: str) -> Batch | None:
     """A session saved as one JSON object, or None if the file is not one."""
-    with open(path, "rb") as file:
-        data = file.read()
+    data = read_whole(path)
     try:
         document = decode(_DOCUMENT, data)
     except (ValueError, RecursionError):
         return None
-    reader = CodexReader(path, None)
+    reader, faults = CodexReader(path, None), Faults()
     reader.describe(document.session)
     for item in document.items:
-        reader.model_view(item)
-    return Batch(reader.take(), b"", len(data), restarted=True)
+        faults.attempt(lambda each: reader.model_view(decode(_ITEM, each)), item)
+    return faults.batch(reader.take(), b"", len(data), restarted=True)

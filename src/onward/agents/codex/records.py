@@ -75,7 +75,7 @@ class Document(Struct):
     """The TypeScript CLI's one JSON object per session."""
 
     session: Item
-    items: list[Item]
+    items: list[Raw]
 
 
 BOOKKEEPING = frozenset(

@@ -17,7 +17,6 @@ from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_text, digest
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
-_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.*\S)")
 _PATCH_COMMAND = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
 _STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
 _RUNNING = re.compile(r"(?m)^Process running with session ID (\d{1,12})$")
@@ -81,9 +80,7 @@ class Tools:
     def _patch(self, call_id: str, patch: str, workdir: object) -> None:
         start, end = patch.find("*** Begin Patch"), patch.rfind("*** End Patch")
         patch = patch[start : end + len("*** End Patch")] if 0 <= start < end else patch
-        self._transcript.edit(call_id, "apply_patch", patch, [])
-        number = self._transcript.session.messages
-        self._transcript.touch(number, "edit", _PATCHED_FILE.findall(patch), workdir)
+        self._transcript.patch(call_id, "apply_patch", patch, workdir)
 
     def _script(self, call_id: str, script: str) -> None:
         calls = list(tool_calls(script))

@@ -17,11 +17,11 @@ from onward.agents.transcript import (
     as_text,
     digest,
     field,
+    remote_field,
     session_id,
     words_in,
 )
 from onward.base import brief_marks, times
-from onward.base.checkout import normal_remote
 
 _READ = frozenset(
     {
@@ -103,12 +103,12 @@ class CopilotReader:
         transcript = Transcript.start(session_id(logged_id) or self._id_in_path)
         native_id = transcript.session.native_id
         if event and event == self._state.start_event:
-            # A log that was saved twice into one file.
-            self._open = {
-                key: each
-                for key, each in self._open.items()
-                if native_id not in (key, each.session.parent)
-            }
+            # A log that was saved twice into one file. The first copy's sessions opened last.
+            while (last := next(reversed(self._open.values()), None)) and native_id in (
+                last.session.native_id,
+                last.session.parent,
+            ):
+                self._open.popitem()
         self._open.setdefault(native_id, transcript)
         self._state.current, self._state.start_event = native_id, event
 
@@ -178,4 +178,4 @@ def _place(transcript: Transcript, context: dict[str, Any]) -> None:
     repository = field(context.get("repository"))
     if repository and not session.remote and context.get("hostType") in (None, "github"):
         host = field(context.get("repositoryHost")) or "github.com"
-        session.remote = field(normal_remote(f"https://{host}/{repository}"))
+        session.remote = remote_field(f"https://{host}/{repository}")

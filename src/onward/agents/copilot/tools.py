@@ -8,8 +8,10 @@ from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, field, words_in
 
 _STATUS = re.compile(r"<(?:shellId: (\S{1,80}) completed|exited) with exit code (-?\d{1,10})>\s*$")
-_STILL_RUNNING = re.compile(r"<command [^<>]*?(?:shellId|sessionId): ([\w.-]{1,80})[^<>]*>\s*$")
-_CHECKLIST_ITEM = re.compile(r"(?m)^\s*[-*] \[([ xX])\] +(.+)")
+_STILL_RUNNING = re.compile(
+    r"<command (?>[^<>]*?(?:shellId|sessionId): ([\w.-]{1,80}))[^<>]*+>\s*$"
+)
+_CHECKLIST_ITEM = re.compile(r"(?m)^[^\S\n]*+[-*] \[([ xX])\] +(.+)")
 _KINDS = {"ask_user": "question", "exit_plan_mode": "proposal"}
 _TAIL = 600
 

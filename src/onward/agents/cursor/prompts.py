@@ -20,7 +20,7 @@ _INJECTED_TAGS = frozenset(
 _SUMMARY_OPENING = "[Previous conversation summary]"
 _TIMESTAMP = re.compile(r"<timestamp>([^<]{0,100})</timestamp>")
 _MOMENT = re.compile(
-    r"([A-Z][a-z]{2})\w* (\d\d?), (\d{4}),? (?:at )?(\d\d?):(\d\d)(?::(\d\d))?\s?([AP]M)"
+    r"([A-Z][a-z]{2})\w{0,6} (\d\d?), (\d{4}),? (?:at )?(\d\d?):(\d\d)(?::(\d\d))?\s?([AP]M)"
     r" \(UTC(?:([+-])(\d\d?)(?::?(\d\d))?)?\)"
 )
 

@@ -23,17 +23,19 @@ def records(data: bytes) -> Iterator[dict[str, Any]]:
 
 def _turns(text: str) -> Iterator[tuple[str, str]]:
     parts = _SPEAKER.split(text)
-    role, body = "", ""
+    role, body, is_open = "", [""], False
     for next_role, next_body in zip(parts[1::2], parts[2::2], strict=True):
         # A heading inside a prompt is part of something that the person pasted.
-        if role == "user" and "<user_query>" in body and "</user_query>" not in body:
-            body += f"{next_role}:{next_body}"
-            continue
-        if role:
-            yield role, body
-        role, body = next_role, next_body
+        if is_open:
+            body.append(f"{next_role}:{next_body}")
+        else:
+            if role:
+                yield role, "".join(body)
+            role, body = next_role, [next_body]
+            is_open = role == "user" and "<user_query>" in next_body
+        is_open = is_open and "</user_query>" not in next_body
     if role:
-        yield role, body
+        yield role, "".join(body)
 
 
 def _blocks(text: str) -> Iterator[dict[str, Any]]:

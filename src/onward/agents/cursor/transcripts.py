@@ -12,9 +12,18 @@ from onward.agents.contract import Batch, Update
 from onward.agents.cursor import TRANSCRIPTS, clues, slug, text_form, tools
 from onward.agents.cursor.prompts import record_prompt
 from onward.agents.cursor.records import as_list
-from onward.agents.jsonl import Faults, as_object, follow, opened, parse_object
+from onward.agents.files import opened, read_whole
+from onward.agents.jsonl import Faults, as_object, follow, parse_object
 from onward.agents.sample import Sample
-from onward.agents.transcript import Progress, Transcript, as_text, digest, field, words_in
+from onward.agents.transcript import (
+    OPEN_CALLS_KEPT,
+    Progress,
+    Transcript,
+    as_text,
+    digest,
+    field,
+    words_in,
+)
 
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _WITHHELD = re.compile(r"(?m)^\[REDACTED\]\s*$|\[REDACTED\]\s*\Z")
@@ -44,8 +53,7 @@ def read(path: str, bookmark: bytes | None) -> Iterator[Batch]:
     with opened(path) as file:
         if not text_form.recognises(file.read(_OPENING_BYTES)):
             return follow(path, bookmark, partial(_Reader, path))
-    with opened(path) as file:
-        data = file.read()
+    data = read_whole(path)
     reader, faults = _Reader(path, None), Faults()
     for record in text_form.records(data):
         faults.attempt(reader.record, record)
@@ -136,6 +144,7 @@ class _Reader:
         if kind in ("tool_use", "tool_call"):
             call = str(digest(str(block.get("id") or transcript.session.messages)))
             self._state.waiting.append(call)
+            del self._state.waiting[:-OPEN_CALLS_KEPT]
             name = as_text(block.get("name") or block.get("toolName"))
             arguments = block.get("input") or block.get("args")
             tools.record_call(transcript, self._state.todos, call, name, arguments)

@@ -73,8 +73,10 @@ class Gemini(Agent):
 
         text = read_text(os.path.join(self.folder(), "settings.json"))
         # The file may have comments, so only this setting is parsed.
-        found = re.search(r'(?m)^(?!\s*//).*"sessionRetention"\s*:\s*(\{[^{}]*\})', text)
-        setting = as_object(re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", found[1]) if found else None)
+        found = re.search(r'(?m)^(?![ \t]*//).*"sessionRetention"\s*:\s*(\{[^{}]*\})', text)
+        setting = as_object(
+            re.sub(r"(?s)//[^\n]*|/\*.*?(?:\*/|\Z)", "", found[1]) if found else None
+        )
         if setting.get("enabled") is False:
             return None
         age = re.sub(r"(?<=\d)d$", " days", str(setting.get("maxAge", "30d")))

@@ -9,17 +9,10 @@ from typing import Any
 import msgspec
 
 from onward.agents.contract import Batch, Update
+from onward.agents.files import lines_in, opened
 from onward.agents.gemini import folders
 from onward.agents.gemini.chat import Chat, ChatState
-from onward.agents.jsonl import (
-    MAX_LINE_BYTES,
-    Faults,
-    as_object,
-    follow,
-    opened,
-    parse_object,
-    read_object,
-)
+from onward.agents.jsonl import Faults, as_object, follow, parse_object, read_object
 from onward.agents.transcript import FROM_AGENT, Transcript, digest, field, session_id
 from onward.base.errors import OnwardError
 
@@ -31,7 +24,7 @@ class _State(msgspec.Struct, omit_defaults=True):
 
 def read_session(path: str, bookmark: bytes | None) -> Iterator[Batch]:
     with opened(path) as file:
-        first_line = file.readline(MAX_LINE_BYTES)
+        first_line = next(lines_in(file), b"")
     if not as_object(first_line):
         try:
             return iter([_read_document(path)])

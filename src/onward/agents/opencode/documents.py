@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from onward.agents.contract import Batch
+from onward.agents.files import read_whole
 from onward.agents.jsonl import Faults, as_object, read_object
 from onward.agents.opencode import layout
 from onward.agents.opencode.conversation import Conversation
@@ -76,7 +77,6 @@ def _created(message: bytes) -> int:
 def _contents(path: str) -> bytes:
     """Empty, and so counted as damaged, if it cannot be read."""
     try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
+        return read_whole(path)
+    except (OSError, OnwardError):
         return b""

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import msgspec
 
-from onward.agents.jsonl import MAX_LINE_BYTES, decode, opened
+from onward.agents.files import lines_in, opened
+from onward.agents.jsonl import decode
 from onward.agents.transcript import digest
 
 
@@ -44,7 +45,7 @@ def survey(path: str) -> Tree:
     parents: dict[str, str | None] = {}
     last, entries = None, 0
     with opened(path) as file:
-        while line := file.readline(MAX_LINE_BYTES):
+        for line in lines_in(file):
             with suppress(ValueError, RecursionError):
                 link = decode(LINK, line)
                 if link.id and link.parent_id is not msgspec.UNSET:
