@@ -26,8 +26,8 @@ class Served:
 
 
 @contextmanager
-def serving(*options):
-    command = [*ONWARD, "ui", "--port", "0", "--no-browser", *options]
+def serving(*options, browses=False):
+    command = [*ONWARD, "ui", "--port", "0", *([] if browses else ["--no-browser"]), *options]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
         try:

@@ -25,7 +25,7 @@ def served(repo):
 
 @pytest.fixture
 def page(served):
-    """Signed in. `requests` lists what it fetched, and a script's error fails the test."""
+    """Signed in. `requests_made` lists what it fetched. A script or policy error fails the test."""
     if not CHROMIUM:
         pytest.skip("Chromium is not on PATH")
     from playwright.sync_api import expect, sync_playwright
@@ -42,6 +42,7 @@ def page(served):
         opened.requests_made = []
         opened.on("request", lambda request: opened.requests_made.append(request.url))
         opened.on("pageerror", errors.append)
+        opened.on("console", lambda line: "Content Security" in line.text and errors.append(line))
         opened.goto(served.address)
         yield opened
         browser.close()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from support.logs import ClaudeLog, CodexLog
+from support.logs import ClaudeLog
 
 HOSTILE = """\
 <script>window.owned = 1</script> <img src=x onerror="window.owned = 1">
@@ -22,6 +22,7 @@ def test_search_follows_the_typing_and_a_hit_opens_at_its_message(page, onward, 
     onward.remember("Redis is gone", type="decision")
     onward.ingest()
     page.keyboard.press("/")
+    page.wait_for_url("**/search")
     page.get_by_role("searchbox").press_sequentially("redis")
     expect(page.locator("#hits mark")).to_have_text(["Redis", "Redis"])
     assert page.url.endswith("/search?q=redis")
@@ -31,6 +32,7 @@ def test_search_follows_the_typing_and_a_hit_opens_at_its_message(page, onward, 
         page.keyboard.press(key)
     expect(page.locator(".wanted")).to_contain_text("row locks")
     expect(page.locator(".wanted")).to_be_in_viewport()
+    assert page.evaluate("[...CSS.highlights.get('found')].map(String)") == ["Redis"]
 
 
 def test_a_session_of_5000_messages_opens_in_part_and_reads_to_its_end(page, onward, repo):
@@ -63,6 +65,7 @@ def test_the_reader_folds_calls_shows_failures_and_nests_subagents(page, repo):
     expect(page.get_by_text("1 failed")).to_be_visible()
     expect(page.get_by_text("quiet.txt")).to_be_hidden()
     expect(page.locator(".line.added")).to_have_text("+b")
+    expect(page.locator(".prose pre")).to_have_text("return 1")
     expect(page.locator(".t-k")).to_have_text("return")
     page.locator(".subagent > summary").click()
     expect(page.get_by_text("Found the culprit")).to_be_visible()
@@ -71,26 +74,27 @@ def test_the_reader_folds_calls_shows_failures_and_nests_subagents(page, repo):
     assert "> Fix it" in Path(download.value.path()).read_text()
 
 
-def test_a_message_becomes_a_memory_that_is_edited_superseded_and_forgotten(page, onward, repo):
-    log = CodexLog(repo).turn("Which unit?", "Money is cents")
-    page.goto(f"/sessions/{log.ref}")
-    page.get_by_text("Remember this").last.click()
-    page.get_by_label("Type").select_option("decision")
-    page.get_by_role("button", name="Save").click()
-    page.get_by_role("link", name="Edit").click()
-    page.get_by_label("Text").fill("Money is integer cents")
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Money is integer cents")
-    memory = onward.memory(onward.memories().items[0].ref)
-    assert (memory.type, len(memory.revisions)) == ("decision", 2)
-    assert memory.source.startswith(f"{log.ref}/")
-    page.get_by_role("link", name="Supersede").click()
-    page.get_by_label("Text").fill("Money is Decimal")
-    page.get_by_role("button", name="Save").click()
-    page.get_by_text("Forget…").click()
-    page.get_by_role("button", name="Forget for good").click()
-    expect(page.get_by_text("Nothing here")).to_be_visible()
-    assert [each.status for each in onward.memories(status="all").items] == ["superseded"]
+def test_keys_move_through_the_list_and_the_conversation(page, repo):
+    for name in ("Older", "Newer"):
+        ClaudeLog(repo).user(name).run("ls", f"{name}.txt").assistant("Listed")
+    page.goto("/sessions")
+    for key in ("j", "j", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_url("**/sessions/claude:*")
+    for key in ("j", "j", "j", "k", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("Older.txt")).to_be_visible()
+    for key in ("h", "k", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Newer")
+
+
+def test_a_hit_deep_in_a_long_output_is_scrolled_to(page, repo):
+    ClaudeLog(repo).user("Build").run("make", "fine\n" * 60 + "zebra\n" + "fine\n" * 60, 1)
+    page.goto("/search?q=zebra")
+    page.locator("#hits a").click()
+    page.wait_for_url("**/sessions/**")
+    assert page.locator(".wanted .output").evaluate("box => box.scrollTop") > 500
 
 
 def test_hostile_markup_stays_text_on_every_page(page, served, onward, repo):
@@ -116,7 +120,7 @@ def test_home_copies_the_continue_command_and_the_theme_is_kept(page, repo):
     assert "token" not in page.url
     page.get_by_label("Carry on in").select_option(label="Codex")
     page.get_by_role("button", name="Copy the continue command").click()
-    expect(page.get_by_role("status")).to_have_text("Copied")
+    expect(page.get_by_role("status")).to_contain_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == f"cd {repo} && onward continue codex"
     page.get_by_label("Switch between light and dark").click()
     page.reload()

@@ -1,3 +1,4 @@
+import os
 import socket
 
 import pytest
@@ -19,6 +20,18 @@ def test_the_printed_address_leaves_a_cookie_that_scripts_cannot_read(served):
     assert first.status == 200
     assert cookie.startswith(served.cookie)
     assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
+
+
+def test_the_address_on_the_browsers_command_line_works_once(repo, user_home, monkeypatch):
+    os.mkfifo(given := user_home / "given")
+    browser = user_home / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > "{given}"\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with serving(browses=True) as served:
+        path = given.read_text().strip().removeprefix(served.origin)
+        assert served.request(path, Cookie="").getheader("set-cookie").startswith(served.cookie)
+        assert served.request(path, Cookie="").status == 401
 
 
 def test_each_run_has_its_own_token(served):
@@ -53,6 +66,7 @@ def test_read_only_offers_no_change_and_makes_none(onward):
     with serving("--read-only") as served:
         assert served.request(f"/memory/{memory.ref}", {"action": "forget"}).status == 403
         assert "Forget" not in served.request(f"/memory/{memory.ref}").text
+        assert served.request("/memory/new").status == 403
     assert onward.memory(memory.ref).status == "active"
 
 

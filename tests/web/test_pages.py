@@ -2,6 +2,8 @@ import re
 from html import unescape
 from pathlib import Path
 
+from onward import Onward
+
 from support.logs import ClaudeLog
 from support.repos import commit, make_repo
 
@@ -37,7 +39,7 @@ def test_every_link_leads_to_a_page(served, onward, repo):
             answer = served.request(path)
             assert answer.status == 200, path
             links = map(unescape, re.findall(r'href="(/[^"#]*)', answer.text))
-            waiting += [each for each in links if "until=" not in each]
+            waiting += links
     assert len(seen) > 30
 
 
@@ -55,6 +57,8 @@ def test_a_wrong_address_gets_a_page_that_says_why(served):
         ("/sessions?from=x", 400, "whole number"),
         ("/search?q=a&since=soon", 400, "Cannot read"),
         ("/?project=nowhere", 404, "No folder or project"),
+        ("/export/%22", 404, "No session"),
+        ("/timeline?since=soon", 400, "Cannot read"),
         ("/?project=a%00b", 404, "No folder or project"),
     ):
         answer = served.request(path)
@@ -67,6 +71,42 @@ def test_a_refused_memory_comes_back_in_its_form(served, onward):
     assert "There is no file" in answer.text
     assert "Keep me</textarea>" in answer.text
     assert onward.memories().items == []
+
+
+def test_a_nul_in_any_argument_is_answered(served, onward):
+    onward.docs.new()
+    for path in ("/docs?diff=", "/docs?branch=", "/docs/", "/timeline?until=", "/search?q="):
+        assert served.request(f"{path}a%00b").status < 500, path
+
+
+def test_what_a_change_had_to_say_is_shown_once(served, onward):
+    ref = onward.remember("Money is cents").ref
+    for path, form, words in (
+        ("/memory/new", {"content": "Money is cents"}, "remembered already"),
+        (f"/memory/{ref}", {"action": "share"}, "Commit .onward/memory/"),
+        (f"/memory/{ref}/edit", {"content": "Cents", "seen": "before"}, "while you were editing"),
+    ):
+        following = served.request(path, form).getheader("location")
+        assert words in served.request(following).text
+        assert words not in served.request(following).text
+
+
+def test_a_title_that_starts_the_text_is_offered_for_editing(served, onward):
+    ref = onward.remember("Money is cents", title="Money").ref
+    assert 'name="title" value="Money"' in served.request(f"/memory/{ref}/edit").text
+
+
+def test_a_ref_of_another_project_is_shown_in_that_project(served, user_home):
+    folder = make_repo(user_home / "other", "git@example.com:team/other.git")
+    with Onward(cwd=folder) as other:
+        paths = [
+            f"/memory/{other.remember('Theirs').ref}",
+            f"/timeline/{other.save_snapshot().ref}",
+        ]
+    for path in [*paths, f"/sessions/{ClaudeLog(folder).turn('Hello', 'Hi').ref}"]:
+        moved = served.request(path).getheader("location")
+        assert moved.endswith("team%2Fother")
+        assert served.request(moved).status == 200
 
 
 def test_editing_a_stale_memory_does_not_confirm_it(served, onward, repo):

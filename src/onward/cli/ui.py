@@ -1,13 +1,10 @@
 import os
 import signal
-import sys
 import threading
-from importlib.util import find_spec
 
 import click
 
 from onward.api import Onward
-from onward.base.errors import OnwardError
 from onward.cli import output
 from onward.cli.options import open_onward, place_options, setting
 
@@ -15,7 +12,9 @@ _CATCH_UP_SECONDS = 0.5
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="0 picks a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="The port. 0 picks a free one."
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--read-only", is_flag=True, help="Refuse every change.")
 @click.option("--window", is_flag=True, help="Show it in a desktop window.")
@@ -24,9 +23,10 @@ def ui(port: int | None, no_browser: bool, read_only: bool, window: bool) -> Non
     """Read, search and tidy in the browser."""
     from onward.web.server import Workbench
     from onward.web.visit import Site
+    from onward.web.window import require as require_window
 
     if window:
-        _require_window()
+        require_window()
     home, first = setting("home"), setting("project") or _project_to_show(open_onward())
 
     def opened(project: str | None) -> Onward:
@@ -45,16 +45,10 @@ def ui(port: int | None, no_browser: bool, read_only: bool, window: bool) -> Non
             workbench.run_in_a_window()
             return
         if not no_browser:
-            threading.Thread(target=_browse, args=(workbench.address,), daemon=True).start()
+            workbench.open_a_browser()
         workbench.run()
     finally:
         stop.set()
-
-
-def _browse(address: str) -> None:
-    import webbrowser
-
-    webbrowser.open(address)
 
 
 def _project_to_show(onward: Onward) -> str | None:
@@ -63,10 +57,3 @@ def _project_to_show(onward: Onward) -> str | None:
         return None
     known = [each.project for each in onward.projects().items]
     return known[0] if known and onward.project not in known else None
-
-
-def _require_window() -> None:
-    if not find_spec("webview"):
-        raise OnwardError("no_extra", "--window needs the extra `onward[window]`.")
-    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
-        raise OnwardError("no_window", "There is no display to open a window on.")

@@ -14,12 +14,13 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
-from onward.web.guard import Guard
+from onward.web.guard import Guard, Keys
 from onward.web.views import docs, home, memory, search, sessions, settings, timeline
 from onward.web.visit import Site, Visit
 
 View = Callable[[Visit], Response]
 _LARGEST_FORM = 1_000_000
+_STATUSES = {"not_found": 404, "read_only": 403}
 
 
 def _nowhere(_: Visit) -> Response:
@@ -66,24 +67,26 @@ def _answer(view: View, visit: Visit) -> Response:
 
 def _status(error: Exception) -> int:
     if isinstance(error, OnwardError):
-        return 404 if error.code == "not_found" else 400 if isinstance(error, UsageError) else 409
+        return _STATUSES.get(error.code, 400 if isinstance(error, UsageError) else 409)
     return 500
 
 
 def _route(site: Site, method: str, path: str, view: View) -> Route:
     async def endpoint(request: Request) -> Response:
         body = b""
+        # Read to the end, or the browser sees a broken connection instead of the answer.
         async for chunk in request.stream():
-            if len(body := body + chunk) > _LARGEST_FORM:
-                return PlainTextResponse("That is too much text.", 413)
+            body += chunk if len(body) <= _LARGEST_FORM else b""
+        if len(body) > _LARGEST_FORM:
+            return PlainTextResponse("That is too much text.", 413)
         form = parse_qs(body.decode(errors="replace"), keep_blank_values=True)
         return await run_in_threadpool(_answer, view, Visit(site, request, form))
 
     return Route(path, endpoint, methods=[method])
 
 
-def build(site: Site, port: int, token: str) -> Starlette:
+def build(site: Site, port: int, keys: Keys) -> Starlette:
     static = StaticFiles(directory=Path(__file__).with_name("static"))
     routes: list[BaseRoute] = [Mount("/static", static)]
     routes += [_route(site, *each) for each in _ROUTES]
-    return Starlette(routes=routes, middleware=[Middleware(Guard, port, token, site.read_only)])
+    return Starlette(routes=routes, middleware=[Middleware(Guard, port, keys, site.read_only)])

@@ -21,17 +21,35 @@ _HEADERS = {
 _READING = ("GET", "HEAD")
 
 
+def _is_same(given: str | None, secret: str | None) -> bool:
+    return bool(given and secret and secrets.compare_digest(given.encode(), secret.encode()))
+
+
+class Keys:
+    def __init__(self) -> None:
+        self.token = secrets.token_urlsafe(24)
+        self._ticket: str | None = None
+
+    def new_ticket(self) -> str:
+        """It works once, so it is safe on a browser's command line, which all users can read."""
+        self._ticket = secrets.token_urlsafe(24)
+        return self._ticket
+
+    def admit(self, given: str | None) -> bool:
+        if _is_same(given, self._ticket):
+            self._ticket = None
+            return True
+        return _is_same(given, self.token)
+
+
 class Guard(BaseHTTPMiddleware):
-    def __init__(self, app: ASGIApp, port: int, token: str, read_only: bool) -> None:
+    def __init__(self, app: ASGIApp, port: int, keys: Keys, read_only: bool) -> None:
         super().__init__(app)
         self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
-        self._token = token
+        self._keys = keys
         # A browser sends a host's cookies to all of its ports.
         self._cookie = f"onward-{port}"
         self._read_only = read_only
-
-    def _is_token(self, given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(), self._token.encode())
 
     def _refusal(self, request: Request, brings_token: bool) -> tuple[str, int] | None:
         host = request.headers.get("host", "")
@@ -44,7 +62,7 @@ class Guard(BaseHTTPMiddleware):
             is_own or is_visit
         ):
             return "Other sites cannot use Onward.", 403
-        if not (brings_token or self._is_token(request.cookies.get(self._cookie))):
+        if not (brings_token or _is_same(request.cookies.get(self._cookie), self._keys.token)):
             return (
                 "Open the address that `onward ui` printed. Its token changes with each run.",
                 401,
@@ -54,12 +72,14 @@ class Guard(BaseHTTPMiddleware):
         return None
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
-        brings_token = self._is_token(request.query_params.get("token"))
+        brings_token = self._keys.admit(request.query_params.get("token"))
         if refusal := self._refusal(request, brings_token):
             response: Response = PlainTextResponse(*refusal)
         else:
             response = await call_next(request)
             if brings_token:
-                response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
+                response.set_cookie(
+                    self._cookie, self._keys.token, httponly=True, samesite="strict"
+                )
         response.headers.update(_HEADERS)
         return response

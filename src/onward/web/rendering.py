@@ -1,79 +1,131 @@
 """Logged text as HTML that can run nothing and fetch nothing."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 import pygments
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from onward.base.text import printable
+from onward.web import diffs
+
+Linker = Callable[[str], str | None]
+"""Given the path in a link, the workbench's address for it, if it has one."""
 
 # Past these, a text is shown plain: formatting it would hold the page up.
 _LONGEST_FORMATTED = 100_000
 _LONGEST_HIGHLIGHTED, _LONGEST_HIGHLIGHTED_LINE = 20_000, 1_000
-_DIFF_LINES = (
-    (("+++", "--- ", "diff --git", "index ", "*** "), "file"),
-    (("@@",), "hunk"),
-    (("+",), "added"),
-    (("-",), "removed"),
-)
+_WEB_ADDRESS = r"(?i)https?://"
+_TASK = r"(<li>\s*(?:<p>)?)\[([ xX])\] "
 
 
-def highlighted(code: str, language: str, _: str = "") -> Markup:
+@lru_cache(maxsize=100)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return None
+
+
+def highlighted(code: str, language: str) -> Markup:
     code = printable(code)
     if language == "diff":
-        return diff(code)
+        return diffs.as_html(code)
     longest_line = max(map(len, code.split("\n")))
-    if len(code) > _LONGEST_HIGHLIGHTED or longest_line > _LONGEST_HIGHLIGHTED_LINE:
+    is_long = len(code) > _LONGEST_HIGHLIGHTED or longest_line > _LONGEST_HIGHLIGHTED_LINE
+    if is_long or not (language and (lexer := _lexer(language))):
         return escape(code)
-    try:
-        lexer = get_lexer_by_name(language or "text", stripnl=False, ensurenl=False)
-    except ClassNotFound:
-        return escape(code)
-    return Markup(pygments.highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-")))
+    html = pygments.highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-"))
+    return Markup(html if code.endswith("\n") else html.removesuffix("\n"))
 
 
-def diff(text: str) -> Markup:
-    def line(content: str) -> Markup:
-        kind = next((name for starts, name in _DIFF_LINES if content.startswith(starts)), "same")
-        return Markup('<span class="line {}">{}\n</span>').format(kind, content)
-
-    return Markup().join(map(line, printable(text).splitlines()))
+def _fenced(code: str, language: str, _: str) -> str:
+    """Not Markup, which would escape the tags that the parser puts around it."""
+    return str(highlighted(code, language))
 
 
-def _opening(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+def _link(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
     token = tokens[at]
-    token.attrs.pop("style", None)
-    if token.tag == "a":
-        token.attrs |= {"rel": "noopener noreferrer", "target": "_blank"}
+    target = str(token.attrs.pop("href"))
+    if re.match(_WEB_ADDRESS, target):
+        token.attrs |= {"href": target, "rel": "noopener noreferrer", "target": "_blank"}
+    elif (linker := env.get("linker")) and (address := linker(unquote(target))):
+        token.attrs["href"] = address
+    else:
+        token.attrs["title"] = printable(unquote(target))
     return str(renderer.renderToken(tokens, at, options, env))
+
+
+def _cell(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    """The policy forbids inline styles."""
+    if style := tokens[at].attrs.pop("style", None):
+        tokens[at].attrs["class"] = str(style).removeprefix("text-align:")
+    return str(renderer.renderToken(tokens, at, options, env))
+
+
+def _strong(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    """`__init__` is a name far more often than it is bold."""
+    is_name = tokens[at].markup == "__"
+    return "__" if is_name else str(renderer.renderToken(tokens, at, options, env))
 
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        return bool(re.match(r"(?i)https?://", url))
+        """A path passes too, but only a linker can give it an address."""
+        has_scheme = re.match(r"(?i)[a-z][a-z0-9+.-]*:(?!\d+$)", url)
+        return bool(re.match(_WEB_ADDRESS, url)) or not has_scheme
 
 
 @cache
-def _parser(keeps_breaks: bool) -> MarkdownIt:
-    parser = _Parser("js-default", {"highlight": highlighted, "breaks": keeps_breaks})
-    for rule in ("link_open", "th_open", "td_open"):
-        parser.add_render_rule(rule, _opening)
-    return parser.disable("image")
+def _parser(rules: tuple[str, ...] = (), keeps_breaks: bool = False) -> MarkdownIt:
+    """With `rules`, it knows only those."""
+    options = {"highlight": _fenced, "breaks": keeps_breaks}
+    parser = _Parser("zero" if rules else "js-default", options).enable(rules).disable("image")
+    parser.add_render_rule("link_open", _link)
+    for rule in ("th_open", "td_open"):
+        parser.add_render_rule(rule, _cell)
+    for rule in ("strong_open", "strong_close"):
+        parser.add_render_rule(rule, _strong)
+    return parser
 
 
-def markdown(text: str, keeps_breaks: bool = True) -> Markup:
+def _rendered(parser: MarkdownIt, text: str, linker: Linker | None = None) -> Markup:
     text = printable(text)
     if len(text) > _LONGEST_FORMATTED:
         return Markup('<pre class="wrapped">{}</pre>').format(text)
-    return Markup(_parser(keeps_breaks).render(text))
+    html = parser.render(text, {"linker": linker})
+    return Markup(re.sub(_TASK, lambda found: found[1] + ("☐ " if found[2] == " " else "☑ "), html))
+
+
+def markdown(text: str) -> Markup:
+    return _rendered(_parser(keeps_breaks=True), text)
+
+
+def document(text: str, linker: Linker) -> Markup:
+    return _rendered(_parser(), text, linker)
+
+
+def as_typed(text: str) -> Markup:
+    """Only code is formatted: people paste tracebacks and globs, which Markdown would mangle."""
+    return _rendered(_parser(("fence", "backticks")), text)
+
+
+def inline(text: str) -> Markup:
+    """For a line inside a link."""
+    return Markup(_parser(("backticks", "emphasis")).renderInline(printable(text)))
+
+
+def with_code(message: str) -> Markup:
+    return Markup(_parser(("backticks",)).renderInline(printable(message)))
 
 
 def marked(text: str, spans: list[tuple[int, int]]) -> Markup:

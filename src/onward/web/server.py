@@ -1,15 +1,17 @@
 """Serving the pages on loopback, to a browser or to a window."""
 
 import errno
-import secrets
 import socket
 import threading
+import webbrowser
 from contextlib import suppress
 
 import uvicorn
 
 from onward.base.errors import OnwardError
+from onward.web import window
 from onward.web.app import build
+from onward.web.guard import Keys
 from onward.web.visit import Site
 
 USUAL_PORT = 7410
@@ -33,10 +35,11 @@ class Workbench:
 
     def __init__(self, site: Site, port: int | None) -> None:
         self._socket = _listening(port)
-        port, token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
-        self.address = f"http://127.0.0.1:{port}/?token={token}"
+        port, self._keys = self._socket.getsockname()[1], Keys()
+        self._start = f"http://127.0.0.1:{port}/?token="
+        self.address = self._start + self._keys.token
         settings = uvicorn.Config(
-            build(site, port, token),
+            build(site, port, self._keys),
             log_level="error",
             access_log=False,
             server_header=False,
@@ -49,17 +52,16 @@ class Workbench:
         with self._socket, suppress(KeyboardInterrupt):
             self._server.run([self._socket])
 
-    def run_in_a_window(self) -> None:
-        import webview
+    def open_a_browser(self) -> None:
+        # One that runs in the terminal does not return until it is closed.
+        address = self._start + self._keys.new_ticket()
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
+    def run_in_a_window(self) -> None:
         serving = threading.Thread(target=self.run, daemon=True)
         serving.start()
-        webview.settings["ALLOW_DOWNLOADS"] = True
-        webview.create_window("Onward", self.address, width=1280, height=840, text_select=True)
         try:
-            webview.start()
-        except webview.WebViewException as error:
-            raise OnwardError("no_window", f"No window could be opened: {error}") from error
+            window.show(self.address)
         finally:
             self._server.should_exit = True
             serving.join(timeout=5)

@@ -1,67 +1,35 @@
 """One request: its arguments, its project, and the pages and links that it can make."""
 
+from collections import deque
 from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote, urlencode
 
-import jinja2
-from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from onward.agents.registry import agents, label
 from onward.api import Onward
-from onward.base import refs, times
+from onward.base import refs
 from onward.base.errors import UsageError
-from onward.base.text import counted, one_line, printable
-from onward.web import rendering
-
-_COLOURS = 10
+from onward.web.templating import templates
 
 
-class Site(NamedTuple):
+@dataclass(frozen=True)
+class Site:
     opened: Callable[[str | None], Onward]
     """Given a project's name, or None for the one that it was started in."""
     read_only: bool
+    unshown: deque[str] = field(default_factory=deque)
+    """What a change had to say, kept for the page that follows it."""
 
-
-def _shown(value: object) -> object:
-    is_raw = isinstance(value, str) and not isinstance(value, Markup)
-    return printable(str(value)) if is_raw else "" if value is None else value
-
-
-def _colour(agent: str | None) -> str:
-    names = list(agents())
-    return f"agent-{names.index(agent) % _COLOURS if agent in names else _COLOURS - 1}"
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_shown,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "markdown": rendering.markdown,
-        "diff": rendering.diff,
-        "highlighted": rendering.highlighted,
-        "marked": rendering.marked,
-        "ago": times.ago,
-        "local": times.local,
-        "counted": counted,
-        "one_line": one_line,
-        "label": label,
-        "colour": _colour,
-        "words": lambda name: name.replace("_", " "),
-        "as_option": lambda name: (name, name.replace("_", " ").capitalize()),
-        "last_part": lambda name: name.rpartition("/")[2] or name,
-    }
-    return environment
+    def take_unshown(self) -> list[str]:
+        taken: list[str] = []
+        with suppress(IndexError):
+            while True:
+                taken.append(self.unshown.popleft())
+        return taken
 
 
 class Visit:
@@ -70,12 +38,14 @@ class Visit:
         self.request = request
         self.form = form
         self.ref: str = request.path_params.get("ref", "")
+        self.is_in_place = "onward-in-place" in request.headers
+        """Whether app.js is asking, to update a page that is already shown."""
         self.onward: Onward
 
     def get(self, name: str) -> str | None:
         """From the form or the address. Blank counts as not given."""
         given = self.form.get(name) or self.request.query_params.getlist(name) or [""]
-        return given[-1].strip() or None
+        return given[-1].replace("\0", "").strip() or None
 
     def number(self, name: str) -> int | None:
         given = self.get(name)
@@ -110,9 +80,18 @@ class Visit:
             "error": None,
         } | values
         if "projects" not in values:
-            values |= {"warnings": list(self.onward.warnings), "project": self.onward.project}
+            warnings = dict.fromkeys([*self.site.take_unshown(), *self.onward.warnings])
+            values |= {"warnings": list(warnings), "project": self.onward.project}
             values["projects"] = self.onward.project_names()
-        return HTMLResponse(_templates().get_template(f"{template}.html").render(values), status)
+        return HTMLResponse(templates().get_template(f"{template}.html").render(values), status)
 
-    def go(self, url: str) -> Response:
-        return RedirectResponse(url, 303)
+    def moved_to(self, project: str | None) -> Response | None:
+        """A ref opens from any project's address, but is shown in its own."""
+        is_here = project in (None, self.onward.project, self.get("project"))
+        return None if is_here else RedirectResponse(self.again(project=project), 303)
+
+    def done(self, url: str, *remarks: str) -> Response:
+        """After a change."""
+        self.site.unshown.extend([*remarks, *self.onward.warnings])
+        # A script cannot read where a redirect leads without fetching that page.
+        return Response(None, 204 if self.is_in_place else 303, {"Location": url})

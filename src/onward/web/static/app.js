@@ -1,83 +1,17 @@
-// Every view works as plain pages. This adds keys, live search and loading in place.
-const one = (selector, within = document) => within.querySelector(selector);
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const say = (text) => { one("#said").textContent = text; };
-
-async function fetchPage(url, signal) {
-  const response = await fetch(url, { signal });
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
-
-const nearView = new IntersectionObserver(
-  (entries) => entries.filter((each) => each.isIntersecting).forEach((each) => extend(each.target)),
-  { rootMargin: "800px" },
-);
-const watchLinks = () => all("[data-more]").forEach((link) => nearView.observe(link));
-
-// Replace a "more" or "earlier" link with the items of the page that it leads to.
-async function extend(link) {
-  if (link.ariaBusy) return;
-  link.ariaBusy = "true";
-  const list = link.closest("[data-list]");
-  const page = await fetchPage(link.href).catch(() => null);
-  const next = page?.getElementById(list.id || "messages");
-  if (!next) {
-    link.removeAttribute("data-more");
-    link.removeAttribute("data-earlier");
-    link.href = location.href;
-    link.textContent = "This list has changed, or Onward has stopped. Reload";
-    return;
-  }
-  one(link.matches("[data-more]") ? ":scope > [data-earlier]" : ":scope > [data-more]", next)?.remove();
-  const anchor = link.nextElementSibling;
-  const top = anchor?.getBoundingClientRect().top;
-  link.replaceWith(...next.children);
-  if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - top);
-  watchLinks();
-}
-
-async function openSubagent(details) {
-  const url = details.dataset.nested;
-  delete details.dataset.nested;
-  const messages = one("#messages", await fetchPage(url));
-  messages.removeAttribute("id");
-  one("summary", details).after(messages);
-  watchLinks();
-}
-
-let searching, pause;
-function searchSoon(form) {
-  clearTimeout(pause);
-  pause = setTimeout(async () => {
-    searching?.abort();
-    searching = new AbortController();
-    const given = [...new FormData(form)].filter(([, value]) => value);
-    const url = `${form.action}?${new URLSearchParams(given)}`;
-    const page = await fetchPage(url, searching.signal).catch(() => null);
-    const results = page?.getElementById(form.dataset.live);
-    if (!results) return;
-    document.getElementById(results.id).replaceWith(results);
-    document.title = page.title;
-    history.replaceState(null, "", url);
-    say(results.dataset.says);
-    watchLinks();
-  }, 140);
-}
+// Keys, clicks and where a page opens.
+import { filterSoon, send } from "./forms.js";
+import { extend, openSubagent, watchLinks } from "./lists.js";
+import { all, one, tell } from "./page.js";
 
 async function copy(button) {
   const source = document.getElementById(button.dataset.copy);
   const text = source.value ?? source.textContent;
   try {
     await navigator.clipboard.writeText(text);
+    tell(text.includes("\n") ? "Copied" : `Copied: ${text}`);
   } catch {
     prompt("Copy this:", text);
-    return;
   }
-  const before = [...button.childNodes];
-  button.textContent = "Copied";
-  button.disabled = true;
-  say("Copied");
-  setTimeout(() => { button.replaceChildren(...before); button.disabled = false; }, 1200);
 }
 
 function switchTheme() {
@@ -89,51 +23,102 @@ function switchTheme() {
   document.cookie = `onward-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`;
 }
 
-function move(step) {
-  const isInAside = Boolean(document.activeElement.closest("[data-aside]"));
-  const stops = all("[data-stop]").filter(
-    (each) => each.checkVisibility() && Boolean(each.closest("[data-aside]")) === isInAside,
-  );
-  const at = stops.indexOf(document.activeElement.closest("[data-stop]"));
-  const next = at < 0 ? stops.find((each) => each.getBoundingClientRect().top >= 0) : stops[at + step];
+const isAside = (element) => Boolean(element.closest("[data-aside]"));
+
+// With a step of 0, go to the side that `aside` names.
+function move(step, aside = isAside(document.activeElement)) {
+  const stops = all("[data-stop]").filter((each) => each.checkVisibility() && isAside(each) === aside);
+  const focused = document.activeElement;
+  const current = focused.closest("[data-stop]") ?? focused.closest(".call, .item, .event")?.querySelector("[data-stop]");
+  const { top, bottom } = current?.getBoundingClientRect() ?? {};
+  // After scrolling away, carry on from what is in view.
+  const at = bottom > 0 && top < innerHeight ? stops.indexOf(current) : -1;
+  const next = at >= 0
+    ? stops[at + step]
+    : (aside && one("[data-aside] [aria-current]")) || stops.find((each) => each.getBoundingClientRect().top >= 0) || stops.at(-1);
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: next.offsetHeight > innerHeight / 2 ? "start" : "nearest" });
 }
 
+function search() {
+  if (!one("#query")) return one("#to-search").click();
+  one("#query").focus();
+  one("#query").select();
+}
+
+const KEYS = { "/": search, j: () => move(1), k: () => move(-1), h: () => move(0, true), l: () => move(0, false) };
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form?.requestSubmit();
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("input:not([type=checkbox]), textarea, select")) {
+  if (event.isComposing) return;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("input, textarea, select")) {
+    target.form?.requestSubmit();
+  } else if (event.ctrlKey || event.metaKey || event.altKey) return;
+  else if (key === "Escape" && one(".danger[open]")) {
+    one(".danger").open = false;
+    one(".danger > summary").focus();
+  } else if (target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
     if (key === "Escape") target.blur();
     else if (key === "ArrowDown" && target.id === "query") move(1);
     else return;
-  } else if (key === "/") {
-    if (one("#query")) { one("#query").focus(); one("#query").select(); } else one("#to-search").click();
-  } else if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+  } else if (Object.hasOwn(KEYS, key)) KEYS[key]();
   else return;
   event.preventDefault();
 });
+
+// With part of a message selected, only that part is to be remembered.
+function quoteSelection(link) {
+  const url = new URL(link.href);
+  const isInside = link.closest("article").contains(getSelection().anchorNode);
+  const selected = isInside ? getSelection().toString().slice(0, 4000) : "";
+  if (selected) url.searchParams.set("content", selected);
+  else url.searchParams.delete("content");
+  link.href = url;
+}
 
 document.addEventListener("click", (event) => {
   const target = event.target.closest("a, button");
   if (!target) return;
   if (target.matches("[data-copy]")) copy(target);
   if (target.matches("[data-theme-switch]")) switchTheme();
+  if (target.matches("[data-remember]")) quoteSelection(target);
   if (target.matches("[data-more], [data-earlier]")) { event.preventDefault(); extend(target); }
-  // With part of a message selected, only that part is to be remembered.
-  if (target.matches("[data-remember]") && target.closest("article").contains(getSelection().anchorNode)) {
-    const url = new URL(target.href);
-    url.searchParams.set("content", getSelection().toString().slice(0, 4000));
-    target.href = url;
-  }
 });
 
-document.addEventListener("input", ({ target: { form } }) => {
-  if (form?.matches("[data-live]")) searchSoon(form);
+document.addEventListener("input", ({ target: { form, type } }) => {
+  if (form?.matches("[data-live]")) filterSoon(form, type === "search" ? 140 : 0);
   if (form?.matches("[data-auto]")) form.requestSubmit();
+  if (form?.matches("[method=post]")) form.dataset.edited = "";
 });
-document.addEventListener("toggle", ({ target }) => target.dataset.nested && openSubagent(target), true);
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[method=post]")) return;
+  event.preventDefault();
+  send(event.target, event.submitter);
+});
+
+document.addEventListener("toggle", ({ target }) => target.open && target.dataset.nested && openSubagent(target), true);
+
+// Mark a search's words, and bring the first into view even if it is deep in a long output.
+function mark(message, words) {
+  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
+  const texts = document.createTreeWalker(message, NodeFilter.SHOW_TEXT);
+  const ranges = [];
+  while (texts.nextNode()) {
+    if (texts.currentNode.parentElement.closest(".facts")) continue;
+    for (const { index, 0: word } of texts.currentNode.data.matchAll(pattern)) {
+      ranges.push(new Range());
+      ranges.at(-1).setStart(texts.currentNode, index);
+      ranges.at(-1).setEnd(texts.currentNode, index + word.length);
+    }
+  }
+  if (!ranges.length) return;
+  CSS.highlights?.set("found", new Highlight(...ranges));
+  const top = () => ranges[0].getBoundingClientRect().top;
+  const box = ranges[0].startContainer.parentElement.closest(".call > *");
+  if (box) box.scrollTop += top() - box.getBoundingClientRect().top - 60;
+  if (top() > innerHeight - 60) scrollBy(0, top() - innerHeight / 2);
+}
 
 // The cookie has the token now, so a copied address need not.
 const address = new URL(location);
@@ -141,9 +126,16 @@ if (address.searchParams.has("token")) {
   address.searchParams.delete("token");
   history.replaceState(null, "", address);
 }
+// Typing can begin before this script has loaded.
+const query = one("#query");
+if (query && query.value !== query.defaultValue) filterSoon(query.form, 0);
 const chosen = one(".pane [aria-current]");
-if (chosen) one(".pane").scrollTop = chosen.offsetTop - innerHeight / 3;
+if (chosen && chosen.offsetTop + chosen.offsetHeight > innerHeight) one(".pane").scrollTop = chosen.offsetTop - innerHeight / 3;
 const wanted = one(".wanted");
-wanted?.scrollIntoView();
-(wanted?.matches("details") ? one("summary", wanted) : wanted)?.focus({ preventScroll: true, focusVisible: false });
+if (wanted) {
+  wanted.scrollIntoView();
+  (one(":scope > summary", wanted) ?? wanted).focus({ preventScroll: true, focusVisible: false });
+  const words = address.searchParams.get("mark")?.match(/\S+/g);
+  if (words) mark(wanted, words);
+}
 watchLinks();

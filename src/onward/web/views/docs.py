@@ -1,5 +1,8 @@
+import posixpath
+
 from starlette.responses import Response
 
+from onward.base.errors import OnwardError
 from onward.web.visit import Visit
 
 
@@ -12,7 +15,7 @@ def show(visit: Visit) -> Response:
     docs = onward.docs.using(name or visit.get("set"))
     status = docs.status()
     files = docs.files(branch=branch)
-    document = diff = None
+    document = diff = problem = None
     if (compared := visit.get("diff")) == "unsaved":
         diff = docs.diff().diff
     elif compared == "trunk":
@@ -20,9 +23,21 @@ def show(visit: Visit) -> Response:
     elif compared:
         diff = docs.saved_in(compared).diff
     elif path or files:
-        document = docs.read(path or files[0], branch=branch)
+        try:
+            document = docs.read(path or files[0], branch=branch)
+        except OnwardError as failure:
+            problem = failure.message
+
+    def linker(target: str) -> str | None:
+        folder = posixpath.dirname(document.path if document else "")
+        file = posixpath.normpath(posixpath.join(folder, target.partition("#")[0])).lstrip("/")
+        return visit.link(f"doc:{status.name}/{file}", branch=branch) if file in files else None
+
     return visit.page(
         "docs",
+        404 if problem and path and path not in files else 200,
+        problem=problem,
+        linker=linker,
         sets=sets,
         chosen=status,
         branch=branch or status.branch,

@@ -48,11 +48,12 @@ def show(visit: Visit) -> Response:
         key=lambda each: (each.name == stopped, not each.installed),
     )
     move = f"{shell_line(['cd', onward.root])} && " if onward.root else ""
+    todos = onward.memories(type="todo", limit=1_000).items
     return visit.page(
         "home",
         brief=brief,
         commands={each.label: f"{move}onward continue {each.name}" for each in successors},
-        todos=onward.memories(type="todo", limit=8),
+        todos=sorted(todos, key=lambda each: (each.status != "in_progress", -each.importance)),
         stale=onward.memories(stale=True, limit=8),
         recent=onward.sessions(limit=5).items,
         chart=chart(onward.activity()),

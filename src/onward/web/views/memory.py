@@ -1,15 +1,34 @@
-from typing import Any
+import difflib
+from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
 from onward.base.errors import OnwardError, UsageError
 from onward.memory.revision import DEFAULT_IMPORTANCE
 from onward.memory.vocabulary import STATUSES, TYPES
-from onward.recall.memories import Memory
+from onward.recall.memories import Memory, Version
+from onward.web.diffs import Line, lines_of
+from onward.web.templating import own_title
 from onward.web.visit import Visit
 
-_FIELDS = ("content", "title", "type", "importance", "tags", "files", "supersedes", "source")
+_FIELDS = (
+    "content",
+    "title",
+    "type",
+    "importance",
+    "tags",
+    "files",
+    "supersedes",
+    "source",
+    "seen",
+)
 _TODO_COLUMNS = ("pending", "in_progress", "done")
+
+
+class Change(NamedTuple):
+    version: Version
+    words: list[str]
+    lines: list[Line]
 
 
 def listing(visit: Visit) -> Response:
@@ -28,23 +47,47 @@ def todos(visit: Visit) -> Response:
     return visit.page("todos", columns=columns)
 
 
+def _changes(before: Version | None, after: Version) -> Change:
+    if before is None:
+        return Change(after, [f"saved as {after.type}"], [Line("same", after.content)])
+    words = [
+        f"{name} {_worded(old)} → {_worded(new)}"
+        for name in ("type", "status", "importance", "tags")
+        if (old := getattr(before, name)) != (new := getattr(after, name))
+    ]
+    if before.content == after.content:
+        renamed = [f"titled “{after.title}”"] if before.title != after.title else []
+        return Change(after, [*words, *renamed] or ["confirmed, or tied to other files"], [])
+    texts = (before.content.split("\n"), after.content.split("\n"))
+    hunks = list(difflib.unified_diff(*texts, lineterm="", n=2))[3:]
+    return Change(after, ["edited", *words], list(lines_of("\n".join(hunks))))
+
+
+def _worded(value: object) -> str:
+    return ", ".join(value) or "none" if isinstance(value, list) else str(value).replace("_", " ")
+
+
 def show(visit: Visit) -> Response:
-    return visit.page("memory", memory=visit.onward.memory(visit.ref))
+    memory = visit.onward.memory(visit.ref)
+    history = list(map(_changes, [None, *memory.revisions], memory.revisions))
+    return visit.moved_to(memory.project) or visit.page("memory", memory=memory, history=history)
 
 
 def _fields_of(memory: Memory) -> dict[str, str]:
-    is_derived = memory.content.lstrip("# ").startswith(memory.title.removesuffix("…"))
     return {
         "content": memory.content,
-        "title": "" if is_derived else memory.title,
+        "title": own_title(memory),
         "type": memory.type,
         "importance": str(memory.importance),
         "tags": ", ".join(memory.tags),
         "files": "\n".join(memory.files),
+        "seen": memory.updated_at,
     }
 
 
 def _form(visit: Visit, fields: dict[str, str], error: str | None = None) -> Response:
+    if visit.site.read_only:
+        raise OnwardError("read_only", "This was started with --read-only.")
     usual = {"type": "note", "importance": str(DEFAULT_IMPORTANCE)}
     fields = dict.fromkeys(_FIELDS, "") | usual | fields
     return visit.page("memory_form", 400 if error else 200, fields=fields, types=TYPES, error=error)
@@ -69,6 +112,7 @@ def editor(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     onward, fields = visit.onward, {name: visit.get(name) or "" for name in _FIELDS}
     files = [line.strip() for line in fields["files"].splitlines() if line.strip()]
+    remarks = []
     try:
         values: dict[str, Any] = {name: fields[name] for name in ("content", "title", "tags")}
         values |= {"type": fields["type"] or None, "importance": visit.number("importance")}
@@ -76,16 +120,24 @@ def save(visit: Visit) -> Response:
             before = onward.memory(visit.ref)
             if fields["title"] == _fields_of(before)["title"]:
                 del values["title"]
+            if fields["seen"] not in ("", before.updated_at):
+                remarks.append("It changed while you were editing. That version is in its history.")
             # Naming the same files again would confirm a stale memory.
-            saved = onward.update(
-                visit.ref, **values, files=None if files == before.files else files
+            onward.update(
+                ref := before.ref, **values, files=None if files == before.files else files
             )
         else:
             values |= {name: fields[name] or None for name in ("supersedes", "source")}
             saved = onward.remember(**values, files=files, is_global=bool(visit.get("global")))
+            ref = saved.ref
+            if not saved.created:
+                remarks.append("That was remembered already, so nothing was added.")
+            elif saved.similar:
+                title = onward.memory(saved.similar).title
+                remarks.append(f"“{title}” is similar. If it no longer holds, archive it.")
     except OnwardError as error:
         return _form(visit, {name: value for name, value in fields.items() if value}, error.message)
-    return visit.go(visit.url("/todos") if visit.get("back") else visit.link(saved.ref))
+    return visit.done(visit.url("/todos") if visit.get("back") else visit.link(ref), *remarks)
 
 
 def act(visit: Visit) -> Response:
@@ -93,12 +145,14 @@ def act(visit: Visit) -> Response:
     ref = onward.memory(visit.ref).ref
     if action == "forget":
         onward.forget(ref)
-        return visit.go(visit.url("/memory"))
+        return visit.done(visit.url("/memory"), "The memory and its history are erased.")
     if action == "confirm":
         onward.update(ref, confirm=True)
+    elif action == "share":
+        onward.warnings.append(f"Commit {onward.share(ref).path} to share it.")
     elif action in STATUSES:
         onward.update(ref, status=action)
     else:
         raise UsageError("There is no such action.")
     places = {"todos": visit.url("/todos"), "home": visit.url("/")}
-    return visit.go(places.get(visit.get("back") or "", visit.link(ref)))
+    return visit.done(places.get(visit.get("back") or "", visit.link(ref)))

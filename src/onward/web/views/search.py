@@ -3,7 +3,13 @@ from functools import partial
 from starlette.responses import Response
 
 from onward.base.errors import OnwardError
+from onward.recall.hits import Hit
 from onward.web.visit import Visit
+
+
+def _matched_words(hit: Hit) -> str:
+    words = (word for start, end in hit.matches for word in hit.snippet[start:end].lower().split())
+    return " ".join(dict.fromkeys(words))
 
 
 def show(visit: Visit) -> Response:
@@ -30,6 +36,7 @@ def show(visit: Visit) -> Response:
         "search",
         400 if error else 200,
         results=results,
+        matched_words=_matched_words,
         problem=error,
         everywhere=everywhere,
         agents=onward.agent_names(),

@@ -4,11 +4,13 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from onward.base import refs
+from onward.base.paging import Page
 from onward.history.sessions import Message, Session
 from onward.recall.reading import Stretch
 from onward.web.visit import Visit
 
 PAGE = 120
+_LISTED, _MOST_PAGES_LISTED = 60, 8
 
 
 class Step(NamedTuple):
@@ -34,24 +36,38 @@ def steps(stretch: Stretch) -> list[Step]:
     return ordered
 
 
+def _listed(visit: Visit, project: str | None, chosen: Session | None) -> Page[Session]:
+    """Far enough to hold the chosen one, unless that is a long way down."""
+    listed, cursor = [], visit.get("cursor")
+    for _ in range(_MOST_PAGES_LISTED):
+        page = visit.onward.sessions(
+            subagents=True,
+            agent=visit.get("agent"),
+            all_projects=bool(visit.get("all")) or not project,
+            limit=_LISTED,
+            cursor=cursor,
+        )
+        listed += page.items
+        cursor = page.next_cursor
+        if not (cursor and chosen) or any(each.ref == chosen.ref for each in page.items):
+            break
+    return Page(listed, cursor)
+
+
 def show(visit: Visit) -> Response:
     onward = visit.onward
     first, count = visit.number("from"), visit.number("count") or PAGE
     stretch = onward.stretch(visit.ref, first=first, limit=count) if visit.ref else None
-    project = stretch.session.project if stretch else onward.project
-    if project and project != onward.project and not visit.get("all"):
-        return visit.go(visit.again(project=project))
-    listed = onward.sessions(
-        subagents=True,
-        agent=visit.get("agent"),
-        all_projects=bool(visit.get("all")) or not project,
-        limit=60,
-        cursor=visit.get("cursor"),
-    )
-    is_message = stretch and visit.ref != stretch.session.ref
+    session = stretch.session if stretch else None
+    project = session.project if session else onward.project
+    is_reading_on = visit.is_in_place and first is not None
+    if not (visit.get("all") or is_reading_on) and (moved := visit.moved_to(project)):
+        return moved
+    is_message = session and visit.ref != session.ref
     return visit.page(
         "sessions",
-        listed=listed,
+        listed=Page([], None) if is_reading_on else _listed(visit, project, session),
+        is_everywhere=bool(visit.get("all")) or not project,
         agents=onward.agent_names(),
         stretch=stretch,
         steps=steps(stretch) if stretch else [],
@@ -61,6 +77,7 @@ def show(visit: Visit) -> Response:
 
 
 def export(visit: Visit) -> Response:
-    name = re.sub(r"[^A-Za-z0-9]+", "-", visit.onward.short_ref(visit.ref))[:80]
+    ref = visit.onward.session(visit.ref).ref
+    name = re.sub(r"[^A-Za-z0-9]+", "-", visit.onward.short_ref(ref))[:80]
     headers = {"Content-Disposition": f'attachment; filename="{name}.md"'}
-    return Response(visit.onward.markdown(visit.ref), media_type="text/markdown", headers=headers)
+    return Response(visit.onward.markdown(ref), media_type="text/markdown", headers=headers)

@@ -4,7 +4,9 @@ from collections import Counter
 
 from starlette.responses import Response
 
+from onward.base.config import EmbeddingSettings
 from onward.base.errors import OnwardError, UsageError
+from onward.semantic import endpoint
 from onward.web.visit import Visit
 
 _SOURCES_SHOWN = 200
@@ -41,10 +43,32 @@ def show(visit: Visit, error: str | None = None) -> Response:
     )
 
 
+def _choose_model(visit: Visit) -> None:
+    changes: dict[str, object] = {name: visit.get(name) for name in ("provider", "model", "url")}
+    changes["allow_remote"] = bool(visit.get("allow_remote")) or None
+    if (provider := visit.get("provider")) in ("ollama", "openai"):
+        chosen = EmbeddingSettings(
+            "ollama" if provider == "ollama" else "openai",
+            visit.get("model") or "",
+            visit.get("url") or "",
+        )
+        try:
+            url = endpoint.address(chosen)
+        except OnwardError:
+            raise UsageError(
+                "An endpoint needs a model, and an http(s) URL without a login."
+            ) from None
+        if not (endpoint.is_loopback(url) or changes["allow_remote"]):
+            raise UsageError(
+                "That endpoint is on another machine. Tick the box to send text there."
+            )
+    visit.onward.configure({f"embedding.{name}": value for name, value in changes.items()})
+
+
 def save(visit: Visit) -> Response:
     onward = visit.onward
     try:
-        match part := visit.get("part"):
+        match visit.get("part"):
             case "agents":
                 chosen = visit.form.get("enabled", [])
                 changed = [
@@ -56,10 +80,7 @@ def save(visit: Visit) -> Response:
                     {f"agents.{each.name}.enabled": not each.enabled for each in changed}
                 )
             case "embedding":
-                names = ("provider", "model", "url")
-                changes: dict[str, object] = {name: visit.get(name) for name in names}
-                changes["allow_remote"] = bool(visit.get("allow_remote")) or None
-                onward.configure({f"embedding.{name}": value for name, value in changes.items()})
+                _choose_model(visit)
             case "projects" if name := visit.get("exclude"):
                 onward.exclude_project(name)
             case "projects" if name := visit.get("include"):
@@ -68,4 +89,4 @@ def save(visit: Visit) -> Response:
                 raise UsageError("There is no such setting.")
     except OnwardError as error:
         return show(visit, error.message)
-    return visit.go(f"{visit.url('/settings', saved=part)}#{part}")
+    return visit.done(visit.url("/settings"))
