@@ -10,8 +10,8 @@ from onward.agents.registry import agent_name, agents
 from onward.base import config, ledger, projects, refs, times
 from onward.base.checkout import owning_folder
 from onward.base.config import AgentSettings, Config
-from onward.base.database import PATIENCE_SECONDS, Database, Schema
-from onward.base.errors import OnwardError, UsageError
+from onward.base.database import PATIENCE_SECONDS, Database, Schema, files_of
+from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.home import (
     AnyPath,
     absolute,
@@ -25,6 +25,7 @@ from onward.base.text import clean, counted, valid_unicode
 from onward.history import schema
 from onward.history.ingest import catch_up
 from onward.history.sessions import Filter, Sessions
+from onward.memory import feedback
 from onward.memory import store as memory_store
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
@@ -32,7 +33,9 @@ from onward.snapshots import store as snapshot_store
 from onward.snapshots.store import SnapshotStore
 
 MEMORY_SCHEMA = Schema(
-    "memory.db", 0x4F4E574D, (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE,)
+    "memory.db",
+    0x4F4E574D,
+    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, feedback.TABLE),
 )
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
@@ -141,11 +144,31 @@ class Stores:
 
         if not store.exists(self.home):
             return True
-        return store.erase(self.vectors, unforked(self.history, sessions), memories)
+        kept = unforked(self.history, sessions)
+        try:
+            return store.erase(self.vectors, kept, memories)
+        except EXPECTED as error:
+            if explained(error).code != "damaged":
+                raise
+        self.discard_vectors()
+        self.warnings.append("vectors.db was damaged, and is emptied. `onward embed` refills it.")
+        return True
+
+    def discard_vectors(self) -> None:
+        from onward.semantic.store import SCHEMA
+
+        if opened := vars(self).pop("vectors", None):
+            opened.close()
+        for file in files_of(self.home, SCHEMA):
+            os.remove(file)
 
     @cached_property
     def snapshots(self) -> SnapshotStore:
         return SnapshotStore(self.memory_stores[0].db)
+
+    @cached_property
+    def feedback(self) -> feedback.FeedbackStore:
+        return feedback.FeedbackStore(self.memory_stores[0].db)
 
     def short_ref(self, ref: str) -> str:
         match refs.kind_of(ref):

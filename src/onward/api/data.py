@@ -22,6 +22,7 @@ from onward.recall.memories import Memories
 if TYPE_CHECKING:
     from onward.recall.embedding import Embedded
     from onward.recall.overview import Project, Status
+    from onward.transfer.backup import Backup, Restored
     from onward.transfer.bundle import Imported
     from onward.transfer.exporting import Exported
     from onward.transfer.local_home import Initialised
@@ -73,6 +74,21 @@ class DataMethods(Home):
         stores = self._current() if history else self._stores
         return export(stores, file, format, all_projects, history, overwrite, source_id)
 
+    def backup(self, path: AnyPath = ".", *, overwrite: bool = False) -> "Backup":
+        """Write the whole home to a zip file. In a folder, it is named for the time."""
+        from onward.transfer.backup import back_up
+
+        stores = self._current()
+        return back_up(stores.home, absolute(path, stores.cwd), overwrite)
+
+    def restore(self, path: AnyPath, *, overwrite: bool = False) -> "Restored":
+        """Make the home what a backup holds, or a folder's latest. What it held is kept aside."""
+        from onward.transfer.backup import restore
+
+        self._stores.close()
+        self._stores = stores = self._stores.reopened()
+        return restore(stores.home, absolute(path, stores.cwd), overwrite)
+
     def forget(self, ref: str) -> Forgotten:
         """Erase a memory with all its revisions, or a session with its subagents, for good."""
         from onward.recall import forgetting, sharing
@@ -83,6 +99,7 @@ class DataMethods(Home):
             memory = Memories(stores).resolve(ref)[1]
             sharing.withdraw(stores, memory)
             forgetting.forget_memories(stores, erased := [memory.memory])
+            forgetting.warn_of_copies(stores, memory)
         elif stores.sessions.split(ref)[1] is not None:
             raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
         else:

@@ -19,8 +19,10 @@ from onward.recall.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from onward.recall.brief import Brief
+    from onward.recall.checkpoint import Checkpoint
     from onward.recall.documents import Document
     from onward.recall.explain import Explanation
+    from onward.recall.feedback import Feedback
     from onward.recall.timeline import Event
 
 
@@ -41,6 +43,7 @@ class FindingMethods(Home):
         keyword: bool = False,
         threshold: float | None = None,
         fusion: str | None = None,
+        risk_aware: bool = False,
         kind: str | None = None,
         type: str | None = None,
         status: str | None = None,
@@ -57,15 +60,37 @@ class FindingMethods(Home):
         """Any string is a query. `exact` finds it as a substring, in any letter case.
 
         Meaning counts too where there is a model, unless `keyword` is set.
+        `risk_aware` moves down the hits that `feedback` was told had misled.
         `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
         """
         stores = self._current()
         scope = stores.scope(all_projects, agent, source, since, until)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent)
         question = ("search", query, exact, kind, wanted, scope.projects, source, since, until)
-        method = Method(keyword, fusion, threshold)
+        method = Method(keyword, fusion, threshold, risk_aware)
         pager = Pager((question, method), limit, cursor)
         return search(stores, Query(query, exact), scope, kind, wanted, pager, method)
+
+    def feedback(
+        self, ref: str, outcome: str, *, query: str | None = None, note: str | None = None
+    ) -> "Feedback":
+        """Label a hit, or answer a session's checkpoint. It replaces one for the same `query`."""
+        from onward.recall import feedback
+
+        return feedback.label(self._current(), ref, outcome, query, note)
+
+    def labels(self, *, limit: int = 50, cursor: str | None = None) -> "Page[Feedback]":
+        """All feedback in the home, newest first."""
+        from onward.recall import feedback
+
+        labels = feedback.shown(self._stores, self._stores.feedback.all())
+        return Pager("labels", limit, cursor).page(labels, lambda each: each.id)
+
+    def checkpoint(self, session: str | None = None) -> "Checkpoint":
+        """Whether the running session, else the latest, is long enough to hand off."""
+        from onward.recall.checkpoint import checkpoint
+
+        return checkpoint(self._current(), session)
 
     def sample_query(self) -> str | None:
         """Words from a recent session's title that `search` finds among all projects."""

@@ -48,10 +48,11 @@ class HostingMethods(Home):
         change(self.home, changes)
         vars(self._stores).pop("config", None)
 
-    def doctor(self) -> "Diagnosis":
+    def doctor(self, *, fix: bool = False, secrets: bool = False) -> "Diagnosis":
+        """`fix` rebuilds what is derived and, with `secrets`, masks what today's rules find."""
         from onward.hosts.doctor import diagnose
 
-        return diagnose(self._stores, self._stores.shared_home)
+        return diagnose(self._stores, fix, secrets)
 
     def catch_up(self, stop: "Event", report: Callable[[str], None] = lambda _: None) -> None:
         """Do the daemon's work once, or until `stop` is set. Any thread may call this."""

@@ -41,8 +41,11 @@ class Database:
                     raise OnwardError("bad_home", f"The home {home} is not a folder.") from error
                 self._open_for_reading()
         except (apsw.NotADBError, apsw.CorruptError) as error:
-            message = f"{self.path} is damaged ({error}). It was left as it is."
-            raise OnwardError("damaged", message) from error
+            raise self._damaged(error) from error
+
+    def _damaged(self, cause: object) -> OnwardError:
+        message = f"{self.path} is damaged ({cause}). It was left as it is: see `onward doctor`."
+        return OnwardError("damaged", message)
 
     def _connect(self, name: str, flags: int) -> None:
         self.connection = apsw.Connection(name, flags=flags)
@@ -56,24 +59,38 @@ class Database:
         return time.monotonic() - self._waiting_since < self.patience
 
     def _open_for_writing(self, home: str) -> None:
+        # SQLite takes an empty file for a new one. This tells one that has been emptied.
+        was_made = os.path.join(home, f".{self._schema.file_name.partition('.')[0]}-made")
         if not os.path.exists(self.path):
             make_private_folder(home)
+            with suppress(FileNotFoundError):
+                os.remove(was_made)
             # Not opened and closed if it exists: that would drop this process's locks on it.
             with suppress(FileExistsError):
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        elif os.path.exists(was_made) and not os.path.getsize(self.path):
+            raise self._damaged("it is empty")
         self._connect(self.path, apsw.SQLITE_OPEN_READWRITE)
         if self.connection.readonly("main"):
             raise apsw.ReadOnlyError
-        outdated = self._version() < len(self._schema.migrations)
+        try:
+            outdated = self._version() < len(self._schema.migrations)
+        except apsw.IOError:
+            # A full disk has no room for the file that processes share. Alone, it needs none.
+            self.close()
+            self._connect(self.path, apsw.SQLITE_OPEN_READWRITE)
+            self.run("PRAGMA locking_mode = EXCLUSIVE")
+            outdated = self._version() < len(self._schema.migrations)
         self.run(f"PRAGMA synchronous = {self._schema.synchronous}")
         if outdated:
             self._upgrade()
+            os.close(os.open(was_made, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def _open_for_reading(self) -> None:
         from urllib.parse import quote
 
         self.writable = False
-        if not os.path.exists(self.path):
+        if not (os.path.exists(self.path) and os.path.getsize(self.path)):
             self._connect(":memory:", apsw.SQLITE_OPEN_READWRITE)
             self.run(";".join(self._schema.migrations))
             self.run("PRAGMA query_only = ON")
@@ -167,10 +184,18 @@ class Database:
             if self.connection.in_transaction:
                 self.run("ROLLBACK")
 
-    def fault(self) -> str | None:
-        """The first thing that SQLite finds wrong with the file."""
-        found = self.value("PRAGMA quick_check(1)")
+    def fault(self, table: str | None = None) -> str | None:
+        """The first thing that SQLite finds wrong with the file, or with one table of it."""
+        try:
+            found = self.value(f"PRAGMA integrity_check({table or 1})")
+        except (apsw.CorruptError, apsw.SQLError) as error:
+            return str(error)
         return None if found == "ok" else str(found)
+
+    def copy_from(self, other: "Database") -> None:
+        """Replace all that it holds in one transaction, which is safe while others have it open."""
+        with self.connection.backup("main", other.connection, "main") as copying:
+            copying.step()
 
     def scrub(self) -> bool:
         """Remove deleted text from the file, its log and its backups.
@@ -186,6 +211,12 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+
+
+def files_of(home: str, schema: Schema) -> list[str]:
+    """Those that exist. The log is first, since it must never meet another file."""
+    paths = (os.path.join(home, schema.file_name + ending) for ending in ("-wal", "-shm", ""))
+    return list(filter(os.path.exists, paths))
 
 
 def marks(values: Iterable[object]) -> str:

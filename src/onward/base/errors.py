@@ -1,5 +1,7 @@
 """Failures that a person can act on."""
 
+import errno
+
 import apsw
 
 
@@ -29,14 +31,18 @@ def explained(error: BaseException) -> OnwardError:
             return error
         case apsw.BusyError() | apsw.LockedError():
             return OnwardError("busy", "Another process is writing to Onward's home. Try again.")
-        case apsw.FullError():
+        case apsw.FullError() | OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return OnwardError("disk_full", "The disk is full. Free some space and try again.")
-        case apsw.ReadOnlyError():
+        case apsw.ReadOnlyError() | apsw.CantOpenError():
             return OnwardError(
                 "read_only", "Onward's home is read-only here, so nothing was saved."
             )
         case apsw.CorruptError() | apsw.NotADBError():
-            return OnwardError("damaged", f"A database in Onward's home is damaged ({error}).")
+            message = f"A database in Onward's home is damaged ({error}). See `onward doctor`."
+            return OnwardError("damaged", message)
+        case apsw.IOError():
+            message = f"Cannot write to Onward's home ({error}). Is the disk full?"
+            return OnwardError("storage_error", message)
         case OSError(filename=name, strerror=reason) if name and reason:
             return OnwardError("file_error", f"{name}: {reason}.")
     return OnwardError("storage_error", str(error))

@@ -29,3 +29,11 @@ def replacing(path: str, mode: int = 0o600) -> Iterator[IO[bytes]]:
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)
+
+
+def remove_drafts(path: str) -> None:
+    """What `replacing` left when it was killed. Call it only where no other writer can be."""
+    from glob import escape, glob
+
+    for draft in glob(f"{escape(os.path.realpath(path))}.{'[0-9a-f]' * 8}.tmp"):
+        os.remove(draft)

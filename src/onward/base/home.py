@@ -9,6 +9,9 @@ from onward.base.checkout import find_checkout, read_text, real
 
 AnyPath = str | os.PathLike[str]
 LOCAL_HOME = ".onward/local"
+AUTOMATIC_BACKUPS = "backups"
+STAGING = ".onward-staging-"
+"""The start of the name of a folder in which a backup is packed or unpacked."""
 
 
 def absolute(path: AnyPath, cwd: str | None = None) -> str:

@@ -3,19 +3,22 @@ from typing import TYPE_CHECKING
 import click
 
 from onward.cli import output
-from onward.cli.options import open_onward, reporting
+from onward.cli.options import open_onward, reporting, yes_option
 
 if TYPE_CHECKING:
     from onward.hosts.doctor import Diagnosis
 
-_COLOURS = {"ok": "green", "advice": "yellow", "problem": "red"}
+_COLOURS = {"ok": "green", "fixed": "green", "advice": "yellow", "problem": "red"}
 
 
 @click.command()
+@click.option("--secrets", is_flag=True, help="Scan all that is stored with today's rules.")
+@click.option("--fix", is_flag=True, help="Rebuild what is derived, and mask the secrets found.")
+@yes_option
 @reporting
-def doctor() -> int:
+def doctor(**options: bool) -> int:
     """Check the stores, logs and agents, and say how to mend them."""
-    diagnosis = open_onward().doctor()
+    diagnosis = open_onward().doctor(**options)
     output.report(diagnosis, _print)
     return 0 if diagnosis.ok else 1
 
@@ -29,3 +32,7 @@ def _print(diagnosis: "Diagnosis") -> None:
         if check.fix:
             rows.append(["", "", output.styled(f"Run: {check.fix}", bold=True)])
     output.table(rows)
+    output.section(
+        "Secrets",
+        ([output.ref(each.ref), ", ".join(each.rules)] for each in diagnosis.secrets or ()),
+    )

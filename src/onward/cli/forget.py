@@ -1,7 +1,7 @@
 import click
 
 from onward.base.errors import UsageError
-from onward.base.text import one_line, printable
+from onward.base.text import one_line
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
 from onward.recall.documents import Document
@@ -23,7 +23,7 @@ def forget(ref: str) -> None:
     if isinstance(found, Snapshot | Document):
         raise UsageError("Only memories and sessions can be forgotten.")
     named = found.session if isinstance(found, Conversation) else found
-    confirm(printable(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?"))
+    confirm(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?")
     output.report(
         onward.forget(ref), lambda done: output.line(f"Forgot {', '.join(done.forgotten)}.")
     )

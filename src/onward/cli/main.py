@@ -23,12 +23,14 @@ _GROUPS = {
         "init": "init",
         "status": "status",
         "doctor": "doctor",
+        "completion": "completion",
     },
     "Resume": {
         "context": "context",
         "replay": "replay",
         "handoff": "handoff",
         "continue": "carry_on",
+        "checkpoint": "feedback",
     },
     "Find": {
         "search": "search",
@@ -36,6 +38,7 @@ _GROUPS = {
         "sessions": "sessions",
         "explain": "explain",
         "sources": "sources",
+        "feedback": "feedback",
     },
     "Memory": {
         **dict.fromkeys(("remember", "list", "update", "resolve", "archive", "share"), "memory"),
@@ -52,6 +55,8 @@ _GROUPS = {
         "embed": "embed",
         "sync": "sync",
         "project": "project",
+        "backup": "transfer",
+        "restore": "transfer",
     },
     "Serve": {"serve": "serving", "ui": "ui", "daemon": "serving", "hook": "serving"},
 }
@@ -89,7 +94,7 @@ class _Root(click.Group):
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{each.name:9}", each.get_short_help_str(66)) for each in commands]
+                    [(f"{each.name:10}", each.get_short_help_str(65)) for each in commands]
                 )
 
 

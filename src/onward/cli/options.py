@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from onward.base.errors import UsageError
+from onward.base.errors import OnwardError, UsageError
+from onward.base.text import printable
 
 if TYPE_CHECKING:
     from onward.api import Onward
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 Decorator = Callable[[Function], Function]
 
 # Free text may start with a dash, as a search for `--force` does.
@@ -95,9 +97,21 @@ def open_onward() -> "Onward":
     return onward
 
 
+def replacing_if_confirmed(work: Callable[..., Result], question: str) -> Result:
+    """Do the work, and again with `overwrite` if something is in its way and the user agrees."""
+    try:
+        return work(overwrite=bool(setting("yes")))
+    except OnwardError as error:
+        if error.code != "exists":
+            raise
+        confirm(f"{error.message} {question}")
+    return work(overwrite=True)
+
+
 def confirm(question: str) -> None:
     if setting("yes"):
         return
+    question = printable(question)
     if not (sys.stdin and sys.stdin.isatty()):
         raise UsageError(f"{question} Add --yes to go ahead.", "confirmation_required")
     if not click.confirm(question, err=True):

@@ -21,6 +21,7 @@ from onward.recall.search import KINDS
     "--threshold", type=float, metavar="0-1", help="The least similarity of a hit by meaning."
 )
 @click.option("--fusion", metavar="HOW", help="How words and meaning combine: weighted or rrf.")
+@click.option("--risk-aware", is_flag=True, help="Move down hits that `feedback` says misled.")
 @click.option("--kind", metavar="KIND", help=f"Only one of: {', '.join(KINDS)}.")
 @click.option("--type", metavar="TYPE", help="Only memories of this type.")
 @click.option("--status", metavar="STATUS", help="Only memories with this status.")

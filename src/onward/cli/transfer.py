@@ -1,20 +1,28 @@
 """Commands that bring data in and take it out."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from onward.base.errors import OnwardError
+from onward.base import times
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import all_projects_option, confirm, open_onward, reporting, yes_option
+from onward.cli.options import (
+    all_projects_option,
+    open_onward,
+    replacing_if_confirmed,
+    reporting,
+    yes_option,
+)
 
 if TYPE_CHECKING:
+    from onward.transfer.backup import Backup, Restored
     from onward.transfer.bundle import Imported
     from onward.transfer.exporting import Exported
 
 
-def _amounts(done: "Imported | Exported") -> str:
+def _amounts(done: "Imported | Exported | Backup") -> str:
     amounts = [
         done.memories and counted(done.memories, "memory", "memories"),
         done.snapshots and counted(done.snapshots, "snapshot"),
@@ -67,12 +75,41 @@ def import_path(path: str, **options: Any) -> None:
 @reporting
 def export(file: str, **options: Any) -> None:
     """Write memories and sessions to a .json or .md file."""
-    onward = open_onward()
-    try:
-        exported = onward.export(file, **options)
-    except OnwardError as error:
-        if error.code != "exists":
-            raise
-        confirm(f"{error.message} Replace it?")
-        exported = onward.export(file, **options, overwrite=True)
+    exported = replacing_if_confirmed(partial(open_onward().export, file, **options), "Replace it?")
     output.report(exported, lambda done: output.line(f"Wrote {_amounts(done)} to {done.path}."))
+
+
+@click.command()
+@click.argument("path", type=click.Path(), default=".")
+@yes_option
+@reporting
+def backup(path: str) -> None:
+    """Copy the whole home to a zip file, even while it is in use.
+
+    In a folder, by default the current one, the file is named for the time.
+    """
+
+    def as_text(done: "Backup") -> None:
+        output.line(f"Wrote {_amounts(done)} to {done.path} ({done.size / 1e6:,.1f} MB).")
+
+    work = partial(open_onward().backup, path)
+    output.report(replacing_if_confirmed(work, "Replace it?"), as_text)
+
+
+@click.command()
+@click.argument("path", type=click.Path())
+@yes_option
+@reporting
+def restore(path: str) -> None:
+    """Make the home what a backup holds.
+
+    PATH is a backup, or a folder whose latest one is taken. What the home held is kept aside.
+    """
+
+    def as_text(done: "Restored") -> None:
+        output.line(f"Restored {_amounts(done)}, as of {times.local(done.at)}.")
+        if done.replaced:
+            output.line(f"What the home held is in {done.replaced}.")
+
+    work = partial(open_onward().restore, path)
+    output.report(replacing_if_confirmed(work, "Go ahead?"), as_text)

@@ -181,3 +181,13 @@ class Clone(Repository):
         self.put_on_disk(on_disk, merged.tree)
         self.run("reset", "-q", commit)
         return True
+
+
+@contextmanager
+def in_step(docs: DocSet) -> Iterator[None]:
+    """To change the shared repository. Checkouts settle before, for commits by hand, and after."""
+    with locked(docs.home, f"docs-{docs.key}", _PATIENCE_SECONDS):
+        docs.shared.clear_stale_locks()
+        Clone(docs, docs.folder).tell_others()
+        yield
+        Clone(docs, docs.folder).tell_others()

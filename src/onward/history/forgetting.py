@@ -3,6 +3,7 @@
 from onward.base import times
 from onward.base.database import Database
 from onward.history import index, sources
+from onward.history.schema import NUMBER_BITS
 from onward.history.writer import erase_messages
 
 
@@ -33,13 +34,8 @@ def drop(db: Database, refs: list[str]) -> None:
             _erase(db, session)
 
 
-def _drop_bookmark(db: Database, session: int) -> None:
-    """A bookmark holds the session's title and plan."""
-    sources.reread(db, "id = (SELECT source FROM sessions WHERE id = ?)", session)
-
-
 def _erase(db: Database, session: int) -> None:
-    _drop_bookmark(db, session)
+    sources.drop_bookmark(db, session)
     erase_messages(db, session)
     index.remove(db, session)
     db.run("DELETE FROM sessions WHERE id = ?", session)
@@ -48,7 +44,7 @@ def _erase(db: Database, session: int) -> None:
 def _erase_copies(db: Database, original: str) -> None:
     sql = "SELECT id, inherited FROM sessions WHERE forked_from = ? AND inherited"
     for session, inherited in db.rows(sql, original):
-        _drop_bookmark(db, session)
+        sources.drop_bookmark(db, session)
         erase_messages(db, session, inherited)
         index.refill(db, session)
         sql = "UPDATE sessions SET plan = '[]' WHERE id = ? AND plan_number <= inherited"
@@ -59,3 +55,9 @@ def scrub(db: Database) -> bool:
     """Leave nothing of what was erased in the files. False if a reader put part of that off."""
     db.run("INSERT INTO search (search) VALUES ('optimize')")
     return db.scrub()
+
+
+def sessions_holding(db: Database, text: str) -> list[str]:
+    sql = f"""SELECT ref FROM sessions WHERE id IN
+        (SELECT id >> {NUMBER_BITS} FROM messages WHERE instr(text, ?))"""
+    return db.column(sql, text)

@@ -118,3 +118,21 @@ def refill(db: Database, session: int) -> None:
     add(db, session, list(rows_for(messages)))
     add_title(db, session)
     db.run("UPDATE sessions SET indexed = 1 WHERE id = ?", session)
+
+
+def is_only_damage(db: Database) -> bool:
+    """Whether all the other tables are sound."""
+    sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%'"
+    return not any(map(db.fault, db.column(sql)))
+
+
+def replace_damaged(db: Database) -> None:
+    """A damaged table cannot be dropped, so it is struck from the schema and vacuumed away."""
+    with db.writing():
+        db.run(
+            "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name LIKE 'search%';"
+            " PRAGMA writable_schema = RESET"
+        )
+        db.run(f"{SEARCH_TABLE}; UPDATE sessions SET indexed = 0")
+    db.run("VACUUM")
+    fill(db)

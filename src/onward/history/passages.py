@@ -31,6 +31,6 @@ def passages(db: Database, session: int) -> dict[int, str]:
 
 
 def unforked(db: Database, originals: list[str]) -> list[int]:
-    """The ids of all sessions but the forks of these, which may have held their text."""
-    rows, left_out = db.rows("SELECT id, forked_from FROM sessions"), set(originals)
-    return [session for session, origin in rows if origin not in left_out]
+    """The ids of all sessions but these and their forks, which may have held their text."""
+    rows, left_out = db.rows("SELECT id, ref, forked_from FROM sessions"), set(originals)
+    return [session for session, *refs in rows if left_out.isdisjoint(refs)]

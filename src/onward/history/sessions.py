@@ -268,6 +268,10 @@ class Sessions:
             in self.db.rows(sql, *values)
         ]  # fmt: skip
 
+    def moments(self, stored: Stored) -> list[int]:
+        sql = "SELECT at FROM messages WHERE id BETWEEN ? AND ? AND at NOT NULL ORDER BY at"
+        return self.db.column(sql, *id_range(stored.id))
+
     def files(self, stored: Stored, action: str) -> list[tuple[int, str]]:
         """Each touch of this kind in the session's own turns: message number and path."""
         sql = f"""SELECT message & {MAX_NUMBER}, path FROM touches

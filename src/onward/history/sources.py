@@ -74,6 +74,11 @@ def reread(db: Database, where: str, *values: Any) -> None:
         db.run(f"UPDATE sources SET stamp = NULL, version = version + 1 WHERE {where}", *values)
 
 
+def drop_bookmark(db: Database, session: int) -> None:
+    """It holds the session's title and plan."""
+    reread(db, "id = (SELECT source FROM sessions WHERE id = ?)", session)
+
+
 def reread_excluded(db: Database) -> None:
     reread(db, "state = 'excluded' OR skipped LIKE '%excluded session%'")
 

@@ -2,8 +2,7 @@
 
 import os
 import shlex
-import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from shutil import which
 
@@ -12,7 +11,6 @@ from msgspec import Struct
 from onward.agents.contract import Agent
 from onward.agents.registry import agents
 from onward.base import times
-from onward.base.database import Database
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.home import absolute
 from onward.base.hook_state import HookState
@@ -20,34 +18,24 @@ from onward.base.locks import is_held
 from onward.base.text import clean, counted, one_line
 from onward.history import sources
 from onward.hosts import setup
+from onward.hosts.checks import ADVICE, FIXED, OK, PROBLEM, Check
+from onward.hosts.integrity import check_home
 from onward.recall.memories import Memories
+from onward.recall.secrets import Secret, audit
 from onward.stores import Stores
 
-OK, ADVICE, PROBLEM = "ok", "advice", "problem"
 _HANDSHAKE_SECONDS = 30
-
-
-class Check(Struct):
-    name: str
-    status: str
-    detail: str
-    fix: str | None = None
-    """The command that mends it."""
 
 
 class Diagnosis(Struct):
     ok: bool
     checks: list[Check]
+    secrets: list[Secret] | None
+    """None unless they were looked for."""
 
 
-def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
-    databases: dict[str, Callable[[], Database]] = {
-        "projects.db": lambda: stores.projects.db,
-        "history.db": lambda: stores.history,
-        "memory.db": lambda: stores.memory_stores[0].db,
-    }
-    checks = [_database(stores, name, opened) for name, opened in databases.items()]
-    checks.insert(0, _home(stores.home))
+def diagnose(stores: Stores, fix: bool, secrets: bool) -> Diagnosis:
+    checks = list(check_home(stores, fix))
     if not which("git"):
         checks.append(Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it."))
     try:
@@ -55,7 +43,7 @@ def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
     except EXPECTED as error:
         checks.append(Check("Logs", PROBLEM, explained(error).message))
     for agent in agents().values():
-        checks += _wiring(agent, settings_home)
+        checks += _wiring(agent, stores.shared_home)
     with suppress(*EXPECTED):  # A broken config is reported above.
         checks += _meaning(stores)
         checks += _sync(stores)
@@ -63,32 +51,27 @@ def diagnose(stores: Stores, settings_home: str) -> Diagnosis:
     checks += [_handshake(stores.home), *_hook_failures(stores.home)]
     running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
     checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
-    return Diagnosis(all(each.status != PROBLEM for each in checks), checks)
+    found = None
+    if secrets:
+        try:
+            checks.append(_secrets(stores, found := audit(stores, fix)))
+        except EXPECTED as error:
+            checks.append(Check("Secrets", PROBLEM, explained(error).message))
+    return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
 
 
-def _home(home: str) -> Check:
-    if not os.access(home, os.W_OK):
-        return Check("Home", ADVICE, f"{home} cannot be written here, so nothing new is saved.")
-    if os.name == "posix" and os.stat(home).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        fix = f"chmod 700 {shlex.quote(home)}"
-        return Check("Home", ADVICE, f"Other users can enter {home}.", fix)
-    return Check("Home", OK, home)
+def _secrets(stores: Stores, found: list[Secret]) -> Check:
+    from onward.transfer.sync.setting_up import send_again
 
-
-def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Check:
-    path = shlex.quote(os.path.join(stores.home, name))
-    try:
-        if fault := opened().fault():
-            return Check(
-                name, PROBLEM, f"Damaged: {one_line(fault, 200)}", f"mv {path} {path}.damaged"
-            )
-    except EXPECTED as error:
-        failure = explained(error)
-        is_lost = failure.code in ("damaged", "foreign_database")
-        return Check(
-            name, PROBLEM, failure.message, f"mv {path} {path}.damaged" if is_lost else None
-        )
-    return Check(name, OK, "Intact.")
+    if not found:
+        return Check("Secrets", OK, "Today's rules find none.")
+    amount = counted(len(found), "place")
+    if not found[0].masked:
+        detail = f"Today's rules find one in {amount}."
+        return Check("Secrets", PROBLEM, detail, "onward doctor --secrets --fix")
+    send_again(stores, {each.ref for each in found})
+    copies = "the agents' logs, git's history, other machines and your backups"
+    return Check("Secrets", FIXED, f"Masked in {amount}. Replace them: {copies} may have copies.")
 
 
 def _sources(stores: Stores) -> Iterator[Check]:

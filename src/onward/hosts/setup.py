@@ -14,7 +14,7 @@ from onward.agents.registry import agent_named, agents
 from onward.agents.wiring import OwnFile, Setting, Wiring
 from onward.base.checkout import read_text
 from onward.base.errors import UsageError
-from onward.base.files import replacing
+from onward.base.files import remove_drafts, replacing
 from onward.base.hashing import stable_id
 from onward.base.home import default_home, make_private_folder
 from onward.base.locks import locked
@@ -188,6 +188,7 @@ class Installer:
     def _write(self, file: str, text: str | None) -> None:
         places = [file, *map(str, Path(file).parents)]
         created = self._created()
+        remove_drafts(file)
         if text is None:
             os.remove(file)
             for folder in places[1:]:

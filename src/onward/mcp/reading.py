@@ -32,7 +32,12 @@ class Context(Tool, kw_only=True):
     budget: Annotated[int, Meta(ge=1, description="Tokens")] = DEFAULT_BUDGET
     full: Annotated[bool, about("Detail a finished session too")] = False
 
+    checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
+
     def run(self, call: Call) -> str:
+        if self.checkpoint:
+            found = call.onward.checkpoint(self.session or call.session)
+            return facts(call.onward.short_ref(found.session), found.advice)
         budget = min(self.budget, _LARGEST_BUDGET)
         return call.onward.context(self.session or None, budget=budget, full=self.full).text
 
@@ -52,6 +57,7 @@ class Search(Tool, kw_only=True):
     until: str = ""
     exact: Annotated[bool, about("Match a substring")] = False
     keyword: Annotated[bool, about("Words only, not meaning")] = False
+    risk_aware: bool = False
     all_projects: bool = False
     limit: Limit = 8
     cursor: str = ""
@@ -66,6 +72,7 @@ class Search(Tool, kw_only=True):
                 self.query,
                 exact=self.exact,
                 keyword=self.keyword,
+                risk_aware=self.risk_aware,
                 all_projects=everywhere,
                 limit=self.limit,
                 cursor=cursor,

@@ -66,8 +66,14 @@ class UpdateMemory(Tool, kw_only=True):
     files: list[str] | None = None
     supersedes: str = ""
     confirm: Annotated[bool, about("It still holds for its files")] = False
+    outcome: Annotated[
+        str, about("Only rate a search hit: helpful, unhelpful, stale, incorrect")
+    ] = ""
 
     def run(self, call: Call) -> str:
+        if self.outcome:
+            made = call.onward.feedback(self.ref, self.outcome)
+            return f"Noted {call.onward.short_ref(made.ref)} as {made.outcome}."
         memory = call.onward.update(
             self.ref,
             content=self.content or None,

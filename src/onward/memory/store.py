@@ -113,6 +113,14 @@ class MemoryStore:
             **changes,
         )
 
+    def every_revision(self) -> list[Revision]:
+        return [_DECODER.decode(body) for body in self.db.column("SELECT body FROM revisions")]
+
+    def overwrite(self, revision: Revision) -> None:
+        """Only for masking a secret, which a later revision would leave in this one."""
+        body = msgspec.json.encode(revision).decode()
+        self.db.run("UPDATE revisions SET body = ? WHERE id = ?", body, revision.id)
+
     def forget(self, ref: str) -> None:
         with self.db.writing():
             self.db.run("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", ref, times.now())

@@ -24,6 +24,8 @@ class Hit(Struct, kw_only=True):
     stale: bool = False
     stale_files: list[str] = []
     origin: str | None = None
+    reliability: float | None = None
+    """From feedback, in a search that is risk-aware."""
     folded: int = 0
     """How many near-identical hits in its session it stands for."""
 

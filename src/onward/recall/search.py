@@ -5,6 +5,8 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import structs
+
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.fusion import FUSIONS
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 KINDS = ("history", "memory", "doc")
 _HISTORY_BEFORE_WEAK_MATCHES = 3
+_WEIGHED_FOR_RISK = 100
+_RANK_OFFSET = 60
 
 
 class Results(Page[Hit]):
@@ -40,6 +44,7 @@ class Method(NamedTuple):
     keyword: bool = False
     fusion: str | None = None
     threshold: float | None = None
+    risk_aware: bool = False
 
 
 def search(
@@ -57,7 +62,7 @@ def search(
     fusion = method.fusion and choice("fusion", method.fusion, FUSIONS, {})
     if not -1 <= (method.threshold or 0) <= 1:
         raise UsageError("A threshold is a similarity, from -1 to 1.")
-    find = partial(_page, stores, query, scope, list(kinds), wanted, pager)
+    find = partial(_page, stores, query, scope, list(kinds), wanted, pager, method.risk_aware)
     if method.keyword or not query.has_meaning or stores.config.embedding.provider == "none":
         return find(None)
     from onward.semantic.model import UNAVAILABLE, open_model
@@ -82,6 +87,7 @@ def _page(
     kinds: list[str],
     wanted: Selection,
     pager: Pager,
+    risk_aware: bool,
     meaning: "Meaning | None",
 ) -> Results:
     kept: list[Entry] = []
@@ -94,7 +100,10 @@ def _page(
         entries = [each for each in kept if not each.is_weak]
         entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
         entries += [each for each in kept if each.is_weak]
-        entries += islice(history, max(0, pager.needed - len(entries)))
+        needed = max(pager.needed, _WEIGHED_FOR_RISK * risk_aware)
+        entries += islice(history, max(0, needed - len(entries)))
+        if risk_aware:
+            entries[:_WEIGHED_FOR_RISK] = _safest_first(stores, entries[:_WEIGHED_FOR_RISK])
         for position in range(1, len(entries)):
             lower = min(entries[position].score, entries[position - 1].score)
             entries[position] = entries[position]._replace(score=lower)
@@ -105,6 +114,18 @@ def _page(
     if meaning:
         return Results(hits, page.next_cursor, "hybrid", meaning.notice)
     return Results(hits, page.next_cursor)
+
+
+def _safest_first(stores: Stores, entries: list[Entry]) -> list[Entry]:
+    from onward.recall.feedback import reliabilities
+
+    known, weighed = reliabilities(stores), []
+    for rank, entry in enumerate(entries, 1):
+        hit = entry.hit()
+        hit.reliability = known.get(hit.ref, 1.0)
+        made = entry._replace(hit=partial(structs.replace, hit))
+        weighed.append((hit.reliability / (_RANK_OFFSET + rank), made))
+    return [entry for _, entry in sorted(weighed, key=lambda each: -each[0])]
 
 
 def _history(

@@ -75,6 +75,11 @@ class SnapshotStore:
         body = msgspec.json.encode(state).decode()
         return bool(self.db.value(sql, state.ref, state.project, state.worktree, state.at, body))
 
+    def overwrite(self, state: State) -> None:
+        """Only for masking a secret."""
+        body = msgspec.json.encode(state).decode()
+        self.db.run("UPDATE snapshots SET body = ? WHERE ref = ?", body, state.ref)
+
     def resolve(self, typed: str) -> State:
         prefix = refs.tidy(typed).lower()
         found = refs.starting_with(self.db, "snapshots", "s-" + prefix.removeprefix("s-"))

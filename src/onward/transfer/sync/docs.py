@@ -1,14 +1,11 @@
 """Docs travel as git branches, of which each machine has its own."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from urllib.parse import unquote
 
 from onward.base.errors import OnwardError
-from onward.base.locks import locked
 from onward.base.projects import Place
 from onward.base.redaction import find_secrets
-from onward.docs.clone import Clone
+from onward.docs.clone import in_step
 from onward.docs.sets import DocSet, all_sets, name_from, slug
 from onward.recall.doc_making import making
 from onward.recall.documents import Documents
@@ -23,16 +20,6 @@ _SEEN, _ARRIVED = "refs/synced", "refs/arrived"
 def travelling_sets(exchange: Exchange) -> dict[str, DocSet]:
     found = all_sets(exchange.stores.home)
     return {key_of(each.key): each for each in found if exchange.scope.covers(each.record.project)}
-
-
-@contextmanager
-def _held(docs: DocSet) -> Iterator[None]:
-    """Checkouts are brought in step before, for commits made by hand, and after."""
-    with locked(docs.home, f"docs-{docs.key}", patience=120):
-        docs.shared.clear_stale_locks()
-        Clone(docs, docs.folder).tell_others()
-        yield
-        Clone(docs, docs.folder).tell_others()
 
 
 def _own_branches(docs: DocSet) -> dict[str, str]:
@@ -57,7 +44,7 @@ class DocsExchange:
         for key, record in described.items():
             try:
                 if docs := self._set_for(key, record):
-                    with _held(docs):
+                    with in_step(docs):
                         moved += self._take(docs, key, names)
             except OnwardError as error:
                 self._stores.warnings.append(f"Skipped the docs {record.name}: {error.message}")
@@ -129,7 +116,7 @@ class DocsExchange:
         machine = self._exchange.machine
         for key, docs in travelling_sets(self._exchange).items():
             heads = self._heads.get(key, {})
-            with _held(docs):
+            with in_step(docs):
                 branches = _own_branches(docs)
             quoted = {
                 name.replace("%", "%25").replace("/", "%2F"): at for name, at in branches.items()

@@ -59,8 +59,12 @@ class Exchange:
         """Until another choice of projects may want it."""
         self.mark(item, self.scope.version)
 
-    def refuse(self, item: Item, reason: object) -> None:
+    def disown(self, item: Item) -> None:
+        """If it is this machine's, the next sync replaces it."""
         self.mark(item, _BAD)
+
+    def refuse(self, item: Item, reason: object) -> None:
+        self.disown(item)
         why = one_line(clean(str(reason)), 200).rstrip(".")
         self.stores.warnings.append(f"Skipped {item.folder} on the remote: {why}.")
 
