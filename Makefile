@@ -7,7 +7,7 @@ AGENTS ?= $(VENV)/agents
 DATA ?= ../shared
 PEER := $(VENV)/peer
 
-.PHONY: demo test test-agents lint format bench bench-quality bench-speed
+.PHONY: demo test test-agents lint format bench bench-quality bench-speed reference release-home
 
 demo: $(READY)
 	$(BIN)/onward demo
@@ -22,11 +22,20 @@ bench: bench-quality bench-speed
 
 bench-quality: $(READY)
 	$(BIN)/python -m benchmarks.quality $(DATA)
+	$(BIN)/python -m benchmarks.redaction $(DATA)
 
 bench-speed: $(READY) $(PEER)
 	sh tests/live/isolate.sh $(BIN)/python -m benchmarks.speed $(DATA) --tenfold \
 		--peer $(PEER)/agentsview/bin/agentsview
 	$(BIN)/python -m benchmarks.cursor
+	$(BIN)/python -m benchmarks.sync $(DATA)
+	$(BIN)/python -m benchmarks.patterns
+
+reference: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m support.surface
+
+release-home: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m support.release
 
 lint: $(READY)
 	$(BIN)/ruff check .

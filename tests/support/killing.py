@@ -22,6 +22,7 @@ def run_counted(*arguments, kill_at=0, cwd=None, env=None):
         check=False,
     )
     assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     steps = None if done.returncode else int(done.stderr.split()[-1])
     return bool(done.returncode), done.stdout, steps
 
@@ -40,14 +41,18 @@ def count_steps(kill_at):
         return True
 
     def audit(event, details):
-        is_write = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+        is_write = (
+            event == "open"
+            and isinstance(details[0], str)
+            and details[2] & (os.O_WRONLY | os.O_RDWR)
+        )
         is_step = is_write or event in ("subprocess.Popen", "os.rename", "os.remove", "os.mkdir")
         if is_step and str(sys.pycache_prefix) not in str(details[0]):
             step()
 
     sys.addaudithook(audit)
     apsw.connection_hooks.append(lambda connection: connection.set_exec_trace(step))
-    atexit.register(lambda: print(steps, file=sys.stderr))
+    atexit.register(lambda: sys.stderr.write(f"\n{steps}\n"))
 
 
 if __name__ == "__main__":

@@ -153,7 +153,7 @@ def test_three_machines_converge_under_random_edits_syncs_and_kills(machine, rem
         if action == "sync":
             here.sync()
         elif action == "kill":
-            run_counted("sync", kill_at=dice.randrange(40, 200), cwd=here.repo, env=here.env)
+            run_counted("sync", kill_at=dice.randrange(30, 130), cwd=here.repo, env=here.env)
         elif action == "turn":
             logs[here.name].turn(text, "Done.")
         elif action == "doc":

@@ -1,0 +1,156 @@
+"""Onward's public surface, read from the code. `make reference` writes it out."""
+
+import inspect
+import pkgutil
+import re
+import typing
+from importlib import import_module
+from pathlib import Path
+
+import click
+from msgspec import Struct
+
+import onward
+from onward.api.docs import Docs
+from onward.base.config import Config
+from onward.base.paging import Page
+from onward.cli.main import root
+from onward.mcp.server import RESOURCES, TOOLS
+from onward.web.app import _ROUTES
+
+PINNED = Path(__file__).parents[1] / "trust/surface.txt"
+DOCS = Path(__file__).parents[2] / "docs"
+EVERYWHERE = ("--home", "--project")
+NOTICE = "`make reference` writes this page from the code."
+
+
+def commands(group=root, path="onward"):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        yield f"{path} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+
+
+def methods():
+    for owner in (onward.Onward, Docs):
+        for name, member in inspect.getmembers(owner):
+            if not name.startswith("_") or (name, owner) == ("__init__", onward.Onward):
+                yield f"{owner.__name__}.{name}", getattr(member, "fget", member)
+
+
+def _names_for_annotations():
+    """The interface imports most of its result types only for type checkers."""
+    names = {"Docs": Docs}
+    for module in pkgutil.iter_modules(onward.api.__path__, "onward.api."):
+        source = inspect.getsource(import_module(module.name))
+        for origin, listed in re.findall(r"from ([\w.]+) import ([\w, ]+)", source):
+            names |= {
+                each: getattr(import_module(origin), each, None) for each in listed.split(", ")
+            }
+    return names
+
+
+def fields(kind, seen=()):
+    """Dotted paths, as they are in JSON."""
+    for each in typing.get_args(kind):
+        prefix = "items." * (typing.get_origin(kind) is Page)
+        yield from (prefix + path for path in fields(each, seen))
+    kind = typing.get_origin(kind) or kind
+    if isinstance(kind, type) and issubclass(kind, Struct) and kind not in seen:
+        for base in getattr(kind, "__orig_bases__", ()):
+            yield from fields(base, (*seen, kind))
+        for name, hint in typing.get_type_hints(kind).items():
+            yield name
+            yield from (f"{name}.{path}" for path in fields(hint, (*seen, kind)))
+
+
+def surface():
+    """A line for each promise. A required argument has none, so requiring one breaks a line."""
+    found = {f"python onward.{name}" for name in onward.__all__}
+    for path, command in [("onward", root), *commands()]:
+        found.add(f"command {path}")
+        for each in command.params:
+            if isinstance(each, click.Option):
+                found |= {f"command {path} {flag}" for flag in each.opts}
+    found |= {
+        f"command onward {name}" for name in ("summary", "mcp") if root.get_command(None, name)
+    }
+    for tool in TOOLS:
+        schema = tool.schema()
+        found.add(f"mcp {tool.name}({', '.join(schema.get('required', ()))})")
+        found |= {f"mcp {tool.name} {name}" for name in schema["properties"]}
+    found |= {f"mcp {uri}" for uri in RESOURCES}
+    found |= {f"config {path}" for path in fields(Config)}
+    found |= {f"route {method} {path}" for method, path, _ in _ROUTES}
+    names = _names_for_annotations()
+    for name, method in methods():
+        parameters = list(inspect.signature(method).parameters.values())[1:]
+        found.add(
+            f"python {name}({', '.join(it.name for it in parameters if it.default is it.empty)})"
+        )
+        for place, each in enumerate(parameters):
+            found.add(
+                f"python {name} {each.name}" + f" at {place}" * (each.kind != each.KEYWORD_ONLY)
+            )
+        result = typing.get_type_hints(method, localns=names).get("return")
+        found |= {f"json {name} {path}" for path in fields(result)}
+    return found
+
+
+def _cell(text):
+    return " ".join(str(text).split()).replace("|", "\\|")
+
+
+def command_reference():
+    lines = [
+        "# Commands",
+        "",
+        f"{NOTICE} `summary` is another name for `context`, and `mcp` for `serve`.",
+        "Commands that open the home also take `--home DIR` and `--project NAME|DIR`.",
+    ]
+    for path, command in commands():
+        context = click.Context(command)
+        usage = " ".join(command.collect_usage_pieces(context)[1:]).replace(" [ARGS]...", "")
+        lines += ["", f"## {path}", "", f"`{f'{path} {usage}'.strip()}`", ""]
+        lines.append(inspect.cleandoc(command.help).replace("\b\n", ""))
+        records = filter(None, (each.get_help_record(context) for each in command.params))
+        if rows := [each for each in records if not each[0].startswith(EVERYWHERE)]:
+            lines += ["", "| Option | What |", "|---|---|"]
+            lines += [f"| `{_cell(flags)}` | {_cell(what)} |" for flags, what in rows]
+    return "\n".join(lines) + "\n"
+
+
+def mcp_reference():
+    lines = [
+        "# MCP tools",
+        "",
+        f"{NOTICE} [Setup](setup.md) says how the server is started.",
+        "Every tool also takes `project`, a name or a folder.",
+    ]
+    for tool in TOOLS:
+        schema = tool.schema()
+        lines += ["", f"## {tool.name}", "", tool.description() + " It writes." * tool.writes]
+        lines += ["", "| Argument | Type | What |", "|---|---|---|"]
+        for name, each in schema["properties"].items():
+            notes = [
+                name in schema.get("required", ()) and "Required",
+                each.get("description"),
+                ", ".join(each.get("enum", ())),
+                "default" in each and f"Default: {each['default']}",
+            ]
+            if name != "project":
+                lines.append(
+                    f"| `{name}` | {each['type']} | {_cell('. '.join(filter(None, notes)))} |"
+                )
+    lines += ["", "## Resources", ""]
+    lines += [f"- `{uri}`: {title}" for uri, (title, _) in RESOURCES.items()]
+    return "\n".join(lines) + "\n"
+
+
+PAGES = {DOCS / "commands.md": command_reference, DOCS / "mcp.md": mcp_reference}
+
+if __name__ == "__main__":
+    for page, make in PAGES.items():
+        page.write_text(make(), encoding="utf-8")
+    PINNED.write_text("\n".join(sorted(surface() | set(PINNED.read_text().splitlines()))) + "\n")

@@ -1,0 +1,53 @@
+import re
+import shlex
+
+import click
+import pytest
+
+from onward.base.config import Config
+from onward.cli.main import root
+
+from support import surface
+from support.command import run
+
+MANUAL = [*surface.DOCS.glob("*.md"), *surface.DOCS.parent.glob("*.md")]
+
+
+def test_nothing_that_was_released_is_gone():
+    assert set(surface.PINNED.read_text().splitlines()) - surface.surface() == set()
+
+
+def test_what_is_new_is_pinned_too():
+    assert surface.surface() - set(surface.PINNED.read_text().splitlines()) == set(), surface.NOTICE
+
+
+@pytest.mark.parametrize("page", surface.PAGES, ids=lambda page: page.name)
+def test_the_reference_is_not_stale(page):
+    assert page.read_text(encoding="utf-8") == surface.PAGES[page](), surface.NOTICE
+
+
+def test_the_manual_names_every_setting():
+    text = (surface.DOCS / "configuration.md").read_text(encoding="utf-8")
+    names = {each.rpartition(".")[2] for each in surface.fields(Config)}
+    assert {name for name in names if not re.search(rf"\b{name}\b", text)} == set()
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_the_manuals_links_commands_and_flags_exist(page):
+    text = page.read_text(encoding="utf-8")
+    links = re.findall(r"\]\((?!http)([^)#]+)", text)
+    assert [each for each in links if not (page.parent / each).exists()] == []
+    for line in re.findall(r"(?m)(?:^|^\$ |`)onward ([a-z][^`#\n]*)", text):
+        command, words = root, shlex.split(line)
+        while isinstance(command, click.Group) and words and re.fullmatch("[a-z]+", words[0]):
+            command = command.get_command(None, words.pop(0))
+            assert command, line
+        flags = {flag for each in command.params for flag in each.opts} | {"--help"}
+        assert {word for word in words if word.startswith("--")} <= flags, line
+
+
+def test_the_shell_completes_commands_and_flags():
+    assert "_ONWARD_COMPLETE=zsh_complete" in run("completion", "zsh").stdout
+    for typed, offered in (("onward docs integ", "integrate"), ("onward doctor --se", "--secrets")):
+        asking = {"_ONWARD_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": "2"}
+        assert run(env=asking).stdout == f"plain,{offered}\n"
