@@ -37,3 +37,16 @@ def remove_drafts(path: str) -> None:
 
     for draft in glob(f"{escape(os.path.realpath(path))}.{'[0-9a-f]' * 8}.tmp"):
         os.remove(draft)
+
+
+def remove_folder(path: str | os.PathLike[str]) -> None:
+    """With all that is in it, if it is there."""
+    import shutil
+
+    if os.name == "nt":
+        # Git's objects are read-only, and Windows deletes no such file.
+        for folder, _, names in os.walk(path):
+            for name in names:
+                os.chmod(os.path.join(folder, name), 0o600)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(path)

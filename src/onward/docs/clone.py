@@ -1,12 +1,12 @@
 """One worktree's clone of a set, and keeping it in step with the shared repository."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from onward.base.checkout import DOCS_MARKER, read_text
 from onward.base.errors import OnwardError
+from onward.base.files import remove_folder
 from onward.base.locks import locked
 from onward.base.repository import Repository
 from onward.docs import merging
@@ -59,7 +59,7 @@ class Clone(Repository):
     def create(self, branch: str) -> None:
         unfinished = f"{self.git_dir}/onward-unfinished"
         if os.path.exists(unfinished):
-            shutil.rmtree(self.git_dir)
+            remove_folder(self.git_dir)
         elif os.path.isdir(self.path) and set(os.listdir(self.path)) - {".git"}:
             raise OnwardError("exists", f"{self.path} holds other files. Move them away.")
         os.makedirs(f"{self.git_dir}/info", exist_ok=True)

@@ -90,12 +90,12 @@ class Hook:
             reply = json.dumps(event.reply(text, summary), ensure_ascii=False)
             sys.stdout.buffer.write(reply.encode() + b"\n")
             sys.stdout.buffer.flush()
-        if is_behind and hasattr(os, "fork") and self._detached():
+        if is_behind and self._detached():
             work.catch_up(event, self._home)
 
     def _record(self, event: Event, data: bytes) -> None:
         """The agent is not kept waiting for this."""
-        if self._in_background and not hasattr(os, "fork"):
+        if self._in_background and sys.platform == "win32":
             _run_again_detached(self._arguments, data)
             return
         moment = time.time_ns() // 1_000_000
@@ -113,7 +113,7 @@ class Hook:
 
     def _detached(self) -> bool:
         """Fork. True in the child, which outlives the agent and holds none of its pipes."""
-        if os.fork():
+        if sys.platform == "win32" or os.fork():
             return False
         os.setsid()
         for stream in range(3):

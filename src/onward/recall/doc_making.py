@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from onward.base import git, paths
 from onward.base.checkout import find_checkout, hide, real
 from onward.base.errors import OnwardError
+from onward.base.files import remove_folder
 from onward.base.locks import locked
 from onward.docs import merging
 from onward.docs.sets import DocSet, name_from
@@ -27,7 +28,6 @@ Keep one topic to a file. `onward docs save MESSAGE` shares your edits. Try an i
 @contextmanager
 def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[DocSet]:
     """An empty set to fill. It is listed once that has gone well."""
-    import shutil
 
     docs = DocSet.planned(home, documents.place.project, name)
     with locked(home, "docs", patience=60):
@@ -35,12 +35,12 @@ def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[D
             each.name for each in documents.sets
         ):
             raise OnwardError("exists", f"There is a set called {name} already. Give another name.")
-        shutil.rmtree(docs.folder, ignore_errors=True)
+        remove_folder(docs.folder)
         docs.create(trunk)
         try:
             yield docs
         except BaseException:
-            shutil.rmtree(docs.folder, ignore_errors=True)
+            remove_folder(docs.folder)
             raise
         docs.save()
 

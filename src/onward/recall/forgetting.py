@@ -1,10 +1,10 @@
 """Erasing memories and sessions from every file that holds something of them."""
 
 import os
-import shutil
 from contextlib import closing
 from pathlib import Path
 
+from onward.base.files import remove_folder
 from onward.base.home import AUTOMATIC_BACKUPS, STAGING, default_home
 from onward.history import forgetting
 from onward.memory.revision import Revision
@@ -67,10 +67,10 @@ def note_erased(stores: Stores, *scrubbed: bool) -> None:
     """Remove the home's older copies of itself, and say what could not be cleared."""
     news = [] if all(scrubbed) else ["The text leaves the write-ahead log when readers finish."]
     if os.path.isdir(folder := os.path.join(stores.home, AUTOMATIC_BACKUPS)):
-        shutil.rmtree(folder)
+        remove_folder(folder)
         news.append(f"{folder} may have held the text too, and was deleted.")
     for staged in Path(stores.home).glob(f"{STAGING}*"):
-        shutil.rmtree(staged, ignore_errors=True)
+        remove_folder(staged)
     if aside := [name for name in os.listdir(stores.home) if name.endswith(".damaged")]:
         news.append(f"{aside[0]} in {stores.home} may still hold the text.")
     stores.warnings += [each for each in news if each not in stores.warnings]

@@ -17,7 +17,7 @@ from onward import __version__
 from onward.base import config, projects, times
 from onward.base.database import Database, Schema, files_of
 from onward.base.errors import EXPECTED, OnwardError, explained
-from onward.base.files import replacing
+from onward.base.files import remove_folder, replacing
 from onward.base.home import AUTOMATIC_BACKUPS, STAGING, make_private_folder
 from onward.base.locks import locked
 from onward.base.text import valid_unicode
@@ -81,7 +81,7 @@ def _staging(folder: str) -> Iterator[str]:
     try:
         yield made
     finally:
-        shutil.rmtree(made, ignore_errors=True)
+        remove_folder(made)
 
 
 @contextmanager
@@ -205,7 +205,7 @@ def restore(home: str, path: str, overwrite: bool) -> Restored:
     make_private_folder(home)
     with locked(home, "restore", _PATIENCE_SECONDS):
         for left in Path(home).glob(f"{STAGING}*"):
-            shutil.rmtree(left)
+            remove_folder(left)
         with _staging(home) as folder:
             manifest = _unpack(path, folder)
             _verify(folder, path)

@@ -1,7 +1,6 @@
 """The home's copy of the remote. It is only a cache, and may be deleted at any time."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +9,7 @@ from pathlib import Path
 from onward.base import git, times
 from onward.base.checkout import read_text
 from onward.base.errors import OnwardError
+from onward.base.files import remove_folder
 from onward.base.locks import locked
 from onward.base.repository import SETTINGS, Repository
 from onward.base.text import clean, one_line
@@ -39,10 +39,8 @@ def _remove_copies(folder: str) -> None:
     with suppress(FileNotFoundError):
         os.rename(f"{folder}/mirror.git", f"{folder}/mirror-{os.urandom(4).hex()}")
     for copy in Path(folder).glob("mirror-*"):
-        for file in copy.glob("objects/*/*"):
-            with suppress(OSError):
-                file.chmod(0o600)  # Windows deletes no read-only file.
-        shutil.rmtree(copy, ignore_errors=True)
+        with suppress(OSError):  # The git of a sync that was killed may still be writing to it.
+            remove_folder(copy)
 
 
 def talk(url: str, *arguments: str, may_ask: bool) -> str | None:
