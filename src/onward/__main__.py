@@ -1,10 +1,14 @@
 """The `onward` command."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        # Agents log paths as UTF-8 whatever the locale, and a folder must match its logs.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports make many objects and no garbage: collecting as often as usual costs a tenth more.
     gc.set_threshold(100_000)
     arguments = sys.argv[1:]

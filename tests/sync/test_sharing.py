@@ -52,6 +52,7 @@ def test_a_teammate_follows_a_shared_memory_through_edits_branches_and_removal(l
         "\ufeff" + TYPED.replace("\n", "\r\n"),
         "\n\n" + TYPED.replace("---\nW", "---  \n\n\nW") + "\n\n",
         TYPED.replace("type: decision", "Type: Decision").replace("[db]", "DB"),
+        TYPED.replace(": ", ":\xa0"),
         TYPED.replace("2026-03-04", "4 March 2026"),
         TYPED.replace("type:", "kae: 1\nid: 0123456789ab\nkind:").replace("No ORM", '"No ORM"'),
     ],

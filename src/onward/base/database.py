@@ -48,7 +48,7 @@ class Database:
         return OnwardError("damaged", message)
 
     def _connect(self, name: str, flags: int) -> None:
-        self.connection = apsw.Connection(name, flags=flags)
+        self.connection = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
         self.connection.set_busy_handler(self._wait)
 
     def _wait(self, attempts: int) -> bool:
@@ -70,7 +70,7 @@ class Database:
                 os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         elif os.path.exists(was_made) and not os.path.getsize(self.path):
             raise self._damaged("it is empty")
-        self._connect(self.path, apsw.SQLITE_OPEN_READWRITE)
+        self._connect(address(self.path), apsw.SQLITE_OPEN_READWRITE)
         if self.connection.readonly("main"):
             raise apsw.ReadOnlyError
         try:
@@ -78,7 +78,7 @@ class Database:
         except apsw.IOError:
             # A full disk has no room for the file that processes share. Alone, it needs none.
             self.close()
-            self._connect(self.path, apsw.SQLITE_OPEN_READWRITE)
+            self._connect(address(self.path), apsw.SQLITE_OPEN_READWRITE)
             self.run("PRAGMA locking_mode = EXCLUSIVE")
             outdated = self._version() < len(self._schema.migrations)
         self.run(f"PRAGMA synchronous = {self._schema.synchronous}")
@@ -87,8 +87,6 @@ class Database:
             os.close(os.open(was_made, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def _open_for_reading(self) -> None:
-        from urllib.parse import quote
-
         self.writable = False
         if not (os.path.exists(self.path) and os.path.getsize(self.path)):
             self._connect(":memory:", apsw.SQLITE_OPEN_READWRITE)
@@ -97,8 +95,7 @@ class Database:
             return
         # With no write-ahead log there is no writer, and no way to make the lock file.
         mode = "mode=ro" if os.path.exists(self.path + "-shm") else "immutable=1"
-        flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-        self._connect(f"file:{quote(os.fsencode(self.path))}?{mode}", flags)
+        self._connect(f"{address(self.path)}?{mode}", apsw.SQLITE_OPEN_READONLY)
         if self._version() < len(self._schema.migrations):
             raise OnwardError("read_only", f"{self.path} needs an upgrade but is read-only here.")
 
@@ -138,9 +135,11 @@ class Database:
         target = f"{self.path}.v{version}.backup"
         with suppress(FileNotFoundError):
             os.remove(target)
-        reader = apsw.Connection(self.path, flags=apsw.SQLITE_OPEN_READONLY)
+        reader = apsw.Connection(
+            address(self.path), flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+        )
         try:
-            reader.execute("VACUUM INTO ?", (target,))
+            reader.execute("VACUUM INTO ?", (address(target),))
         finally:
             reader.close()
         os.chmod(target, 0o600)
@@ -211,6 +210,11 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+
+
+def address(path: str) -> str:
+    """As a URI, which unlike a name can hold a path that is not UTF-8."""
+    return "file:" + "".join(f"%{byte:02x}" for byte in os.fsencode(path))
 
 
 def files_of(home: str, schema: Schema) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 
 import apsw
 
+from onward.base.database import address
 from onward.base.home import make_private_folder
 
 
@@ -14,7 +15,8 @@ def locked(home: str, name: str, patience: float) -> Iterator[None]:
     """Raises apsw.BusyError if another process holds it for longer than `patience` seconds."""
     for folder in (home, os.path.join(home, "locks")):
         make_private_folder(folder)
-    with closing(apsw.Connection(os.path.join(folder, name))) as connection:
+    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI
+    with closing(apsw.Connection(address(os.path.join(folder, name)), flags)) as connection:
         connection.set_busy_timeout(round(patience * 1000))
         connection.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
         yield

@@ -11,6 +11,7 @@ _PLACEHOLDER = (
 _VARIABLE = r"[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_$]+\d?(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?"
 _WORDS = r"_*[a-zA-Z][a-z]*+(?:[A-Z][a-z]{2,}+|[A-Z]{2,4}$|_[a-zA-Z]++)*+(?:_?[vV]?\d{1,2})?"
 _TYPE_NAME = r"(?:[A-Z]{0,2}[a-z]{2,}+\d{0,3}+){1,6}[A-Z]?[a-z]{3,}"
+_NAME = r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[Vv]?\d{1,4}+(?!\d)|[_/-])++"
 _PATH = r"(?:~|\.{1,2})?/[\w.-]+/[\w./-]*|[a-z]+://.*"
 
 
@@ -76,12 +77,8 @@ def is_generated(text: str, match: re.Match[str]) -> bool:
     """For where a name says little, so that the value must be no word, path or number."""
     value = _value(text, match)
     changes = len(re.findall(r"[a-z](?=[A-Z0-9])|[0-9](?=[A-Za-z])", value))
-    is_words = re.fullmatch(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|\d{1,4}+(?!\d)|[_/-])++", value)
-    return (
-        changes >= 4
-        and not (is_words and not re.fullmatch("[0-9a-f-]+", value))
-        and is_literal(text, match)
-    )
+    is_name = re.fullmatch(_NAME, value) and not re.fullmatch("[0-9a-f-]+", value)
+    return changes >= 4 and not is_name and is_literal(text, match)
 
 
 def is_no_word(text: str, match: re.Match[str]) -> bool:

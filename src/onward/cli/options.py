@@ -1,5 +1,7 @@
 """Options that several commands share, and the home that they open."""
 
+import locale
+import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -7,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from onward.base.errors import OnwardError, UsageError
-from onward.base.text import printable
+from onward.base.text import printable, valid_unicode
 
 if TYPE_CHECKING:
     from onward.api import Onward
@@ -20,12 +22,14 @@ Decorator = Callable[[Function], Function]
 TAKES_ANY_TEXT = {"ignore_unknown_options": True}
 
 
-def _as_utf8(typed: str) -> str:
-    """An argument as UTF-8, where the locale could not decode it."""
-    return typed.encode(errors="surrogateescape").decode(errors="replace")
+def _as_typed(typed: str) -> str:
+    """An argument that is not UTF-8 was typed in the locale's encoding."""
+    if valid_unicode(typed) == typed:
+        return typed
+    return os.fsencode(typed).decode(locale.getencoding(), "replace")
 
 
-TEXT = click.types.FuncParamType(_as_utf8)
+TEXT = click.types.FuncParamType(_as_typed)
 TEXT.name = "text"
 
 

@@ -47,7 +47,7 @@ def read_in_parallel(
 
 def _supervise(home: str, logs: list[Log], advance: Callable[[int], None]) -> Tally:
     # -P keeps the user's folder, which may hold anything, off the worker's import path.
-    command = [sys.executable, "-P", "-m", __name__, home]
+    command = [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__, home]
     package_parent = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     search_path = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
     pipe = subprocess.PIPE

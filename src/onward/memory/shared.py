@@ -57,7 +57,7 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     if lines[0].rstrip() != "---":
         return {}, text
     end = next((at for at, line in enumerate(lines) if at and line.rstrip() in ("---", "...")), 0)
-    front = "\n".join(lines[1:end]).expandtabs(2)
+    front = "\n".join(lines[1:end]).expandtabs(2).replace("\xa0", " ")
     if not end or len(front) > _LONGEST_FRONT_MATTER:
         raise ValueError(
             f"no line of --- ends its front matter within {_LONGEST_FRONT_MATTER:,} characters"
