@@ -61,7 +61,7 @@ def diagnose(stores: Stores, fix: bool, secrets: bool) -> Diagnosis:
 
 
 def _secrets(stores: Stores, found: list[Secret]) -> Check:
-    from onward.transfer.sync.setting_up import send_again
+    from onward.transfer.sync.sending import send_again
 
     if not found:
         return Check("Secrets", OK, "Today's rules find none.")

@@ -8,8 +8,9 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.text import clean, counted, one_line, printable
 from onward.history.sessions import Stored
 from onward.recall.gist import size
-from onward.recall.handoff import Handoff, Record, recent_sessions
+from onward.recall.handoff import Handoff, Record
 from onward.recall.handoff_text import HandoffText, why_it_stopped
+from onward.recall.latest import recent_sessions
 from onward.recall.layout import BYTES_PER_TOKEN, Layout, code, listed
 from onward.recall.memory_text import MemoryText
 from onward.stores import Stores

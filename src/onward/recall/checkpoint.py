@@ -8,7 +8,7 @@ from onward.base import times
 from onward.base.errors import OnwardError
 from onward.history.sessions import Stored
 from onward.recall.feedback import OF_A_CHECKPOINT
-from onward.recall.handoff import recent_sessions
+from onward.recall.latest import recent_sessions
 from onward.recall.remembering import author
 from onward.stores import Stores
 

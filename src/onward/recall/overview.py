@@ -9,7 +9,7 @@ from onward import __version__
 from onward.agents.registry import agents
 from onward.history import sources
 from onward.history.sessions import Filter, Session, Totals
-from onward.recall.handoff import recent_sessions
+from onward.recall.latest import recent_sessions
 from onward.recall.memories import Memories
 from onward.stores import Stores
 

@@ -12,7 +12,8 @@ from onward.history import portable
 from onward.history.origin import Origin
 from onward.history.portable import Summary
 from onward.snapshots import worktree
-from onward.transfer.sync import layout, streams
+from onward.stores import Stores
+from onward.transfer.sync import layout, mirror, state, streams
 from onward.transfer.sync.docs import travelling_sets
 from onward.transfer.sync.exchange import Amounts, Exchange
 from onward.transfer.sync.layout import RECORD, Item, key_of
@@ -135,9 +136,9 @@ class Sender:
                 if each.id in ids:
                     named = structs.replace(each, project=each.project and canonical(each.project))
                     yield layout.MEMORIES, ref, f"{each.id}.json", named
-        for state in map(stores.snapshots.resolve, self._snapshots):
-            named_state = structs.replace(state, project=canonical(state.project))
-            yield layout.SNAPSHOTS, state.ref, RECORD, named_state
+        for taken in map(stores.snapshots.resolve, self._snapshots):
+            renamed = structs.replace(taken, project=canonical(taken.project))
+            yield layout.SNAPSHOTS, taken.ref, RECORD, renamed
         sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
         for key, docs in sets.items():
             if key not in sent:
@@ -174,3 +175,14 @@ class Sender:
         first = len(item.files) if before else 0
         for number, data in enumerate(streams.additions(before, session), first):
             yield f"{item.folder}/{number:07}{self._stamp(summary)}.jsonl", data
+
+
+def send_again(stores: Stores, refs: set[str]) -> None:
+    """For memories and snapshots that were masked, which sync otherwise takes for unchanged."""
+    known = state.load(stores.home)
+    exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
+    for item in exchange.items.values():
+        if item.machine == exchange.machine and item.key in refs:
+            exchange.disown(item)
+    exchange.save_marks()
+    mirror.discard_mirror(stores.home)

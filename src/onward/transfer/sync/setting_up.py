@@ -113,14 +113,3 @@ def turn_off(stores: Stores) -> SyncStatus:
     stores.config.sync.remote = ""
     mirror.discard_mirror(stores.home)
     return status(stores)
-
-
-def send_again(stores: Stores, refs: set[str]) -> None:
-    """For memories and snapshots that were masked, which sync otherwise takes for unchanged."""
-    known = state.load(stores.home)
-    exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
-    for item in exchange.items.values():
-        if item.machine == exchange.machine and item.key in refs:
-            exchange.disown(item)
-    exchange.save_marks()
-    mirror.discard_mirror(stores.home)
