@@ -39,6 +39,28 @@ def test_a_secret_named_value_is_masked_however_it_is_written(template, secret):
 
 
 @pytest.mark.parametrize(
+    "template",
+    [
+        "const token: string = '{}';",
+        "- name: API_TOKEN\n  value: {}",
+        'os.getenv("API_KEY", "{}")',
+        "**API key:** `{}`",
+        '{{"auth": "{}"}}',
+        "Server=db;Uid=sa;Pwd={};",
+        "define('DB_PASSWORD', '{}');",
+        "deploy --client-secret {}",
+    ],
+)
+def test_a_key_is_masked_beside_its_name_without_an_assignment(template):
+    assert BODY[:8] not in redact(template.format(BODY))
+
+
+@pytest.mark.parametrize("lead", ["one\\n", "?k%3D", "你好" * 40, "a/" * 60])
+def test_a_token_is_masked_after_an_escape_or_any_other_text(lead):
+    assert redact(lead + TOKEN) == f"{lead}[redacted:github-token]"
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "commit 3b04012291a0ef0cc9c28bef9d8991798ef81189",
@@ -56,6 +78,9 @@ def test_a_secret_named_value_is_masked_however_it_is_written(template, secret):
         "--- PASS: TestSomethingLong1234 (0.00s)",
         "secret: Uint8Array, token: OAuth2Token, password: Argon2Hash, password = sha256hash",
         '"resetPassword": "Reset", password: "string", "input_cost_per_token": 0.000003',
+        "the token RefreshTokenRotationHandlerV2 in secret src/auth2/handlers/v3/rotate",
+        "the password is case-sensitive; docker login -u me -p $PASSWORD",
+        "?key=customer_orders_by_month_2024 and a library identified by 'name'",
         "SORT_KEY=created_at_descending CACHE_KEY=v2",
         "private_key = '/etc/ssl/private/server.pem'",
     ],

@@ -1,6 +1,6 @@
 """Finding credentials in text.
 
-Each pattern starts with a literal, which `re` scans for thirty times faster than for a word
+Nearly every pattern starts with a literal, which `re` scans for thirty times faster than for a word
 boundary, and is compiled only once a text holds the rule's `hint`. Repeats are bounded or cannot
 restart inside themselves, so that time stays linear.
 """
@@ -9,6 +9,15 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
+
+from onward.base.secret_values import (
+    is_assigned_secret,
+    is_environment_secret,
+    is_generated,
+    is_literal,
+    is_no_word,
+    looks_random,
+)
 
 Span = tuple[int, int]
 
@@ -22,72 +31,34 @@ class Rule(NamedTuple):
     any_case: bool = False
     """Whether `hint` and `pattern` are matched against the text in lower case."""
     confirm: Callable[[str, re.Match[str]], bool] | None = None
+    is_long: bool = False
+    """Whether the secret has 20 characters in a row, so that `hint` is sought only near such."""
+
+
+# A token starts a word, or follows an escape such as `\n` or `%3D`.
+_STARTS = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9A-F][0-9A-F]{0}))"
 
 
 def _token(name: str, prefix: str, rest: str, example_rest: str) -> Rule:
     start = re.escape(prefix)
-    return Rule(name, prefix, rf"{start}(?<![A-Za-z0-9]{start}){rest}", prefix + example_rest)
+    pattern = start + _STARTS.format(start) + rest
+    return Rule(name, prefix, pattern, prefix + example_rest, is_long=True)
 
 
-_PLACEHOLDER = (
-    r"(?i)[$%<{\[(*.…&#]*$|\$[{(]|\$[a-z_]+\d?$|[<{\[(]|%[a-z_(]|(?:your|my)[-_ ]|x{4}"
-    r"|\*{3}|.*\.\.\.$"
-    r"|(?:none|null|nil|true|false|undefined|required|optional|redacted|example|placeholder"
-    r"|pass(?:word)?|secret|token|str|string|text)$|[\d.]+e-\d+$|0\.\d+$"
-)
-_VARIABLE = r"[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_$]+\d?(?:(?:\??\.|::|->)[A-Za-z_$]+\d{0,2})+!?"
-_WORDS = r"_*[a-zA-Z][a-z]*+(?:[A-Z][a-z]{2,}+|[A-Z]{2,4}$|_[a-zA-Z]++)*+(?:_?[vV]?\d{1,2})?"
-_TYPE_NAME = r"(?:[A-Z]{0,2}[a-z]{2,}+\d{0,3}+){1,6}[A-Z]?[a-z]{3,}"
-_PATH = r"(?:~|\.{1,2})?/[\w.-]+/[\w./-]*|[a-z]+://.*"
+def _marked(name: str, mark: str, pattern: str, example: str) -> Rule:
+    """A token that is known by something other than its first letters."""
+    return Rule(name, mark, pattern, example, is_long=True)
 
 
-def _value(text: str, match: re.Match[str]) -> str:
-    return text[slice(*match.span("secret"))]
+def _named_key(hint: str, lead: str, example_lead: str) -> Rule:
+    pattern = lead + r"[\"'`\\]{0,2}(?P<secret>[a-z0-9_+/-]{20,500}+={0,2})(?![(\[]|\.\w)"
+    return Rule("named-key", hint, pattern, example_lead + _FILLER, True, is_generated, True)
 
 
-def _is_literal(text: str, match: re.Match[str]) -> bool:
-    value = _value(text, match)
-    return not (re.match(_PLACEHOLDER, value) or re.fullmatch(_VARIABLE, value))
-
-
-def _looks_random(text: str, match: re.Match[str]) -> bool:
-    value = _value(text, match)
-    has_digit = any(character.isdigit() for character in value)
-    return _is_literal(text, match) and (has_digit or not re.fullmatch(r"[A-Z]?[a-z_./-]+", value))
-
-
-def _is_assigned_secret(text: str, match: re.Match[str]) -> bool:
-    """Tell a credential from the code that passes one around."""
-    value = _value(text, match)
-    is_password = match[0].startswith(("pass", "_p"))
-    if len(value) < (4 if is_password else 8) or not _is_literal(text, match):
-        return False
-    if re.fullmatch(_PATH, value) and not (re.search("[A-Z]", value) and re.search(r"\d", value)):
-        return False
-    if match["quote"]:
-        is_label = text[match.start()].isupper() and value.istitle() and value.isalpha()
-        if is_label and text[match.start() + 1].islower():
-            return False
-        if " " in value:
-            return is_password and "pass" not in value.lower() and value == value.strip()
-        return is_password or len(value) >= 16 or not re.fullmatch(r"[A-Za-z_-]+", value)
-    if text[match.end() : match.end() + 1] in ("(", "["):
-        return False
-    if match["operator"] == "=" and text[match.start() : match.start("operator")].isupper():
-        return is_password or not value.isdigit()
-    if value.isdigit():
-        return is_password
-    is_shouted = text[match.start() : match.start("operator")].isupper()
-    if is_shouted and match["operator"] == ": " and value.isalnum() and value.islower():
-        return True
-    if re.search(r"\d", value) and re.fullmatch(_TYPE_NAME, value) and len(value) < 24:
-        return False
-    if re.fullmatch(_WORDS, value):
-        one_word = "_" not in value and not re.search("(?i)pass|secret|token|key", value)
-        if is_password:
-            return one_word and (value[-1].isdigit() or (len(value) >= 12 and value.islower()))
-        return one_word and len(value) >= 20 and value.islower()
-    return is_password or not re.fullmatch(r"[a-z-]{,19}", value)
+def _option(program: str, lead: str, example_lead: str) -> Rule:
+    pattern = program + lead + r" [\"']?(?P<secret>[^\s\"'`\\-][^\s\"'`\\]{3,200})"
+    example = f"{program}{example_lead} {_FILLER}"
+    return Rule("password-option", program, pattern, example, confirm=is_literal)
 
 
 def _assignment(hint: str, name_end: str, example_name: str) -> Rule:
@@ -97,16 +68,7 @@ def _assignment(hint: str, name_end: str, example_name: str) -> Rule:
         r"(?P<secret>(?(quote)[^\"'`\\\n]{4,2000}+(?=\\?[\"'`])|[^\s\"'`\\,;()\[\]{}<>]{4,2000}+))"
     )
     example = f"{example_name}={_FILLER}"
-    return Rule("secret-assignment", hint, pattern, example, True, _is_assigned_secret)
-
-
-def _is_environment_secret(text: str, match: re.Match[str]) -> bool:
-    """`NAME=value` as in a .env file, where a value runs to the next space."""
-    value = _value(text, match)
-    if match[0].startswith("_KEY") and not (len(value) >= 16 and re.search(r"\d", value)):
-        return False
-    is_call = re.match(r"[A-Za-z_.]+[(\[]", value)
-    return _is_literal(text, match) and not is_call and not re.fullmatch(_PATH, value)
+    return Rule("secret-assignment", hint, pattern, example, True, is_assigned_secret)
 
 
 _FILLER = "q7Zk" * 6
@@ -116,6 +78,11 @@ _KEY_KINDS = (
 )
 _KEY_NAME = "key(?:{})".format(
     "|".join(f"(?<={kind}key)|(?<={kind}[_-]key)" for kind in _KEY_KINDS)
+)
+# What stands between a name and its value, other than the sign of an assignment.
+_LINK = (
+    r"(?:>| |:? is:? |:\*\* |\*\*: |[\"'], ?(?=[\"'])|: ?\w{3,9} ?= ?"
+    r"|[\"']?(?:\s|\\n){1,30}value: )"
 )
 _PEM_LABEL = r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 
@@ -146,10 +113,10 @@ RULES = (
     _token("slack-token", "xox", r"[abeprs]-[A-Za-z0-9-]{10,}", "b-1234-" + _FILLER),
     _token("slack-token", "xapp-", r"\d-[A-Za-z0-9-]{10,}", "1-" + _FILLER),
     _token("slack-webhook", "hooks.slack.com/services/", r"[\w/]{20,}", "T0/B0/" + _FILLER),
-    Rule(
+    _marked(
         "stripe-key",
         "k_",
-        r"k_(?<=\b[sr]k_)(?:live|test)_(?P<secret>[A-Za-z0-9]{16,})",
+        rf"k_(?<=[sr]k_){_STARTS.format('.k_')}(?:live|test)_(?P<secret>[A-Za-z0-9]{{16,}})",
         "sk" + "_live_" + _FILLER,
     ),
     _token("stripe-secret", "whsec_", r"[A-Za-z0-9+/=]{20,}", _FILLER),
@@ -161,11 +128,62 @@ RULES = (
     _token("sendgrid-key", "SG.", r"[\w-]{16,64}\.[\w-]{16,}", f"{_FILLER}.{_FILLER}"),
     _token("digitalocean-token", "dop_v1_", r"[a-f0-9]{40,}", "7e" * 32),
     _token("age-key", "AGE-SECRET-KEY-", r"1[A-Z0-9]{40,}", "1" + "Q7ZK" * 14),
+    _token("gitlab-token", "glrt-", r"[\w-]{20,}", _FILLER),
+    _token("google-token", "1//0", r"[\w-]{40,}", _FILLER * 2),
+    _token("rubygems-key", "rubygems_", r"[a-f0-9]{48}", "7e" * 24),
+    _token("docker-token", "dckr_pat_", r"[\w-]{20,}", _FILLER),
+    _token("perplexity-key", "pplx-", r"[A-Za-z0-9]{40,}", _FILLER * 2),
+    _token("replicate-token", "r8_", r"[A-Za-z0-9]{35,}", _FILLER * 2),
+    _token("nvidia-key", "nvapi-", r"[\w-]{50,}", _FILLER * 3),
+    _token("langsmith-key", "lsv2_", r"(?:pt|sk)_\w{32,}", "pt_" + _FILLER * 2),
+    _token("pinecone-key", "pcsk_", r"\w{50,}", _FILLER * 3),
+    _token("tavily-key", "tvly-", r"(?:dev-|prod-)?[A-Za-z0-9]{24,}", _FILLER),
+    _token("twilio-key", "SK", r"[a-f0-9]{32}\b", "7e" * 16),
+    _token("vault-token", "hvs.", r"[A-Za-z0-9][\w-]{23,}", _FILLER),
+    _token(
+        "doppler-token",
+        "dp.",
+        r"(?:pt|ct|sa|st(?:\.[\w-]{1,40})?)\.[A-Za-z0-9]{40,}",
+        "pt." + _FILLER * 2,
+    ),
+    _token("tailscale-key", "tskey-", r"[a-z]{3,9}-\w{6,20}-\w{20,}", "auth-k1234567-" + _FILLER),
+    _token("supabase-token", "sbp_", r"[a-f0-9]{40}", "7e" * 20),
+    _token("supabase-key", "sb_secret_", r"[\w-]{20,}", _FILLER),
+    _token("netlify-token", "nfp_", r"[A-Za-z0-9]{30,}", _FILLER * 2),
+    _token("shopify-token", "shp", r"(?:at|ca|pa|ss)_[a-f0-9]{32}", "at_" + "7e" * 16),
+    _token("databricks-token", "dapi", r"[a-f0-9]{32}\b", "7e" * 16),
+    _token("linear-key", "lin_api_", r"[A-Za-z0-9]{30,}", _FILLER * 2),
+    _token("notion-token", "ntn_", r"[A-Za-z0-9]{40,}", _FILLER * 2),
+    _token("atlassian-token", "ATATT3", r"[\w=-]{40,}", _FILLER * 2),
+    _token("sentry-token", "sntry", r"[su]_[\w+/=]{40,}", "u_" + _FILLER * 2),
+    _token("grafana-token", "glsa_", r"\w{32,}", _FILLER * 2),
+    _token("postman-key", "PMAK-", r"[a-f0-9-]{50,}", "7e" * 29),
+    _token("figma-token", "figd_", r"[\w-]{30,}", _FILLER * 2),
+    _token(
+        "discord-webhook", "api/webhooks/", r"\d{15,22}/[\w-]{50,}", f"{'1' * 18}/{_FILLER * 3}"
+    ),
+    _marked(
+        "telegram-token",
+        ":AA",
+        r":(?<=\d{8}:)(?P<secret>AA[\w-]{32,})",
+        f"{'1' * 9}:AA{_FILLER * 2}",
+    ),
+    _marked(
+        "terraform-token",
+        ".atlasv1.",
+        r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{50,}",
+        f"{_FILLER[:14]}.atlasv1.{_FILLER * 3}",
+    ),
+    _marked("mailchimp-key", "-us", r"[a-f0-9]{32}-us\d\d?\b", "7e" * 16 + "-us1"),
+    _marked(
+        "azure-secret", "Q~", r"[\w.~-]{3}[78]Q~[\w.~-]{31,34}", f"abc8Q~{_FILLER}{_FILLER[:10]}"
+    ),
     Rule(
         "jwt",
         "eyJ",
-        r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
+        r"eyJ(?:(?<![\w-]eyJ)|(?<=\\[nrt]eyJ)|(?<=%[0-9A-F]{2}eyJ))[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
         ".".join(["eyJ" + _FILLER] * 3),
+        is_long=True,
     ),
     Rule(
         "bearer-token",
@@ -173,7 +191,7 @@ RULES = (
         r"bearer {1,4}(?P<secret>[a-z0-9._~+/-]{11,}[a-z0-9_~+/-]=*)",
         "Authorization: Bearer " + _FILLER,
         True,
-        _looks_random,
+        looks_random,
     ),
     Rule(
         "authorization-header",
@@ -181,7 +199,7 @@ RULES = (
         r"authorization[\"':=\\ ]{1,8}(?:basic|token) (?P<secret>[a-z0-9._~+/-]{8,}=*)",
         "Authorization: Basic " + _FILLER,
         True,
-        _looks_random,
+        looks_random,
     ),
     Rule(
         "url-password",
@@ -189,74 +207,119 @@ RULES = (
         r"://[^\s:/@\"'\[]{0,100}:(?!\d{1,5}/|/)(?P<secret>[^\s\"']{1,200})@(?=[\w\[])",
         f"postgres://app:{_FILLER}@db.example/shop",
         False,
-        _is_literal,
+        is_literal,
     ),
     Rule(
         "secret-option",
         "--",
-        r"--(?:password|token|api-key|secret) (?P<secret>[^\s\"'`\\-][^\s\"'`\\]{6,2000})",
+        r"--(?:[a-z]{2,12}-)?(?:password|token|api-key|secret) "
+        r"(?P<secret>[^\s\"'`\\-][^\s\"'`\\]{6,2000})",
         "deploy --token " + _FILLER,
         False,
-        _looks_random,
+        looks_random,
     ),
     Rule(
         "stated-password",
-        "password is",
-        r"password is:? [\"'`]?(?P<secret>(?=\S{0,60}\d)[^\s\"'`]{5,200}[^\s\"'`.,])",
+        "password",
+        r"password is:? [\"'`]?(?P<secret>[^\s\"'`]{5,200}[^\s\"'`.,])",
         "the password is " + _FILLER,
         True,
-        _is_literal,
+        is_no_word,
     ),
     Rule(
         "url-token",
         "://",
         r"://(?P<secret>[\w-]{20,200})@(?=\w)",
         f"https://{_FILLER}@git.example/app",
-        confirm=_looks_random,
+        confirm=looks_random,
+        is_long=True,
     ),
     Rule(
         "curl-password",
         "curl ",
         r"curl [^\n]{0,300}?(?<= )(?:-u|--user) [\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']{4,200})",
         f"curl -s -u admin:{_FILLER} example.com",
-        confirm=_is_literal,
+        confirm=is_literal,
     ),
     Rule(
         "mysql-password",
         "mysql",
         r"mysql\w{0,8} [^\n]{0,200}?(?<= )-p[\"']?(?P<secret>[^\s\"']{4,200})",
         f"mysql -u root -p{_FILLER}",
-        confirm=_is_literal,
+        confirm=is_literal,
     ),
     Rule(
         "aws-secret",
         "_access_key ",
         r"secret_access_key (?P<secret>[A-Za-z0-9/+]{20,})",
         f"aws configure set aws_secret_access_key {_FILLER}",
+        is_long=True,
     ),
     Rule(
         "xml-password",
-        "<password>",
+        "password",
         r"<password>(?P<secret>[^<\s]{4,200})</",
         f"<password>{_FILLER}</password>",
-        confirm=_is_literal,
+        True,
+        is_literal,
     ),
+    Rule(
+        "quoted-password",
+        "password",
+        r"password(?:(?<= password) (?=')|(?<=_password)[\"'], ?)[\"']"
+        r"(?P<secret>[^\s\"']{4,200})[\"'](?![\w\"'])",
+        f"CREATE USER app PASSWORD '{_FILLER}';",
+        True,
+        looks_random,
+    ),
+    Rule(
+        "quoted-password",
+        "identified ",
+        r"identified (?:with \w{1,40} )?by '(?P<secret>[^\s']{4,200})'",
+        f"CREATE USER app IDENTIFIED BY '{_FILLER}'",
+        True,
+        looks_random,
+    ),
+    Rule(
+        "netrc-password",
+        "password",
+        r"machine \S{1,100}\s{1,9}login \S{1,100}\s{1,9}password (?P<secret>[^\s\"']{4,200})",
+        f"machine example.com login me password {_FILLER}",
+        True,
+        is_literal,
+    ),
+    _option("docker login", r"[^\n;&|]{0,200}? -p", " -u me -p"),
+    _option("sshpass", " -p", " -p"),
+    _option("redis-cli", r"[^\n;&|]{0,200}? -a", " -a"),
     *(
         Rule(
             "secret-assignment",
             name,
             rf"{name}[\"']?(?P<secret>[^\s\"'`]{{5,2000}}[^\s\"'`,;.)])",
             f"APP_{name.lstrip('_')}{_FILLER}",
-            confirm=_is_environment_secret,
+            confirm=is_environment_secret,
         )
         for name in ("PASSWORD=", "_KEY=")
     ),
     _assignment("pass", r"pass(?:word|wd|phrase|(?<=_pass))", "DB_PASSWORD"),
-    _assignment("_pwd", "_pwd", "MYSQL_PWD"),
+    _assignment("pwd", "pwd(?<=[_;]pwd)", "MYSQL_PWD"),
     _assignment("secret", "secret", "client_secret"),
     _assignment("token", "token", "AUTH_TOKEN"),
     _assignment("key", _KEY_NAME, "apiKey"),
+    _named_key("key", rf"(?:{_KEY_NAME}|key(?<=api key)){_LINK}", "my API key is "),
+    _named_key("key", r"key(?<=[?&]key)=", "/v1?key="),
+    _named_key("key", r"api key: ", "API key: "),
+    _named_key("token", f"token{_LINK}", "ENV TOKEN "),
+    _named_key("secret", rf"secret(?:{_LINK}| set \w{{1,80}} (?:--body|-b) )", "the secret is "),
+    _named_key("auth", r"auth(?:orization[\"'\\]{0,2}|\\?\"): ?", "Authorization: "),
+    _named_key("sig=", r"sig(?<=[?&]sig)=", "/file?sig="),
+    _named_key("id=", r"cookie: [^\n]{0,300}?(?:sess(?:ion)?_?|s)id=", "Cookie: sid="),
+    _named_key("session=", r"cookie: [^\n]{0,300}?session=", "Cookie: session="),
 )
+_RUN_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+/-"
+_RUN_MARKS = bytes(byte in _RUN_LETTERS for byte in range(256))
+_RUN = b"\1" * 20
+_BEFORE_A_RUN = 50
 
 
 @cache
@@ -264,16 +327,42 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.ASCII | re.DOTALL)
 
 
+@cache
+def _by_hint(is_long: bool, any_case: bool) -> dict[str, list[int]]:
+    """Positions in `RULES`, in which the earlier of two rules names a secret."""
+    found: dict[str, list[int]] = {}
+    for position, rule in enumerate(RULES):
+        if (rule.is_long, rule.any_case) == (is_long, any_case):
+            found.setdefault(rule.hint, []).append(position)
+    return found
+
+
+def _hinted(text: str, is_long: bool, any_case: bool) -> list[int]:
+    rules = _by_hint(is_long, any_case)
+    return [position for hint in rules if hint in text for position in rules[hint]]
+
+
+def _near_long_runs(text: str) -> str:
+    """Each stretch that could be a token, with what leads up to it. Most text has few or none."""
+    marks = text.encode("ascii", "replace").translate(_RUN_MARKS) + b"\0"
+    pieces, end = [], 0
+    while (start := marks.find(_RUN, end)) >= 0:
+        start, end = max(end, start - _BEFORE_A_RUN), marks.find(0, start)
+        pieces.append(text[start:end])
+    return "".join(pieces)
+
+
 def find_secrets(text: str) -> Iterator[tuple[Span, str]]:
     """Each credential's place and the name of its rule. Places can overlap."""
     # This one letter grows when lowered, which would shift every later offset.
     lowered = text.replace("İ", "I").lower()
-    for name, hint, pattern, _, any_case, confirm in RULES:
-        subject = lowered if any_case else text
-        if hint not in subject:
-            continue
+    hinted = _hinted(text, False, False) + _hinted(lowered, False, True)
+    if near := _near_long_runs(text):
+        hinted += _hinted(near, True, False) + _hinted(near.lower(), True, True)
+    for position in sorted(hinted):
+        name, _, pattern, _, any_case, confirm, _ = RULES[position]
         compiled = _compiled(pattern)
-        for match in compiled.finditer(subject):
+        for match in compiled.finditer(lowered if any_case else text):
             if confirm is None or confirm(text, match):
                 yield match.span(compiled.groupindex.get("secret", 0)), name
 
