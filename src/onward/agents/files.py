@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 128 * MIB
 MAX_WHOLE_BYTES = 512 * MIB
 ALWAYS_UNPACKED_BYTES = 256 * MIB
 MAX_ZSTANDARD_RATIO = 1_000
+ALWAYS_UNPACKED_LINES = 1_000_000
 BUFFER_BYTES = 256 * 1024
 _USUAL_RATIO = 100
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
@@ -61,14 +62,17 @@ def _unpacked(packed: IO[bytes]) -> Any:
 
 def _check_unpacked_size(path: str) -> None:
     with open(path, "rb") as packed:
-        stream = _unpacked(packed)
-        while stream.read(BUFFER_BYTES):
+        stream, lines = _unpacked(packed), 0
+        while data := stream.read(BUFFER_BYTES):
+            lines += data.count(b"\n")
             if stream.tell() > ALWAYS_UNPACKED_BYTES + MAX_ZSTANDARD_RATIO * packed.tell():
-                raise OnwardError(
-                    "too_large",
-                    f"{path} unpacks to over {MAX_ZSTANDARD_RATIO:,} times its size."
-                    " If it is a real log, unpack it first.",
-                )
+                excess = f"over {MAX_ZSTANDARD_RATIO:,} times its size"
+            elif lines > ALWAYS_UNPACKED_LINES + packed.tell():
+                excess = "more lines than it has bytes"
+            else:
+                continue
+            message = f"{path} unpacks to {excess}. If it is a real log, unpack it first."
+            raise OnwardError("too_large", message)
 
 
 def read_whole(path: str) -> bytes:

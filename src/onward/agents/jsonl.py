@@ -99,7 +99,7 @@ def as_object(data: object) -> dict[str, Any]:
     if isinstance(data, str | bytes | msgspec.Raw):
         try:
             data = decode(_ANY, data)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, MemoryError):
             return {}
     return data if isinstance(data, dict) else {}
 

@@ -46,7 +46,7 @@ def survey(path: str) -> Tree:
     last, entries = None, 0
     with opened(path) as file:
         for line in lines_in(file):
-            with suppress(ValueError, RecursionError):
+            with suppress(ValueError, RecursionError, MemoryError):
                 link = decode(LINK, line)
                 if link.id and link.parent_id is not msgspec.UNSET:
                     # A torn line must not cut off all that came before it.
