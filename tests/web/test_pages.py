@@ -109,6 +109,19 @@ def test_a_ref_of_another_project_is_shown_in_that_project(served, user_home):
         assert served.request(moved).status == 200
 
 
+def test_a_message_read_among_all_projects_is_remembered_in_its_own(served, user_home):
+    log = ClaudeLog(make_repo(user_home / "other", "git@example.com:team/other.git"))
+    page = served.request(f"/sessions/{log.turn('Hello', 'Hi').ref}?all=1").text
+    assert "/memory/new?project=example.com%2Fteam%2Fother&" in page
+
+
+def test_where_the_folder_is_gone_the_continue_command_names_the_session(served, user_home):
+    log = ClaudeLog(user_home / "gone").user("Fix it").limit()
+    page = served.request(served.request(f"/sessions/{log.ref}").getheader("location")).text
+    home = served.request(re.search(r'href="(/\?project=[^"]*)', page)[1]).text
+    assert f'"onward continue codex --session {log.ref}"' in home
+
+
 def test_editing_a_stale_memory_does_not_confirm_it(served, onward, repo):
     ref = onward.remember("Read it first", files=["README.md"]).ref
     (repo / "README.md").write_text("Changed")

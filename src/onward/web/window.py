@@ -26,15 +26,15 @@ def show(address: str) -> None:
     webview.settings["ALLOW_DOWNLOADS"] = not uses_qt
     window: Any = webview.create_window("Onward", address, width=1280, height=840, text_select=True)
     if uses_qt:
-        window.events.before_show += lambda: _allow_copying_and_saving(window.native)
+        window.events.before_show += lambda: _complete_qt_window(window.native)
     try:
         webview.start(gui="qt" if uses_qt else None)
     except webview.WebViewException as error:
         raise OnwardError("no_window", f"No window could be opened: {error}") from error
 
 
-def _allow_copying_and_saving(native: Any) -> None:
-    """pywebview's own handlers for both make Qt 5 calls, which fail in Qt 6."""
+def _complete_qt_window(native: Any) -> None:
+    """pywebview has no keys for going back, and its copying and saving fail in Qt 6."""
     dialog = import_module("PySide6.QtWidgets").QFileDialog
 
     def save(download: Any) -> None:
@@ -46,3 +46,6 @@ def _allow_copying_and_saving(native: Any) -> None:
     settings = native.profile.settings()
     settings.setAttribute(settings.WebAttribute.JavascriptCanAccessClipboard, True)
     native.profile.downloadRequested.connect(save)
+    gui = import_module("PySide6.QtGui")
+    gui.QShortcut(gui.QKeySequence("Alt+Left"), native, native.webview.back)
+    gui.QShortcut(gui.QKeySequence("Alt+Right"), native, native.webview.forward)

@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -5,6 +6,7 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from onward.agents.wiring import shell_line
+from onward.recall.brief import Brief
 from onward.web.visit import Visit
 
 _BARS = 30
@@ -38,6 +40,13 @@ def chart(activity: dict[str, dict[str, int]]) -> Chart | None:
     return Chart(bars, "day" if days == 1 else "week", totals, tallest)
 
 
+def _command(root: str, agent: str, brief: Brief) -> str:
+    words = ["onward", "continue", agent]
+    if os.path.isdir(root):
+        return f"{shell_line(['cd', root])} && {shell_line(words)}"
+    return shell_line([*words, "--session", brief.handoff.session] if brief.handoff else words)
+
+
 def show(visit: Visit) -> Response:
     onward = visit.onward
     settings = onward.settings()
@@ -47,12 +56,11 @@ def show(visit: Visit) -> Response:
         (each for each in settings.agents if each.can_continue),
         key=lambda each: (each.name == stopped, not each.installed),
     )
-    move = f"{shell_line(['cd', onward.root])} && " if onward.root else ""
     todos = onward.memories(type="todo", limit=1_000).items
     return visit.page(
         "home",
         brief=brief,
-        commands={each.label: f"{move}onward continue {each.name}" for each in successors},
+        commands={each.label: _command(onward.root, each.name, brief) for each in successors},
         todos=sorted(todos, key=lambda each: (each.status != "in_progress", -each.importance)),
         stale=onward.memories(stale=True, limit=8),
         recent=onward.sessions(limit=5).items,
