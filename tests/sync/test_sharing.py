@@ -3,6 +3,7 @@ import pytest
 from onward import OnwardError
 
 from support.command import ask, run
+from support.logs import ClaudeLog
 from support.looking import found
 from support.repos import commit, git
 
@@ -114,3 +115,10 @@ def test_updating_rewrites_the_file_and_forgetting_deletes_it(put):
 def test_a_global_memory_is_not_shared(onward):
     with pytest.raises(OnwardError, match="global"):
         onward.share(onward.remember("Be brief", is_global=True).ref)
+
+
+def test_its_author_still_sees_where_a_shared_memory_came_from(onward, repo):
+    source = ClaudeLog(repo).user("Keep money in cents").ref + "/1"
+    shared = onward.share(onward.remember("Money is in cents", source=source).ref)
+    assert (shared.source, shared.agent) == (source, "claude")
+    assert "claude" not in (repo / shared.path).read_text()

@@ -37,7 +37,7 @@ def shortened(ref: str, others: Iterable[str | None]) -> str:
     shared = max((_shared_length(ref, each) for each in others if each), default=0)
     length = max(length, shared + 2) if shared >= length else length
     short = ref[:length]
-    return short if short[-1].isalnum() and len(ref) - length > 4 else _to_letter(ref, length)
+    return short if short[-1:].isalnum() and len(ref) - length > 4 else _to_letter(ref, length)
 
 
 def _shared_length(first: str, second: str) -> int:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from onward.base.checkout import read_text
 from onward.base.errors import OnwardError, UsageError
 from onward.base.repository import Repository
-from onward.base.text import clean
+from onward.base.text import clean, plain
 from onward.docs import files, guard, looking, merging
 from onward.docs.clone import Clone
 from onward.docs.dropping import drop, keep_copy
@@ -206,7 +206,7 @@ def _write_markers(clone: Clone, merged: merging.Merge, sides: tuple[str, str]) 
 def commit_named(repository: Repository, typed: str) -> str:
     """A branch in any wording, or whatever else git takes for a commit."""
     status, output, _ = repository.attempt(
-        "rev-parse", "--verify", "--end-of-options", f"{typed}^{{commit}}"
+        "rev-parse", "--verify", "--end-of-options", f"{plain(typed)}^{{commit}}"
     )
     return (
         repository.refs()[branch_named(repository.refs(), typed)]

@@ -89,9 +89,15 @@ class Memories:
             found = list(shared.read_all(root, project)) if root and has_files else []
             warnings += [each for each in found if isinstance(each, str) and each not in warnings]
             self._shared[project] = {
-                each.memory: each for each in found if isinstance(each, Shared)
+                each.memory: self._with_source(each) for each in found if isinstance(each, Shared)
             }
         return self._shared[project]
+
+    def _with_source(self, memory: Shared) -> Shared:
+        """A file names no session, which a teammate could not open. Its author's home knows."""
+        if own := self._stores.memory_stores[0].get(memory.memory):
+            return structs.replace(memory, source=own.source, agent=own.agent, session=own.session)
+        return memory
 
     def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:

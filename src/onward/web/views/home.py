@@ -6,6 +6,8 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from onward.agents.wiring import shell_line
+from onward.api import Onward
+from onward.base.home import LOCAL_HOME, default_home
 from onward.recall.brief import Brief
 from onward.web.visit import Visit
 
@@ -40,8 +42,10 @@ def chart(activity: dict[str, dict[str, int]]) -> Chart | None:
     return Chart(bars, "day" if days == 1 else "week", totals, tallest)
 
 
-def _command(root: str, agent: str, brief: Brief) -> str:
-    words = ["onward", "continue", agent]
+def _command(onward: Onward, agent: str, brief: Brief) -> str:
+    words, root = ["onward", "continue", agent], onward.root
+    if onward.home != default_home() and not onward.home.endswith(LOCAL_HOME):
+        words += ["--home", onward.home]
     if os.path.isdir(root):
         return f"{shell_line(['cd', root])} && {shell_line(words)}"
     return shell_line([*words, "--session", brief.handoff.session] if brief.handoff else words)
@@ -60,7 +64,7 @@ def show(visit: Visit) -> Response:
     return visit.page(
         "home",
         brief=brief,
-        commands={each.label: _command(onward.root, each.name, brief) for each in successors},
+        commands={each.label: _command(onward, each.name, brief) for each in successors},
         todos=sorted(todos, key=lambda each: (each.status != "in_progress", -each.importance)),
         stale=onward.memories(stale=True, limit=8),
         recent=onward.sessions(limit=5).items,
