@@ -7,7 +7,7 @@ import pytest
 from onward.hosts.jsonc import MAX_DEPTH, Document
 
 from support.logs import ClaudeLog, CodexLog
-from support.looking import files_holding, handoff, said
+from support.looking import commands, files_holding, handoff, said
 from support.readers import SECRET
 
 
@@ -22,6 +22,13 @@ def test_a_file_given_as_a_url_is_cleaned_once_it_is_unescaped(onward, repo):
     log = ClaudeLog(repo).user("Go").tool("Write", {"file_path": f"file:///a%00/{escaped}"})
     assert handoff(onward, log).files_edited == ["/a/[redacted:github-token]"]
     assert files_holding(onward.home, SECRET) == []
+
+
+def test_true_is_no_exit_status(onward, repo):
+    log = CodexLog(repo).user("Go").ran("make", True)
+    output = json.dumps({"output": "a", "metadata": {"exit_code": False}})
+    log.call("shell", {"command": "ls"}, output)
+    assert commands(onward, log) == [("make", None), ("ls", None)]
 
 
 def test_one_misshapen_item_of_a_codex_document_costs_only_itself(onward, tmp_path):

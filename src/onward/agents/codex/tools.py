@@ -125,8 +125,8 @@ class Tools:
         output = item.aggregated_output
         if output is None:
             output = as_text(msgspec.json.decode(item.stdout or b"null")) + as_text(item.stderr)
-        ran = isinstance(item.exit_code, int) and item.status != "declined"
-        self._transcript.result(call_id, output, exit=item.exit_code if ran else None)
+        status = None if item.status == "declined" else shell.exit_status(item.exit_code)
+        self._transcript.result(call_id, output, exit=status)
 
     def files_changed(self, item: Item) -> None:
         if self._is_settled(item):
@@ -191,10 +191,10 @@ class Tools:
         results = [found for text in printed if "wall_time_seconds" in (found := as_object(text))]
         if len(results) >= len(commands) > 0:
             for part, result in zip(commands, results[-len(commands) :], strict=True):
-                status = result.get("exit_code")
-                ended = isinstance(status, int)
+                status = shell.exit_status(result.get("exit_code"))
+                ended = status is not None
                 output = as_text(result.get("output"))
-                self._transcript.result(part, output, exit=status if ended else None, final=ended)
+                self._transcript.result(part, output, exit=status, final=ended)
                 if ended:
                     self._state.scripted.pop(part, None)
             return
@@ -217,7 +217,7 @@ def _split_output(output: str) -> tuple[str, int | None, str | None]:
     """A tool's own words, its exit status, and its process id if it is still running."""
     if output.startswith("{") and "metadata" in (wrapped := as_object(output)):
         status = as_object(wrapped["metadata"]).get("exit_code")
-        return as_text(wrapped.get("output")), status if isinstance(status, int) else None, None
+        return as_text(wrapped.get("output")), shell.exit_status(status), None
     header, found, text = output.partition("\nOutput:")
     stated, running = _STATUS.search(header), _RUNNING.search(header)
     if not (stated or running):
