@@ -161,3 +161,10 @@ def test_every_public_history_with_a_prompt_gives_a_session(onward):
         report = onward.ingest(log)
         has_prompt = any(not line.startswith("#### /") for line in inputs)
         assert (report.sessions, report.skipped, report.warnings) == (has_prompt, 0, []), log
+
+
+def test_a_first_input_that_is_half_written_waits(onward, repo):
+    append(repo / HISTORY, start(), "\n#### Fix th")
+    assert refs(onward) == []
+    append(repo / HISTORY, "e cart  \n")
+    assert (len(refs(onward)), texts(onward)) == (1, ["Fix the cart"])

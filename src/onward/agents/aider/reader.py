@@ -28,6 +28,7 @@ class _Run(msgspec.Struct):
     size: int = 0
     skipped: int = 0
     is_last: bool = False
+    ends_in_mid_line: bool = False
 
 
 def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batch]:
@@ -60,7 +61,8 @@ def _runs(path: str) -> Iterator[_Run]:
     """A session is held whole, so it has the limit that a line has in other logs."""
     run = _Run("")
     with opened(path) as file:
-        for lines in map(bytes.splitlines, lines_in(file)):
+        for whole in lines_in(file):
+            lines, run.ends_in_mid_line = whole.splitlines(), whole[-1:] not in b"\r\n"
             run.skipped += not lines
             for data in lines:
                 line = data.decode(errors="replace").removeprefix("\ufeff")
@@ -81,7 +83,7 @@ def _runs(path: str) -> Iterator[_Run]:
 def _native_id(run: _Run, latest: dict[str, str]) -> str | None:
     """From the lines up to the first input, which neither an append nor a move changes."""
     first = next((n for n, line in enumerate(run.lines) if line.startswith("#### ")), None)
-    if first is None:
+    if first is None or (run.ends_in_mid_line and first == len(run.lines) - 1):
         return None
     opening = " ".join("\n".join([run.started, *run.lines[: first + 1]]).split())
     start = re.sub("[-:]", "", run.started).replace(" ", "-") or "undated"
