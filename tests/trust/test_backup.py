@@ -10,6 +10,7 @@ from onward import Onward
 
 from support.command import ask, failure, run
 from support.contents import assert_intact, contents
+from support.looking import files_holding
 from support.server import server
 
 REPLACER = """
@@ -88,3 +89,23 @@ def test_a_bad_backup_changes_nothing(lived_in, tmp_path, spoil, code):
 def test_a_backup_never_replaces_a_file_unasked_or_goes_into_the_home(lived_in, repo, home):
     assert failure("backup", "README.md", status=2)["code"] == "confirmation_required"
     assert failure("backup", home)["code"] == "inside_home"
+
+
+def test_forgetting_spares_the_rest_of_what_a_restore_put_aside(onward, home, tmp_path):
+    typo = onward.remember("An aardvark typo").ref
+    backup = onward.backup(tmp_path).path
+    onward.remember("Saved nowhere else")
+    kept = onward.restore(backup, overwrite=True).replaced
+    onward.forget(typo)
+    assert files_holding(home, "aardvark") == []
+    assert [each["content"] for each in ask("list", "--home", kept)["items"]] == [
+        "Saved nowhere else"
+    ]
+
+
+def test_a_backup_names_the_homes_that_it_leaves_out(repo, home, user_home):
+    run("remember", "Money is in cents")
+    run("init", "--local")
+    assert f"{home} is another home" in run("backup", f"{user_home}/new/").stderr
+    assert len(list(user_home.glob("new/onward-*.zip"))) == 1
+    assert f"{repo}/.onward/local is another" in run("backup", cwd=user_home).stderr

@@ -29,6 +29,10 @@ main()
 """
 
 
+def without_rules():
+    return mock.patch.object(redaction, "_by_hint", return_value={})
+
+
 def test_no_command_opens_a_connection(lived_in, user_home, tmp_path, monkeypatch):
     """With strace, that covers libraries' native code and git too."""
     memory, session = ask("list")["items"][0]["ref"], ask("sessions")["items"][0]["ref"]
@@ -90,7 +94,7 @@ def test_forgetting_a_memory_names_the_sessions_that_said_the_same(repo):
 @pytest.fixture
 def stored_under_older_rules(repo, tmp_path):
     log = ClaudeLog(repo).turn(f"Deploy with {TOKEN} please", "Done.").run("env", f"A {TOKEN}")
-    with mock.patch.object(redaction, "RULES", ()), Onward() as onward:
+    with without_rules(), Onward() as onward:
         ref = onward.remember(f"The key is {TOKEN}").ref
         onward.update(ref, content="The key is in the vault")
         onward.docs.new()
@@ -122,7 +126,7 @@ def test_doctor_masks_stored_secrets_and_keeps_the_rest(stored_under_older_rules
 def test_masking_a_session_takes_the_secret_off_the_remote(repo, tmp_path):
     ClaudeLog(repo).turn("Deploy", f"I used {TOKEN} for it")
     remote = bare_repository(tmp_path / "remote.git")
-    with mock.patch.object(redaction, "RULES", ()), Onward() as onward:
+    with without_rules(), Onward() as onward:
         onward.remember(f"The key is {TOKEN}")
         onward.init_sync(remote, history=True)
         onward.sync()
@@ -131,3 +135,18 @@ def test_masking_a_session_takes_the_secret_off_the_remote(repo, tmp_path):
     run("sync")
     assert TOKEN not in remote_text(remote)
     assert "The key is" in remote_text(remote)
+
+
+def test_the_text_that_an_agent_saves_by_shell_is_not_kept_in_its_session(repo, home):
+    ClaudeLog(repo).user("Note it").run("cd . && onward remember 'The aardvark rule' -t decision")
+    run("forget", ask("remember", "The aardvark rule")["ref"], "--yes")
+    run("ingest")
+    assert files_holding(home, "onward remember") != []
+    assert files_holding(home, "aardvark") == []
+
+
+def test_masking_reaches_what_a_restore_put_aside(stored_under_older_rules, home, tmp_path):
+    stored_under_older_rules[0].path.unlink()
+    run("restore", ask("backup", tmp_path)["path"], "--yes")
+    run("doctor", "--secrets", "--fix")
+    assert files_holding(home, TOKEN[4:]) == []

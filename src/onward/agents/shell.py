@@ -8,6 +8,7 @@ _ONWARD = re.compile(
     r"(?:^|[;&|(\n] *|\b(?:uvx|run|-m) +)[\"']?(?:[\w.~:/\\-]{0,300}[/\\])?onward(?:\.exe)?[\"']?"
     r" +[a-z-]"
 )
+_SAVES_TEXT = r"onward(?:\.exe)?[\"']? (remember|handoff|update|todo add|memory save) +\S"
 _READ = re.compile(
     r"(?:^|[;&\n] *)(?:cat|nl|head|tail|sed -n +\S{1,40})(?: +-\w{1,9}(?: +\d{1,9})?){0,4}"
     r"((?: +[\w./~@+-]{1,300}){1,20})(?= *(?:$|[;&|\n]))"
@@ -47,6 +48,12 @@ def runs_only_onward(command: str) -> bool:
     unquoted = re.sub(f"(?<= )(?:{_QUOTED})", "", command.partition("<<")[0])
     steps = (step.strip() for step in re.split(r"&&|\|\||[;\n]", unquoted))
     return all(not step or step.startswith(("cd ", "echo ")) or runs_onward(step) for step in steps)
+
+
+def without_saved_text(own_command: str) -> str:
+    """A copy of a memory's text would outlive its being forgotten."""
+    saving = re.search(_SAVES_TEXT, own_command)
+    return f"onward {saving[1]} …" if saving else own_command
 
 
 def files_written(command: str) -> list[str]:

@@ -215,7 +215,9 @@ class Transcript:
         return f"{_OWN_OUTPUT}\n{rest}".strip()
 
     def command(self, call_id: str, command: str, cwd: str | None = None) -> None:
-        number = self._call(call_id, "command", "shell", command, shell.runs_only_onward(command))
+        if is_own := shell.runs_only_onward(command):
+            command = shell.without_saved_text(command)
+        number = self._call(call_id, "command", "shell", command, is_own)
         self.touch(number, "read", shell.files_read(command), cwd)
         self.touch(number, "edit", shell.files_written(command), cwd)
 

@@ -9,9 +9,9 @@ from msgspec import Struct
 from onward.agents.registry import agent_name
 from onward.api.base import Home
 from onward.base import paths
-from onward.base.checkout import find_checkout
+from onward.base.checkout import find_checkout, real
 from onward.base.errors import OnwardError, UsageError
-from onward.base.home import AnyPath, absolute, receipts_of_lost_home
+from onward.base.home import AnyPath, absolute, default_home, local_homes, receipts_of_lost_home
 from onward.base.paging import Page, Pager
 from onward.base.projects import DECLARED
 from onward.history import sources
@@ -79,7 +79,17 @@ class DataMethods(Home):
         from onward.transfer.backup import back_up
 
         stores = self._current()
-        return back_up(stores.home, absolute(path, stores.cwd), overwrite)
+        target = absolute(path, stores.cwd)
+        if os.fspath(path).endswith(("/", os.sep)):
+            os.makedirs(target, exist_ok=True)
+        done = back_up(stores.home, target, overwrite)
+        if stores.shared_home == default_home():
+            stores.warnings += [
+                f"{home} is another home, and not in this backup. --home chooses it."
+                for home in (default_home(), *local_homes())
+                if real(home) != real(stores.home)
+            ]
+        return done
 
     def restore(self, path: AnyPath, *, overwrite: bool = False) -> "Restored":
         """Make the home what a backup holds, or a folder's latest. What it held is kept aside."""

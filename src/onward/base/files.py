@@ -43,10 +43,10 @@ def remove_folder(path: str | os.PathLike[str]) -> None:
     """With all that is in it, if it is there."""
     import shutil
 
-    if os.name == "nt":
-        # Git's objects are read-only, and Windows deletes no such file.
-        for folder, _, names in os.walk(path):
-            for name in names:
-                os.chmod(os.path.join(folder, name), 0o600)
     with suppress(FileNotFoundError):
+        for folder, _, names in () if os.path.islink(path) else os.walk(path):
+            os.chmod(folder, 0o700)
+            # Git's objects are read-only, and Windows deletes no such file.
+            for name in names if os.name == "nt" else ():
+                os.chmod(os.path.join(folder, name), 0o600)
         shutil.rmtree(path)

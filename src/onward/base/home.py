@@ -75,6 +75,18 @@ def receipts_of_lost_home(folder: str) -> list[str]:
     return [each for each in receipts if read_text(each).partition("\n")[0] == place]
 
 
+def local_homes() -> list[str]:
+    """Those that are still where they were made."""
+    from ast import literal_eval
+    from pathlib import Path
+
+    found = set()
+    for receipt in Path(default_home(), "local-homes").glob("*"):
+        with suppress(SyntaxError, ValueError):
+            found.add(str(literal_eval(read_text(str(receipt)).partition("\n")[0])))
+    return sorted(filter(os.path.isdir, found))
+
+
 def claim_local_home(local_home: str) -> None:
     make_private_folder(local_home)
     make_private_folder(default_home())

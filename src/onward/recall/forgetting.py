@@ -1,14 +1,12 @@
 """Erasing memories and sessions from every file that holds something of them."""
 
-import os
 from contextlib import closing
-from pathlib import Path
 
-from onward.base.files import remove_folder
-from onward.base.home import AUTOMATIC_BACKUPS, STAGING, default_home
+from onward.base.home import default_home
 from onward.history import forgetting
 from onward.memory.revision import Revision
 from onward.memory.vocabulary import STATUSES
+from onward.recall.copies import in_kept_copies, note_erased
 from onward.stores import Stores
 
 # A shorter text turns up in history by chance.
@@ -25,9 +23,11 @@ def forget_memories(stores: Stores, refs: list[str]) -> None:
                 store.forget(ref)
             scrubbed.append(store.db.scrub())
     note_erased(stores, *scrubbed, stores.erase_vectors([], refs))
+    in_kept_copies(stores, lambda kept: forget_memories(kept, refs))
     if stores.is_local:
         with closing(Stores(default_home(), stores.cwd)) as default:
-            note_erased(default, default.erase_vectors([], refs))
+            forget_memories(default, refs)
+            stores.warnings += [each for each in default.warnings if each not in stores.warnings]
 
 
 def forget_sessions(stores: Stores, refs: list[str], block: bool = True) -> list[str]:
@@ -36,8 +36,10 @@ def forget_sessions(stores: Stores, refs: list[str], block: bool = True) -> list
     if stores.feedback.erase(erased):
         note_erased(stores, stores.feedback.db.scrub())
     note_erased(stores, forgetting.scrub(stores.history), stores.erase_vectors(erased, []))
+    in_kept_copies(stores, lambda kept: forget_sessions(kept, refs, block))
     if stores.is_local:
         with closing(Stores(default_home(), stores.cwd)) as default:
+            in_kept_copies(default, lambda kept: forget_sessions(kept, refs, block))
             if forgetting.forget(default.history, refs, block=block):
                 note_erased(
                     default, forgetting.scrub(default.history), default.erase_vectors(erased, [])
@@ -61,16 +63,3 @@ def warn_of_copies(stores: Stores, memory: Revision) -> None:
     if is_telling and (held := forgetting.sessions_holding(stores.history, memory.content)):
         names = ", ".join(map(stores.sessions.short, held[:10]))
         stores.warnings.append(f"The same text was also said in {names}. Forget that too?")
-
-
-def note_erased(stores: Stores, *scrubbed: bool) -> None:
-    """Remove the home's older copies of itself, and say what could not be cleared."""
-    news = [] if all(scrubbed) else ["The text leaves the write-ahead log when readers finish."]
-    if os.path.isdir(folder := os.path.join(stores.home, AUTOMATIC_BACKUPS)):
-        remove_folder(folder)
-        news.append(f"{folder} may have held the text too, and was deleted.")
-    for staged in Path(stores.home).glob(f"{STAGING}*"):
-        remove_folder(staged)
-    if aside := [name for name in os.listdir(stores.home) if name.endswith(".damaged")]:
-        news.append(f"{aside[0]} in {stores.home} may still hold the text.")
-    stores.warnings += [each for each in news if each not in stores.warnings]

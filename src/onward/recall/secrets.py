@@ -11,8 +11,8 @@ from onward.docs import masking as docs_masking
 from onward.docs.sets import all_sets
 from onward.history import forgetting, masking
 from onward.memory.revision import admitted
+from onward.recall.copies import in_kept_copies, note_erased
 from onward.recall.documents import Documents
-from onward.recall.forgetting import note_erased
 from onward.stores import Stores
 
 
@@ -90,6 +90,8 @@ def _in_docs(stores: Stores, fix: bool) -> dict[str, set[str]]:
 
 
 def audit(stores: Stores, fix: bool) -> list[Secret]:
+    if fix:
+        in_kept_copies(stores, lambda kept: audit(kept, fix))
     return [
         Secret(clean(ref), sorted(rules), fix)
         for look in (_in_memory, _in_docs, _in_history)

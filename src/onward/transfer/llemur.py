@@ -7,6 +7,7 @@ from pathlib import Path
 
 from onward.base.checkout import find_checkout
 from onward.base.errors import OnwardError
+from onward.base.files import remove_folder
 from onward.base.projects import Place
 from onward.base.repository import Repository
 from onward.base.text import decoded
@@ -41,7 +42,7 @@ def take_in(stores: Stores, config: Path, report: Imported, place: Place | None)
                 made.append(docs)
     except BaseException:
         for docs in made:
-            shutil.rmtree(docs.folder)
+            remove_folder(docs.folder)
         raise
     report.docs, report.changed, report.projects = len(made), bool(made), [place.project]
     return report
