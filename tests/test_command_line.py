@@ -124,3 +124,8 @@ def test_ingest_shows_progress_on_a_terminal_only(repo):
     os.close(ours)
     os.close(theirs)
     assert run("ingest", "--rebuild").stderr == ""
+
+
+def test_a_format_given_as_the_briefs_file_is_refused(repo):
+    assert "--json" in run("context", "-o", "json", status=2).stderr
+    assert not (repo / "json").exists()

@@ -155,3 +155,9 @@ def test_real_payloads_brief_at_the_start_and_nowhere_else(cut_off, repo, user_h
                     briefed.add(file.stem.split("-")[1].lower())
     assert briefed == {"sessionstart", "beforeagent"}
     assert HookState(str(user_home / ".onward")).failures() == []
+
+
+def test_a_payload_that_names_no_event_takes_a_snapshot(cut_off, repo):
+    payload = {"session_id": "abc", "cwd": str(repo), "agent": "claude"}
+    run("hook", "claude", "--wait", input=json.dumps(payload))
+    assert len(ask("snapshot", "list")["items"]) == 1

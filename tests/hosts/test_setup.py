@@ -158,7 +158,8 @@ def test_doctor_shakes_hands_and_names_the_command_that_mends(hosts, repo):
     assert checks["Codex"]["fix"] == "onward setup --agent codex"
     assert "JSON object" in checks["Hooks"]["detail"]
     (hosts / ".onward/memory.db").write_bytes(b"not a database" * 100)
-    assert "memory.db is damaged" in run("doctor", status=1).stdout
+    checks = {each["name"]: each for each in ask("doctor", status=1)["checks"]}
+    assert checks["memory.db"]["detail"].startswith("Damaged, and left as it is")
 
 
 @pytest.mark.parametrize(("agent", "file"), [("cursor", "mcp.json"), ("codex", "config.toml")])

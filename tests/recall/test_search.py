@@ -128,3 +128,12 @@ def test_a_cursor_is_refused_for_another_query_or_once_outrun(corpus, repo):
     ClaudeLog(repo).assistant("foo foo")
     with pytest.raises(OnwardError, match="results changed"):
         corpus.search("foo", cursor=cursor)
+
+
+def test_a_search_can_keep_to_one_session_and_what_it_saved(onward, repo, tmp_path):
+    ClaudeLog(repo).user("A heron here")
+    other = ClaudeLog(tmp_path).user("A heron there")
+    onward.ingest()
+    onward.remember("A heron by anyone")
+    onward.remember("A heron by it", session=other.ref)
+    assert found(onward, "heron", session=other.ref[:13]) == ["A heron by it", "A heron there"]

@@ -21,6 +21,7 @@ from onward.web.app import _ROUTES
 PINNED = Path(__file__).parents[1] / "trust/surface.txt"
 DOCS = Path(__file__).parents[2] / "docs"
 EVERYWHERE = ("--home", "--project")
+ALIASES = ("summary", "brief", "resume", "mcp")
 NOTICE = "`make reference` writes this page from the code."
 
 
@@ -73,9 +74,7 @@ def surface():
         for each in command.params:
             if isinstance(each, click.Option):
                 found |= {f"command {path} {flag}" for flag in each.opts}
-    found |= {
-        f"command onward {name}" for name in ("summary", "mcp") if root.get_command(None, name)
-    }
+    found |= {f"command onward {name}" for name in ALIASES if root.get_command(None, name)}
     for tool in TOOLS:
         schema = tool.schema()
         found.add(f"mcp {tool.name}({', '.join(schema.get('required', ()))})")
@@ -106,7 +105,7 @@ def command_reference():
     lines = [
         "# Commands",
         "",
-        f"{NOTICE} `summary` is another name for `context`, and `mcp` for `serve`.",
+        f"{NOTICE} `summary`, `brief` and `resume` stand for `context`, and `mcp` for `serve`.",
         "Commands that open the home also take `--home DIR` and `--project NAME|DIR`.",
     ]
     for path, command in commands():

@@ -122,3 +122,53 @@ def test_its_author_still_sees_where_a_shared_memory_came_from(onward, repo):
     shared = onward.share(onward.remember("Money is in cents", source=source).ref)
     assert (shared.source, shared.agent) == (source, "claude")
     assert "claude" not in (repo / shared.path).read_text()
+
+
+def test_a_file_that_the_team_deletes_retires_its_authors_copy(onward, repo):
+    ref = onward.remember("Use Redis for carts", type="decision").ref
+    git(repo, "switch", "-c", "redis")
+    path = onward.share(ref).path
+    commit(repo, {})
+    git(repo, "rm", path)
+    commit(repo, {})
+    assert "Redis" not in onward.context().text
+    assert onward.memory(ref).status == onward.memories(status="archived").items[0].status
+
+    git(repo, "switch", "main")
+    assert onward.memory(ref).status == "active"
+    git(repo, "switch", "redis")
+    onward.update(ref, status="active")
+    assert "Redis" in onward.context().text
+
+
+def test_a_file_that_was_never_committed_takes_nothing_with_it(onward, repo):
+    memory = onward.share(onward.remember("Use Redis for carts").ref)
+    (repo / memory.path).unlink()
+    assert [each.ref for each in onward.memories().items] == [memory.ref]
+
+
+def test_a_copied_file_is_read_with_a_warning_about_its_id(put):
+    put("a.md", "---\nid: one\n---\nFirst")
+    put("b.md", "---\nid: one\n---\nSecond")
+    done = run("list")
+    assert "a.md and .onward/memory/b.md have the same `id`" in done.stderr
+    assert len(done.stdout.splitlines()) == 2
+
+
+def test_a_title_alone_is_a_memory(onward, put):
+    put("short.md", "---\ntitle: No ORM\n---\n")
+    assert [each.content for each in onward.memories().items] == ["No ORM"]
+
+
+def test_what_supersedes_a_shared_memory_comes_with_a_reminder_to_share_it(onward):
+    old = onward.share(onward.remember("Refunds take a week").ref).ref
+    assert "onward share m-" in run("remember", "Refunds take a day", "--supersedes", old).stderr
+
+
+def test_sharing_all_leaves_out_todos_and_what_is_retired_or_global(onward):
+    onward.remember("No ORM", type="decision")
+    onward.remember("Buy milk", type="todo")
+    onward.remember("Be brief", is_global=True)
+    onward.archive(onward.remember("Old news").ref)
+    assert [each["path"] for each in ask("share", "--all")["items"]] == [".onward/memory/no-orm.md"]
+    assert ask("share", "--all")["items"] == []

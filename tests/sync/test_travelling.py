@@ -13,7 +13,13 @@ from support.repos import commit, git, make_repo
 def test_init_says_what_will_leave_before_it_asks(repo, remote, user_home):
     run("remember", "Use Postgres")
     refused = run("sync", "init", remote, status=2)
-    for words in ("must be private", "1 memory of example.com/team/app", "Sessions stay", "--yes"):
+    for words in (
+        "must be private",
+        "1 memory.",
+        "Projects: example.com/team/app",
+        "Sessions stay",
+        "--yes",
+    ):
         assert words in refused.stderr
     assert ask("sync", "status")["remote"] is None
     run("sync", "init", remote, "--yes")
@@ -204,6 +210,35 @@ def test_docs_with_a_credential_committed_by_hand_are_held_back(laptop, remote):
     commit(checkout, {"keys.md": token})
     assert "keys.md holds a credential" in laptop.sync().warnings[0]
     assert token not in remote_text(remote)
+
+    (checkout / "keys.md").write_text("In the vault")
+    git(checkout, "reset", "--soft", "HEAD~")
+    laptop.do(lambda it: it.docs.save("Say where the key is"))
+    assert laptop.sync().warnings == []
+    assert "In the vault" in remote_text(remote)
+
+
+def test_a_project_with_no_remote_arrives_with_the_way_to_file_it(laptop, server, sync):
+    notes = make_repo(laptop.user_home / "notes")
+    laptop.do(lambda it: it.remember("Short lines"), cwd=notes)
+    laptop.sync()
+    notes.rename(notes.with_name("only-on-the-laptop"))
+    assert "onward project merge" in server.sync().warnings[0]
+    server.merge_projects(str(notes), str(server.repo))
+    assert server.contents() == ["Short lines"]
+
+
+def test_a_backup_hands_off_on_a_machine_with_other_paths(laptop, server, tmp_path):
+    laptop.log().user("Fix the refunds").limit()
+    backup = laptop.backup(tmp_path).path
+    laptop.user_home.rename(tmp_path / "stolen")
+    server.restore(backup, overwrite=True)
+    assert "Fix the refunds" in server.context().text
+
+
+def test_init_says_when_it_would_send_more_projects_than_before(laptop, remote):
+    laptop.init_sync(remote, only=["example.com/team/app"])
+    assert "more than now" in laptop.run("sync", "init", remote, "--yes").stdout
 
 
 def test_the_remote_says_its_format_and_each_machine_writes_only_its_own_files(

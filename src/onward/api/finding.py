@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from onward.api.base import Home
 from onward.base.config import DEFAULT_BUDGET
 from onward.base.home import AnyPath
@@ -49,6 +51,7 @@ class FindingMethods(Home):
         status: str | None = None,
         tags: str | Iterable[str] = (),
         importance: int | None = None,
+        session: str | None = None,
         agent: str | None = None,
         source: str | None = None,
         since: When | None = None,
@@ -62,10 +65,14 @@ class FindingMethods(Home):
         Meaning counts too where there is a model, unless `keyword` is set.
         `risk_aware` moves down the hits that `feedback` was told had misled.
         `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
+        `session` keeps to one session of any project, its subagents and the memories it saved.
         """
         stores = self._current()
         scope = stores.scope(all_projects, agent, source, since, until)
-        wanted = Selection(type, status, tidy_tags(tags), importance, agent)
+        if session:
+            session = stores.sessions.resolve(session).session.ref
+            scope = structs.replace(scope, projects=None, session=session)
+        wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
         question = ("search", query, exact, kind, wanted, scope.projects, source, since, until)
         method = Method(keyword, fusion, threshold, risk_aware)
         pager = Pager((question, method), limit, cursor)

@@ -112,6 +112,10 @@ class MemoryMethods(Home):
         """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
         return sharing.share(self._stores, ref)
 
+    def share_all(self) -> Page[Memory]:
+        """Share the project's memories that are not retired, except todos and handoffs."""
+        return Page(sharing.share_all(self._stores), None)
+
     def start_todo(self, ref: str) -> Memory:
         return Remembering(self._stores).set_todo(ref, "in_progress")
 

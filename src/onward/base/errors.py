@@ -35,7 +35,7 @@ def explained(error: BaseException) -> OnwardError:
             return OnwardError("disk_full", "The disk is full. Free some space and try again.")
         case apsw.ReadOnlyError() | apsw.CantOpenError():
             return OnwardError(
-                "read_only", "Onward's home is read-only here, so nothing was saved."
+                "read_only", "Onward's home is read-only here, so nothing was changed."
             )
         case apsw.CorruptError() | apsw.NotADBError():
             message = f"A database in Onward's home is damaged ({error}). See `onward doctor`."

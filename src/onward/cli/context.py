@@ -28,6 +28,10 @@ from onward.recall.brief import Brief
 @reporting
 def context(session: str | None, budget: int, full: bool, file: Path | None) -> None:
     """Print the brief that the next agent needs to carry on."""
+    if str(file) in ("json", "text"):
+        raise click.UsageError(
+            f"--output names a file, such as brief.{file}. For JSON, use --json."
+        )
     brief = open_onward().context(session, budget=budget, full=full)
     file = None if file == Path("-") else file
     if file:

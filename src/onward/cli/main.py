@@ -61,7 +61,7 @@ _GROUPS = {
     "Serve": {"serve": "serving", "ui": "ui", "daemon": "serving", "hook": "serving"},
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
-_ALIASES = {"summary": "context", "mcp": "serve"}
+_ALIASES = {"summary": "context", "brief": "context", "resume": "context", "mcp": "serve"}
 
 
 class _Root(click.Group):

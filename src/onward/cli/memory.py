@@ -116,8 +116,9 @@ def report_memories(everything: bool, **filters: Any) -> None:
     def as_text(page: Page[Memory]) -> None:
         output.table(memory_row(onward, each) for each in page.items)
         if not page.items:
+            saving = "todo add" if filters["type"] == "todo" else "remember"
             output.note(
-                "None found. `--all` includes retired ones, and `onward remember TEXT` saves one."
+                f"None found. `--all` includes retired ones, and `onward {saving} TEXT` saves one."
             )
 
     output.report(onward.memories(**filters), as_text)
@@ -192,14 +193,25 @@ def archive(ref: str) -> None:
 
 
 @click.command()
-@click.argument("ref")
+@click.argument("ref", required=False)
+@click.option("--all", "everything", is_flag=True, help="All but todos, handoffs and retired ones.")
 @yes_option
 @reporting
-def share(ref: str) -> None:
+def share(ref: str | None, everything: bool) -> None:
     """Write a memory into the project, for the team to review and use."""
-    output.report(
-        open_onward().share(ref), lambda memory: output.line(f"Commit {memory.path} to share it.")
-    )
+
+    def as_text(*memories: Memory) -> None:
+        for memory in memories:
+            output.line(f"Commit {memory.path} to share it.")
+        if not memories:
+            output.note("There is nothing left to share.")
+
+    if bool(ref) == everything:
+        raise click.UsageError("Give a memory's ref, or --all.")
+    if ref:
+        output.report(open_onward().share(ref), as_text)
+    else:
+        output.report(open_onward().share_all(), lambda page: as_text(*page.items))
 
 
 @click.group()

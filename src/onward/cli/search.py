@@ -28,6 +28,7 @@ from onward.recall.search import KINDS
 @click.option("--all", "everything", is_flag=True, help="Retired memories too.")
 @tag_option
 @click.option("--importance", type=int, metavar="1-5", help="Only memories of at least this.")
+@click.option("--session", metavar="REF", help="Only in this session and its subagents.")
 @history_filters
 @paging(20)
 @reporting
@@ -43,7 +44,8 @@ def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
         output.note(f"Searching for {odd[0]} too, as it is not an option of this command.")
     options["status"] = options["status"] or ("all" if everything else None)
     page = onward.search(" ".join(query), **options)
-    output.report(page, lambda page: print_hits(onward, page, options["all_projects"]))
+    is_wide = options["all_projects"] or bool(options["session"])
+    output.report(page, lambda page: print_hits(onward, page, is_wide))
     if page.notice:
         output.note(page.notice)
 

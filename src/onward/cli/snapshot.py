@@ -38,7 +38,7 @@ def todo_row(onward: Onward, todo: TodoChange) -> list[object]:
     if todo.change == "added" and todo.status not in (None, "pending"):
         what = f"added, {todo.status}"
     ref = "" if todo.change == "removed" else onward.short_ref(todo.ref)
-    return [output.ref(ref), what.replace("_", " "), todo.title or ""]
+    return [output.ref(ref), what.replace("_", " "), todo.title or "(its text is gone)"]
 
 
 def print_snapshot(onward: Onward, snapshot: Snapshot) -> None:

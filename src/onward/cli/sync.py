@@ -42,7 +42,7 @@ def sync() -> None:
         output.report(open_onward().sync(may_ask=_has_terminal()), as_text)
 
 
-def _what_leaves(plan: "SyncStatus") -> str:
+def _what_leaves(plan: "SyncStatus", only_before: list[str]) -> str:
     kinds = "memories, snapshots (branches, commits and names of changed files) and docs"
     sessions = (
         "Sessions leave too: prompts, replies, commands and their output, with known kinds of"
@@ -51,12 +51,14 @@ def _what_leaves(plan: "SyncStatus") -> str:
         else "Sessions stay here. --history sends them too."
     )
     whose = ", ".join(plan.only) or "every project that is not excluded, and global memories"
-    now = f" of {', '.join(plan.projects[:20])}" if plan.projects else ""
+    if only_before and not plan.only:
+        whose += f".\n  That is more than now, when --only limits it to {', '.join(only_before)}"
+    now = f"\n  Projects: {', '.join(plan.projects[:20])}" if plan.projects else ""
     more = f" and {len(plan.projects) - 20} more" if plan.projects[20:] else ""
     return (
         f"These will leave this machine ({plan.machine}) for {plan.remote}:\n"
         f"  The {kinds} of {whose}.\n  {sessions}\n"
-        f"  As things stand: {_in_words(plan.pending)}{now}{more}.\n"
+        f"  As things stand: {_in_words(plan.pending)}.{now}{more}\n"
         "The remote must be private: nothing is encrypted, and git's history keeps all it is sent."
     )
 
@@ -75,7 +77,8 @@ def init(**choices: Any) -> None:
     Run it again to change either.
     """
     onward = open_onward()
-    notice = output.styled(_what_leaves(onward.init_sync(**choices, dry_run=True)))
+    plan = onward.init_sync(**choices, dry_run=True)
+    notice = output.styled(_what_leaves(plan, onward.sync_status().only))
     if not setting("json"):
         click.echo(notice, err=not setting("yes"))
     confirm(f"{notice} Go ahead?" if setting("json") else "Go ahead?")
@@ -92,7 +95,7 @@ def _print_status(found: "SyncStatus") -> None:
         This_machine=found.machine,
         Others=", ".join(found.machines),
         Sends=f"memories, snapshots, docs{', sessions' * found.history}",
-        Only=", ".join(found.only),
+        Projects=", ".join(found.only) or "all that are not excluded",
         Automatic="by the daemon" if found.auto else "no",
         Last_sync=times.ago(found.synced_at) if found.synced_at else "never",
         Last_failure=found.error,

@@ -90,7 +90,7 @@ def backup(path: str) -> None:
     """
 
     def as_text(done: "Backup") -> None:
-        output.line(f"Wrote {_amounts(done)} to {done.path} ({done.size / 1e6:,.1f} MB).")
+        output.line(f"Wrote {done.path} ({done.size / 1e6:,.1f} MB), which holds {_amounts(done)}.")
 
     work = partial(open_onward().backup, path)
     output.report(replacing_if_confirmed(work, "Replace it?"), as_text)

@@ -81,6 +81,7 @@ class Filter(Struct, frozen=True):
     source: str | None = None
     since: int | None = None
     until: int | None = None
+    session: str | None = None
 
     def covers(self, moment: int) -> bool:
         return (self.since or 0) <= moment and (self.until is None or moment <= self.until)
@@ -96,6 +97,8 @@ class Filter(Struct, frozen=True):
             conditions.append(
                 (f"source IN (SELECT id FROM sources WHERE {within})", [self.source] * 4)
             )
+        if self.session:
+            conditions.append(("? IN (ref, parent)", [self.session]))
         if self.since is not None:
             conditions.append(("updated_at >= ?", [self.since]))
         if self.until is not None:

@@ -42,9 +42,8 @@ class Event:
         self.is_resumed = text("source") == "resume"
         self.kind = _EVENTS.get(self.name.lower())
         if not self.name:
-            self.kind = next(
-                (kind for key, kind in _TELLING_FIELDS.items() if key in payload), None
-            )
+            told = (kind for key, kind in _TELLING_FIELDS.items() if key in payload)
+            self.kind = next(told, TURN_END if "session_id" in payload else None)
         if self.kind == START and text("source") == "compact":
             self.kind = COMPACTED
         is_routine = agent == "gemini" and self.kind == COMPACTION and text("trigger") == "auto"

@@ -53,6 +53,7 @@ class Search(Tool, kw_only=True):
     kind: Annotated[str, one_of(KINDS)] = ""
     type: Annotated[str, about("Only memories of this type")] = ""
     agent: str = ""
+    session: str = ""
     since: Time = ""
     until: str = ""
     exact: Annotated[bool, about("Match a substring")] = False
@@ -64,7 +65,7 @@ class Search(Tool, kw_only=True):
 
     def run(self, call: Call) -> str:
         everywhere = self.all_projects or not call.has_project
-        names = ("kind", "type", "agent", "since", "until")
+        names = ("kind", "type", "agent", "session", "since", "until")
         filters: dict[str, Any] = {name: getattr(self, name) or None for name in names}
 
         def fetch(cursor: str | None) -> tuple[str, str | None]:

@@ -46,6 +46,8 @@ class Revision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     source: str | None = None
     agent: str | None = None
     session: str | None = None
+    shared_as: str | None = None
+    """The file in its project that `share` wrote."""
 
     @property
     def heading(self) -> str:
@@ -102,7 +104,7 @@ def checked(revision: AnyRevision) -> AnyRevision:
 
 def admitted(revision: AnyRevision) -> AnyRevision:
     """A revision from elsewhere. Its secrets are masked, since refusing it would lose the rest."""
-    texts = ("project", "worktree", "title", "content", "source", "agent", "session")
+    texts = ("project", "worktree", "title", "content", "source", "agent", "session", "shared_as")
     return structs.replace(
         revision,
         type=vocabulary.type_named(revision.type),

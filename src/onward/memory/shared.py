@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onward.base import paths, times
+from onward.base import git, paths, times
 from onward.base.errors import OnwardError
 from onward.base.hashing import stable_id
 from onward.base.text import decoded, one_line, valid_unicode
@@ -92,12 +92,11 @@ def _read(root: str, path: str) -> tuple[dict[str, Any], str]:
     return _split(tidy_text(decoded(data, "it")))
 
 
-def _memory(root: str, path: str, project: str, taken: set[str]) -> Shared:
+def _memory(root: str, path: str, project: str) -> Shared:
     fields, content = _read(root, path)
     if re.search("(?m)^(?:<{7}|>{7}) ", content):
         raise ValueError("it holds a conflict marker")
     front = msgspec.convert(fields, _Front, strict=False)
-    ref = _ref(front.id.lower())
     listed = [front.files] if isinstance(front.files, str) else front.files
     files = listed if isinstance(listed, dict) else dict.fromkeys(listed, "")
     if any(paths.is_absolute(name) or ".." in re.split(r"[/\\]", name) for name in files):
@@ -107,14 +106,14 @@ def _memory(root: str, path: str, project: str, taken: set[str]) -> Shared:
     at = max(0, round(os.path.getmtime(f"{root}/{path}") * times.SECOND))
     memory = Shared(
         id=stable_id(path),
-        memory=ref if front.id and ref not in taken else _ref(f"{project}/{path}"),
+        memory=_ref(front.id.lower() or f"{project}/{path}"),
         at=at,
         created_at=times.from_file(front.date) if front.date else at,
         project=project,
         type=front.type,
         status=front.status,
         title=" ".join(tidy_text(front.title).split()) or None,
-        content=content.strip(),
+        content=content.strip() or tidy_text(front.title),
         importance=front.importance,
         tags=tidy_tags(front.tags),
         files=files,
@@ -129,6 +128,13 @@ def is_linked(root: str) -> bool:
     return any(os.path.islink(f"{root}/{each}") for each in paths.upwards(FOLDER))
 
 
+def committed_since(root: str, moment: int) -> set[str]:
+    """The paths that this branch's commits have touched. The time bounds a walk of long history."""
+    options = ("--format=", "--name-only", "--no-renames", "--relative", "-z")
+    names = git.ask(root, "log", *options, f"--since={times.iso(moment)}", "--", FOLDER)
+    return set((names or "").split("\0"))
+
+
 def read_all(root: str, project: str) -> Iterator[Shared | str]:
     """Each memory in the worktree, or a warning that names its file."""
     if is_linked(root):
@@ -141,15 +147,17 @@ def read_all(root: str, project: str) -> Iterator[Shared | str]:
     )
     if names[MAX_FILES:]:
         yield f"Only the first {MAX_FILES:,} files in {FOLDER} are read."
-    taken: set[str] = set()
+    taken: dict[str, str] = {}
     for path in (f"{FOLDER}/{name}" for name in names[:MAX_FILES]):
         try:
-            memory = _memory(root, path, project, taken)
+            memory = _memory(root, path, project)
         except (OSError, ValueError, RecursionError, OnwardError) as error:
             reason = one_line(str(error).replace("`$.", "`"), 200).rstrip(".")
             yield f"{valid_unicode(path)} was left out: {reason}."
         else:
-            taken.add(memory.memory)
+            if (first := taken.setdefault(memory.memory, memory.path)) != memory.path:
+                yield f"{first} and {memory.path} have the same `id`. Delete it from the copy."
+                memory = msgspec.structs.replace(memory, memory=_ref(f"{project}/{path}"))
             yield memory
 
 

@@ -72,6 +72,10 @@ class MemoryStore:
         """Project, memory and id."""
         return self.db.rows("SELECT project, ref, id FROM memories JOIN revisions ON memory = ref")
 
+    def first_shared(self) -> int:
+        sql = "SELECT min(at) FROM revisions WHERE body ->> 'shared_as' NOT NULL"
+        return self.db.value(sql) or times.now()
+
     def tombstones(self) -> list[str]:
         return self.db.column("SELECT ref FROM forgotten_memories")
 

@@ -36,8 +36,8 @@ def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[D
         ):
             raise OnwardError("exists", f"There is a set called {name} already. Give another name.")
         remove_folder(docs.folder)
-        docs.create(trunk)
         try:
+            docs.create(trunk)
             yield docs
         except BaseException:
             remove_folder(docs.folder)

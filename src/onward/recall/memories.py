@@ -80,6 +80,7 @@ class Memories:
         self.place = stores.place
         self._hashes: dict[str, str | None] = {}
         self._shared: dict[str, dict[str, Shared]] = {}
+        self._committed: dict[str, set[str]] = {}
 
     def shared(self, project: str) -> dict[str, Shared]:
         """By ref, those in the project's files. Each hides this home's own copy of it."""
@@ -87,7 +88,9 @@ class Memories:
             root, warnings = self.folder_of(project), self._stores.warnings
             has_files = root and os.path.isdir(f"{root}/{shared.FOLDER}")
             found = list(shared.read_all(root, project)) if root and has_files else []
-            warnings += [each for each in found if isinstance(each, str) and each not in warnings]
+            where = "" if project == self.place.project else f"In {project}: "
+            news = [where + each for each in found if isinstance(each, str)]
+            warnings += [each for each in news if each not in warnings]
             self._shared[project] = {
                 each.memory: self._with_source(each) for each in found if isinstance(each, Shared)
             }
@@ -99,6 +102,17 @@ class Memories:
             return structs.replace(memory, source=own.source, agent=own.agent, session=own.session)
         return memory
 
+    def _as_the_team_left_it(self, own: Revision) -> Revision:
+        """A shared file that was deleted from this branch retires its author's copy too."""
+        if not (own.shared_as and own.is_live and (root := self.folder_of(own.project))):
+            return own
+        if root not in self._committed:
+            since = self._stores.memory_stores[0].first_shared() - times.DAY
+            self._committed[root] = shared.committed_since(root, since)
+        is_gone = not os.path.lexists(f"{root}/{own.shared_as}")
+        is_withdrawn = is_gone and own.shared_as in self._committed[root]
+        return structs.replace(own, status="archived") if is_withdrawn else own
+
     def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:
             projects = sorted({place.project for place in self._stores.projects.places()})
@@ -107,7 +121,8 @@ class Memories:
     def get(self, ref: str | None) -> Revision | None:
         own = next(filter(None, (store.get(ref) for store in self._stores.memory_stores)), None)
         project = own.project if own else self.place.project
-        return self.shared(project).get(ref, own) if project and ref else own
+        in_file = self.shared(project).get(ref) if project and ref else None
+        return in_file or (own and self._as_the_team_left_it(own))
 
     def resolve(self, typed: str) -> tuple[MemoryStore, Revision]:
         prefix = refs.tidy(typed).lower()
@@ -134,15 +149,17 @@ class Memories:
         own, *others = self._stores.memory_stores
         names = None if projects is None else tuple(projects)
         files = self._shared_in(names)
-        found = [each for each in own.current(names, statuses) if each.memory not in files]
+        stored = own.current(names, (*statuses, *vocabulary.LIVE))
+        found = [self._as_the_team_left_it(each) for each in stored if each.memory not in files]
         found += [each for store in others for each in store.current((), statuses)]
-        found += [each for each in files.values() if each.status in statuses]
+        found += files.values()
         type = wanted.type and vocabulary.type_named(wanted.type)
         tags = set(tidy_tags(wanted.tags))
         chosen = (
             each
             for each in found
-            if type in (None, each.type)
+            if each.status in statuses
+            and type in (None, each.type)
             and tags <= set(map(str.lower, each.tags))
             and each.importance >= (wanted.importance or 0)
             and (not wanted.agent or agent_name(wanted.agent) == agent_name(each.agent or ""))

@@ -148,6 +148,9 @@ class Remembering:
         with store.db.writing(), (old_store or store).db.writing():
             saved, others = self._save(store, new, old_store, any_type=not type)
         created = saved is new
+        if created and isinstance(old, Shared):
+            command = f"onward share {stores.short_ref(new.memory)}"
+            stores.warnings.append(f"What replaces it is yours alone until you run `{command}`.")
         rivals = [
             each
             for each in others
@@ -232,6 +235,8 @@ class Remembering:
         if isinstance(after, Shared):
             sharing.rewrite(self._stores, after)
             changes = {name: getattr(after, name) for name in lineage.MEANING}
+        elif "status" in changes:
+            changes = changes | {"shared_as": None}
         if store.get(memory.memory):
             store.add(stored := store.revised(memory.memory, **changes))
             return after if isinstance(after, Shared) else stored

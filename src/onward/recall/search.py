@@ -93,7 +93,7 @@ def _page(
     kept: list[Entry] = []
     if "memory" in kinds:
         kept += curated.memory_entries(stores, query, scope, wanted, meaning)
-    if "doc" in kinds and not (scope.agent or scope.source):
+    if "doc" in kinds and not (scope.agent or scope.source or scope.session):
         kept += curated.doc_entries(stores, query, scope, meaning)
     with stores.history.reading():
         history = _history(stores, query, scope, meaning) if "history" in kinds else iter(())

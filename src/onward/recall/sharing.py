@@ -19,7 +19,7 @@ _LONGEST_SLUG = 50
 
 def share(stores: Stores, ref: str) -> Memory:
     memories = Memories(stores)
-    memory = memories.resolve(ref)[1]
+    store, memory = memories.resolve(ref)
     if isinstance(memory, Shared):
         return memories.shown(memory)
     if memory.project is None:
@@ -38,10 +38,22 @@ def share(stores: Stores, ref: str) -> Memory:
     if os.path.lexists(f"{root}/{path}"):
         raise OnwardError("exists", f"{path} is there already, and cannot be read.")
     _write(root, path, checked(structs.replace(memory, files=inside)))
+    with store.db.writing():
+        store.add(store.revised(memory.memory, shared_as=path))
     if git.is_ignored(root, path):
         stores.warnings.append(f"Git ignores {path}. Commit it with `git add --force`.")
     memories = Memories(stores)
     return memories.shown(memories.resolve(memory.memory)[1])
+
+
+def share_all(stores: Stores) -> list[Memory]:
+    """Todos and handoffs are one person's work in hand, and stay."""
+    live = Memories(stores).select(stores.projects.names(stores.place.project))
+    return [
+        share(stores, each.memory)
+        for each in live
+        if each.project and each.type not in ("todo", "handoff") and not isinstance(each, Shared)
+    ]
 
 
 def _write(root: str, path: str, memory: Revision) -> None:

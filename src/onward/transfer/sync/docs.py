@@ -106,7 +106,7 @@ class DocsExchange:
             shared.set_ref(f"{kind}/{aside}", commit)
         self._stores.warnings.append(
             f"In the docs {docs.name} of {docs.record.project}, {branch} also changed on {machine}."
-            f" Run `onward docs integrate {aside} --target {branch}` there."
+            f" In that project, run `onward docs integrate {aside} --target {branch}`."
         )
         return True
 
@@ -148,6 +148,8 @@ class DocsExchange:
                     self._stores.warnings.append(
                         f"The branch {unquote(branch)} of the docs {docs.name} was not sent:"
                         f" {path or 'a message'} holds {fault}, now or in an earlier commit."
+                        " In the folder of `onward docs path`, take it out, `git reset --soft` to"
+                        " the commit before it came, and save again."
                     )
                     return False
         return True

@@ -1,10 +1,12 @@
 """Taking in what other machines have sent. It is checked and masked as an import is."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from msgspec import structs
 
+from onward.base import paths
 from onward.base.errors import OnwardError
 from onward.base.text import cleaned, one_line
 from onward.history import portable
@@ -29,6 +31,7 @@ class Receiver:
         self._stores = exchange.stores
         self._reader = reader
         self._received = received
+        self._projects_heard_of: set[str] = set()
         machines = self._parsed(exchange.of_kind(layout.MACHINE), self._one(Machine))
         self.names = {item.machine: one_line(each.name, 60) for item, each in machines}
 
@@ -51,6 +54,8 @@ class Receiver:
     def _is_wanted(self, item: Item, project: str | None) -> bool:
         is_covered = self._exchange.scope.covers(project)
         (self._exchange.mark if is_covered else self._exchange.pass_over)(item)
+        if is_covered and project:
+            self._projects_heard_of.add(project)
         return is_covered
 
     def _name_of(self, item: Item) -> str:
@@ -61,9 +66,16 @@ class Receiver:
         return {item.key: each for item, each in found if self._exchange.scope.covers(each.project)}
 
     def receive(self) -> None:
+        projects, known = self._stores.projects, set(self._stores.project_names())
         for step in (self._forget, self._aliases, self._memories, self._snapshots, self._sessions):
             step()
             self._exchange.save_marks()
+        new = sorted(set(map(projects.canonical, self._projects_heard_of - known)))
+        if folders := [each for each in new if paths.is_absolute(each) and not os.path.isdir(each)]:
+            self._stores.warnings.append(
+                f"With no git remote, nothing here matches {one_line(', '.join(folders), 200)}."
+                " `onward project merge THAT_PATH FOLDER` files one under a folder here."
+            )
 
     def _forget(self) -> None:
         stores, store, keys = self._stores, self._exchange.memories, self._exchange.forgotten
@@ -73,13 +85,14 @@ class Receiver:
         sessions = [
             each.ref for each in portable.summaries(stores.history) if key_of(each.ref) in keys
         ]
-        if memories:
-            forgetting.forget_memories(stores, memories)
+        unheard = {key for key in keys if key.startswith("m-")}.difference(store.tombstones())
+        if unheard:
+            forgetting.forget_memories(stores, sorted(unheard))
         if sessions:
             forgetting.forget_sessions(stores, sessions)
         self._received.forgotten += len(memories) + len(sessions)
         # Kept here too, so that they outlast an emptied remote.
-        for ref in {key for key in keys if key.startswith("m-")}.difference(store.tombstones()):
+        for ref in unheard:
             store.forget(ref)
 
     def _aliases(self) -> None:

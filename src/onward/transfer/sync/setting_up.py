@@ -58,7 +58,7 @@ def status(stores: Stores, known: state.State | None = None) -> SyncStatus:
         pending=pending if settings.remote else Amounts(),
         synced_at=known.synced_at,
         error=known.error,
-        machines=sorted(known.machines),
+        machines=sorted(set(known.machines)),
         unreadable=[folder for folder, item in exchange.items.items() if exchange.is_bad(item)],
     )
 
