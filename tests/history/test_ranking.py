@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from onward.base.periods import period_in
+from onward.base.words import identifier_parts
 
 from support.logs import ClaudeLog
 from support.looking import found
@@ -99,3 +100,15 @@ def test_a_title_that_was_given_is_searched_and_follows_a_change(repo, onward, t
     onward.ingest(rebuild=True)
     assert found(onward, "aardvark", all_projects=True) == []
     assert [hit.ref for hit in onward.search("badger", all_projects=True).items] == ["x:a/1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("plain Words AND snake_case 42", []),
+        ("é.refreshToken(HTTPServer)", ["refresh", "Token", "HTTP", "Server"]),
+        ("数据utf8Decode 2toInt", ["utf", "8", "Decode", "to", "Int"]),
+    ],
+)
+def test_only_names_with_a_hump_are_split(text, parts):
+    assert identifier_parts(text) == parts

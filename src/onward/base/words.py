@@ -12,6 +12,12 @@ IDENTIFIER_PART = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
 _CAMEL_CASE = re.compile(
     r"(?<![A-Za-z])(?:[A-Z]?+[a-z]++\d*+[A-Z]|[A-Z]{2,}+[a-z]{2})[A-Za-z0-9]*+"
 )
+_ASCII = bytes(range(128))
+_SHAPES = b"".join(
+    b"a" if each.islower() else b"A" if each.isupper() else b"0" if each.isdigit() else b" "
+    for each in (bytes([byte]) for byte in range(256))
+)
+_HUMP = re.compile(rb"A(?:(?<=[a0]A)|(?=Aaa))[aA0]*")
 _SPELLED_OUT = {"++": "plusplus", "#": "sharp"}
 _LANGUAGE_NAME = r"\b([CcFfGg])(\+\+|#)(?!\w)"
 
@@ -20,7 +26,7 @@ def has_unspaced(text: str) -> bool:
     """Roughly. Asked first, since a pattern with all those letters takes long to compile."""
     return not text.isascii() and any(
         "\u0e01" <= each <= "\u17b3" or "\u3040" <= each <= "\ufaff" or each >= "\U00020000"
-        for each in set(text)
+        for each in set(text.encode(errors="ignore").translate(None, _ASCII).decode())
     )
 
 
@@ -35,7 +41,10 @@ def spaced(text: str) -> str:
 
 def identifier_parts(text: str) -> list[str]:
     """The parts of each camelCase name. The tokenizer splits snake_case by itself."""
-    return re.findall(IDENTIFIER_PART, " ".join(_CAMEL_CASE.findall(text)))
+    # The pattern is slow for each character, so it is given only words with a hump.
+    shape = text.encode("ascii", "replace").translate(_SHAPES)
+    words = [text[shape.rfind(b" ", 0, at.start()) + 1 : at.end()] for at in _HUMP.finditer(shape)]
+    return re.findall(IDENTIFIER_PART, " ".join(_CAMEL_CASE.findall(" ".join(words))))
 
 
 def indexable(text: str) -> str:

@@ -109,10 +109,11 @@ class Reader:
                 self._db.run(sql, message, stamp, self._source_id(reading.log))
 
     def _source_id(self, log: Log) -> int:
+        # No RETURNING: its savepoint would end a segment of the search table at each log.
         sql = """INSERT INTO sources VALUES (NULL, ?, ?, NULL, 'ok', 0, ?, ?, NULL, '{}', '{}')
-            ON CONFLICT (name) DO UPDATE SET size = excluded.size, read_at = excluded.read_at
-            RETURNING id"""
-        return int(self._db.value(sql, log.name, log.agent, log.size, times.now()))
+            ON CONFLICT (name) DO UPDATE SET size = excluded.size, read_at = excluded.read_at"""
+        self._db.run(sql, log.name, log.agent, log.size, times.now())
+        return int(self._db.value("SELECT id FROM sources WHERE name = ?", log.name))
 
     def _commit(self) -> None:
         steps, self._waiting = self._waiting, []

@@ -154,17 +154,20 @@ class Writer:
         # A command that wrote a file and then failed has still written it.
         failures = [(message,) for message, status, failed in outcomes if failed and not status]
         db.run_many("DELETE FROM touches WHERE message = ?", failures)
-        index.add(db, session, prepared.rows)
+        rewound = []
         for first, last in update.rewinds:
             sql = """UPDATE messages SET role = 'context', kind = 'rewound', searchable = 0
                 WHERE id BETWEEN ? AND ? AND role IN ('user', 'assistant') RETURNING id"""
-            for message in db.column(sql, *id_range(session, first, last)):
-                index.remove_message(db, message)
+            rewound += db.column(sql, *id_range(session, first, last))
         if keys := [message.key for message in update.messages if message.key]:
             copies.settle(db, session, keys)
         copies.describe_by_own_turns(db, session)
         if db.value("SELECT title IS NOT ? FROM sessions WHERE id = ?", old_title, session):
             index.add_title(db, session, replace=bool(update.after))
+        # After the title, since a row out of order also ends a segment.
+        index.add(db, session, prepared.rows)
+        for message in rewound:
+            index.remove_message(db, message)
 
     def _store_session(self, source: int, prepared: Prepared) -> int:
         db, update = self.db, prepared.update
@@ -180,7 +183,9 @@ class Writer:
             sql = (
                 f"INSERT INTO sessions ({','.join(columns)}, indexed) VALUES ({marks(columns)}, 1)"
             )
-            return int(db.value(f"{sql} RETURNING id", *columns.values()))
+            # No RETURNING: its savepoint would end a segment of the search table.
+            db.run(sql, *columns.values())
+            return db.connection.last_insert_rowid()
         session, inherited, forked_from, start_commit, end_commit = found[0]
         columns["start_commit"] = columns["start_commit"] or start_commit
         columns["end_commit"] = columns["end_commit"] or end_commit
