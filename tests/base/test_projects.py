@@ -31,6 +31,8 @@ def worked_in(folder, **fields):
         "git@Example.com:Team/App.git",
         "https://me:pass@example.com/team/app/",
         "ssh://git@example.com:2222/team/app.git",
+        "https://me@work:p/a@ss@example.com/team/app?depth=1",
+        "example.com:/team/app",
     ],
 )
 def test_every_spelling_of_a_remote_is_one_name(url):

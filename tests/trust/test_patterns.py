@@ -50,3 +50,9 @@ def _cline_checklist():
 def test_a_hostile_log_is_read(tmp_path, agent, text):
     (log := tmp_path / "log").write_text(text())
     assert "1 session" in run("ingest", "--path", log, "--agent", agent).stdout
+
+
+def test_a_hostile_git_config_is_read(repo):
+    with (repo / ".git/config").open("a") as config:
+        config.write(f'[remote "origin"]{BLANK}\nurl = {"@" * N}\n')
+    assert ask("list")["items"] == []

@@ -9,6 +9,10 @@ from onward.base import paths
 DOCS_MARKER = "onward-worktree"
 """In the `.git` of a checkout of docs: the path of the worktree that it belongs to."""
 _REFLOG_TAIL = 256 * 1024
+_REMOTE_SECTION = r'(?im)^[ \t]*+\[remote "([^"\n]+)"\]((?:\n(?![ \t]*+\[).*)*)'
+_URL = r"(?i)(?!file:)[a-z+]+://(?:.*@)?([^/:@]++)(?::\d*+)?/+([^?#]*)"
+# One letter before the colon, with no user, is a Windows drive.
+_SCP_ADDRESS = r"(?:[^/]*@|(?=[^:]{2}))([^/:\\@]++):(?!//)/*(.*)"
 
 
 class Checkout(NamedTuple):
@@ -31,10 +35,8 @@ class Checkout(NamedTuple):
         """The normalised remote, else the place of the repository that all worktrees share."""
         config = read_text(f"{self.common_dir}/config")
         urls = {}
-        for name, body in re.findall(
-            r'(?im)^\s*\[remote "([^"\n]+)"\]((?:\n(?!\s*\[).*)*)', config
-        ):
-            if url := re.search(r'(?im)^\s*url\s*=\s*"?([^"\n]+)', body):
+        for name, body in re.findall(_REMOTE_SECTION, config):
+            if url := re.search(r'(?im)^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]+)', body):
                 urls[name] = url[1].strip()
         main = self.common_dir.removesuffix("/.git")
         if not urls:
@@ -79,8 +81,7 @@ def find_checkout(folder: str) -> Checkout | None:
 def normal_remote(url: str, base: str | None = None) -> str:
     """`host/owner/repo` for any spelling of a remote, without its credentials or port."""
     url = url.strip()
-    address = re.fullmatch(r"(?!file:)[a-z+]+://(?:.*@)?([^/:]+)(?::\d*)?/+([^?#]*).*", url, re.I)
-    address = address or re.fullmatch(r"(?:[^/]*@)?([^/:\\]{2,}):(?!//)/*(.*)", url)
+    address = re.match(_URL, url) or re.match(_SCP_ADDRESS, url)
     name = f"{address[1]}/{address[2]}".lower() if address else paths.normal(url, base)
     return name.rstrip("/").removesuffix(".git").rstrip("/")
 
