@@ -86,6 +86,10 @@ class Stores:
             self._given_home, self.cwd, self._project, self.catch_up_seconds, self._discover
         )
 
+    def warn(self, *warnings: str) -> None:
+        """Each is said once."""
+        self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
+
     def _open(self, its_schema: Schema, home: str | None = None) -> Database:
         self._opened.append(Database(home or self.home, its_schema, self.patience))
         return self._opened[-1]

@@ -64,26 +64,30 @@ def is_users_own(local_home: str) -> bool:
     return any(map(str.__eq__, recorded, _whereabouts(local_home)))
 
 
+def _places_by_receipt() -> dict[str, str]:
+    """Where each local home was made, as `ascii` spells it."""
+    kept = f"{default_home()}/local-homes"
+    receipts = [f"{kept}/{name}" for name in os.listdir(kept)] if os.path.isdir(kept) else []
+    return {each: read_text(each).partition("\n")[0] for each in receipts}
+
+
 def receipts_of_lost_home(folder: str) -> list[str]:
     """Receipts for a local home that this project had and has no more."""
-    kept = f"{default_home()}/local-homes"
-    if not os.path.isdir(kept):
+    if not (places := _places_by_receipt()):
         return []
     checkout = find_checkout(paths.normal(folder))
     place = ascii(real(f"{checkout.main_root if checkout else folder}/{LOCAL_HOME}"))
-    receipts = (f"{kept}/{name}" for name in os.listdir(kept))
-    return [each for each in receipts if read_text(each).partition("\n")[0] == place]
+    return [receipt for receipt in places if places[receipt] == place]
 
 
 def local_homes() -> list[str]:
     """Those that are still where they were made."""
     from ast import literal_eval
-    from pathlib import Path
 
     found = set()
-    for receipt in Path(default_home(), "local-homes").glob("*"):
+    for place in _places_by_receipt().values():
         with suppress(SyntaxError, ValueError):
-            found.add(str(literal_eval(read_text(str(receipt)).partition("\n")[0])))
+            found.add(str(literal_eval(place)))
     return sorted(filter(os.path.isdir, found))
 
 

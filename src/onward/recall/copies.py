@@ -18,19 +18,14 @@ def in_kept_copies(stores: Stores, work: Callable[[Stores], object]) -> None:
             with closing(Stores(folder, stores.cwd)) as kept:
                 work(kept)
         except EXPECTED:
-            _warn(stores, f"{folder} cannot be opened, and may still hold the text.")
+            stores.warn(f"{folder} cannot be opened, and may still hold the text.")
 
 
 def note_erased(stores: Stores, *scrubbed: bool) -> None:
     """Remove half-made copies of the home, and say what could not be cleared."""
     if not all(scrubbed):
-        _warn(stores, "The text leaves the write-ahead log when readers finish.")
+        stores.warn("The text leaves the write-ahead log when readers finish.")
     for staged in Path(stores.home).glob(f"{STAGING}*"):
         remove_folder(staged)
     if aside := [name for name in os.listdir(stores.home) if name.endswith(".damaged")]:
-        _warn(stores, f"{aside[0]} in {stores.home} may still hold the text.")
-
-
-def _warn(stores: Stores, warning: str) -> None:
-    if warning not in stores.warnings:
-        stores.warnings.append(warning)
+        stores.warn(f"{aside[0]} in {stores.home} may still hold the text.")

@@ -84,9 +84,7 @@ class Documents:
                     docs.choose(self.place.worktree)
                 yield clone
         finally:
-            self._stores.warnings += [
-                each for each in dict.fromkeys(clone.warnings) if each not in self._stores.warnings
-            ]
+            self._stores.warn(*clone.warnings)
 
     def refreshed(self, docs: DocSet, create: bool = False) -> Clone:
         """Up to date if that can be done: a sandbox may have made the home read-only."""

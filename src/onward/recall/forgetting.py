@@ -15,19 +15,17 @@ _TELLING_LENGTH = 12
 
 def forget_memories(stores: Stores, refs: list[str]) -> None:
     stores.feedback.erase(refs)
-    scrubbed = []
-    # A local home began as a copy, so the default home may hold them too.
-    for store in stores.memory_stores:
-        if held := [ref for ref in refs if store.get(ref)]:
-            for ref in held:
-                store.forget(ref)
-            scrubbed.append(store.db.scrub())
-    note_erased(stores, *scrubbed, stores.erase_vectors([], refs))
+    store = stores.memory_stores[0]
+    held = [ref for ref in refs if store.get(ref)]
+    for ref in held:
+        store.forget(ref)
+    note_erased(stores, not held or store.db.scrub(), stores.erase_vectors([], refs))
     in_kept_copies(stores, lambda kept: forget_memories(kept, refs))
     if stores.is_local:
+        # A local home began as a copy, so the default home may hold them too.
         with closing(Stores(default_home(), stores.cwd)) as default:
             forget_memories(default, refs)
-            stores.warnings += [each for each in default.warnings if each not in stores.warnings]
+            stores.warn(*default.warnings)
 
 
 def forget_sessions(stores: Stores, refs: list[str], block: bool = True) -> list[str]:

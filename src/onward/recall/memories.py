@@ -85,12 +85,11 @@ class Memories:
     def shared(self, project: str) -> dict[str, Shared]:
         """By ref, those in the project's files. Each hides this home's own copy of it."""
         if (project := self._stores.projects.canonical(project)) not in self._shared:
-            root, warnings = self.folder_of(project), self._stores.warnings
+            root = self.folder_of(project)
             has_files = root and os.path.isdir(f"{root}/{shared.FOLDER}")
             found = list(shared.read_all(root, project)) if root and has_files else []
             where = "" if project == self.place.project else f"In {project}: "
-            news = [where + each for each in found if isinstance(each, str)]
-            warnings += [each for each in news if each not in warnings]
+            self._stores.warn(*(where + each for each in found if isinstance(each, str)))
             self._shared[project] = {
                 each.memory: self._with_source(each) for each in found if isinstance(each, Shared)
             }
@@ -106,11 +105,12 @@ class Memories:
         """A shared file that was deleted from this branch retires its author's copy too."""
         if not (own.shared_as and own.is_live and (root := self.folder_of(own.project))):
             return own
+        if os.path.lexists(f"{root}/{own.shared_as}"):
+            return own
         if root not in self._committed:
             since = self._stores.memory_stores[0].first_shared() - times.DAY
             self._committed[root] = shared.committed_since(root, since)
-        is_gone = not os.path.lexists(f"{root}/{own.shared_as}")
-        is_withdrawn = is_gone and own.shared_as in self._committed[root]
+        is_withdrawn = own.shared_as in self._committed[root]
         return structs.replace(own, status="archived") if is_withdrawn else own
 
     def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
