@@ -3,16 +3,28 @@
 from typing import TYPE_CHECKING
 
 from onward.api.data import DataMethods
+from onward.api.erasing import ErasingMethods
 from onward.api.finding import FindingMethods
+from onward.api.homes import HomeMethods
 from onward.api.hosting import HostingMethods
 from onward.api.memory import MemoryMethods
+from onward.api.projects import ProjectMethods
 from onward.api.syncing import SyncMethods
 
 if TYPE_CHECKING:
     from onward.api.docs import Docs
 
 
-class Onward(FindingMethods, MemoryMethods, DataMethods, SyncMethods, HostingMethods):
+class Onward(
+    FindingMethods,
+    MemoryMethods,
+    DataMethods,
+    ProjectMethods,
+    HomeMethods,
+    ErasingMethods,
+    SyncMethods,
+    HostingMethods,
+):
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 
     Reads first catch up on changed logs for at most about `catch_up_seconds`, and leave what they

@@ -1,0 +1,37 @@
+"""Forgetting."""
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from onward.api.base import Home
+from onward.base.errors import UsageError
+from onward.recall.memories import Memories
+
+if TYPE_CHECKING:
+    pass
+
+
+class Forgotten(Struct):
+    forgotten: list[str]
+
+
+class ErasingMethods(Home):
+    def forget(self, ref: str) -> Forgotten:
+        """Erase a memory with all its revisions, or a session with its subagents, for good."""
+        from onward.recall import forgetting, sharing
+        from onward.transfer.sync.mirror import discard_mirror
+
+        stores = self._stores
+        if stores.kind_of(ref) == "memory":
+            memory = Memories(stores).resolve(ref)[1]
+            sharing.withdraw(stores, memory)
+            forgetting.forget_memories(stores, erased := [memory.memory])
+            forgetting.warn_of_copies(stores, memory)
+        elif stores.sessions.split(ref)[1] is not None:
+            raise UsageError(f"{ref} is one message, and only a whole session can be forgotten.")
+        else:
+            session = self._current().sessions.resolve(ref).session
+            erased = forgetting.forget_sessions(stores, [session.ref])
+        discard_mirror(stores.shared_home)
+        return Forgotten(erased)

@@ -1,0 +1,46 @@
+"""Local homes, backups and restoring."""
+
+import os
+from typing import TYPE_CHECKING
+
+from onward.api.base import Home
+from onward.base.checkout import real
+from onward.base.home import AnyPath, absolute, default_home, local_homes
+
+if TYPE_CHECKING:
+    from onward.transfer.backup import Backup, Restored
+    from onward.transfer.local_home import Initialised
+
+
+class HomeMethods(Home):
+    def init(self, path: AnyPath | None = None, *, local: bool = False) -> "Initialised":
+        """Register a folder as a project. With `local`, later instances use a home inside it."""
+        from onward.transfer.local_home import make_local_home, register
+
+        folder = absolute(path or self._stores.folder, self._stores.cwd)
+        return make_local_home(folder) if local else register(self._stores, folder)
+
+    def backup(self, path: AnyPath = ".", *, overwrite: bool = False) -> "Backup":
+        """Write the whole home to a zip file. In a folder, it is named for the time."""
+        from onward.transfer.backup import back_up
+
+        stores = self._current()
+        target = absolute(path, stores.cwd)
+        if os.fspath(path).endswith(("/", os.sep)):
+            os.makedirs(target, exist_ok=True)
+        done = back_up(stores.home, target, overwrite)
+        if stores.shared_home == default_home():
+            stores.warnings += [
+                f"{home} is another home, and not in this backup. --home chooses it."
+                for home in (default_home(), *local_homes())
+                if real(home) != real(stores.home)
+            ]
+        return done
+
+    def restore(self, path: AnyPath, *, overwrite: bool = False) -> "Restored":
+        """Make the home what a backup holds, or a folder's latest. What it held is kept aside."""
+        from onward.transfer.backup import restore
+
+        self._stores.close()
+        self._stores = stores = self._stores.reopened()
+        return restore(stores.home, absolute(path, stores.cwd), overwrite)

@@ -1,0 +1,77 @@
+"""Projects: listing, merging and excluding them."""
+
+import os
+from typing import TYPE_CHECKING
+
+from onward.api.base import Home
+from onward.base import paths
+from onward.base.checkout import find_checkout
+from onward.base.home import absolute, receipts_of_lost_home
+from onward.base.paging import Page, Pager
+from onward.base.projects import DECLARED
+from onward.history import sources
+
+if TYPE_CHECKING:
+    from onward.recall.overview import Project
+
+
+class ProjectMethods(Home):
+    def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> "Page[Project]":
+        from onward.recall import overview
+
+        pager = Pager("projects", limit, cursor)
+        return pager.page(overview.list_projects(self._current()), lambda each: each.project)
+
+    def project_names(self) -> list[str]:
+        """Quicker than `projects`, and it reads no log."""
+        stores = self._stores
+        return sorted(set(map(stores.projects.canonical, stores.project_names())))
+
+    def knows_project(self, name: str) -> bool:
+        """False for a folder that is neither in git nor one that Onward has been used in."""
+        folder = paths.normal(absolute(name, self._stores.cwd))
+        if not os.path.isdir(folder) or find_checkout(folder):
+            return True
+        places = map(self._stores.projects.known, paths.upwards(folder))
+        return any(each and (each.path == folder or each.evidence == DECLARED) for each in places)
+
+    def _project_named(self, name: str | None) -> str:
+        stores = self._stores
+        return (stores.find_project(name) if name else stores.place).project
+
+    def _described(self, project: str) -> "Project":
+        from onward.recall import overview
+
+        return overview.describe_project(self._stores, project)
+
+    def merge_projects(self, source: str, into: str) -> "Project":
+        """Make all that is filed under one project, now and later, part of another."""
+        stores = self._current()
+        target = self._project_named(into)
+        stores.projects.merge(self._project_named(source), target)
+        return self._described(target)
+
+    def exclude_project(self, name: str | None = None, *, forget: bool = False) -> "Project":
+        """Stop reading a project's logs. With `forget`, erase the sessions already read too."""
+        stores = self._stores
+        project = self._project_named(name)
+        stores.projects.set_excluded(project, True)
+        if forget:
+            from onward.recall.forgetting import forget_sessions
+            from onward.transfer.sync.mirror import discard_mirror
+
+            forget_sessions(stores, stores.sessions.refs_in(stores.projects.names(project)), False)
+            discard_mirror(stores.shared_home)
+            if stores.config.sync.history:
+                stores.warnings.append("What was synced before stays on the remote.")
+        return self._described(project)
+
+    def include_project(self, name: str | None = None) -> "Project":
+        project = self._project_named(name)
+        self._stores.projects.set_excluded(project, False)
+        if not self._stores.is_local and project == self.project:
+            for receipt in receipts_of_lost_home(self.folder):
+                os.remove(receipt)
+        sources.reread_excluded(self._stores.history)
+        self._stores.catch_up()
+        return self._described(project)
