@@ -8,8 +8,9 @@ from onward.base.checkout import real
 from onward.base.home import AnyPath, absolute, default_home, local_homes
 
 if TYPE_CHECKING:
-    from onward.transfer.backup import Backup, Restored
+    from onward.transfer.backup import Backup
     from onward.transfer.local_home import Initialised
+    from onward.transfer.restore import Restored
 
 
 class HomeMethods(Home):
@@ -39,7 +40,7 @@ class HomeMethods(Home):
 
     def restore(self, path: AnyPath, *, overwrite: bool = False) -> "Restored":
         """Make the home what a backup holds, or a folder's latest. What it held is kept aside."""
-        from onward.transfer.backup import restore
+        from onward.transfer.restore import restore
 
         self._stores.close()
         self._stores = stores = self._stores.reopened()
