@@ -1,7 +1,10 @@
 import json
 import os
+import re
 import shlex
+import stat
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -27,25 +30,44 @@ def cut_off(repo, user_home, monkeypatch):
     return ClaudeLog(repo).user(HOSTILE).limit()
 
 
-def test_another_agent_gets_the_handoff_once_and_no_shell_sees_it(cut_off, repo):
+def test_another_agent_gets_the_handoff_once_from_its_hook(cut_off, repo):
     arguments, from_hook = json.loads(run("continue", "codex", "--", "--model", "x").stdout)
-    assert (arguments[:2], from_hook) == (["--model", "x"], "")
-    assert HOSTILE in arguments[2]
+    assert arguments[:2] == ["--model", "x"]
+    assert json.loads(from_hook)["hookSpecificOutput"]["additionalContext"].count(HOSTILE) == 1
+    assert "urgent" not in arguments[2]
     assert not (repo / "owned").exists()
     next_start = '{"hook_event_name": "SessionStart", "session_id": "next"}'
     assert "urgent" in run("hook", "codex", input=next_start).stdout
 
 
-def test_print_gives_a_line_that_a_shell_reads_back(cut_off):
+def test_the_hook_gives_the_session_that_was_chosen_and_not_the_latest(cut_off, repo):
+    ClaudeLog(repo).turn("A later question", "An answer")
+    from_hook = json.loads(run("continue", "codex", "--session", cut_off.id).stdout)[1]
+    assert "urgent" in from_hook
+    assert "later question" not in from_hook
+
+
+def test_an_agent_without_hooks_is_pointed_to_a_private_file(cut_off):
     words = shlex.split(run("continue", "gemini", "--print").stdout)
     assert words[:2] == ["gemini", "-i"]
-    assert HOSTILE in words[2]
+    file = Path(re.search(r"read it from (.*)\.\)$", words[2])[1])
+    assert HOSTILE in file.read_text()
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    run("forget", cut_off.id, "--yes")
+    assert not file.exists()
+
+
+def test_the_pointer_links_the_sessions_and_is_not_the_users_words(cut_off, repo):
+    later = ClaudeLog(repo).user(ask("continue", "codex", "--print")["command"][1]).limit()
+    handoff = ask("context", "--session", later.id)["handoff"]
+    assert handoff["prompts"] == ["Carry on with this work."]
+    assert handoff["earlier_prompts"] == [HOSTILE]
 
 
 def test_a_sessions_own_agent_resumes_it_while_its_log_exists(cut_off):
     assert ask("continue", "claude", "--print")["command"] == ["claude", "--resume", cut_off.id]
     cut_off.path.unlink()
-    assert HOSTILE in ask("continue", "claude", "--print")["command"][1]
+    assert HOSTILE in Path(ask("continue", "claude", "--print")["brief_file"]).read_text()
 
 
 def test_a_missing_agent_or_session_is_explained(cut_off, user_home):

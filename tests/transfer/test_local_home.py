@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from onward import Onward, OnwardError
+from onward.base.home import claim_local_home
 
 from support.command import ask, run
 from support.logs import ClaudeLog
@@ -44,17 +47,17 @@ def test_a_local_home_holds_this_projects_data_and_no_others(onward, repo, user_
 def test_a_local_home_serves_worktrees_and_survives_a_move(onward, repo, user_home):
     local = onward.init(local=True).home
     assert onward.init(local=True).home == local
-    assert (repo / ".git/info/exclude").read_text().count("/.onward/local/") == 1
     git(repo, "worktree", "add", user_home / "tree")
     assert home_seen_from(user_home / "tree") == local
     moved = repo.rename(user_home / "moved")
-    assert home_seen_from(moved) == f"{moved}/.onward/local"
+    assert home_seen_from(moved) == f"{moved}/.git/onward"
 
 
 def test_a_home_that_arrives_in_a_clone_does_not_count(onward, repo, user_home):
     onward.init(local=True)
     with Onward() as here:
         here.remember("Planted", type="decision")
+    shutil.copytree(repo / ".git/onward", repo / ".onward/local")
     git(repo, "add", "--force", ".onward")
     git(repo, "commit", "-m", "Plant a home")
     git(user_home, "clone", repo, "clone")
@@ -81,9 +84,47 @@ def test_forgetting_reaches_the_copy_in_the_default_home(repo, user_home):
     assert files_holding(user_home, "zebra") == []
 
 
-def test_a_local_home_that_git_clean_took_is_missed_aloud(repo):
+def remembered(folder):
+    return [each["content"] for each in ask("list", cwd=folder)["items"]]
+
+
+def test_git_clean_leaves_a_local_home(repo):
     run("init", "--local")
-    git(repo, "clean", "-xfd")
+    run("remember", "A pelican")
+    git(repo, "clean", "-xffd")
+    assert remembered(repo) == ["A pelican"]
+
+
+@pytest.mark.parametrize("is_here", [True, False])
+def test_a_home_in_the_worktree_is_moved_by_a_command_in_any_folder(repo, user_home, is_here):
+    run("init", "--local")
+    run("remember", "A pelican")
+    run("docs", "new")
+    (repo / ".onward").mkdir()
+    shutil.rmtree(user_home / ".onward/local-homes")
+    claim_local_home(str((repo / ".git/onward").rename(repo / ".onward/local")))
+
+    run("status", cwd=repo if is_here else user_home)
+    git(repo, "clean", "-xffd")
+    assert remembered(repo) == ["A pelican"]
+    assert ask("docs", "status")["files"] == ["README.md"]
+    assert run("list").stderr == ""
+
+
+def test_a_local_home_outside_git_outlives_a_later_git_init(user_home):
+    (notes := user_home / "notes").mkdir()
+    run("init", "--local", cwd=notes)
+    run("remember", "A pelican", cwd=notes)
+    git(notes, "init")
+    assert git(notes, "status", "--porcelain") == ""
+    git(notes, "clean", "-xfd")
+    assert remembered(notes) == ["A pelican"]
+    assert home_seen_from(notes) == f"{notes}/.git/onward"
+
+
+def test_a_local_home_that_was_deleted_is_missed_aloud(repo):
+    run("init", "--local")
+    shutil.rmtree(repo / ".git/onward")
     assert "local home is gone" in run("list").stderr
     run("project", "include")
     assert "gone" not in run("list").stderr

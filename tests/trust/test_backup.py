@@ -108,4 +108,4 @@ def test_a_backup_names_the_homes_that_it_leaves_out(repo, home, user_home):
     run("init", "--local")
     assert f"{home} is another home" in run("backup", f"{user_home}/new/").stderr
     assert len(list(user_home.glob("new/onward-*.zip"))) == 1
-    assert f"{repo}/.onward/local is another" in run("backup", cwd=user_home).stderr
+    assert f"{repo}/.git/onward is another" in run("backup", cwd=user_home).stderr

@@ -21,14 +21,18 @@ class HomeMethods(Home):
         folder = absolute(path or self._stores.folder, self._stores.cwd)
         return make_local_home(folder) if local else register(self._stores, folder)
 
-    def backup(self, path: AnyPath = ".", *, overwrite: bool = False) -> "Backup":
-        """Write the whole home to a zip file. In a folder, it is named for the time."""
+    def backup(self, path: AnyPath | None = None, *, overwrite: bool = False) -> "Backup":
+        """Write the whole home to a zip file. In a folder, it is named for the time.
+
+        The default folder is `~/onward-backups`. Inside a worktree, git is told to ignore the file.
+        """
         from onward.transfer.backup import back_up
 
         stores = self._current()
+        path = path or "~/onward-backups/"
         target = absolute(path, stores.cwd)
         if os.fspath(path).endswith(("/", os.sep)):
-            os.makedirs(target, exist_ok=True)
+            os.makedirs(target, mode=0o700, exist_ok=True)
         done = back_up(stores.home, target, overwrite)
         if stores.shared_home == default_home():
             stores.warnings += [

@@ -6,16 +6,33 @@ OPENING = "# Onward brief"
 CLOSING = "(End of Onward brief.)"
 HANDOFF = "## Unfinished work:"
 
+# `continue` starts an agent with this, since other users can read a command line.
+_POINTER = "(If you have not been given Onward's brief{about}, first read it from {file}.)"
+_POINTER_START = _POINTER.partition("{")[0]
+
+
+def pointer(file: str, session: str | None) -> str:
+    is_plain = session and re.fullmatch(r"[\w.:-]+", session)
+    return _POINTER.format(about=f" of {session}" if is_plain else "", file=file)
+
 
 def split_brief(text: str) -> tuple[str, str]:
-    """The brief inside a text, if any, and the words around it."""
-    if OPENING not in text or not (start := re.search(rf"{OPENING}: .{{0,200}}\r?\n", text)):
+    """The brief inside a text, or the pointer to one, and the words around it."""
+    if OPENING in text and (opening := re.search(rf"{OPENING}: .{{0,200}}\r?\n", text)):
+        start, closing = opening.start(), text.find(CLOSING, opening.start())
+        end = len(text) if closing < 0 else closing + len(CLOSING)
+    elif (start := text.find(_POINTER_START)) >= 0 and (end := text.find(".md.)", start)) >= 0:
+        end += len(".md.)")
+    else:
         return "", text
-    closing = text.find(CLOSING, start.start())
-    end = len(text) if closing < 0 else closing + len(CLOSING)
-    return text[start.start() : end], (text[: start.start()] + text[end:]).strip()
+    return text[start:end], (text[:start] + text[end:]).strip()
 
 
-def handed_off_session(text: str) -> str | None:
-    found = re.search(rf"(?m)^{HANDOFF} (\S+)", text) if OPENING in text else None
+def is_whole_brief(text: str) -> bool:
+    """False once anyone has added to it."""
+    return text.startswith(f"{OPENING}: ") and split_brief(text)[1] == ""
+
+
+def handed_off_session(brief: str) -> str | None:
+    found = re.search(rf"(?m)^(?:{HANDOFF}|{re.escape(_POINTER_START)} of) ([^\s,]+)", brief)
     return found[1] if found else None

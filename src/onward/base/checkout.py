@@ -8,6 +8,7 @@ from onward.base import paths
 
 DOCS_MARKER = "onward-worktree"
 """In the `.git` of a checkout of docs: the path of the worktree that it belongs to."""
+_LONGEST_TEXT = 64 * 1024 * 1024
 _REFLOG_TAIL = 256 * 1024
 _REMOTE_SECTION = r'(?im)^[ \t]*+\[remote "([^"\n]+)"\]((?:\n(?![ \t]*+\[).*)*)'
 _URL = r"(?i)(?!file:)[a-z+]+://(?:.*@)?([^/:@]++)(?::\d*+)?/+([^?#]*)"
@@ -54,7 +55,7 @@ class Checkout(NamedTuple):
         return [(int(seconds) * 1000, commit.decode()) for commit, seconds in moves]
 
 
-def read_text(path: str, most: int = -1) -> str:
+def read_text(path: str, most: int = _LONGEST_TEXT) -> str:
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return file.read(most)
@@ -93,10 +94,10 @@ def owning_folder(folder: str) -> str:
     return owner if os.path.isdir(owner) else folder
 
 
-def hide(checkout: Checkout, folder: str) -> None:
-    """Keep a folder out of `git status` without changing a file that git tracks."""
+def hide(checkout: Checkout, path: str) -> None:
+    """Keep a file or folder out of `git status` without changing a file that git tracks."""
     file = f"{checkout.common_dir}/info/exclude"
-    rule, rules = "/{}/".format(re.sub(r"([*?\[\\])", r"\\\1", folder)), read_text(file)
+    rule, rules = "/{}".format(re.sub(r"([*?\[\\])", r"\\\1", path)), read_text(file)
     if rule not in rules.splitlines():
         os.makedirs(os.path.dirname(file), exist_ok=True)
         with open(file, "a", encoding="utf-8") as written:

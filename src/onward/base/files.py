@@ -31,6 +31,19 @@ def replacing(path: str, mode: int = 0o600) -> Iterator[IO[bytes]]:
             os.remove(draft)
 
 
+@contextmanager
+def replacing_privately(path: str) -> Iterator[IO[bytes]]:
+    """For a path that a person named: only they can read it. A pipe or a device is written to."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as stream:
+            yield stream
+        return
+    with replacing(path) as file:
+        yield file
+        with suppress(FileNotFoundError):
+            os.chmod(path, 0o600)
+
+
 def remove_drafts(path: str) -> None:
     """What `replacing` left when it was killed. Call it only where no other writer can be."""
     from glob import escape, glob

@@ -38,14 +38,31 @@ class HookState:
     def set_stage(self, agent: str, session: str, stage: str) -> None:
         self._write(self._path("sessions", agent, session), stage)
 
-    def note_launch(self, agent: str, folder: str) -> None:
-        """Not an environment variable: Codex's hooks get those of an earlier launch."""
-        self._write(self._path("launches", agent, os.path.realpath(folder)))
+    def leave_brief(self, agent: str, folder: str, brief: str) -> str:
+        """For the session about to start. Returns a private file that holds it.
 
-    def claim_launch(self, agent: str, folder: str) -> bool:
-        """Whether the session now starting was given the brief as its prompt. True only once."""
-        path = self._path("launches", agent, os.path.realpath(folder))
-        return _age(path) < _LAUNCH_SECONDS and _remove(path)
+        Not an environment variable: Codex's hooks get those of an earlier launch.
+        """
+        from onward.base.files import replacing
+
+        self.tidy()
+        path = os.path.join(self._folder, "briefs", f"{os.urandom(4).hex()}.md")
+        for each in (self._home, os.path.dirname(path)):
+            make_private_folder(each)
+        with replacing(path) as file:
+            file.write(brief.encode())
+        self._write(self._path("launches", agent, os.path.realpath(folder)), path)
+        return path
+
+    def claim_brief(self, agent: str, folder: str) -> str:
+        """The brief that was left for the session now starting. It is given only once."""
+        note = self._path("launches", agent, os.path.realpath(folder))
+        file = read_text(note) if _age(note) < _LAUNCH_SECONDS else ""
+        return read_text(file) if file and _remove(note) else ""
+
+    def discard_briefs(self) -> None:
+        for path in self._files("briefs"):
+            _remove(path)
 
     def begin_snapshot(self) -> str:
         path = self._path("snapshots", os.getpid(), time.time_ns())
@@ -68,7 +85,7 @@ class HookState:
             return []
 
     def tidy(self) -> None:
-        for kind in ("sessions", "launches", "snapshots"):
+        for kind in ("sessions", "launches", "snapshots", "briefs"):
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)

@@ -6,9 +6,7 @@ import click
 
 from onward.agents.registry import label
 from onward.agents.wiring import shell_line
-from onward.base.brief_marks import OPENING
 from onward.base.errors import OnwardError
-from onward.base.hook_state import HookState
 from onward.cli import output
 from onward.cli.options import open_onward, reporting, setting
 
@@ -20,7 +18,7 @@ from onward.cli.options import open_onward, reporting, setting
 @click.option("--print", "only_print", is_flag=True, help="Print the command instead.")
 @reporting
 def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_print: bool) -> None:
-    """Start an agent here, with the handoff as its first prompt.
+    """Start an agent here, and hand it the brief.
 
     A session's own agent resumes it instead. ARGUMENTS, after --, go to the agent.
     """
@@ -37,8 +35,6 @@ def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_p
     output.warn(onward.warnings)
     about = f" from {onward.short_ref(launch.session)}" if launch.session else ""
     output.note(f"{'Resuming' if launch.resumed else 'Starting'} {label(launch.agent)}{about}.")
-    if OPENING in launch.command[-1]:
-        HookState(onward.home).note_launch(launch.agent, launch.cwd)
     onward.close()
     program = os.path.abspath(program)
     os.chdir(launch.cwd)

@@ -2,9 +2,12 @@ from pathlib import Path
 
 import click
 
+from onward.base.brief_marks import is_whole_brief
+from onward.base.checkout import read_text
 from onward.base.config import DEFAULT_BUDGET
+from onward.base.files import replacing_privately
 from onward.cli import output
-from onward.cli.options import open_onward, reporting
+from onward.cli.options import confirm, open_onward, reporting, yes_option
 from onward.recall.brief import Brief
 
 
@@ -23,8 +26,9 @@ from onward.recall.brief import Brief
     "-o",
     "file",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the brief to this file.",
+    help="Write the brief to this file, which only you can read.",
 )
+@yes_option
 @reporting
 def context(session: str | None, budget: int, full: bool, file: Path | None) -> None:
     """Print the brief that the next agent needs to carry on."""
@@ -35,7 +39,7 @@ def context(session: str | None, budget: int, full: bool, file: Path | None) -> 
     brief = open_onward().context(session, budget=budget, full=full)
     file = None if file == Path("-") else file
     if file:
-        file.write_text(brief.text, encoding="utf-8")
+        _write(file, brief.text)
 
     def as_text(brief: Brief) -> None:
         if file:
@@ -44,3 +48,10 @@ def context(session: str | None, budget: int, full: bool, file: Path | None) -> 
             click.echo(output.styled(brief.text), nl=False)
 
     output.report(brief, as_text)
+
+
+def _write(file: Path, brief: str) -> None:
+    if file.is_file() and file.stat().st_size and not is_whole_brief(read_text(str(file))):
+        confirm(f"{file} is there already, and is not just an earlier brief. Replace it?")
+    with replacing_privately(str(file)) as written:
+        written.write(brief.encode())

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("path", required=False, type=click.Path())
-@click.option("--local", is_flag=True, help="Keep its data in .onward/local/ inside it.")
+@click.option("--local", is_flag=True, help="Keep its data in a home of its own, inside it.")
 @yes_option
 @reporting
 def init(path: str | None, local: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from onward.api import Onward
+from onward.base.errors import OnwardError
 from onward.base.paging import Page
 from onward.base.text import decoded, one_line
 from onward.cli import output
@@ -20,6 +21,7 @@ from onward.cli.options import (
     reporting,
     yes_option,
 )
+from onward.memory.revision import MAX_CONTENT
 from onward.memory.vocabulary import TYPES
 from onward.recall.memories import Memory
 from onward.recall.remembering import Saved
@@ -62,7 +64,12 @@ listing_options = combined(
 
 def content_of(words: tuple[str, ...]) -> str:
     if words == ("-",):
-        return decoded(sys.stdin.buffer.read(), "The text on stdin")
+        # Four bytes for each character, and as much again for white space around the text.
+        data = sys.stdin.buffer.read(8 * MAX_CONTENT + 1) if sys.stdin else b""
+        if len(data) > 8 * MAX_CONTENT:
+            message = f"A memory can be {MAX_CONTENT:,} characters, and stdin holds more."
+            raise OnwardError("too_large", message)
+        return decoded(data, "The text on stdin")
     return " ".join(words)
 
 

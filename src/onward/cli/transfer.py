@@ -81,13 +81,13 @@ def export(file: str, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("path", type=click.Path(), default=".")
+@click.argument("path", type=click.Path(), required=False)
 @yes_option
 @reporting
-def backup(path: str) -> None:
+def backup(path: str | None) -> None:
     """Copy the whole home to a zip file, even while it is in use.
 
-    In a folder, by default the current one, the file is named for the time.
+    In a folder, by default ~/onward-backups, the file is named for the time.
     """
 
     def as_text(done: "Backup") -> None:

@@ -14,6 +14,7 @@ from onward.hooks.events import Event
 
 DEADLINE_SECONDS = 4
 _BACKGROUND_SECONDS = 120
+_LARGEST_PAYLOAD = 32 * 1024 * 1024
 
 
 class Hook:
@@ -29,7 +30,7 @@ class Hook:
     def run(self) -> None:
         self._limit(DEADLINE_SECONDS)
         try:
-            self._handle(sys.stdin.buffer.read())
+            self._handle(sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1))
         except BaseException as error:
             self._log(error)
 
@@ -50,6 +51,9 @@ class Hook:
         self._state.log(one_line(clean(f"{self._agent}: {cause}"), 300))
 
     def _handle(self, data: bytes) -> None:
+        if len(data) > _LARGEST_PAYLOAD:
+            self._state.log(f"{self._agent}: A payload can be {_LARGEST_PAYLOAD >> 20} MiB.")
+            return
         try:
             payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
         except ValueError:
@@ -79,17 +83,16 @@ class Hook:
         )
         self._state.set_stage(event.agent, event.session, "briefed")
         is_new = not (after_compaction or event.is_resumed)
-        if is_new and (
-            self._state.claim_launch(event.agent, event.folder) or OPENING in event.prompt
-        ):
+        if is_new and OPENING in event.prompt:
+            return
+        if is_new and (left := self._state.claim_brief(event.agent, event.folder)):
+            _answer(event, left, "Onward: the brief from `onward continue`.")
             return
         from onward.hooks import work
 
         text, summary, is_behind = work.brief(event, self._home, after_compaction, has_brief)
         if text:
-            reply = json.dumps(event.reply(text, summary), ensure_ascii=False)
-            sys.stdout.buffer.write(reply.encode() + b"\n")
-            sys.stdout.buffer.flush()
+            _answer(event, text, summary)
         if is_behind and self._detached():
             work.catch_up(event, self._home)
 
@@ -120,6 +123,12 @@ class Hook:
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         self._limit(_BACKGROUND_SECONDS)
         return True
+
+
+def _answer(event: Event, brief: str, summary: str) -> None:
+    reply = json.dumps(event.reply(brief, summary), ensure_ascii=False)
+    sys.stdout.buffer.write(reply.encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def _split_option(word: str) -> list[str]:

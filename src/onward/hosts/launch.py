@@ -1,12 +1,13 @@
 """The command that has an agent carry on."""
 
 import os
-from shutil import which
 
 from msgspec import Struct
 
 from onward.agents.registry import agent_named, agents
+from onward.base import brief_marks
 from onward.base.errors import OnwardError, UsageError
+from onward.base.hook_state import HookState
 from onward.recall.brief import build_brief
 from onward.stores import Stores
 
@@ -21,6 +22,8 @@ class Launch(Struct):
     session: str | None
     resumed: bool
     """Whether it is the session's own agent, which then needs no brief."""
+    brief_file: str | None = None
+    """The private file that the command points to. The start hook gives the agent its text."""
 
 
 def launch_for(stores: Stores, name: str, session: str | None) -> Launch:
@@ -39,9 +42,8 @@ def launch_for(stores: Stores, name: str, session: str | None) -> Launch:
         if is_resumable and (arguments := agent.resume_arguments(own.native_id)):
             folder = own.cwd if own.cwd and os.path.isdir(own.cwd) else stores.folder
             return Launch(agent.name, [agent.program, *arguments], folder, ref, True)
-    prompt = f"{brief.text}\n{_REQUEST}"
-    if (which(agent.program) or "").lower().endswith((".cmd", ".bat")):
-        # Windows runs these through a shell, so they get no logged text. The hook briefs them.
-        prompt = _REQUEST
-    command = [agent.program, *agent.start_arguments(prompt)]
-    return Launch(agent.name, command, stores.folder, ref, False)
+    file = HookState(stores.home).leave_brief(agent.name, stores.folder, brief.text)
+    prompt = f"{_REQUEST} {brief_marks.pointer(file, ref and stores.sessions.short(ref))}"
+    return Launch(
+        agent.name, [agent.program, *agent.start_arguments(prompt)], stores.folder, ref, False, file
+    )

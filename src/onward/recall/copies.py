@@ -8,6 +8,7 @@ from pathlib import Path
 from onward.base.errors import EXPECTED
 from onward.base.files import remove_folder
 from onward.base.home import AUTOMATIC_BACKUPS, STAGING
+from onward.base.hook_state import HookState
 from onward.stores import Stores
 
 
@@ -25,6 +26,7 @@ def note_erased(stores: Stores, *scrubbed: bool) -> None:
     """Remove half-made copies of the home, and say what could not be cleared."""
     if not all(scrubbed):
         stores.warn("The text leaves the write-ahead log when readers finish.")
+    HookState(stores.home).discard_briefs()
     for staged in Path(stores.home).glob(f"{STAGING}*"):
         remove_folder(staged)
     if aside := [name for name in os.listdir(stores.home) if name.endswith(".damaged")]:

@@ -77,4 +77,4 @@ def _keep_out_of_git(folder: str) -> None:
             raise OnwardError(
                 "exists", f"{checkout.root} tracks files in {name}. Name another folder."
             )
-        hide(checkout, name)
+        hide(checkout, f"{name}/")

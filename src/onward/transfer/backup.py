@@ -13,10 +13,11 @@ import msgspec
 from msgspec import Struct
 
 from onward import __version__
-from onward.base import config, projects, times
+from onward.base import config, paths, projects, times
+from onward.base.checkout import find_checkout, hide, real
 from onward.base.database import Database, files_of
 from onward.base.errors import OnwardError
-from onward.base.files import remove_folder, replacing
+from onward.base.files import remove_folder, replacing_privately
 from onward.base.home import STAGING
 from onward.base.locks import locked
 from onward.base.text import valid_unicode
@@ -126,6 +127,8 @@ def back_up(home: str, path: str, overwrite: bool) -> Backup:
     if os.path.exists(path) and not overwrite:
         raise OnwardError("exists", f"{path} is there already.")
     os.makedirs(os.path.dirname(path), exist_ok=True)
+    if checkout := find_checkout(real(os.path.dirname(path))):
+        hide(checkout, paths.relative(real(path), real(checkout.root)))
     manifest = Manifest(VERSION, __version__, times.iso(times.now()))
     with staging(os.path.dirname(path)) as folder:
         with docs_held(home, sets_in(home)):
@@ -137,7 +140,7 @@ def back_up(home: str, path: str, overwrite: bool) -> Backup:
         verify(folder, home)
         amounts = amounts_in(folder)
         with (
-            replacing(path) as file,
+            replacing_privately(path) as file,
             zipfile.ZipFile(
                 file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
             ) as archive,

@@ -3,11 +3,12 @@
 import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 from msgspec import Struct
 
-from onward.base import git, home, paths
-from onward.base.checkout import find_checkout, hide, real
+from onward.base import git, home
+from onward.base.checkout import find_checkout
 from onward.base.errors import OnwardError
 from onward.docs.sets import all_sets
 from onward.history import portable
@@ -34,23 +35,38 @@ def register(stores: Stores, folder: str) -> Initialised:
 def make_local_home(folder: str) -> Initialised:
     with closing(Stores(home.default_home(), folder, folder)) as default:
         done = register(default, folder)
-        checkout = find_checkout(paths.normal(folder))
-        root = checkout.main_root if checkout else done.root
-        done.home, done.local = f"{root}/{home.LOCAL_HOME}", True
-        if os.path.isdir(done.home) and home.is_users_own(done.home):
+        found = home.find_local_home(done.root)
+        done.home, done.local = home.local_home_for(done.root), True
+        if found == done.home and home.is_users_own(done.home):
             return done
-        is_tracked = checkout and git.ask(root, "ls-files", "--", home.LOCAL_HOME)
-        if is_tracked or real(done.home) != f"{real(root)}/{home.LOCAL_HOME}":
-            message = f"{done.home} came with the repository or is a link, so it is not trusted."
-            raise OnwardError("foreign_home", f"{message} Remove it first.")
-        if checkout:
-            hide(checkout, home.LOCAL_HOME)
+        _refuse_foreign(found or done.home, done.root)
+        if found and found != done.home:
+            # The user's own, put back from a backup of the folder.
+            shutil.move(found, done.home)
         with closing(Stores(done.home, folder, folder)) as local:
             local.projects.keep_only(local.projects.declare(folder).project)
             done.copied = _copy(default, local, done.project)
         home.claim_local_home(done.home)
+        if done.home.endswith(home.LOCAL_HOME):
+            _shield(done.home)
         default.projects.set_excluded(done.project, True)
     return done
+
+
+def _refuse_foreign(local_home: str, root: str) -> None:
+    checkout = find_checkout(root)
+    top = checkout.main_root if checkout else root
+    is_linked = os.path.islink(local_home) or os.path.islink(os.path.dirname(local_home))
+    in_worktree = checkout and local_home.endswith(home.LOCAL_HOME)
+    if is_linked or (in_worktree and git.ask(top, "ls-files", "--", home.LOCAL_HOME)):
+        message = f"{local_home} came with the repository or is a link, so it is not trusted."
+        raise OnwardError("foreign_home", f"{message} Remove it first.")
+
+
+def _shield(local_home: str) -> None:
+    """Against a later `git init`: git adds nothing ignored, and cleans no nested repository."""
+    Path(local_home).with_name(".gitignore").write_bytes(b"/.gitignore\n/local/\n")
+    git.ask(local_home, "init", "--quiet", "--template=")
 
 
 def _copy(default: Stores, local: Stores, project: str) -> bool:

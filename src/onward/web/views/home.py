@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from onward.agents.wiring import shell_line
 from onward.api import Onward
-from onward.base.home import LOCAL_HOME, default_home
+from onward.base.home import default_home, local_homes
 from onward.recall.brief import Brief
 from onward.web.visit import Visit
 
@@ -44,7 +44,7 @@ def chart(activity: dict[str, dict[str, int]]) -> Chart | None:
 
 def _command(onward: Onward, agent: str, brief: Brief) -> str:
     words, root = ["onward", "continue", agent], onward.root
-    if onward.home != default_home() and not onward.home.endswith(LOCAL_HOME):
+    if onward.home != default_home() and onward.home not in local_homes():
         words += ["--home", onward.home]
     if os.path.isdir(root):
         return f"{shell_line(['cd', root])} && {shell_line(words)}"
