@@ -67,3 +67,16 @@ def test_endless_input_is_refused(repo, command, status, said):
         )
     assert (done.returncode, said in done.stderr) == (status, True), done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_an_export_does_not_replace_a_text_that_mentions_exports(repo):
+    Path("notes.md").write_text("How to read an onward-export file")
+    assert failure("export", "notes.md", status=2)["code"] == "confirmation_required"
+
+
+@pytest.mark.parametrize("name", [".onward", "named"])
+def test_a_home_that_was_made_by_hand_for_its_config_becomes_private(repo, user_home, name):
+    (home := user_home / name).mkdir(mode=0o755)
+    (home / "config.toml").write_text("discover = false")
+    run("docs", "new", *(["--home", home] if name == "named" else []))
+    assert mode_of(home) == 0o700

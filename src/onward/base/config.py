@@ -11,6 +11,7 @@ from onward.base.text import decoded
 
 FILE_NAME = "config.toml"
 DEFAULT_BUDGET = 1_000
+_LARGEST_FILE = 1_000_000
 _CHOICES = {"fusion", "provider"}
 
 
@@ -74,7 +75,9 @@ def load(home: str) -> Config:
     if not os.path.isfile(path):
         return Config()
     with open(path, "rb") as file:
-        return parse(decoded(file.read(), path, "invalid_config").replace("\r\n", "\n"), path)
+        if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
+            raise OnwardError("invalid_config", f"{path} can be {_LARGEST_FILE // 10**6} MB.")
+    return parse(decoded(data, path, "invalid_config").replace("\r\n", "\n"), path)
 
 
 def parse(text: str, path: str) -> Config:

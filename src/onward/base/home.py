@@ -68,10 +68,20 @@ def shelter_local_homes() -> None:
 def choose_home(given: AnyPath | None, folder: str) -> tuple[str, str | None]:
     """The home to use from a folder, and the local home found there, used or not."""
     if named := named_home(given):
+        if os.path.isfile(f"{named}/config.toml") and len(os.listdir(named)) == 1:
+            _close_to_others(named)
         return named, None
+    _close_to_others(default_home())
     shelter_local_homes()
     local = find_local_home(folder)
     return local if local and is_users_own(local) else default_home(), local
+
+
+def _close_to_others(home: str) -> None:
+    """One that was made by hand, for its config, is open to everyone."""
+    with suppress(OSError):
+        if os.path.isdir(home) and (mode := os.stat(home).st_mode) & 0o077:
+            os.chmod(home, mode & 0o700)
 
 
 def _receipt(local_home: str) -> str | None:

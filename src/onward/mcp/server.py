@@ -16,6 +16,7 @@ from onward.api import Onward
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.text import one_line, printable
 from onward.mcp import docs, reading, writing
+from onward.mcp.requests import Requests
 from onward.mcp.tool import Call, Tool
 from onward.mcp.wording import in_tool_terms, lines
 
@@ -161,10 +162,10 @@ def _keep_up(settings: Settings, stop: threading.Event) -> None:
 
 
 def serve(settings: Settings) -> None:
-    server = build(settings)
+    server, requests = build(settings), Requests()
 
     async def over_stdio() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(requests) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     stop = threading.Event()
@@ -175,3 +176,4 @@ def serve(settings: Settings) -> None:
     finally:
         stop.set()
         background.join(timeout=1)
+    requests.check()

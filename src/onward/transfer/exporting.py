@@ -1,6 +1,7 @@
 """Writing a project, or all of them, to a file."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -8,13 +9,16 @@ from msgspec import Struct
 
 from onward.base.checkout import read_text
 from onward.base.errors import OnwardError, UsageError
-from onward.base.files import replacing
+from onward.base.files import replacing_privately
 from onward.history import portable
 from onward.memory.vocabulary import choice
 from onward.recall.memories import Memories, Selection
 from onward.stores import Stores
 from onward.transfer import bundle, continuum, export_file, markdown
 
+_EXPORT_START = (
+    rf'(?:<!-- |\{{\s*"format": *"|\{{"schema_version":1,"adapter":"){export_file.FORMAT}'
+)
 _FORMATS = ("json", "markdown", "snapshot")
 _OTHER_NAMES = {"md": "markdown", "continuum": "snapshot"}
 
@@ -44,7 +48,7 @@ def export(
     source_id: str | None,
 ) -> Exported:
     start = read_text(path, 200) if os.path.isfile(path) else ""
-    if start and export_file.FORMAT not in start and not overwrite:
+    if start and not re.match(_EXPORT_START, start) and not overwrite:
         raise OnwardError("exists", f"{path} is there already, and is not an export.")
     names = stores.scope(all_projects).projects
     done = Exported(path, format)
@@ -80,7 +84,7 @@ def export(
                 conversations,
             ),
         )
-    with replacing(path) as file:
+    with replacing_privately(path) as file:
         file.writelines(pieces)
     if format == "snapshot" and os.path.getsize(path) > continuum.CONTINUUM_READS_BYTES:
         stores.warnings.append("Onward imports this file, but Continuum reads at most 16 MiB.")
