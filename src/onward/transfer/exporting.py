@@ -16,7 +16,7 @@ from onward.recall.memories import Memories, Selection
 from onward.stores import Stores
 from onward.transfer import bundle, continuum, export_file, markdown
 
-_EXPORT_START = (
+_EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
     rf'(?:<!-- |\{{\s*"format": *"|\{{"schema_version":1,"adapter":"){export_file.FORMAT}'
 )
 _FORMATS = ("json", "markdown", "snapshot")
