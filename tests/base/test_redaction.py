@@ -1,6 +1,5 @@
 import pytest
 
-from onward.agents.transcript import TOOL_TEXT_LIMIT
 from onward.base.redaction import RULES, redact
 from onward.base.text import clean
 
@@ -108,8 +107,8 @@ def test_an_awkward_secret_is_masked_whole(template, secret):
 
 def test_a_secret_across_the_cut_of_a_long_output_does_not_survive():
     for shift in range(0, len(TOKEN), 7):
-        text = "x" * (TOOL_TEXT_LIMIT // 2 - shift) + f" {TOKEN} " + "y" * 50_000
-        assert BODY[:6] not in clean(text, TOOL_TEXT_LIMIT)
+        text = "x" * (8_000 // 2 - shift) + f" {TOKEN} " + "y" * 50_000
+        assert BODY[:6] not in clean(text, 8_000)
 
 
 def test_no_secret_reaches_any_file_of_the_home(onward, repo):

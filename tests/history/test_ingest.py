@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from onward import Onward, OnwardError
 from onward.agents import jsonl
-from onward.agents.transcript import TOOL_TEXT_LIMIT
 from onward.base.database import Database
 from onward.history import ingest, schema
 
@@ -131,14 +130,13 @@ def test_a_line_past_the_limit_is_a_counted_skip(onward, repo, monkeypatch):
     assert onward.sources().items[0].skipped == {"line too long": 1}
 
 
-def test_speech_is_kept_whole_and_tool_output_by_its_ends(onward, repo):
+def test_speech_and_tool_output_are_kept_whole(onward, repo):
     speech = "word " * 50_000 + "heron"
     log = ClaudeLog(repo).user(speech).run("make", "start " + "x " * 50_000 + "finish")
     (_, prompt), _, (_, output) = said(onward, log.ref, tools=True)
     assert prompt == speech
     assert found(onward, "heron")[0].endswith("word heron")
-    assert (output[:5], output[-6:]) == ("start", "finish")
-    assert f"[… {100_012 - TOOL_TEXT_LIMIT:,} characters cut …]" in output
+    assert output == "start " + "x " * 50_000 + "finish"
 
 
 def test_only_new_bytes_are_parsed_and_an_idle_pass_opens_nothing(onward, repo, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 from onward.agents.files import MAX_LINE_BYTES, MAX_WHOLE_BYTES, MIB
-from onward.agents.transcript import SPEECH_LIMIT
+from onward.agents.transcript import TEXT_LIMIT
 from onward.transfer.conversations import MAX_JSON_BYTES
 
 from support.command import ask
@@ -68,7 +68,7 @@ def test_a_log_that_opens_with_a_43_mb_prompt_is_recognised_and_keeps_its_ends(r
     prompt, reply = texts(log.ref)
     assert (prompt[:5], prompt[-6:], reply) == ("Start", "finish", "After")
     assert "characters cut" in prompt
-    assert SPEECH_LIMIT < len(prompt) < SPEECH_LIMIT + 100
+    assert TEXT_LIMIT < len(prompt) < TEXT_LIMIT + 100
 
 
 def test_a_line_far_larger_than_memory_is_a_counted_skip(repo):

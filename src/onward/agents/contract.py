@@ -109,6 +109,8 @@ class Batch(Struct):
     skipped: dict[str, int] = {}
     unknown: dict[str, int] = {}
     """Record types that the reader has never heard of, with their counts."""
+    disowned: list[str] = []
+    """Native ids of sessions that are not the user's. Any stored from this log are removed."""
 
 
 class Agent:
@@ -173,6 +175,10 @@ class Agent:
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
         """What the log holds beyond the bookmark, in at least one batch."""
         raise NotImplementedError
+
+    def read_chosen(self, path: str) -> Iterator[Batch]:
+        """All of a log that the user imports by name, even if it came with a repository."""
+        return self.read(path, None)
 
     def running_session(self) -> str | None:
         """The native id of the session that started this process, where the agent tells."""

@@ -63,10 +63,12 @@ def recognise(path: str) -> Agent:
     raise OnwardError("unknown_format", message)
 
 
-def read_log(agent: Agent, path: str, bookmark: bytes | None) -> Iterator[Batch]:
+def read_log(
+    agent: Agent, path: str, bookmark: bytes | None, *, is_chosen: bool = False
+) -> Iterator[Batch]:
     """A reader's own fault, perhaps in another package, costs this log and no other."""
     try:
-        yield from agent.read(path, bookmark)
+        yield from agent.read_chosen(path) if is_chosen else agent.read(path, bookmark)
     except (OSError, OnwardError):
         raise
     except MemoryError:

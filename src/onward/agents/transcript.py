@@ -24,9 +24,8 @@ from onward.base import brief_marks, paths
 from onward.base.checkout import normal_remote
 from onward.base.text import clean, one_line
 
-TOOL_TEXT_LIMIT = 8_000
 # About a million tokens, more than a model takes in at once.
-SPEECH_LIMIT = 4_000_000
+TEXT_LIMIT = 4_000_000
 TITLE_WIDTH = 100
 _FIELD_LIMIT = 2_000
 _OWN_OUTPUT = "[Onward's own output, not kept]"
@@ -65,6 +64,11 @@ class Progress(Struct, omit_defaults=True):
 def field(value: object) -> str | None:
     """A short logged value, such as a branch or a folder, made fit to store."""
     return clean(value, _FIELD_LIMIT) if isinstance(value, str) and value else None
+
+
+def prose(value: object) -> str | None:
+    """A logged text of any length, such as a step of a plan, made fit to store."""
+    return clean(value, TEXT_LIMIT) if isinstance(value, str) and value else None
 
 
 def path_field(value: object, base: str | None = None) -> str | None:
@@ -201,8 +205,8 @@ class Transcript:
     def context(self, text: str, kind: str = "injected") -> None:
         """Text that the agent's own program, a hook or a file put into the conversation."""
         if text := text.strip():
-            limit = SPEECH_LIMIT if kind == "summary" else TOOL_TEXT_LIMIT
-            self._add("context", kind, clean(self._without_brief(text), limit)).searchable = False
+            message = self._add("context", kind, clean(self._without_brief(text), TEXT_LIMIT))
+            message.searchable = False
 
     def _without_brief(self, text: str) -> str:
         """A brief only repeats what is stored, and a copy would outlive what is forgotten."""
@@ -259,7 +263,7 @@ class Transcript:
             text = self._without_brief(text)
         if call and call.is_own and not (failed or exit):
             text = _OWN_OUTPUT
-        message = self._add("tool", "result", clean(text.strip("\n"), TOOL_TEXT_LIMIT))
+        message = self._add("tool", "result", clean(text.strip("\n"), TEXT_LIMIT))
         self._tick()
         if call:
             message.tool, message.call = call.tool, call.number
@@ -273,7 +277,7 @@ class Transcript:
         self.session.plan = [
             Step(wording, status)
             for step, logged in steps
-            if (wording := str(step) if is_clean else field(step))
+            if (wording := str(step) if is_clean else prose(step))
             and (status := _STEP_STATUSES.get(str(logged).lower(), "pending"))
         ]
         self.session.plan_number = self.session.messages
@@ -285,7 +289,7 @@ class Transcript:
                 self._update.touches.append(Touch(number, path, action))
 
     def _call(self, call_id: str, kind: str, tool: str, text: str, is_own: bool = False) -> int:
-        message = self._add("tool", kind, clean(text, TOOL_TEXT_LIMIT))
+        message = self._add("tool", kind, clean(text, TEXT_LIMIT))
         message.tool = field(tool) or "tool"
         message.searchable = not is_own
         calls = self.progress.calls
@@ -298,7 +302,7 @@ class Transcript:
         return message.number
 
     def _say(self, role: Role, kind: str, text: str, key: str | None) -> Message:
-        message = self._add(role, kind, clean(text, SPEECH_LIMIT))
+        message = self._add(role, kind, clean(text, TEXT_LIMIT))
         # The text is part of the key, since hand-made logs reuse ids such as "1".
         message.key = digest(f"{key}\n{message.text}") if key else None
         self.session.spoken += 1

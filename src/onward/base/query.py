@@ -1,6 +1,7 @@
 """Turning anything a person types into an FTS5 query."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,9 +11,11 @@ from onward.base.text import plain
 from onward.base.words import UNSPACED, identifier_parts, spaced
 
 MAX_QUERY_LENGTH = 10_000
-_MAX_TERMS = 48
+# Nobody types this many words; they were pasted.
+_MOST_TYPED_WORDS = 40
 _WORD = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+"
 _QUOTED = r'["“„]([^"“”„]+)["”“]'
+_PASTED = r'\n|\bFile "[^"]{1,1000}", line \d'
 _ERROR_LIKE = (
     r"[a-z](?:Error|Exception)\b|\b(?:[Ee]rror|fatal|panic|FAIL(?:ED)?|ERR)[:\[!]|\bFAILED\b"
     r"|Traceback|\bE[A-Z]{4,}\b|[Nn]o such file|not found|[Pp]ermission denied|exit (?:code|status)"
@@ -32,25 +35,28 @@ _STOP_WORDS = frozenset(
 
 
 class Query:
-    """Quoted phrases must all be there. Other words count as far as they are."""
+    """Quoted phrases must all be there. Other words count as far as they are.
+
+    In pasted text, such as a traceback, quotation marks are part of the text and demand nothing.
+    """
 
     def __init__(self, text: str, exact: bool = False) -> None:
         if len(text) > MAX_QUERY_LENGTH:
             raise UsageError(f"A query can be {MAX_QUERY_LENGTH:,} characters.", "invalid_query")
         self.text = plain(text) if exact else plain(text).strip()
         self.exact = exact
-        quoted = [] if exact else re.findall(_QUOTED, self.text)
+        quoted = [] if exact or _is_pasted(self.text) else re.findall(_QUOTED, self.text)
         self.phrases = [phrase for each in quoted if (phrase := " ".join(_words(each)))]
         self.literal = quoted[0] if quoted and len(quoted[0]) + 2 == len(self.text) else self.text
         """What a substring search looks for."""
-        self._unquoted = self.text if exact else re.sub(_QUOTED, " ", self.text)
+        self._unquoted = re.sub(_QUOTED, " ", self.text) if quoted else self.text
         terms = _terms_in(self._unquoted)
         telling = _telling(terms)
         # "In March" says when, not what. A date in figures may be part of a name as well.
         if (period := self.period()) and re.search("[a-z]", period.words):
             telling = _telling(_terms_in(self._without(period.words))) or telling
         chosen = telling if telling or self.phrases else terms
-        self.terms = list(dict.fromkeys(self.phrases + chosen))[:_MAX_TERMS]
+        self.terms = list(dict.fromkeys(self.phrases + chosen))
 
     def _without(self, words: str) -> str:
         return re.sub(re.escape(words), " ", self._unquoted, count=1, flags=re.IGNORECASE)
@@ -75,7 +81,8 @@ class Query:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """Telling words that follow one another."""
-        words = [word for word in _words(self._unquoted) if word in self.terms]
+        terms = set(self.terms)
+        words = [word for word in _words(self._unquoted) if word in terms]
         return list(dict.fromkeys(pair for pair in pairwise(words) if pair[0] != pair[1]))
 
     def may_be_cut_short(self, term: str) -> bool:
@@ -88,9 +95,9 @@ class Query:
         is_fragment = self.exact or not self.terms or len(self.literal.split()) == 1
         return bool(self.literal and (is_fragment or self.phrases))
 
-    def expression(self, column: str, prefixes: frozenset[str] = frozenset()) -> str:
-        """For MATCH. Phrases are sought in `column`; terms in `prefixes` may be cut short."""
-        any_term = " OR ".join(quote(term) + "*" * (term in prefixes) for term in self.terms)
+    def expression(self, column: str, terms: Iterable[str], prefixes: frozenset[str]) -> str:
+        """For MATCH: all phrases, in `column`, and any of `terms`. `prefixes` may be cut short."""
+        any_term = " OR ".join(quote(term) + "*" * (term in prefixes) for term in terms)
         return " AND ".join(
             [*(f"{column} : {quote(each)}" for each in self.phrases), f"({any_term})"]
         )
@@ -99,6 +106,19 @@ class Query:
 def quote(term: str) -> str:
     """Terms hold only letters, digits and spaces, so there is nothing to escape."""
     return f'"{term}"'
+
+
+def telling_terms(text: str) -> list[str]:
+    """The terms of a text that is no query, and so may be of any length."""
+    terms = _terms_in(text)
+    return _telling(terms) or terms
+
+
+def _is_pasted(text: str) -> bool:
+    if re.fullmatch(_QUOTED, text):
+        return False
+    unquoted = re.sub(_QUOTED, " ", text)
+    return bool(re.search(_PASTED, text)) or len(unquoted.split()) > _MOST_TYPED_WORDS
 
 
 def _words(text: str) -> list[str]:

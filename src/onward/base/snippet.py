@@ -11,6 +11,7 @@ from onward.base.query import Query
 from onward.base.words import IDENTIFIER_PART, TOKENIZER, UNSPACED, has_unspaced, spaced
 
 SNIPPET_WIDTH = 240
+_AROUND = 4_000
 _WORD = r"\b[CcFfGg](?:\+\+|#)|(?<![^\W_])[^\W_]*?(?i:{})[^\W_]*"
 
 Span = tuple[int, int]
@@ -61,6 +62,12 @@ class Matcher:
 
     def holds_literal(self, text: str) -> bool:
         return self._literal in _folded(text)
+
+    def around_literal(self, text: str) -> str | None:
+        """The part of a text, which may be very long, where it first holds the query."""
+        if (at := _folded(text).find(self._literal)) < 0:
+            return None
+        return text[max(0, at - _AROUND) : at + len(self._literal) + _AROUND]
 
     def _stem_of(self, word: str) -> str | None:
         stem = "".join(stems(word))

@@ -7,8 +7,10 @@ import msgspec
 from onward.agents.contract import Update
 from onward.base import times
 from onward.history import forgetting
+from onward.history.schema import id_range
 from onward.history.writer import Prepared, Writer
 
+_CUT = " characters cut …]\n"
 IMPORTED = "import"
 """Stands as the agent of a source that is no log, so that it is never looked for on disk."""
 
@@ -45,8 +47,9 @@ class ImportedSource:
             if was_imported and updated_at and (changed_at := columns["updated_at"]):
                 # An edited prompt makes a later conversation that is shorter.
                 here, new = [updated_at, *here], [changed_at, *new]
-            may_move = is_own and new == here
-            if new <= here and not (may_move or (is_own and self._replaces)):
+            fewer_cuts = self._cuts_undone(prepared) if new == here else 0
+            may_move = is_own and new == here and fewer_cuts >= 0
+            if new <= here and not (may_move or fewer_cuts > 0 or (is_own and self._replaces)):
                 return "same" if new == here else "a later or longer copy is here"
         # A log that held less of the session cannot carry on from where it was.
         self._db.run(
@@ -57,6 +60,13 @@ class ImportedSource:
             ON CONFLICT (name) DO UPDATE SET read_at = excluded.read_at RETURNING id"""
         self._writer.store(self._db.value(sql, self._name, IMPORTED, times.now()), prepared)
         return "stored"
+
+    def _cuts_undone(self, prepared: Prepared) -> int:
+        """Between copies of one length, the one with fewer shortened messages is the better."""
+        session = self._db.value("SELECT id FROM sessions WHERE ref = ?", prepared.ref)
+        sql = "SELECT count(*) FROM messages WHERE id BETWEEN ? AND ? AND instr(text, ?)"
+        here = int(self._db.value(sql, *id_range(session), _CUT))
+        return here - sum(_CUT in each.text for each in prepared.update.messages)
 
     def finish(self, skipped: dict[str, int]) -> int:
         """Returns how many sessions were dropped because the source no longer has them."""

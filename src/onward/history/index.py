@@ -14,6 +14,8 @@ SESSION_SHIFT = NUMBER_BITS + PIECE_BITS
 _MAX_PIECES = 64
 _PROSE_PIECE = 600
 _TOOL_PIECE = 2_000
+# Of a longer tool text, the middle is left to searches for a substring.
+_INDEXED_END = 32_000
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -45,7 +47,11 @@ def rows_for(messages: Iterable[tuple[int, str, str]], previous: str = "") -> It
     """
     for number, role, text in messages:
         is_tool = role == "tool"
+        end = 0
         for position, piece in enumerate(pieces(text, is_tool)):
+            start, end = end, end + len(piece)
+            if is_tool and start >= _INDEXED_END and end <= len(text) - _INDEXED_END:
+                continue
             words = indexable(piece)
             offset = number << PIECE_BITS | position << 1 | is_tool
             yield Row(offset, words, "" if is_tool else previous)

@@ -22,6 +22,10 @@ _MOST_PAIRS = 12
 _SATURATION, _LENGTH_EFFECT = 0.6, 0.5
 # Enough to bring rows from the time asked about into the first block.
 _FAVOUR = 4
+# A long query is ranked by its rarest terms: this many, and more while their rows are few.
+_ALWAYS_RANKED = 48
+_RANKED_ROWS = 30_000
+_COMMON_ROWS = 1_000
 
 
 class Keywords:
@@ -36,7 +40,7 @@ class Keywords:
         self.spans = {session: (first or 0, last or 0) for session, _, first, last in rows}
         self._in_scope = f"rowid >> {SESSION_SHIFT} IN (SELECT value FROM json_each(?))"
         self._scope = msgspec.json.encode(list(self._lengths)).decode()
-        self._counts = {term: self._count(term) for term in query.terms if not query.exact}
+        self._counts = {term: self._count(term) for term in self._ranked_terms()}
         self.prefixes = frozenset(
             term
             for term, counts in self._counts.items()
@@ -44,6 +48,24 @@ class Keywords:
         )
         self._counts |= {term: self._count(term, "*") for term in self.prefixes}
         self.session_scores = self._session_scores()
+
+    def _ranked_terms(self) -> list[str]:
+        terms = [] if self._query.exact else self._query.terms
+        if len(terms) <= _ALWAYS_RANKED:
+            return terms
+        sql = f"""SELECT count(*), max(rowid) - min(rowid) FROM
+            (SELECT rowid FROM search WHERE search MATCH ? AND {self._in_scope} LIMIT ?)"""
+        held = []
+        for term in terms:
+            rows, spread = self._db.rows(sql, f"text : {quote(term)}", self._scope, _COMMON_ROWS)[0]
+            # Where counting stops, the term whose rows lie further apart is the rarer.
+            held += [(rows, -spread, term)] if rows else []
+        chosen, total = [], 0
+        for rows, _, term in sorted(held):
+            total += rows
+            if len(chosen) < _ALWAYS_RANKED or (rows < _COMMON_ROWS and total <= _RANKED_ROWS):
+                chosen.append(term)
+        return chosen
 
     def _count(self, term: str, suffix: str = "") -> dict[int, int]:
         """How many pieces of each session hold the term."""
@@ -94,7 +116,7 @@ class Keywords:
                 -bm25(search, 1, {_PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
             FROM search WHERE search MATCH ? AND {self._in_scope} AND bm25(search, 1, 0) < 0
             ORDER BY score * iif({self._in_scope}, {_FAVOUR}, 1) DESC, rowid LIMIT ? OFFSET ?"""
-        expression = self._query.expression("text", self.prefixes)
+        expression = self._query.expression("text", self._counts, self.prefixes)
         values = expression, self._scope, msgspec.json.encode(favoured).decode()
         together = self._together()
         best = 0.0

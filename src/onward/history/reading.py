@@ -20,6 +20,7 @@ from onward.base.errors import OnwardError, explained
 from onward.base.hashing import stable_id
 from onward.base.projects import Projects
 from onward.base.text import clean
+from onward.history import forgetting, sources
 from onward.history.changes import Log
 from onward.history.tally import Tally
 from onward.history.writer import Prepared, Writer
@@ -143,6 +144,7 @@ class Reader:
             reading.stopped = True
             return
         source = self._source_id(log)
+        self._disown(source, [f"{log.agent}:{each}" for each in batch.disowned], log.agent)
         state = "ok"
         for position, prepared in enumerate(updates):
             if holds_many and self._writer.is_foreign(prepared):
@@ -179,6 +181,13 @@ class Reader:
             db.run("INSERT INTO bookmarks VALUES (?, ?)", source, batch.bookmark)
         self.tally.logs += not batch.more
         self.tally.skipped += sum(batch.skipped.values())
+
+    def _disown(self, source: int, refs: list[str], agent: str) -> None:
+        sql = "SELECT 1 FROM sessions WHERE ref = ? AND source = ?"
+        if held := [ref for ref in refs if self._db.value(sql, ref, source)]:
+            forgetting.drop(self._db, held)
+            # In the checkout where it was written, the same session is the user's own.
+            sources.reread(self._db, "agent = ? AND skipped LIKE '%duplicate session%'", agent)
 
     def _rivalry(self, source: int, prepared: Prepared, more: bool) -> str | None:
         """Where two logs hold one session, as after archiving or compression, the longer wins."""

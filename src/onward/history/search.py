@@ -128,8 +128,8 @@ class Search:
         for session in self._db.column(f"SELECT id FROM sessions WHERE {where} {order}", *values):
             for message, role in self._db.rows(sql, *id_range(session), f"%{pattern}%"):
                 each = self._candidate(message, None, TOOL_WEIGHT if role == "tool" else 1)
-                if each and self.matcher.holds_literal(each.found.text):
-                    block.append(each)
+                if each and (around := self.matcher.around_literal(each.found.text)):
+                    block.append(each._replace(found=each.found._replace(text=around)))
                 if len(block) == BLOCK:
                     yield block
                     block = []

@@ -1,11 +1,10 @@
 """Whether a new memory says what an old one does."""
 
-from onward.base.query import Query
+from onward.base.query import telling_terms
 from onward.base.snippet import stems
 from onward.memory.revision import Revision
 
 _CLOSE = 0.55
-_COMPARED = 2_000
 
 
 def is_same_text(first: str, second: str) -> bool:
@@ -13,7 +12,7 @@ def is_same_text(first: str, second: str) -> bool:
 
 
 def _telling_stems(text: str) -> set[tuple[str, ...]]:
-    return {stems(term) for term in Query(text[:_COMPARED]).terms}
+    return {stems(term) for term in telling_terms(text)}
 
 
 def closest(text: str, others: list[Revision]) -> Revision | None:
@@ -22,7 +21,7 @@ def closest(text: str, others: list[Revision]) -> Revision | None:
     starts = {stem[0][:3] for stem in ours if stem}
 
     def likeness(other: Revision) -> float:
-        lowered = other.content[:_COMPARED].lower()
+        lowered = other.content.lower()
         if sum(start in lowered for start in starts) < len(starts) / 3:
             return 0
         theirs = _telling_stems(other.content)

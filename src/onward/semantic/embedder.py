@@ -1,5 +1,6 @@
 """Making the vectors that are missing."""
 
+import textwrap
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -28,6 +29,8 @@ _HIGHEST_BASELINE = 0.8
 # A long session is saved on the way, so that stopping loses little.
 _SAVED_EVERY = 256
 _LONGEST_TEXT = 2_000
+# A model reads only the start of a text, so a longer query is the mean of its parts.
+_QUERY_PART = 800
 _INTEGER = "<u4"
 
 
@@ -62,7 +65,9 @@ class Embedder:
         self.model = model
         self._batch = batch or model.batch
         self._prefix = settings.text_prefix
-        self.query: Floats = unit(model.embed([settings.query_prefix + query[:_LONGEST_TEXT]])[0])
+        parts = textwrap.wrap(query, _QUERY_PART) if len(query) > _QUERY_PART else [query]
+        vectors = unit(model.embed([settings.query_prefix + part for part in parts]))
+        self.query: Floats = unit(vectors.mean(axis=0))
         self.store = VectorStore(db, f"{model.name} {len(self.query)} {self._prefix}".strip())
 
     def _embed(self, texts: Sequence[str]) -> Floats:

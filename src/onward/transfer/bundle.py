@@ -32,7 +32,8 @@ class Bundle(NamedTuple):
     folders: Iterable[Folder] = ()
     forgotten_sessions: Iterable[str] = ()
     source_id: str | None = None
-    """If it has one, it replaces what was imported under that id before."""
+    replaces: bool = False
+    """Whether it is all that its source holds, so that sessions which it lacks are removed."""
 
 
 class Imported(Struct):
@@ -111,7 +112,7 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     snapshots = [cleaned(each) for each in bundle.snapshots]
     own, shared = stores.memory_stores[0], stores.memory_stores[-1]
     report.source = bundle.source_id or report.source
-    source = ImportedSource(Writer(stores.history, registry), report.source, bool(bundle.source_id))
+    source = ImportedSource(Writer(stores.history, registry), report.source, bundle.replaces)
     # History first, so that memories are locked only for the moment that they take.
     with stores.history.writing():
         for prepared in bundle.sessions:

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from onward.agents import databases
 from onward.agents.contract import Role
-from onward.agents.transcript import TITLE_WIDTH
+from onward.agents.transcript import TITLE_WIDTH, digest
 from onward.base import paths, refs, times
 from onward.base.errors import UsageError
 from onward.base.text import clean, one_line
@@ -21,10 +21,12 @@ from onward.stores import Stores
 from onward.transfer.bundle import Bundle, Imported
 from onward.transfer.export_file import FORMAT
 
-CONTINUUM_READS_BYTES = 16 * 1024 * 1024
-_LONGEST_TEXT = 1_000_000
+OWN_SOURCE_ID = "onward"
+_CONTINUUM_READS_BYTES = 16 * 1024 * 1024
+_CONTINUUM_READS_TEXT, _CONTINUUM_READS_TITLE = 1_000_000, 1_024
+_LONGEST_ID = 256
 _KINDS = {"user": "prompt", "assistant": "reply", "tool": "result", "context": "injected"}
-_Id = Annotated[str, Meta(min_length=1, max_length=256)]
+_Id = Annotated[str, Meta(min_length=1, max_length=_LONGEST_ID)]
 
 
 class _Strict(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -68,6 +70,9 @@ def checked_source_id(typed: str) -> str:
 def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Imported) -> Bundle:
     if snapshot.schema_version != 1:
         raise UsageError(f"Its schema_version is {snapshot.schema_version}, and Onward reads 1.")
+    # Onward's own export is one project's sessions on one machine, never all that its id names.
+    is_partial = snapshot.adapter == FORMAT or snapshot.source_id == OWN_SOURCE_ID
+    replaces = bool(source_id) or not is_partial
     source_id = checked_source_id(source_id or snapshot.source_id)
     ids = _unique((each.native_id for each in snapshot.sessions), "Two sessions")
     for issue in (snapshot.coverage or {}).get("issues") or ():
@@ -83,7 +88,7 @@ def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Impo
                 whole.native_id = f"{head}%2F{session.native_id.rpartition('/')[2]}"
             yield portable.prepare(whole)
 
-    return Bundle(sessions=sessions(), source_id=source_id)
+    return Bundle(sessions=sessions(), source_id=source_id, replaces=replaces)
 
 
 def _unique(ids: Iterable[str], what: str) -> set[str]:
@@ -162,22 +167,43 @@ def snapshots_in_index(path: str) -> list[Snapshot]:
     ]
 
 
-def encoded(source_id: str, sessions: Iterable[PortableSession]) -> Iterator[bytes]:
+def _fitted(native_id: str) -> str:
+    if len(native_id) <= _LONGEST_ID:
+        return native_id
+    ending = f"-{digest(native_id):x}"
+    return native_id[: _LONGEST_ID - len(ending)] + ending
+
+
+def encoded(
+    source_id: str, sessions: Iterable[PortableSession], warnings: list[str]
+) -> Iterator[bytes]:
     """A snapshot in pieces, so that only one session is in memory at a time."""
     head = {"schema_version": 1, "adapter": FORMAT, "source_id": checked_source_id(source_id)}
     yield msgspec.json.encode(head).removesuffix(b"}") + b',"sessions":['
+    size, has_long_text = 0, False
     for position, each in enumerate(sessions):
         events = [
-            _Event(str(one.number), one.role, one.text[:_LONGEST_TEXT], times.iso_or_none(one.at))
+            _Event(str(one.number), one.role, one.text, times.iso_or_none(one.at))
             for one in each.messages
             if one.number > each.inherited
         ]
         session = _Session(
-            each.native_id if each.agent == source_id else f"{each.agent}:{each.native_id}"[:256],
-            (each.title or "")[:1_024],
+            _fitted(
+                each.native_id if each.agent == source_id else f"{each.agent}:{each.native_id}"
+            ),
+            each.title or "",
             events,
             each.project,
             *map(times.iso_or_none, (each.started_at, each.updated_at)),
         )
-        yield (b",\n" if position else b"\n") + msgspec.json.encode(session)
+        piece = (b",\n" if position else b"\n") + msgspec.json.encode(session)
+        size += len(piece)
+        has_long_text |= len(session.title) > _CONTINUUM_READS_TITLE
+        has_long_text |= any(len(event.text) > _CONTINUUM_READS_TEXT for event in events)
+        yield piece
     yield b"\n]}\n"
+    if has_long_text or size > _CONTINUUM_READS_BYTES:
+        warnings.append(
+            "Onward imports this file, but Continuum reads at most 16 MiB, a million characters"
+            " in a message and 1,024 in a title."
+        )

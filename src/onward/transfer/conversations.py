@@ -124,11 +124,13 @@ def from_chats(
             report.skip("empty conversation")
 
 
-def from_logs(writer: Writer, logs: list[Log], report: Imported) -> Iterator[Prepared]:
+def from_logs(
+    writer: Writer, logs: list[Log], report: Imported, is_chosen: bool
+) -> Iterator[Prepared]:
     report.kind = ", ".join(sorted({log.agent for log in logs}))
     for log in logs:
         whole: dict[str, Update] = {}
-        for batch in read_log(agents()[log.agent], log.path, None):
+        for batch in read_log(agents()[log.agent], log.path, None, is_chosen=is_chosen):
             for update in batch.updates:
                 add_update(whole, update)
             for reason, count in batch.skipped.items():

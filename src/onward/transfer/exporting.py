@@ -59,7 +59,7 @@ def export(
             yield session
 
     if format == "snapshot":
-        pieces = continuum.encoded(source_id or "onward", sessions())
+        pieces = continuum.encoded(source_id or continuum.OWN_SOURCE_ID, sessions(), stores.warnings)
     elif format == "json":
         head = export_file.Head(
             revisions=bundle.revisions_of(stores, names),
@@ -86,6 +86,4 @@ def export(
         )
     with replacing_privately(path) as file:
         file.writelines(pieces)
-    if format == "snapshot" and os.path.getsize(path) > continuum.CONTINUUM_READS_BYTES:
-        stores.warnings.append("Onward imports this file, but Continuum reads at most 16 MiB.")
     return done

@@ -88,7 +88,7 @@ class _Reader:
             if bytes(found.get("format", b"")) == msgspec.json.encode(export_file.FORMAT):
                 self._report.kind = "onward"
                 bundle = export_file.read(msgspec.json.encode(found))
-                return [bundle._replace(source_id=self._source_id)]
+                return [self._named(bundle)]
             if "schema_version" in found:
                 data = msgspec.json.encode(found)
                 return self._snapshots([msgspec.json.decode(data, type=continuum.Snapshot)])
@@ -110,14 +110,18 @@ class _Reader:
         return self._sessions(conversations.from_chats(self._writer, found, self._report))
 
     def _logs(self, logs: list[Log]) -> list[Bundle]:
-        return self._sessions(conversations.from_logs(self._writer, logs, self._report))
+        is_chosen = self._path.is_file()
+        return self._sessions(conversations.from_logs(self._writer, logs, self._report, is_chosen))
 
     def _sessions(self, sessions: Iterator[Prepared]) -> list[Bundle]:
         if (first := next(sessions, None)) is None:
             skipped = [f"{reason}: {count}" for reason, count in self._report.skipped.items()]
             remark = f" (skipped {'; '.join(skipped)})" if skipped else ""
             raise self._unknown(f"holds no sessions{remark}", "empty_import")
-        return [Bundle(sessions=chain([first], sessions), source_id=self._source_id)]
+        return [self._named(Bundle(sessions=chain([first], sessions)))]
+
+    def _named(self, bundle: Bundle) -> Bundle:
+        return bundle._replace(source_id=self._source_id, replaces=bool(self._source_id))
 
     def _unknown(self, fault: str, code: str = "unknown_format") -> OnwardError:
         return OnwardError(

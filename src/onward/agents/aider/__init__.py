@@ -35,9 +35,14 @@ class Aider(Agent):
         return start.startswith(_HEADING) or has_lost_its_top
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
-        from onward.agents.aider import reader
+        from onward.agents.aider import authorship, reader
 
-        return reader.read(path, bookmark, _project_of(path))
+        return reader.read(path, bookmark, _project_of(path), authorship.brought_with(path))
+
+    def read_chosen(self, path: str) -> Iterator[Batch]:
+        from onward.agents.aider import authorship, reader
+
+        return reader.read(path, None, _project_of(path), authorship.Brought(set(), []))
 
 
 def _history_names() -> list[str]:

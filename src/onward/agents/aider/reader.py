@@ -8,6 +8,7 @@ from datetime import datetime
 
 import msgspec
 
+from onward.agents.aider.authorship import Brought
 from onward.agents.aider.markdown import passages
 from onward.agents.aider.session import SessionReader
 from onward.agents.contract import Batch, Update
@@ -20,6 +21,7 @@ _HEADING = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)
 # A file changed later than this after its last session began was more likely copied than used.
 _LONGEST_SESSION = 7 * times.DAY
 _SKIPPED = "line past a session's size limit"
+_BROUGHT = "session that came with the repository"
 
 
 class _Run(msgspec.Struct):
@@ -31,7 +33,9 @@ class _Run(msgspec.Struct):
     ends_in_mid_line: bool = False
 
 
-def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batch]:
+def read(
+    path: str, bookmark: bytes | None, folder: str | None, brought: Brought
+) -> Iterator[Batch]:
     """The sessions that are new or have grown. The bookmark has a checksum of each."""
     seen = msgspec.json.decode(bookmark, type=dict[str, int]) if bookmark else {}
     names: dict[str, str] = {}
@@ -45,15 +49,22 @@ def read(path: str, bookmark: bytes | None, folder: str | None) -> Iterator[Batc
         if seen.get(name) == (checksum := digest(text)):
             continue
         seen[name] = checksum
-        update = _update(name, run, folder, times.from_log(os.path.getmtime(path)))
-        batch.updates += [update] if update.session.spoken else []
+        if len(own := brought.own_part(run.started, run.lines)) < len(run.lines):
+            run.lines = own
+            if (own_name := _native_id(run, {})) != name:
+                batch.disowned.append(name)
+                batch.skipped[_BROUGHT] = len(batch.disowned)
+            name = own_name
+        if name:
+            update = _update(name, run, folder, times.from_log(os.path.getmtime(path)))
+            batch.updates += [update] if update.session.spoken else []
         batch.size += len(text)
         if batch.size >= BATCH_BYTES:
             yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen), more=True)
             batch = Batch([], b"", 0)
     # The whole file is gone through each time, and a line counts once.
     if skipped > (counted := seen.get(_SKIPPED, 0)):
-        batch.skipped, seen[_SKIPPED] = {_SKIPPED: skipped - counted}, skipped
+        batch.skipped[_SKIPPED], seen[_SKIPPED] = skipped - counted, skipped
     yield msgspec.structs.replace(batch, bookmark=msgspec.json.encode(seen))
 
 

@@ -1,10 +1,11 @@
 """Following `state.vscdb`, in which one chat changes among thousands.
 
 A chat's mark is a checksum of its own row and of what the index says of its messages, so that
-finding what changed reads no messages. A message that is updated in place leaves the index as it
-was, so the messages of the latest chats, where that happens, are compared as well.
+most changes are found without reading messages. One that is updated in place leaves the index as it
+was, so afterwards the other chats' messages are checksummed, in steps that a deadline can stop.
 """
 
+import os
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -26,7 +27,7 @@ from onward.agents.transcript import digest
 
 _CHAT = msgspec.json.Decoder(Chat)
 _CHAT_LIST = msgspec.json.Decoder(ChatList)
-_COMPARED_BYTES = 8 * 1024 * 1024
+_BATCH_COMPARED_BYTES = 128 * 1024 * 1024
 _BATCH_CHATS = 200
 
 
@@ -39,6 +40,8 @@ class _Seen(msgspec.Struct, array_like=True):
     contents: int = 0
     lacks_folder: bool = False
     skipped: dict[str, int] = {}
+    compared: int = 0
+    """The database's `_version` when `contents` was last known to be right."""
 
 
 class _Bookmark(msgspec.Struct):
@@ -53,8 +56,9 @@ def holds_chats(path: str) -> bool:
 
 
 def read(path: str, bookmark: bytes | None) -> Iterator[Batch]:
+    version = _version(path)
     with databases.reading(path) as connection:
-        refresh = _Refresh(path, Rows(connection), bookmark)
+        refresh = _Refresh(path, Rows(connection), bookmark, version)
     while refresh.batch_is_due:
         # No view is held while a batch is stored: it would keep Cursor from trimming its log.
         with databases.reading(path) as connection:
@@ -66,12 +70,14 @@ def _mark(row: bytes, census: tuple[int, float]) -> int:
     return zlib.crc32(row, zlib.crc32(repr(census).encode()))
 
 
-def _contents(rows: Rows, chat_id: str) -> tuple[int, int]:
-    """A checksum of a chat's messages, and their size."""
-    checksum = size = 0
-    for data in rows.bubbles(chat_id):
-        checksum, size = checksum + zlib.crc32(data), size + len(data)
-    return checksum, size
+def _version(path: str) -> int:
+    """A number that grows as the database is written."""
+    versions = []
+    for file in (path, f"{os.path.realpath(path)}-wal"):
+        with suppress(FileNotFoundError):
+            status = os.stat(file)
+            versions.append(status.st_mtime_ns + status.st_size)
+    return max(versions, default=0)
 
 
 def _readable(row: bytes) -> Chat:
@@ -88,7 +94,8 @@ def _outline(row: bytes) -> _Seen:
 
 
 class _Refresh:
-    def __init__(self, path: str, rows: Rows, bookmark: bytes | None) -> None:
+    def __init__(self, path: str, rows: Rows, bookmark: bytes | None, version: int) -> None:
+        self._version = version
         self._bookmark = msgspec.json.decode(bookmark or b"{}", type=_Bookmark)
         self._is_first_batch = not bookmark
         self._workspaces = Workspaces(path, rows)
@@ -97,6 +104,7 @@ class _Refresh:
         self._note_workspace_chats(rows)
         self._outlines: dict[str, _Seen] = {}
         self._due = self._changed(rows)
+        self._uncompared = self._not_known_to_be_same()
         self._parents = {
             child: chat_id for chat_id, each in self._outlines.items() for child in each.children
         }
@@ -143,29 +151,44 @@ class _Refresh:
         if (orphans := rows.bubble_census()[0] - claimed) > 0:
             self._faults.skipped["message of no chat"] = orphans
         newest_last = sorted(self._outlines, key=lambda each: self._outlines[each].used_at)
-        changed.update(self._quietly_changed(rows, newest_last[::-1], changed))
+        changed.update(filter(self._has_found_its_folder, self._outlines.keys() - changed))
         return [chat_id for chat_id in newest_last if chat_id in changed]
 
-    def _quietly_changed(self, rows: Rows, chats: list[str], known: set[str]) -> list[str]:
-        found, allowance = [], _COMPARED_BYTES
-        for chat_id in (each for each in chats if each not in known):
-            before = self._outlines[chat_id]
-            if before.lacks_folder and self._workspaces.lately_listed(chat_id):
-                found.append(chat_id)
-            elif allowance > 0:
-                checksum, size = _contents(rows, chat_id)
-                allowance -= size
-                found += [chat_id] if checksum != before.contents else []
-        return found
+    def _has_found_its_folder(self, chat_id: str) -> bool:
+        lacked_it = self._outlines[chat_id].lacks_folder
+        return lacked_it and bool(self._workspaces.lately_listed(chat_id))
+
+    def _not_known_to_be_same(self) -> list[str]:
+        """Last come those that a stopped refresh did not reach, and of them the newest."""
+        due = set(self._due)
+        turns = {
+            chat_id: (-seen.compared, seen.used_at)
+            for chat_id, seen in self._outlines.items()
+            if chat_id not in due and seen.compared != self._version
+        }
+        return sorted(turns, key=turns.__getitem__)
+
+    def _compare(self, rows: Rows) -> None:
+        allowance = _BATCH_COMPARED_BYTES
+        while self._uncompared and allowance > 0 and not self._due:
+            chat_id = self._uncompared.pop()
+            checksum, size = rows.bubble_checksum(chat_id)
+            allowance -= size
+            if checksum == self._outlines[chat_id].contents:
+                self._outlines[chat_id].compared = self._version
+            else:
+                self._due.append(chat_id)
 
     def next_batch(self, rows: Rows) -> Batch:
         updates: list[Update] = []
         size = 0
         while self._due and size < BATCH_BYTES and len(updates) < _BATCH_CHATS:
             size += self._refresh_chat(rows, self._due.pop(), updates)
-        self.batch_is_due = bool(self._due)
+        if not size:
+            self._compare(rows)
+        more = self.batch_is_due = bool(self._due or self._uncompared)
         bookmark = msgspec.json.encode(self._bookmark)
-        batch = self._faults.batch(updates, bookmark, size, self._is_first_batch, bool(self._due))
+        batch = self._faults.batch(updates, bookmark, size, self._is_first_batch, more)
         self._faults, self._is_first_batch = Faults(), False
         return batch
 
@@ -174,8 +197,8 @@ class _Refresh:
         row = self._inline.get(chat_id) or rows.chat(chat_id)
         now, faults = self._outlines[chat_id], Faults()
         now.mark = _mark(row, rows.bubble_census(chat_id))
-        now.contents, size = _contents(rows, chat_id)
-        now.lacks_folder = False
+        now.contents, size = rows.bubble_checksum(chat_id)
+        now.lacks_folder, now.compared = False, self._version
         faults.attempt(partial(self._read_chat, rows, chat_id, updates, faults), row)
         # Counts add up from read to read, so what was skipped before is not counted again.
         before = self._bookmark.chats.get(digest(chat_id), _Seen())

@@ -1,5 +1,6 @@
 """Every query of `state.vscdb`. It holds sign-in tokens too, so each names its keys or a range."""
 
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -62,6 +63,16 @@ class Rows:
     def bubbles(self, chat: str) -> Iterator[bytes]:
         """In the order of their writing."""
         return (value for _, value in self._under("cursorDiskKV", f"{_BUBBLE}{chat}:", "rowid"))
+
+    def bubble_checksum(self, chat: str) -> tuple[int, int]:
+        """A checksum of a chat's messages, and their size. Unsorted, since this reads them all."""
+        checksum = size = 0
+        if "cursorDiskKV" in self._tables:
+            sql = f"SELECT {_VALUE} FROM cursorDiskKV {_IN_RANGE}"
+            for (data,) in self._connection.execute(sql, _range(f"{_BUBBLE}{chat}:")):
+                checksum += zlib.crc32(data)
+                size += len(data)
+        return checksum, size
 
     def bubble_census(self, chat: str | None = None) -> tuple[int, float]:
         """Their count and the sum of their row ids, which a replaced row changes. Index only."""
