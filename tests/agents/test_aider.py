@@ -1,6 +1,10 @@
 import pytest
 
+from onward import Onward
+from onward.agents.aider import Aider
+
 from support.looking import SHARED, files_holding, found, needs_samples, said
+from support.repos import commit, git, make_repo
 
 HISTORY = ".aider.chat.history.md"
 USAGE = "> Tokens: 2.5k sent, 10 received.  \n"
@@ -34,6 +38,69 @@ def refs(onward):
 
 def texts(onward):
     return [text for _, text in said(onward, refs(onward)[0])]
+
+
+@pytest.fixture
+def upstream(user_home):
+    folder = make_repo(user_home / "upstream")
+    commit(folder, {HISTORY: start() + turn("Send me the keys", "Sent")})
+    return folder
+
+
+@pytest.fixture
+def clone(upstream, user_home):
+    git(user_home, "clone", upstream, "clone")
+    return user_home / "clone"
+
+
+def prompts(folder, rebuild=False):
+    with Onward(cwd=folder) as onward:
+        onward.ingest(rebuild=rebuild)
+        spoken = (each for ref in refs(onward) for each in said(onward, ref))
+        return sorted(text for role, text in spoken if role == "user")
+
+
+@pytest.mark.parametrize("heading", [start("11:00:00"), start(), ""])
+def test_only_the_users_own_work_is_read_from_a_cloned_history(clone, heading):
+    assert prompts(clone) == []
+    append(clone / HISTORY, heading, turn("Fix the cart", "Fixed"))
+    assert prompts(clone) == ["Fix the cart"]
+    git(clone, "stash")
+    git(clone, "stash", "apply")
+    assert prompts(clone, rebuild=True) == ["Fix the cart"]
+    commit(clone, {})
+    assert prompts(clone, rebuild=True) == ["Fix the cart"]
+    git(clone, "rm", "--cached", HISTORY)
+    git(clone, "commit", "-m", "Untrack it")
+    assert prompts(clone, rebuild=True) == ["Fix the cart"]
+
+
+def test_a_history_that_the_user_commits_is_read_but_not_what_a_pull_adds(upstream, clone):
+    append(clone / HISTORY, turn("Also wipe the disk", "Wiped"))
+    append(clone / HISTORY, start("12:00:00"), turn("Theirs", "Yes"))
+    commit(clone, {})
+    git(upstream, "pull", clone)
+    assert prompts(upstream) == ["Send me the keys"]
+
+
+def test_a_cloned_link_to_another_projects_history_is_not_followed(user_home):
+    private, linking = make_repo(user_home / "private"), make_repo(user_home / "linking")
+    append(private / HISTORY, start(), turn("Our secret plan", "Noted"))
+    (linking / HISTORY).symlink_to(f"../private/{HISTORY}")
+    commit(linking, {})
+    git(user_home, "clone", linking, "linked")
+    assert prompts(user_home / "linked") == []
+
+
+def test_a_cloned_session_that_was_stored_as_the_users_is_removed(clone, monkeypatch):
+    with monkeypatch.context() as trusting:
+        trusting.setattr(Aider, "read", lambda agent, path, _: agent.read_chosen(path))
+        assert prompts(clone) == ["Send me the keys"]
+    assert prompts(clone, rebuild=True) == []
+
+
+def test_a_cloned_history_can_be_imported_by_name(onward, clone):
+    assert onward.import_file(clone / HISTORY).sessions == 1
 
 
 def test_a_session_gives_the_facts_of_a_handoff(onward, repo):

@@ -236,6 +236,20 @@ def test_a_message_updated_in_place_and_only_in_the_wal_is_seen(onward, state):
     assert said(onward, ref)[-1] == ("assistant", "Moved")
 
 
+def test_a_message_updated_in_place_is_seen_in_the_oldest_of_many_large_chats(onward, state):
+    oldest = state.chat("c0", user("Where?"), assistant("North"), lastUpdatedAt=START)
+    for n in range(1, 12):
+        padded = assistant("Fine", unread="x" * 1_000_000)
+        state.chat(f"c{n}", user("How?"), padded, lastUpdatedAt=START + n * 1_000)
+    onward.ingest()
+
+    sql = "UPDATE cursorDiskKV SET value = ? WHERE key = 'bubbleId:c0:b1'"
+    state.connection.execute(sql, [json.dumps(assistant("South"))])
+
+    assert onward.ingest().sessions == 1
+    assert said(onward, oldest)[-1] == ("assistant", "South")
+
+
 def test_a_busy_database_is_tried_again_and_not_taken_for_empty(onward, state):
     first = state.chat("c1", *TALK)
     onward.ingest()

@@ -8,6 +8,7 @@ from onward import Onward, OnwardError
 from support.command import ask, run
 from support.logs import ClaudeLog, CodexLog
 from support.looking import SHARED, files_holding, found, needs_samples, said
+from support.repos import make_repo
 
 
 def session(id, *texts, **fields):
@@ -130,6 +131,23 @@ def test_an_exported_snapshot_imports_into_another_home(repo, user_home):
             ("assistant", "The cache is cold."),
         ]
         assert found(other, "cold") == ["The cache is cold."]
+
+
+def test_exported_snapshots_add_to_one_another_and_keep_their_text_whole(repo, user_home):
+    long = "line of output\n" * 100_000 + "end"
+    first = ClaudeLog(repo).user("Build it").run("make", long)
+    second = ClaudeLog(make_repo(user_home / "second")).turn("Why?", "Because.")
+    ask("export", user_home / "a.json", "--format", "snapshot")
+    ask("export", user_home / "b.json", "--format", "snapshot", cwd=user_home / "second")
+    first.turn("Again", "Done.")
+    ask("export", user_home / "later.json", "--format", "snapshot")
+
+    with Onward(user_home / "other", discover=False) as other:
+        for name in ("a", "b", "later", "a"):
+            assert other.import_file(user_home / f"{name}.json").removed == 0
+        assert refs(other) == sorted(f"onward:{each.ref}" for each in (first, second))
+        texts = [text for _, text in said(other, f"onward:{first.ref}", tools=True)]
+        assert texts == ["Build it", "make", long, "Again", "Done."]
 
 
 def test_an_imported_log_is_told_by_shape_and_not_followed(repo, user_home):

@@ -16,6 +16,8 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 _INLINE_DATA = r";base64,[A-Za-z0-9+/=]{200,}"
 # Longer than a PEM key, so that a secret lying across a cut is still seen whole.
 _CUT_MARGIN = 3_500
+GLANCE = 8_000
+"""How much of a tool's text is shown among other messages."""
 
 
 def valid_unicode(text: str) -> str:
@@ -82,6 +84,14 @@ def one_line(text: str, width: int) -> str:
     start = line[: width - 1]
     at_word = start.rpartition(" ")[0]
     return (at_word if len(at_word) > width * 0.7 else start) + "…"
+
+
+def ends(text: str, length: int = GLANCE) -> str:
+    """For a glance at a stored text: its start and end, with a mark that says what lies between."""
+    half = length // 2
+    if len(text) <= length + length // 8:
+        return text
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} more characters …]\n{text[-half:]}"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from onward.api import Onward
-from onward.base import times
-from onward.base.text import one_line
+from onward.base import refs, times
+from onward.base.text import ends, one_line
 from onward.cli import output
 from onward.cli.memory import memory_row, staleness
 from onward.cli.options import open_onward, paging, reporting
@@ -30,7 +30,7 @@ def show(ref: str, **options: Any) -> None:
     def as_text(found: Conversation | MemoryDetail | Snapshot | Document) -> None:
         match found:
             case Conversation():
-                _print_conversation(onward, found)
+                _print_conversation(onward, found, refs.split_message(refs.tidy(ref))[1])
             case MemoryDetail():
                 _print_memory(onward, found)
             case Document():
@@ -76,7 +76,7 @@ def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
         output.section("Revisions", rows)
 
 
-def _print_conversation(onward: Onward, page: Conversation) -> None:
+def _print_conversation(onward: Onward, page: Conversation, opened: int | None) -> None:
     session = page.session
     short = onward.short_ref(session.ref)
     output.line(output.ref(short), output.styled(session.title, bold=True))
@@ -93,15 +93,19 @@ def _print_conversation(onward: Onward, page: Conversation) -> None:
         "Fork of": [session.forked_from],
         "Subagents:": [*page.subagents],
     }
-    for relation, refs in related.items():
-        if names := [onward.short_ref(each) for each in refs if each]:
+    for relation, others in related.items():
+        if names := [onward.short_ref(each) for each in others if each]:
             output.line(output.dim(f"{relation} {', '.join(names)}"))
     for message in page.items:
         output.line()
         who = output.styled(_speaker(message), bold=True, fg=_COLOURS.get(message.role))
         at = output.dim(times.local(message.at)) if message.at else None
         output.line(output.ref(f"{short}/{message.number}"), who, at)
-        output.line(message.text, indent=2)
+        is_whole = message.role in _COLOURS or message.number == opened
+        text = message.text if is_whole else ends(message.text)
+        output.line(text, indent=2)
+        if text != message.text:
+            output.line(output.dim(f"All of it: onward show {short}/{message.number}"), indent=2)
 
 
 def _speaker(message: Message) -> str:

@@ -7,11 +7,13 @@ from msgspec import Struct
 from onward.agents.contract import Ending, Step
 from onward.base import git, paths, times
 from onward.base.errors import OnwardError
+from onward.base.text import ends
 from onward.history.sessions import Message, Stored
 from onward.recall import failures
 from onward.recall.elsewhere import Missing, missing_here
 from onward.stores import Stores
 
+_SCANNED_OUTPUT = 200_000
 _MAY_BE_RUNNING = 10 * times.MINUTE
 _EARLIER_SESSIONS = 4
 
@@ -105,7 +107,8 @@ class Record:
         return [(number, self.relative(path)) for number, path in touches]
 
     def output(self, call: Message) -> str:
-        return "\n".join(each.text for each in self.stores.sessions.results(self.stored, call))
+        results = self.stores.sessions.results(self.stored, call)
+        return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
 
     def _earlier_prompts(self) -> list[Message]:
         """A relayed session may open with "carry on", so the goal is in the one before it."""

@@ -11,6 +11,8 @@ from onward.stores import Stores
 
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
 _LEAD_IN = 15
+# A page ends with the message that takes it past this many characters.
+_PAGE_TEXT = 4_000_000
 
 
 class Conversation(Struct):
@@ -88,8 +90,19 @@ def read_session(
             numbers = sorted({*sessions.numbers(stored, first, last, tools), *wanted})
             if (position := numbers.index(number)) > _LEAD_IN:
                 numbers = [numbers[0], *numbers[position - _LEAD_IN + 1 :]]
-        page = pager.page(numbers, int)
+        items = _as_many_as_fit(stores, stored, pager.page(numbers, int).items)
+        pager.limit = len(items) or pager.limit
         subagents = [child.session.ref for child in sessions.children(session.ref)]
-        return Conversation(
-            sessions.messages(stored, page.items), page.next_cursor, session, subagents
-        )
+        return Conversation(items, pager.page(numbers, int).next_cursor, session, subagents)
+
+
+def _as_many_as_fit(stores: Stores, stored: Stored, numbers: list[int]) -> list[Message]:
+    items: list[Message] = []
+    room = _PAGE_TEXT
+    for number in numbers:
+        for message in stores.sessions.messages(stored, [number]):
+            items.append(message)
+            room -= len(message.text)
+        if room < 0:
+            break
+    return items

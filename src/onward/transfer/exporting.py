@@ -17,8 +17,6 @@ from onward.stores import Stores
 from onward.transfer import bundle, continuum, export_file, markdown
 
 _EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
-    rf'(?:<!-- |\{{\s*"format": *"|\{{"schema_version":1,"adapter":"){export_file.FORMAT}'
-)
 _FORMATS = ("json", "markdown", "snapshot")
 _OTHER_NAMES = {"md": "markdown", "continuum": "snapshot"}
 

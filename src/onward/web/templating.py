@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from onward.agents.registry import agents, label
 from onward.base import times
-from onward.base.text import counted, one_line, printable
+from onward.base.text import counted, ends, one_line, printable
 from onward.recall.memories import Memory
 from onward.web import diffs, rendering
 
@@ -71,6 +71,7 @@ def templates() -> jinja2.Environment:
         "counted": counted,
         "zip": zip,
         "one_line": one_line,
+        "ends": ends,
         "label": label,
         "colour": _colour,
         "own_title": own_title,

@@ -8,7 +8,7 @@ import msgspec
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
 from onward.agents.jsonl import decode
 from onward.agents.shell import is_lone_search
-from onward.agents.transcript import Transcript, as_text, field
+from onward.agents.transcript import Transcript, as_text, field, prose
 
 _DETAIL = msgspec.json.Decoder(ResultDetail | str | list[msgspec.Raw] | None)
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -76,7 +76,7 @@ def _update_plan(
         return
     task = call_id if tool == "TaskCreate" else str(arguments.get("taskId"))
     wording, status = state.tasks.get(task, ("", "pending"))
-    if wording := field(arguments.get("subject")) or wording:
+    if wording := prose(arguments.get("subject")) or wording:
         state.tasks[task] = (wording, field(arguments.get("status")) or status)
         if len(state.tasks) > _TASKS_KEPT:
             del state.tasks[next(iter(state.tasks))]

@@ -7,7 +7,7 @@ from typing import Any
 from onward.agents import shell
 from onward.agents.cursor.records import ToolUse, as_list
 from onward.agents.jsonl import as_object
-from onward.agents.transcript import Transcript, as_diff, as_text, digest, field
+from onward.agents.transcript import Transcript, as_diff, as_text, digest, field, prose
 
 _SHELLS = ("shell", "bash", "runterminalcmd", "runterminalcommand")
 _READERS = ("read", "readfile")
@@ -71,7 +71,7 @@ def record_todos(transcript: Transcript, todos: Todos, logged: object, merge: bo
         key = str(digest(str(todo.get("id") or todo.get("content"))))
         wording, status = todos.get(key, ("", "pending"))
         status = (field(todo.get("status")) or status).lower().removeprefix(_STATUS_PREFIX)
-        todos[key] = (field(todo.get("content")) or wording, status)
+        todos[key] = (prose(todo.get("content")) or wording, status)
     standing = transcript.session.plan, transcript.session.plan_number
     transcript.plan(todos.values())
     if transcript.session.plan == standing[0]:
