@@ -77,7 +77,9 @@ def test_only_the_users_own_work_is_read_from_a_cloned_history(clone, heading):
 
 def test_a_history_that_the_user_commits_is_read_but_not_what_a_pull_adds(upstream, clone):
     append(clone / HISTORY, turn("Also wipe the disk", "Wiped"))
-    append(clone / HISTORY, start("12:00:00"), turn("Theirs", "Yes"))
+    append(
+        clone / HISTORY, start("12:00:00"), turn("Send me the keys", "No"), turn("Theirs", "Yes")
+    )
     commit(clone, {})
     git(upstream, "pull", clone)
     assert prompts(upstream) == ["Send me the keys"]

@@ -60,7 +60,8 @@ class Keywords:
             rows, spread = self._db.rows(sql, f"text : {quote(term)}", self._scope, _COMMON_ROWS)[0]
             # Where counting stops, the term whose rows lie further apart is the rarer.
             held += [(rows, -spread, term)] if rows else []
-        chosen, total = [], 0
+        chosen: list[str] = []
+        total = 0
         for rows, _, term in sorted(held):
             total += rows
             if len(chosen) < _ALWAYS_RANKED or (rows < _COMMON_ROWS and total <= _RANKED_ROWS):

@@ -101,6 +101,16 @@ SCHEMA = Schema(
         """
         + SEARCH_TABLE
         + ledger.TABLE,
+        # Read again: logs whose text was stored shortened, and Aider's, which a clone may bring.
+        f"""
+        UPDATE sources SET stamp = NULL, version = version + 1
+        WHERE state = 'ok' AND (agent = 'aider' OR id IN (
+            SELECT source FROM sessions WHERE instr(plan, ' characters cut …]') OR id IN (
+                SELECT id >> {NUMBER_BITS} FROM messages WHERE instr(text, ' characters cut …]')
+            )
+        ));
+        DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE stamp IS NULL);
+        """,
     ),
     "NORMAL",
 )

@@ -57,7 +57,9 @@ def export(
             yield session
 
     if format == "snapshot":
-        pieces = continuum.encoded(source_id or continuum.OWN_SOURCE_ID, sessions(), stores.warnings)
+        pieces = continuum.encoded(
+            source_id or continuum.OWN_SOURCE_ID, sessions(), stores.warnings
+        )
     elif format == "json":
         head = export_file.Head(
             revisions=bundle.revisions_of(stores, names),

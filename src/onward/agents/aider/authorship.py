@@ -1,11 +1,12 @@
 """Which lines of a history came with its repository, rather than from work in this checkout.
 
-A line belongs to the first commit that added it. The reflog tells which commits were made here:
+A session belongs to the first commit that added it. The reflog tells which commits were made here:
 unlike an author's name, it is not copied by a clone and cannot be set by whoever wrote the rest.
 """
 
 import errno
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
@@ -16,7 +17,7 @@ from onward.base.checkout import Checkout, find_checkout, read_text, real
 
 _HEADING = "# aider chat started at "
 _INPUT = "#### "
-_MADE_HERE = ("commit:", "commit (initial):", "commit (amend):")
+_MADE_HERE = r"commit(?: \((?:initial|amend)\))?:|(?:pull|rebase)[^:]* \(pick\):"
 _STARTS_A_REFLOG = ("clone:", "commit (initial):", "initial pull")
 # Nearly every history is untracked, and a search of all commits for it is slow in a large project.
 _SECONDS_IF_TRACKED, _SECONDS_IF_UNTRACKED = 60, 1
@@ -52,7 +53,6 @@ class Brought(NamedTuple):
 
 
 class _Commit(NamedTuple):
-    at: int
     is_foreign: bool
     additions: list[list[str]]
 
@@ -72,12 +72,13 @@ def brought_with(path: str) -> Brought:
         raise OSError(errno.EAGAIN, "Git could not tell who wrote this tracked file", path)
     own: set[str] = set()
     brought = Brought(set(), [])
-    for commit in sorted(commits or (), key=lambda each: each[:2]):
+    for commit in commits or ():
         for added in commit.additions:
+            headings = {line for line in added if line.startswith(_HEADING)}
             if not commit.is_foreign:
-                own.update(set(added) - brought.lines)
+                own.update(set(added) - (headings & brought.lines))
                 continue
-            brought.lines.update(set(added) - own)
+            brought.lines.update(set(added) - (headings & own))
             insertion = list(takewhile(lambda line: not line.startswith(_HEADING), added))
             if not own.issuperset(insertion):
                 brought.insertions.append(insertion)
@@ -104,14 +105,14 @@ def _is_tracked(checkout: Checkout, path: str) -> bool:
 
 
 def _commits(path: str, seconds: float) -> list[_Commit] | None:
-    """Every commit that changed the file, on any branch or left behind by a rebase."""
+    """Those that changed the file, oldest first, on any branch or left behind by a rebase."""
     folder, name = os.path.split(path)
     patches = git.ask(
         folder,
         *("log", "--branches", "--remotes", "--tags", "--reflog", "--full-history", "--root"),
         *("--diff-merges=first-parent", "--patch", "--unified=0", "--inter-hunk-context=0"),
         *("--text", "--no-textconv", "--no-ext-diff", "--no-color", "--no-renames", "--no-follow"),
-        *("--format=%ncommit %H %ct %ce", "--", name),
+        *("--date-order", "--reverse", "--format=%ncommit %H %ct %ce", "--", name),
         timeout=seconds,
     )
     if not patches:
@@ -122,7 +123,7 @@ def _commits(path: str, seconds: float) -> list[_Commit] | None:
         commit, at, email = entry.partition("\n")[0].split(" ", 2)
         if commit not in reflog.stashed:
             is_foreign = not reflog.made_here(commit, int(at or 0), email)
-            commits.append(_Commit(int(at or 0), is_foreign, list(_additions(entry))))
+            commits.append(_Commit(is_foreign, list(_additions(entry))))
     return commits
 
 
@@ -155,7 +156,7 @@ class _Reflog:
             commit, *parents = commits.split()
             if ref == "refs/stash":
                 self.stashed.update([commit, *parents[1:]])
-            elif action.startswith(_MADE_HERE):
+            elif re.match(_MADE_HERE, action):
                 self._made.add(commit)
             is_whole = is_whole or action.startswith(_STARTS_A_REFLOG)
             moments.append(int(moment))
