@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +15,7 @@ from onward.base import git, paths, times
 from onward.base.errors import OnwardError
 from onward.base.hashing import stable_id
 from onward.base.text import decoded, one_line, valid_unicode
+from onward.memory.lineage import MEANING
 from onward.memory.revision import (
     DEFAULT_IMPORTANCE,
     MAX_CONTENT,
@@ -25,7 +28,8 @@ from onward.memory.revision import (
 from onward.memory.vocabulary import status_shown
 
 FOLDER = ".onward/memory"
-MAX_FILES = 1_000
+_FILES_CACHED = 20_000
+_USUAL_FRONT_MATTER = 1_000
 _LONGEST_FRONT_MATTER = 8_000
 _LARGEST_FILE = 4 * (MAX_CONTENT + _LONGEST_FRONT_MATTER)
 _OTHER_KEYS = {"kind": "type", "tag": "tags", "file": "files"}
@@ -35,6 +39,13 @@ _OTHER_KEYS |= {"created": "date", "created_at": "date"}
 class Shared(Revision, frozen=True, kw_only=True):
     path: str
     """Of its file, from the worktree's top."""
+    is_own: bool = False
+    """Whether it is a memory that this user shared."""
+
+
+def is_foreign(memory: Revision) -> bool:
+    """Whether it only came with the repository, and so ranks below all that the user saved."""
+    return isinstance(memory, Shared) and not memory.is_own
 
 
 class _Front(Struct):
@@ -49,7 +60,6 @@ class _Front(Struct):
     supersedes: str = ""
 
 
-@lru_cache(maxsize=MAX_FILES)
 def _split(text: str) -> tuple[dict[str, Any], str]:
     import yaml
 
@@ -62,9 +72,11 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
         raise ValueError(
             f"no line of --- ends its front matter within {_LONGEST_FRONT_MATTER:,} characters"
         )
+    # These loaders make only strings, so that `title: no` is not False. The one in C is far
+    # quicker, but deep nesting would overflow its stack.
+    is_quick = yaml.__with_libyaml__ and len(front) <= _USUAL_FRONT_MATTER
     try:
-        # This loader makes only strings, so that `title: no` is not False.
-        fields = yaml.load(front, yaml.BaseLoader) or {}
+        fields = yaml.load(front, yaml.CBaseLoader if is_quick else yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 2}" if mark else ""
@@ -83,19 +95,29 @@ def _ref(typed: str) -> str:
     return typed if re.fullmatch("m-[0-9a-f]{16}", typed) else f"m-{stable_id(typed)}"
 
 
-def _read(root: str, path: str) -> tuple[dict[str, Any], str]:
+def ref_by_path(project: str, path: str) -> str:
+    """For a file that has no `id`, or one that belongs to another memory."""
+    return _ref(f"{project}/{path}")
+
+
+def _read(root: str, path: str) -> bytes:
     if os.path.islink(full := f"{root}/{path}") or not os.path.isfile(full):
         raise ValueError("it is a link, or not a file")
     with open(full, "rb") as file:
-        if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
-            raise ValueError(f"a memory can be {MAX_CONTENT:,} characters")
+        return file.read(min(os.fstat(file.fileno()).st_size, _LARGEST_FILE) + 1)
+
+
+def _parts(data: bytes) -> tuple[dict[str, Any], str]:
+    if len(data) > _LARGEST_FILE:
+        raise ValueError(f"a memory can be {MAX_CONTENT:,} characters")
     return _split(tidy_text(decoded(data, "it")))
 
 
-def _memory(root: str, path: str, project: str) -> Shared:
-    fields, content = _read(root, path)
+@lru_cache(maxsize=_FILES_CACHED)
+def _memory(data: bytes, path: str, project: str, at: int) -> Shared:
+    fields, content = _parts(data)
     if re.search("(?m)^(?:<{7}|>{7}) ", content):
-        raise ValueError("it holds a conflict marker")
+        raise ValueError("it holds a conflict marker (indent the line if it is meant)")
     front = msgspec.convert(fields, _Front, strict=False)
     listed = [front.files] if isinstance(front.files, str) else front.files
     files = listed if isinstance(listed, dict) else dict.fromkeys(listed, "")
@@ -103,7 +125,6 @@ def _memory(root: str, path: str, project: str) -> Shared:
         raise ValueError("its files must be inside the project")
     if not 1 <= front.importance <= 5:
         raise ValueError("importance is a whole number from 1 to 5")
-    at = max(0, round(os.path.getmtime(f"{root}/{path}") * times.SECOND))
     memory = Shared(
         id=stable_id(path),
         memory=_ref(front.id.lower() or f"{project}/{path}"),
@@ -145,27 +166,45 @@ def read_all(root: str, project: str) -> Iterator[Shared | str]:
         for name in os.listdir(f"{root}/{FOLDER}")
         if re.fullmatch(r"(?is)(?!\.|readme\.md$).*\.(?:md|markdown)", name)
     )
-    if names[MAX_FILES:]:
-        yield f"Only the first {MAX_FILES:,} files in {FOLDER} are read."
     taken: dict[str, str] = {}
-    for path in (f"{FOLDER}/{name}" for name in names[:MAX_FILES]):
+    for path in (f"{FOLDER}/{name}" for name in names):
         try:
-            memory = _memory(root, path, project)
+            data = _read(root, path)
+            at = max(0, round(os.path.getmtime(f"{root}/{path}") * times.SECOND))
+            memory = _memory(data, path, project, at)
         except (OSError, ValueError, RecursionError, OnwardError) as error:
             reason = one_line(str(error).replace("`$.", "`"), 200).rstrip(".")
             yield f"{valid_unicode(path)} was left out: {reason}."
         else:
             if (first := taken.setdefault(memory.memory, memory.path)) != memory.path:
                 yield f"{first} and {memory.path} have the same `id`. Delete it from the copy."
-                memory = msgspec.structs.replace(memory, memory=_ref(f"{project}/{path}"))
+                memory = msgspec.structs.replace(memory, memory=ref_by_path(project, path))
             yield memory
 
 
+@contextmanager
+def locked(root: str | None) -> Iterator[None]:
+    """Against writers from other homes, which this home's database does not hold back."""
+    if root is None or sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    folder = os.open(root, os.O_RDONLY)
+    try:
+        # Some network file systems cannot lock a folder.
+        with suppress(OSError):
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
 def as_file(memory: Revision, root: str) -> bytes:
-    """Keys that someone added to its file are kept."""
+    """Refused unless it reads back the same. Keys that someone added to its file are kept."""
     import yaml
 
-    earlier = _read(root, memory.path)[0] if isinstance(memory, Shared) else {}
+    earlier = _parts(_read(root, memory.path))[0] if isinstance(memory, Shared) else {}
     fields = {
         "id": memory.memory,
         "type": memory.type,
@@ -180,4 +219,23 @@ def as_file(memory: Revision, root: str) -> bytes:
     kept = {key: value for key, value in fields.items() if value}
     kept |= {key: value for key, value in earlier.items() if key not in fields}
     front = yaml.safe_dump(kept, allow_unicode=True, sort_keys=False, width=1_000)
-    return f"---\n{front}---\n\n{memory.content}\n".encode()
+    data = f"---\n{front}---\n\n{memory.content}\n".encode()
+    if fault := _fault(memory, data):
+        message = f"{memory.memory} cannot be written to {FOLDER}: {fault}. Nothing was changed."
+        raise OnwardError("not_shareable", message)
+    return data
+
+
+def _fault(memory: Revision, data: bytes) -> str | None:
+    try:
+        read = _memory(data, "", memory.project or "", 0)
+    except ValueError as error:
+        return str(error)
+    meant = msgspec.structs.replace(
+        memory,
+        content=tidy_text(memory.content),
+        title=" ".join((memory.title or "").split()) or None,
+        tags=tidy_tags(memory.tags),
+    )
+    altered = [name for name in MEANING if getattr(read, name) != getattr(meant, name)]
+    return f"its {altered[0]} would not read back the same" if altered else None

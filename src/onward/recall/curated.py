@@ -11,6 +11,7 @@ from onward.base.snippet import Matcher
 from onward.history.index import pieces
 from onward.history.sessions import Filter
 from onward.memory.revision import Revision
+from onward.memory.shared import is_foreign
 from onward.recall.hits import Entry, Hit
 from onward.recall.memories import Memories, Selection
 from onward.stores import Stores
@@ -67,6 +68,9 @@ def memory_entries(
 
     def weighted(match: _Match) -> float:
         memory = chosen[match.position]
+        if is_foreign(memory):
+            # Less than the least that one of the user's own gets.
+            return match.score * (1 + memory.importance / 200)
         nearness = period.nearness(memory.created_at, memory.created_at) if period else 0
         return match.score * (1 + memory.importance / 20 + nearness)
 

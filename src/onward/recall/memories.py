@@ -83,23 +83,36 @@ class Memories:
         self._committed: dict[str, set[str]] = {}
 
     def shared(self, project: str) -> dict[str, Shared]:
-        """By ref, those in the project's files. Each hides this home's own copy of it."""
+        """By ref, those in the project's files. One that the user shared hides their copy."""
         if (project := self._stores.projects.canonical(project)) not in self._shared:
             root = self.folder_of(project)
             has_files = root and os.path.isdir(f"{root}/{shared.FOLDER}")
             found = list(shared.read_all(root, project)) if root and has_files else []
             where = "" if project == self.place.project else f"In {project}: "
             self._stores.warn(*(where + each for each in found if isinstance(each, str)))
-            self._shared[project] = {
-                each.memory: self._with_source(each) for each in found if isinstance(each, Shared)
-            }
+            files = (self._placed(each) for each in found if isinstance(each, Shared))
+            self._shared[project] = {each.memory: each for each in files}
         return self._shared[project]
 
-    def _with_source(self, memory: Shared) -> Shared:
-        """A file names no session, which a teammate could not open. Its author's home knows."""
-        if own := self._stores.memory_stores[0].get(memory.memory):
-            return structs.replace(memory, source=own.source, agent=own.agent, session=own.session)
-        return memory
+    def reread(self) -> None:
+        self._shared.clear()
+        self._committed.clear()
+
+    def _placed(self, file: Shared) -> Shared:
+        """A file stands for one of the user's memories only if they shared that memory there."""
+        for store in self._stores.memory_stores:
+            if not (own := store.get(file.memory)):
+                continue
+            is_here = own.project and self._stores.projects.canonical(own.project) == file.project
+            if not (is_here and any(each.shared_as for each in store.revisions(own.memory))):
+                return structs.replace(
+                    file, memory=shared.ref_by_path(file.project or "", file.path)
+                )
+            # A file names no session, which a teammate could not open.
+            return structs.replace(
+                file, is_own=True, source=own.source, agent=own.agent, session=own.session
+            )
+        return file
 
     def _as_the_team_left_it(self, own: Revision) -> Revision:
         """A shared file that was deleted from this branch retires its author's copy too."""
@@ -138,7 +151,7 @@ class Memories:
     def select(
         self, projects: Iterable[str] | None, wanted: Selection | None = None
     ) -> list[Revision]:
-        """Newest first. Retired memories are left out unless a status is asked for."""
+        """Newest first, the user's own before the repository's. Retired ones only if asked for."""
         wanted = wanted or Selection()
         statuses: tuple[str, ...] = vocabulary.LIVE
         if wanted.status:
@@ -165,7 +178,11 @@ class Memories:
             and (not wanted.agent or agent_name(wanted.agent) == agent_name(each.agent or ""))
             and (not wanted.session or _is_session(each.session, refs.tidy(wanted.session)))
         )
-        return sorted(chosen, key=lambda each: (each.created_at, each.memory), reverse=True)
+        return sorted(
+            chosen,
+            key=lambda each: (not shared.is_foreign(each), each.created_at, each.memory),
+            reverse=True,
+        )
 
     def folder_of(self, project: str | None) -> str | None:
         """Where a project's files are to be looked at: in this worktree if it is this project."""
@@ -196,7 +213,8 @@ class Memories:
             return None
         files = self.shared(memory.project).values() if memory.project else ()
         in_files = (each for each in files if each.supersedes == memory.memory)
-        return next(in_files, None) or next(filter(None, found), None)
+        own = next(filter(None, found), None)
+        return self.get(own.memory) if own else next(in_files, None)
 
     def has_conflict(self, memory: Revision) -> bool:
         return any(store.has_conflict(memory.memory) for store in self._stores.memory_stores)

@@ -23,7 +23,7 @@ from onward.memory.revision import (
     tidy_tags,
     tidy_text,
 )
-from onward.memory.shared import Shared
+from onward.memory.shared import Shared, as_file, is_foreign
 from onward.memory.store import MemoryStore
 from onward.recall import sharing
 from onward.recall.memories import Memories, Memory, Selection
@@ -124,7 +124,9 @@ class Remembering:
         if kind in vocabulary.ONE_AT_A_TIME:
             # It must take over even from one that a machine with a fast clock wrote.
             earlier = self._memories.select(stores.projects.names(place.project), Selection(kind))
-            created_at = max([now, *(each.created_at + 1 for each in earlier)])
+            created_at = max(
+                [now, *(each.created_at + 1 for each in earlier if not is_foreign(each))]
+            )
         new = Revision(
             id=new_id(),
             memory=f"m-{new_id()}",
@@ -145,7 +147,11 @@ class Remembering:
         )
         checked(new)
         store = stores.memory_stores[-1 if is_global else 0]
-        with store.db.writing(), (old_store or store).db.writing():
+        with (
+            store.db.writing(),
+            (old_store or store).db.writing(),
+            sharing.exclusively(self._memories, new.project),
+        ):
             saved, others = self._save(store, new, old_store, any_type=not type)
         created = saved is new
         if created and isinstance(old, Shared):
@@ -168,7 +174,8 @@ class Remembering:
         names = self._stores.projects.names(new.project) if new.project else []
         live = self._memories.select(names)
         others = [each for each in live if each.worktree == new.worktree]
-        repeats = [each for each in others if any_type or each.type == new.type]
+        own = [each for each in others if not is_foreign(each)]
+        repeats = [each for each in own if any_type or each.type == new.type]
         if new.type in vocabulary.ONE_AT_A_TIME:
             repeats, others = repeats[:1], []
         same = [each for each in repeats if likeness.is_same_text(each.content, new.content)]
@@ -216,15 +223,22 @@ class Remembering:
             changes["supersedes"] = old.memory
         if not (changes or confirm):
             raise UsageError("Say what to change, such as the content or the status.")
-        if confirm and files is None:
-            changes["files"] = self._anchored_again(memory)
-        with store.db.writing():
+        with store.db.writing(), sharing.exclusively(self._memories, memory.project):
             memory = self._memories.resolve(memory.memory)[1]
+            if confirm and files is None:
+                changes["files"] = self._anchored_again(memory)
             if structs.replace(memory, **changes) != memory or store.has_conflict(memory.memory):
                 if changes.get("supersedes", memory.supersedes) != memory.supersedes:
+                    self._check(structs.replace(memory, **changes))
                     self._retire(store, changes["supersedes"])
                 memory = self._revise(store, memory, changes)
         return self._memories.shown(memory)
+
+    def _check(self, memory: Revision) -> None:
+        """Before another memory's file is changed for it, which no rollback would undo."""
+        checked(memory)
+        if isinstance(memory, Shared):
+            as_file(memory, self._memories.folder_of(memory.project) or "")
 
     def _revise(self, store: MemoryStore, memory: Revision, changes: dict[str, Any]) -> Revision:
         """In this home and in its shared file, whichever it has."""

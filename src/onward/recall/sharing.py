@@ -2,10 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from msgspec import structs
-
-from onward.base import git, paths
+from onward.base import git
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
 from onward.memory import shared
@@ -17,11 +17,37 @@ from onward.stores import Stores
 _LONGEST_SLUG = 50
 
 
+@contextmanager
+def exclusively(memories: Memories, project: str | None) -> Iterator[None]:
+    """To change a project's files. They are read anew, since another writer may have just left."""
+    with shared.locked(memories.folder_of(project)):
+        memories.reread()
+        yield
+
+
 def share(stores: Stores, ref: str) -> Memory:
-    memories = Memories(stores)
-    store, memory = memories.resolve(ref)
-    if isinstance(memory, Shared):
-        return memories.shown(memory)
+    return _share(stores, [Memories(stores).resolve(ref)[1]])[0]
+
+
+def _share(stores: Stores, chosen: list[Revision]) -> list[Memory]:
+    """Memories of one project. If one of them is refused, none is written."""
+    memories, store = Memories(stores), stores.memory_stores[0]
+    with store.db.writing(), exclusively(memories, chosen[0].project):
+        current = [memories.resolve(each.memory)[1] for each in chosen]
+        unshared = [
+            (each, _root(memories, each)) for each in current if not isinstance(each, Shared)
+        ]
+        contents = [shared.as_file(checked(each), root) for each, root in unshared]
+        for (memory, root), data in zip(unshared, contents, strict=True):
+            _write(root, path := _free_path(root, memory), data)
+            store.add(store.revised(memory.memory, shared_as=path))
+            if git.is_ignored(root, path):
+                stores.warnings.append(f"Git ignores {path}. Commit it with `git add --force`.")
+        memories.reread()
+        return [memories.shown(memories.resolve(each.memory)[1]) for each in chosen]
+
+
+def _root(memories: Memories, memory: Revision) -> str:
     if memory.project is None:
         message = f"{memory.memory} is global. Save its text in this project, and share that."
         raise OnwardError("other_project", message)
@@ -29,7 +55,10 @@ def share(stores: Stores, ref: str) -> Memory:
         raise OnwardError("not_found", f"{memory.project} has no folder on this machine.")
     if shared.is_linked(root):
         raise OnwardError("outside_project", f"{FOLDER} is a link, so nothing is written there.")
-    inside = {name: at for name, at in memory.files.items() if not paths.is_absolute(name)}
+    return root
+
+
+def _free_path(root: str, memory: Revision) -> str:
     words = "-".join(re.findall(r"[^\W_]+", memory.heading.lower()))
     slug = words if len(words) <= _LONGEST_SLUG else words[:_LONGEST_SLUG].rsplit("-", 1)[0]
     if not slug or slug == "readme" or os.path.lexists(f"{root}/{FOLDER}/{slug}.md"):
@@ -37,40 +66,34 @@ def share(stores: Stores, ref: str) -> Memory:
     path = f"{FOLDER}/{slug}.md"
     if os.path.lexists(f"{root}/{path}"):
         raise OnwardError("exists", f"{path} is there already, and cannot be read.")
-    _write(root, path, checked(structs.replace(memory, files=inside)))
-    with store.db.writing():
-        store.add(store.revised(memory.memory, shared_as=path))
-    if git.is_ignored(root, path):
-        stores.warnings.append(f"Git ignores {path}. Commit it with `git add --force`.")
-    memories = Memories(stores)
-    return memories.shown(memories.resolve(memory.memory)[1])
+    return path
 
 
 def share_all(stores: Stores) -> list[Memory]:
     """Todos and handoffs are one person's work in hand, and stay."""
     live = Memories(stores).select(stores.projects.names(stores.place.project))
-    return [
-        share(stores, each.memory)
+    chosen = [
+        each
         for each in live
         if each.project and each.type not in ("todo", "handoff") and not isinstance(each, Shared)
     ]
+    return _share(stores, chosen) if chosen else []
 
 
-def _write(root: str, path: str, memory: Revision) -> None:
-    data = shared.as_file(memory, root)
+def _write(root: str, path: str, data: bytes) -> None:
     os.makedirs(f"{root}/{FOLDER}", exist_ok=True)
     with replacing(f"{root}/{path}", 0o644) as file:
         file.write(data)
 
 
 def rewrite(stores: Stores, memory: Shared) -> None:
-    if any(map(paths.is_absolute, memory.files)):
-        raise OnwardError("outside_project", "A shared memory's files must be inside the project.")
-    _write(Memories(stores).folder_of(memory.project) or "", memory.path, memory)
+    root = Memories(stores).folder_of(memory.project) or ""
+    _write(root, memory.path, shared.as_file(memory, root))
     stores.warnings.append(f"{memory.path} has changed. Commit it to share the change.")
 
 
 def withdraw(stores: Stores, memory: Revision) -> None:
     if isinstance(memory, Shared):
-        os.remove(f"{Memories(stores).folder_of(memory.project)}/{memory.path}")
+        with shared.locked(root := Memories(stores).folder_of(memory.project)):
+            os.remove(f"{root}/{memory.path}")
         stores.warnings.append(f"{memory.path} was deleted. If committed, git's history holds it.")
