@@ -1,4 +1,8 @@
+from onward import Onward
+from onward.agents import transcript
 from onward.agents.transcript import TEXT_LIMIT
+from onward.history.schema import SCHEMA
+from onward.memory.likeness import closest
 
 from support.command import run
 from support.logs import ClaudeLog
@@ -55,3 +59,29 @@ def test_a_pasted_traceback_finds_whatever_holds_its_last_line(onward, repo):
 
     assert onward.search(TRACEBACK, kind="history").items[0].session == log.ref
     assert [hit.ref for hit in onward.search(TRACEBACK, kind="memory").items] == [memory.ref]
+
+
+def test_the_quotation_marks_of_a_pasted_error_demand_nothing(onward, repo):
+    ClaudeLog(repo).user("Run").run("node a", 'Error: no module "walrus" in "/srv/old.js"', 1)
+    assert found(onward, 'Error: no module "walrus" in "/home/new.js"')
+    assert not found(onward, 'module "walrus" "/home/new.js"')
+
+
+def test_memories_that_differ_only_after_a_long_shared_opening_are_not_alike(onward):
+    def words(stem, count):
+        return " ".join(f"{stem}{n}" for n in range(count))
+
+    first = onward.remember(f"{words('shared', 50)} {words('cache', 200)}")
+    stored = onward._stores.memory_stores[0].get(first.ref)
+    assert closest(f"{words('shared', 50)} {words('queue', 200)}", [stored]) is None
+    assert closest(f"{words('queue', 50)} {words('cache', 200)}", [stored]) == stored
+
+
+def test_the_upgrade_reads_a_log_again_whose_output_was_stored_shortened(repo, monkeypatch):
+    log = ClaudeLog(repo).user("Build").run("make", FILLER)
+    with Onward() as onward, monkeypatch.context() as earlier:
+        earlier.setattr(transcript, "TEXT_LIMIT", 8_000)
+        assert "characters cut" in said(onward, log.ref, tools=True)[-1][1]
+        onward._stores.history.run(SCHEMA.migrations[1])
+    with Onward() as onward:
+        assert said(onward, log.ref, tools=True)[-1][1] == FILLER.strip()

@@ -25,7 +25,8 @@ class DataMethods(Home):
     ) -> "Imported":
         """Import a file or a folder of any known kind: all of it or, on an error, nothing.
 
-        It replaces what was imported under the same `source_id`, which a snapshot has of its own.
+        It replaces what was imported under the same `source_id`. Another tool's snapshot has an
+        id of its own. One that Onward exported only adds and updates.
         """
         from onward.transfer.importing import import_path
 

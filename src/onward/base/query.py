@@ -16,6 +16,7 @@ _MOST_TYPED_WORDS = 40
 _WORD = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+"
 _QUOTED = r'["“„]([^"“”„]+)["”“]'
 _PASTED = r'\n|\bFile "[^"]{1,1000}", line \d'
+_ERROR_LABEL = r"(?:Error|Exception|error|ERROR|fatal|panic): "
 _ERROR_LIKE = (
     r"[a-z](?:Error|Exception)\b|\b(?:[Ee]rror|fatal|panic|FAIL(?:ED)?|ERR)[:\[!]|\bFAILED\b"
     r"|Traceback|\bE[A-Z]{4,}\b|[Nn]o such file|not found|[Pp]ermission denied|exit (?:code|status)"
@@ -118,7 +119,8 @@ def _is_pasted(text: str) -> bool:
     if re.fullmatch(_QUOTED, text):
         return False
     unquoted = re.sub(_QUOTED, " ", text)
-    return bool(re.search(_PASTED, text)) or len(unquoted.split()) > _MOST_TYPED_WORDS
+    is_long = len(unquoted.split()) > _MOST_TYPED_WORDS
+    return is_long or bool(re.search(_PASTED, text) or re.search(_ERROR_LABEL, unquoted))
 
 
 def _words(text: str) -> list[str]:

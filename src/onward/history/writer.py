@@ -1,6 +1,7 @@
 """Storing what an agent's reader yields."""
 
 import os
+import zlib
 from typing import Any, NamedTuple
 
 import msgspec
@@ -196,9 +197,15 @@ class Writer:
             erase_messages(db, session)
             index.remove(db, session)
             columns["indexed"] = 1
+            # Text can change while its counts and times do not. Sync and `embed` go by this.
+            columns["digest"] = columns["digest"] or _checksum(update)
         assignments = ",".join(f"{name} = ?" for name in columns)
         db.run(f"UPDATE sessions SET {assignments} WHERE id = ?", *columns.values(), session)
         return int(session)
+
+
+def _checksum(update: Update) -> str:
+    return f"{zlib.crc32(msgspec.json.encode(update.messages)):08x}"
 
 
 def erase_messages(db: Database, session: int, last: int = MAX_NUMBER) -> None:

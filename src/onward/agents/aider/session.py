@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from onward.agents.aider.markdown import Passage
 from onward.agents.transcript import Transcript, field
 
-_THINKING = re.compile(r"(?s)<(thinking-content-\w{1,64}|think)>.*?(?:</\1>|\Z)")
+_THINKING = re.compile(r"(?ms)^<(thinking-content-\w{1,64}|think)>.*?(?:</\1>|\Z)")
 _SLASH_COMMAND = re.compile(r"(?s)/([a-z-]+)(?:\s+(.*))?")
 _PROMPT_COMMANDS = ("ask", "code", "architect", "context", "help")
 _OWN_REQUESTS = ("# Fix any errors below", "I ran this command:")
