@@ -42,10 +42,15 @@ class HomeMethods(Home):
             ]
         return done
 
-    def restore(self, path: AnyPath, *, overwrite: bool = False) -> "Restored":
-        """Make the home what a backup holds, or a folder's latest. What it held is kept aside."""
+    def restore(
+        self, path: AnyPath, *, overwrite: bool = False, with_forgotten: bool = False
+    ) -> "Restored":
+        """Make the home what a backup holds, or a folder's latest. What it held is kept aside.
+
+        Exclusions and narrower settings stay, and so do erasures, unless `with_forgotten`.
+        """
         from onward.transfer.restore import restore
 
         self._stores.close()
         self._stores = stores = self._stores.reopened()
-        return restore(stores.home, absolute(path, stores.cwd), overwrite)
+        return restore(stores, absolute(path, stores.cwd), overwrite, with_forgotten)

@@ -52,18 +52,19 @@ class ProjectMethods(Home):
         return self._described(target)
 
     def exclude_project(self, name: str | None = None, *, forget: bool = False) -> "Project":
-        """Stop reading a project's logs. With `forget`, erase the sessions already read too."""
+        """Stop reading a project's logs. With `forget`, erase all that the home holds of it too.
+
+        The next sync takes what this machine sent of it off the remote and the other machines.
+        """
         stores = self._stores
         project = self._project_named(name)
         stores.projects.set_excluded(project, True)
         if forget:
-            from onward.recall.forgetting import forget_sessions
+            from onward.recall.project_erasure import erase_project
             from onward.transfer.sync.mirror import discard_mirror
 
-            forget_sessions(stores, stores.sessions.refs_in(stores.projects.names(project)), False)
+            erase_project(stores, stores.projects.names(project))
             discard_mirror(stores.shared_home)
-            if stores.config.sync.history:
-                stores.warnings.append("What was synced before stays on the remote.")
         return self._described(project)
 
     def include_project(self, name: str | None = None) -> "Project":

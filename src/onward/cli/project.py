@@ -58,19 +58,25 @@ def merge(source: str, into: str) -> None:
 
 @project.command()
 @click.argument("name", required=False)
-@click.option("--forget", is_flag=True, help="Erase the sessions already read, too.")
+@click.option("--forget", is_flag=True, help="Erase its sessions, memories, snapshots and docs.")
 @yes_option
 @reporting
 def exclude(name: str | None, forget: bool) -> None:
     """Stop reading a project's logs."""
+    onward = open_onward()
     if forget:
-        confirm(f"Erase every session of {name or 'this project'}?")
+        synced = " What this machine synced of it goes from the remote and your other machines too."
+        confirm(
+            f"This erases every session, memory, snapshot and doc of {name or 'this project'}."
+            f"{synced if onward.sync_status().remote else ''} Go ahead?"
+        )
 
     def as_text(done: Project) -> None:
         kept = f" {counted(done.sessions, 'session')} already read stay; --forget erases them."
-        output.line(f"{done.project} is excluded." + (kept if done.sessions else ""))
+        kept = " What the home held of it is erased." if forget else kept * bool(done.sessions)
+        output.line(f"{done.project} is excluded.{kept}")
 
-    output.report(open_onward().exclude_project(name, forget=forget), as_text)
+    output.report(onward.exclude_project(name, forget=forget), as_text)
 
 
 @project.command()

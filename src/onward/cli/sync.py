@@ -59,7 +59,7 @@ def _what_leaves(plan: "SyncStatus", only_before: list[str]) -> str:
         f"These will leave this machine ({plan.machine}) for {plan.remote}:\n"
         f"  The {kinds} of {whose}.\n  {sessions}\n"
         f"  As things stand: {_in_words(plan.pending)}.{now}{more}\n"
-        "The remote must be private: nothing is encrypted, and git's history keeps all it is sent."
+        "The remote must be private: nothing is encrypted."
     )
 
 
@@ -99,6 +99,7 @@ def _print_status(found: "SyncStatus") -> None:
         Automatic="by the daemon" if found.auto else "no",
         Last_sync=times.ago(found.synced_at) if found.synced_at else "never",
         Last_failure=found.error,
+        Not_erased=found.unpurged,
         Waiting=_in_words(found.pending),
         Unreadable=", ".join(found.unreadable),
     )

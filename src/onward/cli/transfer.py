@@ -99,18 +99,32 @@ def backup(path: str | None) -> None:
 
 @click.command()
 @click.argument("path", type=click.Path())
+@click.option("--with-forgotten", is_flag=True, help="Bring back what was forgotten since, too.")
 @yes_option
 @reporting
-def restore(path: str) -> None:
+def restore(path: str, with_forgotten: bool) -> None:
     """Make the home what a backup holds.
 
     PATH is a backup, or a folder whose latest one is taken. What the home held is kept aside.
+    What was forgotten, excluded or turned off since the backup stays so.
     """
 
     def as_text(done: "Restored") -> None:
         output.line(f"Restored {_amounts(done)}, as of {times.local(done.at)}.")
+        kept = done.kept
+        if kept.forgotten:
+            output.line(
+                f"Left out {counted(kept.forgotten, 'item')} forgotten since the backup."
+                " --with-forgotten brings those back."
+            )
+        if kept.excluded:
+            output.line(f"Still excluded: {', '.join(kept.excluded)}.")
+        if kept.sync_stopped:
+            output.line("Sync stays stopped. `onward sync init REMOTE` starts it again.")
+        if kept.settings:
+            output.line(f"These settings keep this home's values: {', '.join(kept.settings)}.")
         if done.replaced:
             output.line(f"What the home held is in {done.replaced}.")
 
-    work = partial(open_onward().restore, path)
+    work = partial(open_onward().restore, path, with_forgotten=with_forgotten)
     output.report(replacing_if_confirmed(work, "Go ahead?"), as_text)

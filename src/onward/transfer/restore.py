@@ -11,12 +11,14 @@ from tempfile import mkdtemp
 
 import msgspec
 
-from onward.base import config
+from onward.base import config, times
 from onward.base.database import Database, Schema, files_of
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.files import remove_folder
 from onward.base.home import AUTOMATIC_BACKUPS, STAGING, make_private_folder
 from onward.base.locks import locked
+from onward.stores import Stores
+from onward.transfer import safeguards
 from onward.transfer.backup import (
     MANIFEST,
     PATIENCE_SECONDS,
@@ -36,6 +38,7 @@ from onward.transfer.backup import (
 class Restored(Backup):
     replaced: str | None
     """The folder that keeps what the home held before."""
+    kept: safeguards.Kept
 
 
 def _unpack(path: str, folder: str) -> Manifest:
@@ -80,7 +83,8 @@ def _put_back(home: str, folder: str, aside: str, schema: Schema) -> None:
             db.copy_from(source)
 
 
-def restore(home: str, path: str, overwrite: bool) -> Restored:
+def restore(stores: Stores, path: str, overwrite: bool, with_forgotten: bool) -> Restored:
+    home = stores.home
     if os.path.isdir(path):
         path = str(max(Path(path).glob("onward-*.zip"), default=path))
     if not os.path.isfile(path):
@@ -94,8 +98,17 @@ def restore(home: str, path: str, overwrite: bool) -> Restored:
             verify(folder, path)
             if not (overwrite or _is_empty(home)):
                 raise OnwardError("exists", f"{home} holds data, which the backup would replace.")
-            amounts, aside = amounts_in(folder), _take_over(home, folder)
-    return Restored(path, home, manifest.at, os.path.getsize(path), replaced=aside, **amounts)
+            with locked(home, "sync", PATIENCE_SECONDS):
+                with closing(Stores(home, home)) as current:
+                    taken_at = times.from_log(manifest.at) or 1
+                    kept = safeguards.carry_over(current, folder, taken_at, with_forgotten)
+                    stores.warn(*current.warnings)
+                amounts, aside = amounts_in(folder), _take_over(home, folder)
+                if with_forgotten:
+                    safeguards.spare_from_sync(home)
+    return Restored(
+        path, home, manifest.at, os.path.getsize(path), replaced=aside, kept=kept, **amounts
+    )
 
 
 def _is_empty(home: str) -> bool:
@@ -109,7 +122,7 @@ def _take_over(home: str, folder: str) -> str | None:
     was_empty = _is_empty(home) and not os.path.exists(os.path.join(home, config.FILE_NAME))
     make_private_folder(kept := os.path.join(folder if was_empty else home, AUTOMATIC_BACKUPS))
     aside = mkdtemp(prefix=time.strftime("before-restore-%Y%m%d-"), dir=kept)
-    with locked(home, "sync", PATIENCE_SECONDS), docs_held(home, sets_in(home, folder)):
+    with docs_held(home, sets_in(home, folder)):
         for schema in reversed(SCHEMAS):
             if files_of(home, schema) or files_of(folder, schema):
                 _put_back(home, folder, aside, schema)

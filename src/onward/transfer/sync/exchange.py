@@ -6,15 +6,15 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from onward.base import ledger
+from onward.base import erasures, ledger
 from onward.base.text import clean, decoded, one_line
 from onward.stores import Stores
-from onward.transfer.sync.layout import FORGOTTEN, SESSIONS, Item
+from onward.transfer.sync.layout import FORGOTTEN, SESSIONS, WITHDRAWN, Item
 from onward.transfer.sync.mirror import Reader
 from onward.transfer.sync.scope import Scope
 
 Record = TypeVar("Record")
-_BAD = "bad"
+_BAD, _UNMASKED = "bad", "unmasked"
 
 
 class Amounts(Struct):
@@ -35,12 +35,16 @@ class Exchange:
         self.scope = Scope(stores.projects, self.settings.only)
         self.memories = stores.memory_stores[0]
         self.forgotten = {each.key for each in items.values() if each.kind == FORGOTTEN}
+        self.withdrawn = {each.key for each in items.values() if each.kind == WITHDRAWN}
+        self.erasures = erasures.load(stores.home)
+        self.spared = self.erasures.spared | (self.erasures.revived & self.forgotten)
         self._taken = ledger.read(stores.history) | ledger.read(self.memories.db)
         self._unsaved: list[Item] = []
 
     def of_kind(self, kind: str) -> list[Item]:
-        """Without those that could not be read, so that whoever has them sends them again."""
-        return [each for each in self.items.values() if each.kind == kind and not self.is_bad(each)]
+        """Without the unreadable and the unmasked, so that whoever has them sends them again."""
+        found = (each for each in self.items.values() if each.kind == kind)
+        return [each for each in found if not (self.is_bad(each) or self.is_replaced(each))]
 
     def news(self, kind: str) -> Iterator[Item]:
         for item in self.of_kind(kind):
@@ -51,6 +55,14 @@ class Exchange:
     def is_bad(self, item: Item) -> bool:
         return self._taken.get(item.folder) == f"{item.version} {_BAD}"
 
+    def is_taken(self, item: Item) -> bool:
+        return self._taken.get(item.folder) == item.version
+
+    def is_replaced(self, item: Item) -> bool:
+        """Whether this sync removes it, to send this home's copy instead."""
+        is_unmasked = self._taken.get(item.folder) == f"{item.version} {_UNMASKED}"
+        return is_unmasked or (item.machine == self.machine and self.is_bad(item))
+
     def mark(self, item: Item, unless: str = "") -> None:
         self._taken[item.folder] = f"{item.version} {unless}".strip()
         self._unsaved.append(item)
@@ -59,12 +71,11 @@ class Exchange:
         """Until another choice of projects may want it."""
         self.mark(item, self.scope.version)
 
-    def disown(self, item: Item) -> None:
-        """If it is this machine's, the next sync replaces it."""
-        self.mark(item, _BAD)
+    def note_unmasked(self, item: Item) -> None:
+        self.mark(item, _UNMASKED)
 
     def refuse(self, item: Item, reason: object) -> None:
-        self.disown(item)
+        self.mark(item, _BAD)
         why = one_line(clean(str(reason)), 200).rstrip(".")
         self.stores.warnings.append(f"Skipped {item.folder} on the remote: {why}.")
 

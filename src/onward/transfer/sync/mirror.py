@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from onward.base import git, times
-from onward.base.checkout import read_text
 from onward.base.errors import OnwardError
 from onward.base.files import remove_folder
 from onward.base.locks import locked
@@ -78,7 +77,7 @@ class Mirror(Repository):
     def __init__(self, home: str, url: str, may_ask: bool) -> None:
         self.folder = os.path.join(home, "sync")
         super().__init__(os.path.join(self.folder, "mirror.git"), bare=True)
-        self._url = url
+        self.url = url
         self._may_ask = may_ask
         self.data_branch = _OWN_BRANCH
 
@@ -86,7 +85,7 @@ class Mirror(Repository):
         _remove_copies(self.folder)
 
     def _talk(self, *arguments: str) -> str | None:
-        return talk(self._url, f"--git-dir={self.path}", *arguments, may_ask=self._may_ask)
+        return talk(self.url, f"--git-dir={self.path}", *arguments, may_ask=self._may_ask)
 
     @property
     def tip(self) -> str | None:
@@ -97,10 +96,10 @@ class Mirror(Repository):
             self.clear_stale_locks()
             every = "+refs/heads/*:refs/heads/*"
             if complaint := self._talk(
-                "fetch", "-q", "--prune", "--no-tags", "--", self._url, every
+                "fetch", "-q", "--prune", "--no-tags", "--", self.url, every
             ):
-                if talk(self._url, "ls-remote", "--", self._url, "HEAD", may_ask=False):
-                    raise unreachable(self._url, complaint)
+                if talk(self.url, "ls-remote", "--", self.url, "HEAD", may_ask=False):
+                    raise unreachable(self.url, complaint)
                 self.discard()  # The remote answers, so the fault is in this copy.
         if not self.exists:
             self._clone()
@@ -111,9 +110,9 @@ class Mirror(Repository):
         draft = f"{self.folder}/mirror-{os.urandom(4).hex()}"
         options = ("-q", "--bare", "--no-local", "--no-tags", "--template=")
         if complaint := talk(
-            self._url, "clone", *options, "--", self._url, draft, may_ask=self._may_ask
+            self.url, "clone", *options, "--", self.url, draft, may_ask=self._may_ask
         ):
-            raise unreachable(self._url, complaint)
+            raise unreachable(self.url, complaint)
         os.rename(draft, self.path)
 
     def _choose_branch(self) -> str:
@@ -175,18 +174,29 @@ class Mirror(Repository):
             f"{'+' * (name != self.data_branch)}{commit or ''}:refs/heads/{name}"
             for name, commit in commits.items()
         ]
-        if complaint := self._talk("push", "-q", "--no-verify", "--", self._url, *specs):
+        if complaint := self._talk("push", "-q", "--no-verify", "--", self.url, *specs):
             return complaint
         for name, commit in commits.items():
             self.set_ref(f"refs/heads/{name}", commit)
         return None
 
-    def drop_history(self, forgotten: str) -> None:
-        """Earlier commits hold forgotten text. `forgotten` changes when there is more of it."""
-        receipt = Path(self.path, "onward-forgotten")
-        if self.tip and read_text(str(receipt)) != forgotten:
-            self.set_ref(_DRAFT, None)
+    def replace_history(self, seen: str, commit: str) -> str | None:
+        """Only if the remote is still at `seen`. Returns git's complaint, if any."""
+        ref = f"refs/heads/{self.data_branch}"
+        options = ("-q", "--no-verify", f"--force-with-lease={ref}:{seen}")
+        if complaint := self._talk("push", *options, "--", self.url, f"{commit}:{ref}"):
+            return complaint
+        self.set_ref(ref, commit)
+        return None
+
+    @property
+    def is_shallow(self) -> bool:
+        return Path(self.path, "shallow").exists()
+
+    def drop_unreachable(self, history_too: bool) -> None:
+        """With `history_too`, the data branch keeps only its latest commit."""
+        self.set_ref(_DRAFT, None)
+        if history_too:
             Path(self.path, "shallow").write_bytes(f"{self.tip}\n".encode())
-            self.run("repack", "-a", "-d", "-q", "--window=0", "--no-write-bitmap-index")
-            self.run("prune", "--expire=now")
-            receipt.write_bytes(forgotten.encode())
+        self.run("repack", "-a", "-d", "-q", "--window=0", "--no-write-bitmap-index")
+        self.run("prune", "--expire=now")

@@ -14,6 +14,7 @@ from onward.history.imports import ImportedSource
 from onward.history.writer import Prepared, Writer
 from onward.memory.revision import Revision, admitted
 from onward.recall import forgetting
+from onward.recall.copies import note_erased
 from onward.snapshots.store import State
 from onward.transfer.sync import layout, streams
 from onward.transfer.sync.exchange import Amounts, Exchange, records_in
@@ -78,8 +79,8 @@ class Receiver:
             )
 
     def _forget(self) -> None:
-        stores, store, keys = self._stores, self._exchange.memories, self._exchange.forgotten
-        if not keys:
+        stores, store = self._stores, self._exchange.memories
+        if not (keys := self._exchange.forgotten - self._exchange.spared):
             return
         memories = [ref for ref in keys if store.get(ref)]
         sessions = [
@@ -136,8 +137,14 @@ class Receiver:
 
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
+        blank = [item.key for item, state in found if not state.project]
+        if self._stores.snapshots.erase(blank):
+            note_erased(self._stores, self._stores.snapshots.db.scrub())
         with self._stores.snapshots.db.writing():
             for item, state in found:
+                if not state.project:
+                    self._exchange.mark(item)
+                    continue
                 if item.machine != self._exchange.machine:
                     state = structs.replace(state, machine=state.machine or self._name_of(item))
                 if self._is_wanted(item, state.project):

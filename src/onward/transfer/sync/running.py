@@ -8,19 +8,20 @@ from itertools import chain
 import msgspec
 from msgspec import Struct
 
-from onward.base import times
+from onward.base import erasures, times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.hashing import stable_id
 from onward.base.locks import locked
-from onward.base.text import clean, decoded
+from onward.base.text import clean, counted, decoded
 from onward.history.ingest import ingest
 from onward.stores import Stores
-from onward.transfer.sync import layout, state
+from onward.transfer.sync import layout, purge, state
 from onward.transfer.sync.docs import DocsExchange
 from onward.transfer.sync.exchange import Amounts, Exchange
 from onward.transfer.sync.mirror import Change, Mirror, Reader
 from onward.transfer.sync.receiving import Receiver
 from onward.transfer.sync.sending import Sender
+from onward.transfer.sync.withdrawal import Withdrawal
 
 _ATTEMPTS = 10
 _PATIENCE_SECONDS = 600
@@ -43,6 +44,7 @@ def sync(stores: Stores, may_ask: bool) -> Synced:
         run = _Run(stores, may_ask)
         try:
             run.until_done()
+            run.purge()
             run.state.synced_at, run.state.error = times.iso(times.now()), None
         except EXPECTED as error:
             run.state.error = explained(error).message
@@ -62,6 +64,7 @@ class _Run:
         self._machine = self.state.machine(stores.home)
         self.mirror = Mirror(stores.home, stores.config.sync.remote, may_ask)
         self.received, self.sent = Amounts(), Amounts()
+        self._has_withdrawn_docs = False
 
     def until_done(self) -> None:
         self.mirror.update()
@@ -77,6 +80,15 @@ class _Run:
             "push_refused",
             f"The remote refused the push. Nothing is lost: sync again. Git said: {complaint}",
         )
+
+    def purge(self) -> None:
+        kinds = (f"/{layout.FORGOTTEN}/", f"/{layout.WITHDRAWN}/")
+        notes = sorted(path for path in self.state.files if any(kind in path for kind in kinds))
+        self.state.unpurged = purge.purge(self.mirror, stable_id(notes) if notes else "")
+        if self.state.unpurged:
+            self._stores.warn(self.state.unpurged)
+        if self._has_withdrawn_docs:
+            purge.prune_if_local(self.mirror)
 
     def _look(self) -> dict[str, layout.Item]:
         tip = self.mirror.tip
@@ -96,21 +108,39 @@ class _Run:
             self.state.machines = [
                 name for key, name in receiver.names.items() if key != self._machine
             ]
-            sender, branches = Sender(exchange), docs.outgoing()
-            commit = mirror.draft(chain(marker, sender.changes(reader)), self._machine)
+            withdrawal = Withdrawal(exchange, mirror, reader)
+            withdrawal.withdraw(receiver.names)
+            self._has_withdrawn_docs |= bool(withdrawal.branches)
+            sender, branches = Sender(exchange), docs.outgoing() | withdrawal.branches
+            changes = chain(marker, withdrawal.changes, sender.changes(reader))
+            commit = mirror.draft(changes, self._machine)
         commits = branches | ({mirror.data_branch: commit} if commit else {})
         if commits:
             if complaint := mirror.push(commits):
                 return complaint
             docs.note_sent(branches)
             for folder, item in self._look().items():
-                if item != exchange.items.get(folder):
+                if item != exchange.items.get(folder) or exchange.is_replaced(item):
                     exchange.mark(item)
             exchange.save_marks()
         self.sent = msgspec.structs.replace(sender.amounts, docs=len(branches))
-        if forgotten := sorted(exchange.forgotten | sender.tombstones):
-            mirror.drop_history(stable_id(forgotten))
+        self._settle(exchange)
         return None
+
+    def _settle(self, exchange: Exchange) -> None:
+        seen = exchange.erasures
+        if not (seen.unsent or seen.revived):
+            return
+        with erasures.changing(self._stores.home) as record:
+            record.unsent -= {
+                name for name in seen.unsent if record.projects.get(name) == seen.projects.get(name)
+            }
+            record.revived, record.spared = set(), exchange.spared
+        if spared := len(exchange.spared - seen.spared):
+            self._stores.warn(
+                f"What the restore brought back ({counted(spared, 'item')}) stays on this machine"
+                " only. On the remote and your other machines it is still forgotten."
+            )
 
     def _marker(self, reader: Reader) -> Iterator[Change]:
         if layout.MARKER not in self.state.files:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec import structs
 
+from onward.base import erasures, times
 from onward.base.hashing import stable_id
 from onward.history import portable
 from onward.history.origin import Origin
@@ -30,11 +31,12 @@ class Sender:
         self._forgotten_sessions = set(portable.tombstones(stores.history))
         self._forgotten = {*exchange.memories.tombstones(), *map(key_of, self._forgotten_sessions)}
         self.tombstones = self._forgotten - exchange.forgotten
+        self._unsendable = exchange.forgotten | exchange.spared
         covers = exchange.scope.covers
         sent = {name for item in exchange.of_kind(layout.MEMORIES) for name in item.files}
         self._revisions: dict[str, set[str]] = {}
         for project, ref, revision in exchange.memories.revision_ids():
-            if covers(project) and f"{revision}.json" not in sent:
+            if covers(project) and f"{revision}.json" not in sent and ref not in self._unsendable:
                 self._revisions.setdefault(ref, set()).add(revision)
         sent = self._keys(layout.SNAPSHOTS)
         taken = stores.snapshots.refs_by_project()
@@ -97,7 +99,7 @@ class Sender:
     def _is_due(self, session: Summary) -> bool:
         exchange, key = self._exchange, key_of(session.ref)
         copies = self._copies.get(key, [])
-        if not exchange.scope.covers(session.project):
+        if not exchange.scope.covers(session.project) or key in self._unsendable:
             return False
         if key in self._tainted and copies:
             return True
@@ -115,8 +117,7 @@ class Sender:
         exchange = self._exchange
         erased = self._forgotten | exchange.forgotten | self._tainted
         for item in exchange.items.values():
-            is_own_and_bad = item.machine == exchange.machine and exchange.is_bad(item)
-            if (item.key in erased and item.kind != layout.FORGOTTEN) or is_own_and_bad:
+            if (item.key in erased and item.kind != layout.FORGOTTEN) or exchange.is_replaced(item):
                 yield item.folder, None
         for kind, key, name, record in self._records():
             yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
@@ -166,7 +167,7 @@ class Sender:
         here = Origin(self._exchange.settings.machine, stores.root_of(session.folder))
         session.origin = session.origin or self._latest_origins.get(summary.ref, here)
         before = None
-        if item.files and item.key not in self._tainted:
+        if item.files and item.key not in self._tainted and not self._exchange.is_replaced(item):
             with suppress(ValueError):
                 before = streams.read(item, reader)
             if not (before and streams.only_grew(before, session)):
@@ -178,11 +179,16 @@ class Sender:
 
 
 def send_again(stores: Stores, refs: set[str]) -> None:
-    """For memories and snapshots that were masked, which sync otherwise takes for unchanged."""
+    """For what was masked, which sync may otherwise take for unchanged."""
+    with erasures.changing(stores.home) as record:
+        record.masked_at = times.now()
+    keys = refs | {key_of(stores.sessions.split(ref)[0]) for ref in refs if ":" in ref}
     known = state.load(stores.home)
     exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
     for item in exchange.items.values():
-        if item.machine == exchange.machine and item.key in refs:
-            exchange.disown(item)
+        # A session's own machine would only send it again.
+        is_held_whole = item.kind != layout.SESSIONS and exchange.is_taken(item)
+        if item.key in keys and (item.machine == exchange.machine or is_held_whole):
+            exchange.note_unmasked(item)
     exchange.save_marks()
     mirror.discard_mirror(stores.home)

@@ -33,6 +33,8 @@ class SyncStatus(Struct):
     synced_at: str | None
     error: str | None
     """Why the last sync failed."""
+    unpurged: str | None
+    """Why the remote's history still holds erased text."""
     machines: list[str]
     unreadable: list[str]
     """Folders on the remote that were skipped."""
@@ -58,6 +60,7 @@ def status(stores: Stores, known: state.State | None = None) -> SyncStatus:
         pending=pending if settings.remote else Amounts(),
         synced_at=known.synced_at,
         error=known.error,
+        unpurged=known.unpurged if settings.remote else None,
         machines=sorted(set(known.machines)),
         unreadable=[folder for folder, item in exchange.items.items() if exchange.is_bad(item)],
     )

@@ -16,6 +16,7 @@ class State(Struct):
     seed: str = msgspec.field(default_factory=lambda: os.urandom(8).hex())
     synced_at: str | None = None
     error: str | None = None
+    unpurged: str | None = None
     machines: list[str] = []
     files: dict[str, str] = {}
     """The remote's, as last seen. They let `status` answer without the network."""
