@@ -97,6 +97,7 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     """All or nothing. What is here already, or was forgotten here, is left as it is."""
     registry = stores.projects
     projects: set[str] = set()
+    excluded = registry.excluded()
 
     def filed_under(project: str | None) -> str | None:
         return as_project or project
@@ -104,9 +105,13 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     def is_wanted(project: str | None) -> bool:
         if not registry.may_hold(project):
             report.skip("not of the project that this local home is for")
-        elif project:
+            return False
+        if project and registry.canonical(project) in excluded:
+            report.skip("excluded here")
+            return False
+        if project:
             projects.add(registry.canonical(project))
-        return registry.may_hold(project)
+        return True
 
     revisions = [admitted(each) for each in bundle.revisions]
     snapshots = [cleaned(each) for each in bundle.snapshots]
