@@ -24,6 +24,12 @@ def remote_text(remote):
     return b"".join(subprocess.check_output(each, cwd=remote) for each in archives).decode()
 
 
+def every_object(repository):
+    """Reachable or not."""
+    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.check_output(command, cwd=repository).decode(errors="replace")
+
+
 class Machine:
     """Methods of `Onward` can be called on it, and each opens the home anew."""
 

@@ -1,18 +1,11 @@
-import subprocess
 
 import pytest
 
 from onward.base import config
 
 from support.looking import files_holding
-from support.machines import remote_text
+from support.machines import every_object, remote_text
 from support.repos import commit, git, make_repo
-
-
-def every_object(repository):
-    """Reachable or not."""
-    command = ["git", "cat-file", "--batch-all-objects", "--batch"]
-    return subprocess.check_output(command, cwd=repository).decode(errors="replace")
 
 
 def holds(machine, word):
@@ -99,7 +92,9 @@ def test_an_erased_project_leaves_the_remote_and_is_not_sent_back(laptop, server
     laptop.save_snapshot()
     laptop.do(lambda it: (it.docs.new(), it.docs.write("a.md", "pangolin", message="Plan")))
     server.remember("The server's own")
-    sync(laptop, server, laptop)
+    sync(laptop, server)
+    laptop.do(lambda it: it.docs.write("b.md", "A later pangolin", message="More"))
+    laptop.sync()
     laptop.exclude_project(forget=True)
     assert "other machines wrote" in laptop.sync().warnings[0]
     sync(server, laptop, server)

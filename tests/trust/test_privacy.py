@@ -13,7 +13,7 @@ from onward.cli.main import root
 from support.command import ask, run
 from support.logs import ClaudeLog
 from support.looking import files_holding
-from support.machines import bare_repository, remote_text
+from support.machines import bare_repository, every_object, remote_text
 
 TOKEN = "ghp_" + "a1B2" * 9
 STRACE = shutil.which("strace")
@@ -133,7 +133,7 @@ def test_masking_a_session_takes_the_secret_off_the_remote(repo, tmp_path):
     assert remote_text(remote).count(TOKEN) == 2
     run("doctor", "--secrets", "--fix")
     run("sync")
-    assert TOKEN not in remote_text(remote)
+    assert TOKEN not in every_object(remote)
     assert "The key is" in remote_text(remote)
 
 
@@ -149,4 +149,11 @@ def test_masking_reaches_what_a_restore_put_aside(stored_under_older_rules, home
     stored_under_older_rules[0].path.unlink()
     run("restore", ask("backup", tmp_path)["path"], "--yes")
     run("doctor", "--secrets", "--fix")
+    assert files_holding(home, TOKEN[4:]) == []
+
+
+def test_a_restore_brings_back_no_secret_that_was_masked(stored_under_older_rules, home, tmp_path):
+    backup = ask("backup", tmp_path)["path"]
+    run("doctor", "--secrets", "--fix")
+    run("restore", backup, "--yes")
     assert files_holding(home, TOKEN[4:]) == []

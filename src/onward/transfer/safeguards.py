@@ -10,7 +10,7 @@ from contextlib import closing
 import msgspec
 from msgspec import Struct, structs
 
-from onward.base import config, erasures
+from onward.base import config, erasures, ledger
 from onward.base.config import Config, SyncSettings
 from onward.base.config_editing import change
 from onward.base.database import files_of
@@ -21,6 +21,7 @@ from onward.memory.vocabulary import STATUSES
 from onward.recall import forgetting, project_erasure, secrets
 from onward.recall.project_erasure import Holdings, holdings
 from onward.stores import Stores
+from onward.transfer.sync.exchange import UNMASKED
 from onward.transfer.sync.layout import key_of
 
 _UNREADABLE = ("damaged", "foreign_database", "newer_database", "invalid_config")
@@ -67,6 +68,7 @@ def spare_from_sync(home: str) -> None:
     """Call on the restored home. The remote's tombstones would erase what was brought back."""
     with closing(Stores(home, home)) as stores:
         keys = {each.memory for each in stores.memory_stores[0].current(None, STATUSES)}
+        keys |= {ref for _, ref in stores.snapshots.refs_by_project()}
         keys |= set(map(key_of, stores.sessions.distinct("ref")))
     with erasures.changing(home) as record:
         record.revived, record.unsent = keys, set()
@@ -128,6 +130,12 @@ class _Carrier:
     def masks(self) -> None:
         if erasures.load(self._home.home).masked_at >= self._taken_at:
             secrets.audit(self._staged, fix=True)
+            for now, then in (
+                (self._home.history, self._staged.history),
+                (self._home.snapshots.db, self._staged.snapshots.db),
+            ):
+                marks = ledger.read(now).items()
+                ledger.note(then, {name: mark for name, mark in marks if mark.endswith(UNMASKED)})
 
     def settings(self) -> None:
         if not os.path.exists(os.path.join(self._home.home, config.FILE_NAME)):

@@ -126,9 +126,10 @@ class DocsExchange:
                 is_due = (name, commit) not in present and not self._is_withdrawn(commit)
                 if is_due and self._may_leave(docs, name, commit):
                     wanted[f"{DOCS_BRANCHES}/{key}/{machine}/{name}"] = commit
-            for name in heads:
-                if name.startswith(machine) and name.partition("/")[2] not in quoted:
-                    wanted[f"{DOCS_BRANCHES}/{key}/{name}"] = None
+            for name, commit in heads.items():
+                is_gone = name.partition("/")[2] not in quoted or self._is_withdrawn(commit)
+                if name.startswith(machine) and is_gone:
+                    wanted.setdefault(f"{DOCS_BRANCHES}/{key}/{name}", None)
         return wanted
 
     def _is_withdrawn(self, commit: str) -> bool:

@@ -14,7 +14,7 @@ from onward.transfer.sync.mirror import Reader
 from onward.transfer.sync.scope import Scope
 
 Record = TypeVar("Record")
-_BAD, _UNMASKED = "bad", "unmasked"
+_BAD, UNMASKED = "bad", "unmasked"
 
 
 class Amounts(Struct):
@@ -60,7 +60,7 @@ class Exchange:
 
     def is_replaced(self, item: Item) -> bool:
         """Whether this sync removes it, to send this home's copy instead."""
-        is_unmasked = self._taken.get(item.folder) == f"{item.version} {_UNMASKED}"
+        is_unmasked = self._taken.get(item.folder) == f"{item.version} {UNMASKED}"
         return is_unmasked or (item.machine == self.machine and self.is_bad(item))
 
     def mark(self, item: Item, unless: str = "") -> None:
@@ -72,7 +72,7 @@ class Exchange:
         self.mark(item, self.scope.version)
 
     def note_unmasked(self, item: Item) -> None:
-        self.mark(item, _UNMASKED)
+        self.mark(item, UNMASKED)
 
     def refuse(self, item: Item, reason: object) -> None:
         self.mark(item, _BAD)

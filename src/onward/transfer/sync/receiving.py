@@ -137,8 +137,8 @@ class Receiver:
 
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
-        blank = [item.key for item, state in found if not state.project]
-        if self._stores.snapshots.erase(blank):
+        blank = {item.key for item, state in found if not state.project}
+        if self._stores.snapshots.erase(sorted(blank - self._exchange.erasures.revived)):
             note_erased(self._stores, self._stores.snapshots.db.scrub())
         with self._stores.snapshots.db.writing():
             for item, state in found:

@@ -64,7 +64,7 @@ class _Run:
         self._machine = self.state.machine(stores.home)
         self.mirror = Mirror(stores.home, stores.config.sync.remote, may_ask)
         self.received, self.sent = Amounts(), Amounts()
-        self._has_withdrawn_docs = False
+        self._has_deleted_docs = False
 
     def until_done(self) -> None:
         self.mirror.update()
@@ -87,8 +87,9 @@ class _Run:
         self.state.unpurged = purge.purge(self.mirror, stable_id(notes) if notes else "")
         if self.state.unpurged:
             self._stores.warn(self.state.unpurged)
-        if self._has_withdrawn_docs:
+        if self._has_deleted_docs:
             purge.prune_if_local(self.mirror)
+            self.mirror.drop_unreachable(history_too=False)
 
     def _look(self) -> dict[str, layout.Item]:
         tip = self.mirror.tip
@@ -110,8 +111,8 @@ class _Run:
             ]
             withdrawal = Withdrawal(exchange, mirror, reader)
             withdrawal.withdraw(receiver.names)
-            self._has_withdrawn_docs |= bool(withdrawal.branches)
             sender, branches = Sender(exchange), docs.outgoing() | withdrawal.branches
+            self._has_deleted_docs |= None in branches.values()
             changes = chain(marker, withdrawal.changes, sender.changes(reader))
             commit = mirror.draft(changes, self._machine)
         commits = branches | ({mirror.data_branch: commit} if commit else {})
@@ -123,7 +124,10 @@ class _Run:
                 if item != exchange.items.get(folder) or exchange.is_replaced(item):
                     exchange.mark(item)
             exchange.save_marks()
-        self.sent = msgspec.structs.replace(sender.amounts, docs=len(branches))
+        self.sent = msgspec.structs.replace(
+            sender.amounts, docs=len(branches) - len(withdrawal.branches)
+        )
+        self.sent.forgotten += len(withdrawal.branches)
         self._settle(exchange)
         return None
 

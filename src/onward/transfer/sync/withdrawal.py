@@ -21,7 +21,7 @@ class Withdrawal:
     """Memories and sessions get tombstones here, which the sender then passes on."""
 
     def __init__(self, exchange: Exchange, mirror: Mirror, reader: Reader) -> None:
-        self._exchange, self._reader = exchange, reader
+        self._exchange, self._mirror, self._reader = exchange, mirror, reader
         self._stores = stores = exchange.stores
         self._projects = set(map(stores.projects.canonical, exchange.erasures.unsent))
         self._heads = mirror.refs(f"refs/heads/{layout.DOCS_BRANCHES}")
@@ -98,9 +98,11 @@ class Withdrawal:
                     continue
                 heads = {name for name in self._heads if name.startswith(f"{item.key}/")}
                 own = {name for name in heads if name.split("/")[1] == machine}
-                for name in own:
-                    self.branches[f"{layout.DOCS_BRANCHES}/{name}"] = None
-                    note = Item(machine, layout.WITHDRAWN, key_of(self._heads[name]))
+                self.branches |= {f"{layout.DOCS_BRANCHES}/{name}": None for name in own}
+                # Another machine may be at any of these commits.
+                ends = [f"{'^' * (name not in own)}{self._heads[name]}" for name in heads]
+                for commit in self._mirror.run("rev-list", *ends).split() if own else ():
+                    note = Item(machine, layout.WITHDRAWN, key_of(commit))
                     self.changes.append((f"{note.folder}/{RECORD}", layout.lines([{}])))
                 if heads - own:
                     self._left.add(item.key)
