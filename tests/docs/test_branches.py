@@ -177,3 +177,30 @@ def test_removing_a_link_leaves_what_it_points_to(docs, checkout, repo):
     assert docs.remove("link.md").files == ["link.md"]
     assert (repo / "kept.txt").exists()
     assert not (checkout / "link.md").is_symlink()
+
+
+@pytest.mark.parametrize(
+    "wordings",
+    [
+        ("C++ parser", "C# parser", "C parser", "C* parser", ".C parser"),
+        ("a < b", "a > b", "a/b"),
+        ("काम", "कीम", "go 🚀", "go 🐢"),
+        ("long " * 40 + "one", "long " * 40 + "two"),
+    ],
+)
+def test_different_wordings_get_their_own_branches_and_sets(docs, wordings):
+    branches = [docs.explore(each).branch for each in wordings]
+    assert len(set(branches)) == len(wordings)
+    respaced = [f" {each.upper().replace(' ', '  ')}" for each in wordings]
+    assert [docs.explore(each).branch for each in respaced] == branches
+    sets = [docs.new(each).name for each in wordings]
+    assert [docs.using(each).status().name for each in respaced] == sets == branches
+
+
+def test_a_branch_from_the_first_release_is_reached_by_its_wording_and_no_other(docs, checkout):
+    docs.explore("c-parser")
+    record = checkout.parent / "set.json"
+    record.write_text(record.read_text().replace(',"exact_names":true', ""))
+    wordings = ("C++ parser", "C# parser", "c++  Parser", "c-parser")
+    reached = [docs.explore(each).branch for each in wordings]
+    assert reached == ["c-parser", "c#-parser", "c-parser", "c-parser"]

@@ -147,3 +147,32 @@ def test_the_real_tools_workspace_comes_whole(onward, tmp_path):
             assert {
                 path: docs.read(path, branch=branch).content for path in about["files"]
             } == about["files"]
+
+
+@pytest.mark.parametrize("name", ["plan.md", "new.md", "ignored.md~"])
+def test_an_agent_leaves_unsaved_edits_made_by_hand_alone(docs, checkout, name):
+    agent = docs.for_agent()
+    agent.write(name, "The agent's draft\n")
+    (checkout / name).write_text("Mine\n")
+    for change in (
+        lambda: agent.write(name, "Over it\n"),
+        lambda: agent.write(name, "Over it\n", message="Save"),
+        lambda: agent.remove(name, force=True),
+        lambda: agent.move(name, "moved.md", message="Move"),
+        lambda: agent.move("README.md", name),
+    ):
+        with pytest.raises(OnwardError, match=r"by hand|there already"):
+            change()
+    agent.write("draft.md", "Draft\n")
+    assert agent.discard(force=True).files == ["draft.md"]
+    agent.write("other.md", "Other\n", message="Other")
+    assert docs.recent().items[0].files == ["other.md"]
+    assert (checkout / name).read_text() == "Mine\n"
+
+
+def test_an_agent_rewrites_its_own_unsaved_file_and_the_earlier_text_is_kept(docs):
+    docs.write("plan.md", "First\n")
+    docs.write("plan.md", "Second\n")
+    assert docs.read("plan.md").content == "Second\n"
+    docs.recover("plan.md")
+    assert docs.read("plan.md").content == "First\n"

@@ -9,11 +9,11 @@ from onward.base.errors import OnwardError
 from onward.base.home import AnyPath, absolute
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
-from onward.docs import branching, dropping, files, looking
+from onward.docs import authorship, branching, dropping, files, looking
 from onward.docs.branching import Integration, Saved
 from onward.docs.clone import Clone
 from onward.docs.looking import Entry
-from onward.docs.sets import DocSet, slug
+from onward.docs.sets import DocSet
 from onward.recall.doc_loading import DEFAULT_BUDGET, Loaded, load, matching
 from onward.recall.documents import Document, Documents
 from onward.stores import Stores
@@ -58,12 +58,17 @@ class Docs:
     to it is saved at once.
     """
 
-    def __init__(self, stores: Stores, name: str | None = None) -> None:
+    def __init__(self, stores: Stores, name: str | None = None, by_agent: bool = False) -> None:
         self._stores = stores
         self._name = name
+        self._by_agent = by_agent
 
     def using(self, name: str | None) -> "Docs":
-        return Docs(self._stores, name)
+        return Docs(self._stores, name, self._by_agent)
+
+    def for_agent(self) -> "Docs":
+        """The same docs, where nothing moves, removes or discards unsaved edits made by hand."""
+        return Docs(self._stores, self._name, True)
 
     def _open(self) -> tuple[Documents, DocSet]:
         documents = Documents(self._stores)
@@ -118,7 +123,8 @@ class Docs:
 
     def is_on(self, branch: str) -> bool:
         """Whether this worktree's checkout is on the branch that a wording means."""
-        return slug(self.status().branch) == slug(branch)
+        docs = self._open()[1]
+        return self.status().branch == branching.find_branch(docs, docs.shared.refs(), branch)
 
     def files(
         self, dir: str = "", *, branch: str | None = None, pattern: str | None = None
@@ -158,7 +164,9 @@ class Docs:
         repository = clone if clone.exists else docs.shared
         return Diff(
             looking.diff(
-                repository, [branching.commit_named(repository, each) for each in names], staged
+                repository,
+                [branching.commit_named(docs, repository, each) for each in names],
+                staged,
             )
         )
 
@@ -167,7 +175,7 @@ class Docs:
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
-        return Diff(looking.patch(repository, branching.commit_named(repository, commit)))
+        return Diff(looking.patch(repository, branching.commit_named(docs, repository, commit)))
 
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
@@ -175,7 +183,7 @@ class Docs:
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
-        commit = branching.commit_named(repository, branch or "HEAD")
+        commit = branching.commit_named(docs, repository, branch or "HEAD")
         pager = Pager(("recent", docs.key, branch), limit, cursor)
         page = pager.page(looking.history(repository, commit, pager.needed), lambda each: each.hash)
         unsaved = sorted(looking.changes(clone)) if clone.exists and not branch else []
@@ -205,7 +213,7 @@ class Docs:
 
     @contextmanager
     def _changing(
-        self, branch: str | None, message: str | None, fallback: str
+        self, branch: str | None, message: str | None, fallback: str, spares: bool
     ) -> Iterator[tuple[Clone, Changed]]:
         documents, docs = self._open()
         with documents.held(docs) as clone:
@@ -217,18 +225,24 @@ class Docs:
             with branching.on_branch(clone, name) as chosen:
                 yield chosen, changed
                 if changed.saved:
-                    branching.save(chosen, message or fallback)
+                    edited = authorship.by_hand(chosen, looking.changes(chosen)) if spares else []
+                    branching.save(chosen, message or fallback, sparing=edited)
+                    self._say_spared(edited)
             clone.settle()
+
+    def _say_spared(self, edited: Names) -> None:
+        if edited:
+            self._stores.warn(f"Unsaved edits made by hand were left alone: {', '.join(edited)}.")
 
     def write(
         self, path: str, content: str, *, branch: str | None = None, message: str | None = None
     ) -> Changed:
-        """Replace a file or make it. With `message`, the checkout is then saved."""
+        """Replace or make a file, and with `message` save. Edits made by hand are left alone."""
         name, data = files.checked_name(path), valid_unicode(content).encode()
         if len(data) > files.MAX_BYTES:
             raise OnwardError("too_large", f"A doc can be {files.MAX_BYTES // 10**6} MB.")
-        with self._changing(branch, message, f"Write {name}") as (clone, changed):
-            files.write(clone.path, name, data)
+        with self._changing(branch, message, f"Write {name}", True) as (clone, changed):
+            dropping.write(clone, name, data)
             changed.files = [name]
         return changed
 
@@ -240,8 +254,8 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
-        with self._changing(branch, message, f"Move {source}") as (clone, changed):
-            changed.files = [dropping.move(clone, source, destination)]
+        with self._changing(branch, message, f"Move {source}", self._by_agent) as (clone, changed):
+            changed.files = [dropping.move(clone, source, destination, self._by_agent)]
         return changed
 
     def remove(
@@ -252,19 +266,23 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
-        with self._changing(branch, message, f"Remove {path}") as (clone, changed):
-            changed.files = dropping.remove(clone, path, force)
+        with self._changing(branch, message, f"Remove {path}", self._by_agent) as (clone, changed):
+            changed.files = dropping.remove(clone, path, force, self._by_agent)
         return changed
 
     def discard(self, *, force: bool = False) -> Changed:
         """Drop unsaved edits and, with `force`, new files."""
         with self._held() as clone:
-            dropped = dropping.discard(clone, force)
-            if looking.changes(clone):
+            dropped = dropping.discard(clone, force, self._by_agent)
+            left = list(looking.changes(clone))
+            self._say_spared(edited := authorship.by_hand(clone, left) if self._by_agent else [])
+            if left != edited:
                 clone.warnings.append("New files were kept. Add --force to drop them too.")
             return Changed(clone.branch or "HEAD", dropped, False)
 
     def recover(self, path: str | None = None) -> Changed:
         """Bring back what `discard` or `remove` dropped last, or last dropped at a path."""
         with self._held() as clone:
-            return Changed(clone.branch or "HEAD", dropping.recover(clone, path), False)
+            return Changed(
+                clone.branch or "HEAD", dropping.recover(clone, path, self._by_agent), False
+            )

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from onward.base.checkout import read_text
 from onward.base.errors import OnwardError, UsageError
 from onward.base.repository import Repository
 from onward.base.text import clean, plain
-from onward.docs import files, guard, looking, merging
+from onward.docs import authorship, files, guard, looking, merging
 from onward.docs.clone import Clone
 from onward.docs.dropping import drop, keep_copy
-from onward.docs.sets import name_from, slug
+from onward.docs.names import name_from, name_of, slug
+from onward.docs.sets import DocSet
 
 RESOLUTIONS = ("mark", "edited", "source", "target")
 # Where the checkout was when a conflict was first reported, to tell what has been edited since.
@@ -38,23 +39,45 @@ class Integration(Struct):
     diff: str | None = None
 
 
-def branch_named(branches: dict[str, str], typed: str) -> str:
-    for name in (typed, slug(typed), *(each for each in branches if slug(each) == slug(typed))):
-        if name in branches:
-            return name
+def find_branch(docs: DocSet, branches: dict[str, str], typed: str) -> str | None:
+    name, slugged = name_of(typed), docs.slugged_branches()
+    meant = (
+        typed,
+        name,
+        *(each for each in branches if name and name_of(each) == name),
+        *(each for each in slugged if slugged[each] in ("", name) and slug(each) == slug(typed)),
+    )
+    return next((each for each in meant if each in branches), None)
+
+
+def branch_named(docs: DocSet, branches: dict[str, str], typed: str) -> str:
+    if name := find_branch(docs, branches, typed):
+        return name
     raise OnwardError(
         "not_found", f"No branch is called {typed}. There are: {', '.join(sorted(branches))}."
     )
 
 
+def _keep_wording(clone: Clone, branch: str | None, topic: str) -> None:
+    """A branch from 0.1.0 belongs to the first wording that leads to it."""
+    slugged = dict(clone.set.slugged_branches())
+    if branch and slugged.get(branch) == "" and name_of(topic) != name_of(branch):
+        slugged[branch] = name_of(topic)
+        clone.warnings.append(f"Taking the existing branch {branch} to be {plain(topic)}.")
+    if slugged and slugged != clone.set.record.slugged:
+        clone.set.record.slugged = slugged
+        clone.set.save()
+
+
 def ensure_branch(clone: Clone, topic: str, start: str) -> str:
     """The branch that a wording means, made if it is new."""
-    try:
-        return branch_named(clone.refs(), topic)
-    except OnwardError:
-        name = name_from(topic)
+    found = find_branch(clone.set, clone.refs(), topic)
+    _keep_wording(clone, found, topic)
+    if found:
+        return found
+    name = name_from(topic)
     if name == "head" or any(each.startswith(f"{name}/") for each in clone.refs()):
-        name += "-idea"
+        return ensure_branch(clone, f"{name}-idea", start)
     clone.run("branch", "--no-track", name, start)
     clone.publish(name, clone.refs()[name])
     return name
@@ -62,7 +85,7 @@ def ensure_branch(clone: Clone, topic: str, start: str) -> str:
 
 def explore(clone: Clone, topic: str) -> None:
     name = ensure_branch(clone, topic, "HEAD")
-    if clone.attempt("switch", "-q", name)[0]:
+    if clone.attempt("switch", "-q", "--no-overwrite-ignore", name)[0]:
         unsaved = ", ".join(looking.changes(clone))
         raise OnwardError(
             "unsaved_changes", f"{name} would overwrite unsaved edits. Save or discard: {unsaved}."
@@ -70,12 +93,18 @@ def explore(clone: Clone, topic: str) -> None:
     clone.settle()
 
 
-def save(clone: Clone, message: str, resolve: str | None = None) -> Saved:
+def save(
+    clone: Clone, message: str, resolve: str | None = None, sparing: Sequence[str] = ()
+) -> Saved:
+    """The files in `sparing` stay unsaved."""
     if not message.strip():
         raise UsageError("Say what changed.")
     branch = clone.current
-    head, on_disk = clone.refs()[branch], clone.as_it_stands()
+    head, on_disk = clone.refs()[branch], clone.as_it_stands(sparing)
     parents = [head, *read_text(f"{clone.git_dir}/MERGE_HEAD").split()]
+    if sparing and parents[1:]:
+        message = f"Written, but not saved: a merge is being finished by hand in {clone.path}."
+        raise OnwardError("unsaved_changes", message)
     changed = looking.changed_between(clone, head, on_disk)
     guard.check(clone, parents, on_disk)
     commit = clone.commit(on_disk, parents, message) if changed or parents[1:] else head
@@ -105,8 +134,8 @@ def integrate(
     clone: Clone, source: str | None, target: str | None, preview: bool, resolve: str | None
 ) -> Integration:
     branches = clone.set.shared.refs()
-    source = branch_named(branches, source or clone.current)
-    target = branch_named(branches, target or clone.set.trunk)
+    source = branch_named(clone.set, branches, source or clone.current)
+    target = branch_named(clone.set, branches, target or clone.set.trunk)
     if source == target:
         others = ", ".join(sorted(branches.keys() - {target})) or "none; explore one first"
         raise OnwardError(
@@ -201,15 +230,16 @@ def _write_markers(clone: Clone, merged: merging.Merge, sides: tuple[str, str]) 
     }
     for name, data in zip(marked, clone.blobs(marked.values()), strict=True):
         files.write(clone.path, name, merging.labelled(data, *sides))
+    authorship.note_written(clone, marked)
 
 
-def commit_named(repository: Repository, typed: str) -> str:
+def commit_named(docs: DocSet, repository: Repository, typed: str) -> str:
     """A branch in any wording, or whatever else git takes for a commit."""
     status, output, _ = repository.attempt(
         "rev-parse", "--verify", "--end-of-options", f"{plain(typed)}^{{commit}}"
     )
     return (
-        repository.refs()[branch_named(repository.refs(), typed)]
+        repository.refs()[branch_named(docs, repository.refs(), typed)]
         if status
         else output.decode().strip()
     )

@@ -1,7 +1,7 @@
 """One worktree's clone of a set, and keeping it in step with the shared repository."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from onward.base.checkout import DOCS_MARKER, read_text
@@ -142,10 +142,12 @@ class Clone(Repository):
     def is_locked(self) -> bool:
         return os.path.exists(f"{self.git_dir}/index.lock")
 
-    def as_it_stands(self) -> str:
-        """The tree of the files on disk, saved or not."""
+    def as_it_stands(self, but_for: Sequence[str] = ()) -> str:
+        """The tree of the files on disk, saved or not. Those in `but_for` are as last saved."""
         with merging.scratch_index(self, "HEAD") as index:
             self.run("add", "--all", GIT_INDEX_FILE=index)
+            if but_for:
+                self.run("reset", "-q", "HEAD", "--", *but_for, GIT_INDEX_FILE=index)
             return self.run("write-tree", GIT_INDEX_FILE=index)
 
     def put_on_disk(self, before: str, after: str) -> None:

@@ -5,13 +5,30 @@ from contextlib import suppress
 
 from onward.base import times
 from onward.base.errors import OnwardError
-from onward.docs import files, looking, merging
+from onward.base.redaction import find_secrets
+from onward.docs import authorship, files, looking, merging
 from onward.docs.clone import Clone
 
 _DROPPED = "refs/dropped"
 
 
-def move(clone: Clone, source: str, destination: str) -> str:
+def write(clone: Clone, name: str, data: bytes) -> None:
+    files.inside(clone.path, name)
+    if authorship.unsaved(clone, [name]) and (before := files.content(clone.path, name)) != data:
+        authorship.refuse_edited(clone, [name])
+        # It may be another agent's draft. A credential that is being taken out is not kept.
+        if not any(find_secrets(before.decode(errors="replace"))):
+            keep_copy(clone, [name])
+    files.write(clone.path, name, data)
+    authorship.note_written(clone, [name])
+
+
+def _files_at(clone: Clone, name: str) -> list[str]:
+    is_folder = os.path.isdir(os.path.join(clone.path, name))
+    return list(files.names_in(clone.path, f"{name}/")) if is_folder else [name]
+
+
+def move(clone: Clone, source: str, destination: str, by_agent: bool) -> str:
     old, new = (files.inside(clone.path, each) for each in (source, destination))
     if not os.path.exists(old):
         raise OnwardError("not_found", f"There is no doc at {source}.")
@@ -22,8 +39,13 @@ def move(clone: Clone, source: str, destination: str) -> str:
         raise OnwardError("exists", f"{name} is there already.")
     if new.startswith(old + os.sep):
         raise OnwardError("invalid_argument", f"{source} cannot be moved into itself.")
+    moved = _files_at(clone, files.checked_name(source))
+    if by_agent:
+        authorship.refuse_edited(clone, moved)
     os.makedirs(os.path.dirname(new), exist_ok=True)
     os.rename(old, new)
+    if by_agent:
+        authorship.note_written(clone, [*moved, *_files_at(clone, name)])
     _remove_empty_folders(clone, old)
     return name
 
@@ -67,39 +89,44 @@ def drop(clone: Clone, names: list[str]) -> None:
         clone.run("checkout", "-q", "HEAD", "--", *restored)
 
 
-def discard(clone: Clone, new_files_too: bool) -> list[str]:
+def discard(clone: Clone, new_files_too: bool, by_agent: bool) -> list[str]:
     names = [
         name for name, state in looking.changes(clone).items() if new_files_too or state != "??"
     ]
-    drop(clone, names)
-    if os.path.exists(f"{clone.git_dir}/MERGE_HEAD"):
+    spared = authorship.by_hand(clone, names) if by_agent else []
+    drop(clone, names := [name for name in names if name not in spared])
+    if not by_agent and os.path.exists(f"{clone.git_dir}/MERGE_HEAD"):
         clone.run("merge", "--quit")
     clone.warnings.clear()
     clone.settle()
     return names
 
 
-def remove(clone: Clone, typed: str, force: bool) -> list[str]:
+def remove(clone: Clone, typed: str, force: bool, by_agent: bool) -> list[str]:
     folder, _, last = (name := files.checked_name(typed)).rpartition("/")
     if os.path.islink(
         os.path.join(files.inside(clone.path, folder) if folder else clone.path, last)
     ):
         _delete(clone, [name])
+        authorship.note_written(clone, [name] if by_agent else [])
         return [name]
     path = files.inside(clone.path, typed)
     if not os.path.exists(path):
         raise OnwardError("not_found", f"There is no doc at {typed}.")
-    names = list(files.names_in(clone.path, f"{name}/")) if os.path.isdir(path) else [name]
+    names = _files_at(clone, name)
+    if by_agent:
+        authorship.refuse_edited(clone, names)
     if not force and (unsaved := sorted(looking.changes(clone).keys() & names)):
         raise OnwardError(
             "unsaved_changes", f"{unsaved[0]} has unsaved changes. Add --force to remove it."
         )
     keep_copy(clone, names)
     _delete(clone, names)
+    authorship.note_written(clone, names if by_agent else [])
     return names
 
 
-def recover(clone: Clone, typed: str | None) -> list[str]:
+def recover(clone: Clone, typed: str | None, by_agent: bool) -> list[str]:
     """What was dropped last, or the last version of one file or folder that was."""
     name = files.checked_name(typed) if typed else ""
     commits = [commit for _, commit in sorted(clone.refs(_DROPPED).items(), reverse=True)]
@@ -109,7 +136,9 @@ def recover(clone: Clone, typed: str | None) -> list[str]:
         if found := {
             path: blob for path, blob in clone.tree(commit).items() if looking.is_below(path, name)
         }:
-            keep_copy(clone, list(looking.changes(clone).keys() & found))
+            if by_agent:
+                authorship.refuse_edited(clone, found)
+            keep_copy(clone, authorship.unsaved(clone, found))
             for path, data in zip(found, clone.blobs(found.values()), strict=True):
                 files.write(clone.path, path, data)
             return list(found)

@@ -1,18 +1,19 @@
 """Which sets a home has, and which one each worktree is using."""
 
 import os
-import re
 from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
 from onward.base import times
-from onward.base.errors import OnwardError, UsageError
+from onward.base.errors import OnwardError
 from onward.base.files import replacing
 from onward.base.hashing import stable_id
 from onward.base.home import make_private_folder
 from onward.base.repository import Repository
+from onward.docs.names import name_from as name_from
+from onward.docs.names import slug as slug
 
 _RECORD = "set.json"
 
@@ -27,6 +28,10 @@ class Record(Struct, omit_defaults=True):
     """Checkouts outside the home, by worktree. A relative path starts at the worktree."""
     origin: str | None = None
     """For an imported set, its first commit."""
+    exact_names: bool = False
+    """False for a set from 0.1.0, which kept only the letters and digits of a wording."""
+    slugged: dict[str, str] | None = None
+    """The branches that such a set had, each with the full name that it has since been given."""
 
 
 class DocSet:
@@ -41,7 +46,11 @@ class DocSet:
 
     @classmethod
     def planned(cls, home: str, project: str, name: str) -> "DocSet":
-        return cls(home, f"{name}-{stable_id(project, name)[:6]}", Record(project, name, 1))
+        return cls(
+            home,
+            f"{name}-{stable_id(project, name)[:6]}",
+            Record(project, name, 1, exact_names=True),
+        )
 
     @property
     def trunk(self) -> str:
@@ -63,6 +72,11 @@ class DocSet:
     def reload(self) -> None:
         with suppress(FileNotFoundError):
             self.record = _read(self.folder)
+
+    def slugged_branches(self) -> dict[str, str]:
+        if self.record.slugged is not None or self.record.exact_names:
+            return self.record.slugged or {}
+        return dict.fromkeys(self.shared.refs(), "")
 
     def choose(self, worktree: str) -> None:
         self.record.chosen[worktree] = times.next_moment()
@@ -109,15 +123,3 @@ def all_sets(home: str) -> list[DocSet]:
         for key in keys
         if os.path.isfile(os.path.join(top, key, _RECORD))
     ]
-
-
-def slug(wording: str) -> str:
-    """Any wording as a name that suits a branch, a ref and a folder."""
-    words = re.sub(r"[^\w.]+|\.{2,}", "-", wording.lower())
-    return words.encode()[:120].decode(errors="ignore").strip("-.").removesuffix(".lock")
-
-
-def name_from(wording: str) -> str:
-    if not (name := slug(wording)):
-        raise UsageError("A name needs a letter or a digit.")
-    return name

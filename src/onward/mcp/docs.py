@@ -129,7 +129,7 @@ class DocsWrite(Tool, kw_only=True):
             return _status(docs.switch(self.set))
         if action == "write" and not docs.sets().items:
             docs.new(self.set or None)
-        return self._change(docs.using(self.set), action)
+        return self._change(docs.using(self.set).for_agent(), action)
 
     def _change(self, docs: Docs, action: str) -> str:
         branch, message = self.branch or None, self.message or None

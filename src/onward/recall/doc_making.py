@@ -10,7 +10,8 @@ from onward.base.errors import OnwardError
 from onward.base.files import remove_folder
 from onward.base.locks import locked
 from onward.docs import merging
-from onward.docs.sets import DocSet, name_from
+from onward.docs.names import name_from
+from onward.docs.sets import DocSet
 from onward.recall.documents import Documents
 from onward.stores import Stores
 

@@ -11,7 +11,8 @@ from onward.base.errors import EXPECTED, OnwardError
 from onward.base.projects import Place
 from onward.docs.clone import Clone
 from onward.docs.looking import View
-from onward.docs.sets import DocSet, all_sets, slug
+from onward.docs.names import name_of, slug
+from onward.docs.sets import DocSet, all_sets
 from onward.stores import Stores
 
 
@@ -61,12 +62,15 @@ class Documents:
         if not typed:
             return self.active
         for each in self.sets:
-            if self.label(each) in (typed, slug(typed)) or each.key == typed:
+            if self.label(each) in (typed, name_of(typed)) or each.key == typed:
+                return each
+        for each in self.sets:
+            if not each.record.exact_names and self.label(each) == slug(typed):
                 return each
         names = ", ".join(map(self.label, self.sets)) or "none"
         message = f"No set of docs is called {typed}. There are: {names}."
-        if self.sets and slug(typed) in self.active.shared.refs():
-            message += f" For the branch, use `onward docs explore {slug(typed)}`."
+        if self.sets and name_of(typed) in self.active.shared.refs():
+            message += f" For the branch, use `onward docs explore {name_of(typed)}`."
         raise OnwardError("not_found", message)
 
     def clone_of(self, docs: DocSet) -> Clone:
@@ -108,7 +112,7 @@ class Documents:
         if branch:
             from onward.docs.branching import branch_named
 
-            branch = branch_named(docs.shared.refs(), branch)
+            branch = branch_named(docs, docs.shared.refs(), branch)
         if clone.exists and branch in (None, clone.branch):
             return View(clone), clone.branch
         return View(docs.shared, f"refs/heads/{branch or docs.trunk}"), branch or docs.trunk

@@ -13,7 +13,8 @@ from onward.base.repository import Repository
 from onward.base.text import decoded
 from onward.docs import files
 from onward.docs.clone import Clone
-from onward.docs.sets import DocSet, name_from
+from onward.docs.names import name_from
+from onward.docs.sets import DocSet
 from onward.recall.doc_making import making
 from onward.recall.documents import Documents
 from onward.stores import Stores

@@ -6,15 +6,16 @@ from onward.agents.registry import label
 from onward.base import times
 from onward.history.portable import PortableSession
 from onward.memory.vocabulary import TYPES
-from onward.recall.layout import inert, listed, quoted
+from onward.recall.layout import code, listed
 from onward.recall.memories import Memory
+from onward.transfer.inert_markdown import phrase, quotation
 
 _HEADINGS = {"progress": "Progress"}
 
 
 def memories_as_markdown(memories: list[Memory]) -> Iterator[str]:
     for project in sorted({each.project for each in memories}, key=lambda name: (not name, name)):
-        yield f"# {inert(project or 'Every project')}\n\n"
+        yield f"# {phrase(project or 'Every project')}\n\n"
         for type in TYPES:
             if its := [each for each in memories if (each.project, each.type) == (project, type)]:
                 yield f"## {_HEADINGS.get(type, type.title() + 's')}\n\n"
@@ -32,13 +33,14 @@ def _memory(memory: Memory) -> str:
         memory.stale and f"**stale**: {listed(memory.stale_files, 20)} changed",
     ]
     about = ", ".join(str(fact) for fact in facts if fact)
-    return f"### {inert(memory.title)}\n\n{about}\n\n{quoted(memory.content)}\n\n"
+    return f"### {phrase(memory.title)}\n\n{about}\n\n{quotation(memory.content)}\n\n"
 
 
 def session_as_markdown(session: PortableSession) -> Iterator[str]:
-    agent = label(session.agent)
-    yield f"# {inert(session.title or 'Untitled session')}\n\n"
-    yield f"`{session.agent}:{inert(session.native_id)}`, {times.local(session.started_at)}\n\n"
+    agent, ref = phrase(label(session.agent)), f"{session.agent}:{session.native_id}"
+    yield f"# {phrase(session.title or 'Untitled session')}\n\n"
+    yield f"{code(ref, len(ref))}, {times.local(session.started_at)}\n\n"
     for message in session.messages:
         if message.role in ("user", "assistant") and message.number > session.inherited:
-            yield f"**{'User' if message.role == 'user' else agent}**\n\n{quoted(message.text)}\n\n"
+            speaker = "User" if message.role == "user" else agent
+            yield f"**{speaker}**\n\n{quotation(message.text)}\n\n"
