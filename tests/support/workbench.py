@@ -1,3 +1,4 @@
+import re
 import subprocess
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -11,10 +12,13 @@ class Served:
         self.address = address
         parts = urlsplit(address)
         self.port, self.origin = parts.port, f"http://{parts.netloc}"
-        self.cookie = f"onward-{self.port}={parts.query.removeprefix('token=')}"
+        self.cookie = self.prefix = ""
+        first = self.request(f"/?{parts.query}").getheader("set-cookie")
+        self.cookie, self.prefix = first.partition(";")[0], re.search("Path=([^;]+)", first)[1]
 
-    def request(self, path, form=None, **headers):
-        """The response, with `text`. It brings the cookie unless told otherwise."""
+    def request(self, path, form=None, prefixed=True, **headers):
+        """The response, with `text`. It brings the cookie and the prefix unless told otherwise."""
+        path = self.prefix + path.removeprefix(self.prefix) if prefixed else path
         headers = {"Cookie": self.cookie} | {k.replace("_", "-"): v for k, v in headers.items()}
         connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
         body = None if form is None else urlencode(form, doseq=True)

@@ -36,7 +36,8 @@ def page(served):
             executable_path=CHROMIUM, args=OFFLINE, env=os.environ | {"PATH": os.defpath}
         )
         context = browser.new_context(
-            base_url=served.origin, permissions=["clipboard-read", "clipboard-write"]
+            base_url=f"{served.origin}{served.prefix}/",
+            permissions=["clipboard-read", "clipboard-write"],
         )
         opened, errors = context.new_page(), []
         opened.requests_made = []

@@ -40,14 +40,14 @@ def test_a_session_of_5000_messages_opens_in_part_and_reads_to_its_end(page, onw
     for number in range(2_500):
         log.turn(f"Question {number}", f"Answer {number}")
     onward.ingest()
-    page.goto(f"/sessions/{log.ref}")
+    page.goto(f"./sessions/{log.ref}")
     messages = page.locator("article .prose")
     while (shown := messages.count()) < 5_000:
         page.evaluate("scrollTo(0, document.body.scrollHeight)")
         expect(messages).not_to_have_count(shown)
     expected = [f"{word} {n}" for n in range(2_500) for word in ("Question", "Answer")]
     assert [each.strip() for each in messages.all_text_contents()] == expected
-    page.goto(f"/sessions/{log.ref}/171")
+    page.goto(f"./sessions/{log.ref}/171")
     assert messages.count() < 300
     while (earlier := page.get_by_text("Earlier messages")).count():
         shown = messages.count()
@@ -61,7 +61,7 @@ def test_the_reader_folds_calls_shows_failures_and_nests_subagents(page, repo):
     log = ClaudeLog(repo).user("Fix it").run("ls", "quiet.txt").edit("a.py")
     log.subagent("scout").turn("Look around", "Found the culprit")
     log.run("pytest", "1 failed", 1).assistant("Try:\n```python\nreturn 1\n```")
-    page.goto(f"/sessions/{log.ref}")
+    page.goto(f"./sessions/{log.ref}")
     expect(page.get_by_text("1 failed")).to_be_visible()
     expect(page.get_by_text("quiet.txt")).to_be_hidden()
     expect(page.locator(".line.added")).to_have_text("+b")
@@ -77,7 +77,7 @@ def test_the_reader_folds_calls_shows_failures_and_nests_subagents(page, repo):
 def test_keys_move_through_the_list_and_the_conversation(page, repo):
     for name in ("Older", "Newer"):
         ClaudeLog(repo).user(name).run("ls", f"{name}.txt").assistant("Listed")
-    page.goto("/sessions")
+    page.goto("./sessions")
     for key in ("j", "j", "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("**/sessions/claude:*")
@@ -91,7 +91,7 @@ def test_keys_move_through_the_list_and_the_conversation(page, repo):
 
 def test_a_hit_deep_in_a_long_output_is_scrolled_to(page, repo):
     ClaudeLog(repo).user("Build").run("make", "fine\n" * 60 + "zebra\n" + "fine\n" * 60, 1)
-    page.goto("/search?q=zebra")
+    page.goto("./search?q=zebra")
     page.locator("#hits a").click()
     page.wait_for_url("**/sessions/**")
     assert page.locator(".wanted .output").evaluate("box => box.scrollTop") > 500
@@ -106,7 +106,7 @@ def test_hostile_markup_stays_text_on_every_page(page, served, onward, repo):
         *("/", "/search?q=zebra script", "/search?q=<script>", "/todos", "/timeline", "/docs"),
         *(f"/sessions/{log.ref}", "/memory", f"/memory/{memory.ref}", f"/memory/{memory.ref}/edit"),
     ):
-        page.goto(path)
+        page.goto(f".{path}")
         assert "<script>" in page.locator("main").text_content(), path
         assert page.evaluate("window.owned") is None
         planted = "main :is(script, img, iframe, [onload], [href^=javascript], [href^=data])"
@@ -132,5 +132,5 @@ def test_no_page_is_wider_than_a_phone(page, onward, repo):
     onward.remember("w" * 400, type="todo")
     page.set_viewport_size({"width": 375, "height": 700})
     for path in ("/", f"/sessions/{log.ref}", "/todos", "/timeline", "/sources", "/settings"):
-        page.goto(path)
+        page.goto(f".{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, path

@@ -13,7 +13,7 @@ def press(page, name):
 
 def test_a_message_becomes_a_memory_that_is_edited_superseded_and_forgotten(page, onward, repo):
     log = CodexLog(repo).turn("Which unit?", "Money is cents")
-    page.goto(f"/sessions/{log.ref}")
+    page.goto(f"./sessions/{log.ref}")
     page.get_by_text("Remember this").last.click()
     page.get_by_label("Type").select_option("decision")
     press(page, "Save")
@@ -36,20 +36,20 @@ def test_a_message_becomes_a_memory_that_is_edited_superseded_and_forgotten(page
 
 def test_remember_this_takes_only_what_is_selected(page, repo):
     log = ClaudeLog(repo).turn("Which unit?", "I looked. **Money is cents**, it turns out.")
-    page.goto(f"/sessions/{log.ref}")
+    page.goto(f"./sessions/{log.ref}")
     page.locator("article strong").select_text()
     page.get_by_text("Remember this").last.click()
     expect(page.get_by_label("Text")).to_have_value("Money is cents")
 
 
 def test_a_refused_form_keeps_what_was_typed(page, onward):
-    page.goto("/memory/new")
+    page.goto("./memory/new")
     for text, reason in (("x" * 30_000, "20,000 characters"), ("é" * 200_000, "too much text")):
         page.get_by_label("Text").fill(text)
         press(page, "Save")
         expect(page.get_by_role("alert")).to_contain_text(reason)
         assert page.get_by_label("Text").input_value() == text
-    page.goto("/settings")
+    page.goto("./settings")
     page.get_by_label("Provider").select_option("ollama")
     for url, reason in (("ftp://x", "http(s) URL"), ("http://gpu.invalid", "another machine")):
         page.get_by_label("Endpoint URL").fill(url)
@@ -62,7 +62,7 @@ def test_a_refused_form_keeps_what_was_typed(page, onward):
 def test_a_draft_outlives_a_restart(page, onward):
     with serving() as first:
         page.goto(first.address)
-        page.goto(f"{first.origin}/memory/new")
+        page.goto(f"{first.origin}{first.prefix}/memory/new")
     page.get_by_label("Text").fill("Worth keeping")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("Onward has stopped")
@@ -74,7 +74,7 @@ def test_a_draft_outlives_a_restart(page, onward):
 
 
 def test_todos_move_without_losing_the_focus_or_a_half_typed_one(page, onward):
-    page.goto("/todos")
+    page.goto("./todos")
     box = page.get_by_label("A new todo")
     box.fill("Round once")
     box.press("Enter")
@@ -94,7 +94,7 @@ def test_two_points_of_the_timeline_replay_in_either_order(page, onward, repo):
     commit(repo, {"between.py": ""}, "Just right")
     onward.save_snapshot()
     commit(repo, {"after.py": ""}, "Too late")
-    page.goto("/timeline")
+    page.goto("./timeline")
     replay = page.get_by_role("region", name="Replay")
     expect(replay).to_contain_text("Too late")
     page.locator(".snapshot [name=since]").first.check()

@@ -1,5 +1,8 @@
 import os
+import re
 import socket
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -19,19 +22,46 @@ def test_the_printed_address_leaves_a_cookie_that_scripts_cannot_read(served):
     cookie = first.getheader("set-cookie")
     assert first.status == 200
     assert cookie.startswith(served.cookie)
-    assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
+    assert {"HttpOnly", "SameSite=lax"} <= set(cookie.split("; "))
 
 
-def test_the_address_on_the_browsers_command_line_works_once(repo, user_home, monkeypatch):
+def test_the_browser_is_started_with_a_private_file_that_works_once(repo, user_home, monkeypatch):
     os.mkfifo(given := user_home / "given")
     browser = user_home / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > "{given}"\n')
     browser.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(browser))
     with serving(browses=True) as served:
-        path = given.read_text().strip().removeprefix(served.origin)
+        file = Path(urlsplit(given.read_text().strip()).path)
+        assert file.stat().st_mode & 0o077 == 0
+        path = re.search(r'/\?token=[^"]+', file.read_text())[0]
         assert served.request(path, Cookie="").getheader("set-cookie").startswith(served.cookie)
         assert served.request(path, Cookie="").status == 401
+        assert not file.exists()
+
+
+def test_the_cookie_alone_opens_nothing_and_gives_nothing_away(served):
+    value = served.cookie.partition("=")[2]
+    for path in ("/", "/memory", "/static/app.js", f"/?token={value}", f"/{value}/"):
+        refused = served.request(path, prefixed=False)
+        assert refused.status == 401
+        assert served.prefix not in f"{refused.headers}{refused.text}"
+
+
+def test_another_local_server_is_sent_no_secret_and_tabs_and_reloads_work(page, served, tmp_path):
+    with serving() as other:
+        with page.expect_response(f"{other.origin}/") as answer:
+            page.evaluate("address => location.assign(address)", f"{other.origin}/")
+        headers = answer.value.request.all_headers()
+    assert not {"cookie", "referer"} & headers.keys()
+    page.context.clear_cookies()
+    (tmp_path / "start.html").write_text(
+        f'<meta http-equiv="refresh" content="0;url={served.address}">'
+    )
+    tab = page.context.new_page()
+    tab.goto((tmp_path / "start.html").as_uri(), wait_until="commit")
+    tab.wait_for_url(f"{served.origin}{served.prefix}/")
+    assert tab.reload().status == page.context.new_page().goto(tab.url).status == 200
 
 
 def test_each_run_has_its_own_token(served):

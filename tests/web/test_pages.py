@@ -40,6 +40,7 @@ def test_every_link_leads_to_a_page(served, onward, repo):
             assert answer.status == 200, path
             links = map(unescape, re.findall(r'href="(/[^"#]*)', answer.text))
             waiting += links
+            assert all(each.startswith(served.prefix) for each in waiting[2:])
     assert len(seen) > 30
 
 
@@ -118,7 +119,7 @@ def test_a_message_read_among_all_projects_is_remembered_in_its_own(served, user
 def test_where_the_folder_is_gone_the_continue_command_names_the_session(served, user_home):
     log = ClaudeLog(user_home / "gone").user("Fix it").limit()
     page = served.request(served.request(f"/sessions/{log.ref}").getheader("location")).text
-    home = served.request(re.search(r'href="(/\?project=[^"]*)', page)[1]).text
+    home = served.request(re.search(r'href="(/\w+/\?project=[^"]*)', page)[1]).text
     assert f'"onward continue codex --session {log.ref}"' in home
 
 

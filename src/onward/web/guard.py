@@ -1,6 +1,14 @@
-"""Who may ask: any web page and any local user can reach a loopback port."""
+"""Who may ask: any web page and any local user can reach a loopback port.
 
+A browser sends a host's cookies to all of its ports, so a cookie alone admits nobody. Pages are
+under a secret path, which no other server is told, and a request needs both.
+"""
+
+import os
 import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
@@ -28,16 +36,31 @@ def _is_same(given: str | None, secret: str | None) -> bool:
 class Keys:
     def __init__(self) -> None:
         self.token = secrets.token_urlsafe(24)
+        self.cookie = secrets.token_urlsafe(24)
+        self.prefix = f"/{secrets.token_hex(16)}"
         self._ticket: str | None = None
+        self._ticket_file: str | None = None
 
-    def new_ticket(self) -> str:
-        """It works once, so it is safe on a browser's command line, which all users can read."""
+    def new_ticket(self, start: str) -> str:
+        """The address of a private file that leads a browser in, once.
+
+        All users can read a browser's command line, so no secret may be on it.
+        """
         self._ticket = secrets.token_urlsafe(24)
-        return self._ticket
+        descriptor, self._ticket_file = tempfile.mkstemp(".html", "onward-")
+        with open(descriptor, "w", encoding="utf-8") as file:
+            file.write(f'<meta http-equiv="refresh" content="0;url={start}{self._ticket}">')
+        return Path(self._ticket_file).as_uri()
+
+    def withdraw_ticket(self) -> None:
+        file, self._ticket, self._ticket_file = self._ticket_file, None, None
+        if file:
+            with suppress(OSError):
+                os.remove(file)
 
     def admit(self, given: str | None) -> bool:
         if _is_same(given, self._ticket):
-            self._ticket = None
+            self.withdraw_ticket()
             return True
         return _is_same(given, self.token)
 
@@ -47,11 +70,10 @@ class Guard(BaseHTTPMiddleware):
         super().__init__(app)
         self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
         self._keys = keys
-        # A browser sends a host's cookies to all of its ports.
         self._cookie = f"onward-{port}"
         self._read_only = read_only
 
-    def _refusal(self, request: Request, brings_token: bool) -> tuple[str, int] | None:
+    def _refusal(self, request: Request, is_admitted: bool) -> tuple[str, int] | None:
         host = request.headers.get("host", "")
         if host not in self._hosts:
             return "Onward answers only at the address that it printed.", 403
@@ -62,7 +84,7 @@ class Guard(BaseHTTPMiddleware):
             is_own or is_visit
         ):
             return "Other sites cannot use Onward.", 403
-        if not (brings_token or _is_same(request.cookies.get(self._cookie), self._keys.token)):
+        if not is_admitted:
             return (
                 "Open the address that `onward ui` printed. Its token changes with each run.",
                 401,
@@ -73,13 +95,19 @@ class Guard(BaseHTTPMiddleware):
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         brings_token = self._keys.admit(request.query_params.get("token"))
-        if refusal := self._refusal(request, brings_token):
+        scope, prefix = request.scope, self._keys.prefix
+        if has_prefix := _is_same(scope["path"][: len(prefix)], prefix):
+            scope["path"] = "/" + scope["path"][len(prefix) :].removeprefix("/")
+        scope["prefix"] = prefix
+        has_cookie = _is_same(request.cookies.get(self._cookie), self._keys.cookie)
+        if refusal := self._refusal(request, brings_token or (has_prefix and has_cookie)):
             response: Response = PlainTextResponse(*refusal)
         else:
             response = await call_next(request)
             if brings_token:
+                # A strict one would be held back on reloading a page that a file led to.
                 response.set_cookie(
-                    self._cookie, self._keys.token, httponly=True, samesite="strict"
+                    self._cookie, self._keys.cookie, path=prefix, httponly=True, samesite="lax"
                 )
         response.headers.update(_HEADERS)
         return response

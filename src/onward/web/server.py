@@ -30,6 +30,17 @@ def _listening(port: int | None) -> socket.socket:
         ) from None
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, settings: uvicorn.Config, keys: Keys) -> None:
+        super().__init__(settings)
+        self._keys = keys
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Here, since the signal that stops the server then ends the process."""
+        self._keys.withdraw_ticket()
+        await super().shutdown(sockets)
+
+
 class Workbench:
     """It accepts connections from the moment that it is made, so its address can be given out."""
 
@@ -46,7 +57,7 @@ class Workbench:
             proxy_headers=False,
             timeout_graceful_shutdown=2,
         )
-        self._server = uvicorn.Server(settings)
+        self._server = _Server(settings, self._keys)
 
     def run(self) -> None:
         with self._socket, suppress(KeyboardInterrupt):
@@ -54,7 +65,7 @@ class Workbench:
 
     def open_a_browser(self) -> None:
         # One that runs in the terminal does not return until it is closed.
-        address = self._start + self._keys.new_ticket()
+        address = self._keys.new_ticket(self._start)
         threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
 
     def run_in_a_window(self) -> None:

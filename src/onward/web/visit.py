@@ -38,6 +38,8 @@ class Visit:
         self.request = request
         self.form = form
         self.ref: str = request.path_params.get("ref", "")
+        self.prefix: str = request.scope["prefix"]
+        """The secret that every address starts with."""
         self.is_in_place = "onward-in-place" in request.headers
         """Whether app.js is asking, to update a page that is already shown."""
         self.onward: Onward
@@ -57,7 +59,9 @@ class Visit:
         """It stays in the project being looked at."""
         given = {"project": self.request.query_params.get("project")} | arguments
         query = urlencode({name: value for name, value in given.items() if value})
-        return quote(path, safe="/:", errors="replace") + (f"?{query}" if query else "")
+        return (
+            self.prefix + quote(path, safe="/:", errors="replace") + (f"?{query}" if query else "")
+        )
 
     def again(self, **changes: object) -> str:
         """This address with some arguments changed."""

@@ -1,7 +1,7 @@
 // Keys, clicks and where a page opens.
 import { filterSoon, send } from "./forms.js";
 import { extend, openSubagent, watchLinks } from "./lists.js";
-import { all, one, tell } from "./page.js";
+import { all, one, prefix, tell } from "./page.js";
 
 async function copy(button) {
   const source = document.getElementById(button.dataset.copy);
@@ -120,10 +120,12 @@ function mark(message, words) {
   if (top() > innerHeight - 60) scrollBy(0, top() - innerHeight / 2);
 }
 
-// The cookie has the token now, so a copied address need not.
+// The cookie and the secret path stand for the token, so a copied address need not hold it.
 const address = new URL(location);
 if (address.searchParams.has("token")) {
   address.searchParams.delete("token");
+  if (!address.pathname.startsWith(prefix)) address.pathname = prefix + address.pathname;
+  window.localStorage?.setItem("prefix", prefix);
   history.replaceState(null, "", address);
 }
 // Typing can begin before this script has loaded.
