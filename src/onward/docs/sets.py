@@ -12,8 +12,7 @@ from onward.base.files import replacing
 from onward.base.hashing import stable_id
 from onward.base.home import make_private_folder
 from onward.base.repository import Repository
-from onward.docs.names import name_from as name_from
-from onward.docs.names import slug as slug
+from onward.docs.names import slug
 
 _RECORD = "set.json"
 

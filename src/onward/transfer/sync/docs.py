@@ -6,7 +6,8 @@ from onward.base.errors import OnwardError
 from onward.base.projects import Place
 from onward.base.redaction import find_secrets
 from onward.docs.clone import in_step
-from onward.docs.sets import DocSet, all_sets, name_from, slug
+from onward.docs.names import name_from, slug
+from onward.docs.sets import DocSet, all_sets
 from onward.recall.doc_making import making
 from onward.recall.documents import Documents
 from onward.transfer.sync.exchange import Exchange
