@@ -70,7 +70,7 @@ def _secrets(stores: Stores, found: list[Secret]) -> Check:
         detail = f"Today's rules find one in {amount}."
         return Check("Secrets", PROBLEM, detail, "onward doctor --secrets --fix")
     send_again(stores, {each.ref for each in found})
-    copies = "the agents' logs, git's history, other machines and your backups"
+    copies = "the agents' logs, the history of docs, other machines and your backups"
     return Check("Secrets", FIXED, f"Masked in {amount}. Replace them: {copies} may have copies.")
 
 
