@@ -75,6 +75,7 @@ def test_errors_say_what_to_do_and_no_path_leaves_the_project(repo, user_home):
 
 def test_a_host_with_no_useful_folder_names_the_project(repo):
     run("remember", "Cents, not floats")
+    (repo.parents[1] / ".onward/config.toml").write_text("[mcp]\nall_projects = true\n")
     with server("--project", "${workspaceFolder}", cwd="/") as connection:
         assert "example.com/team/app" in connection.call("context", fails=True)
         assert "Cents" in connection.call("context", project="app")

@@ -21,11 +21,12 @@ from onward.base.home import (
     receipts_of_lost_home,
 )
 from onward.base.projects import Place, Projects
+from onward.base.reach import AgentReach, Reach
 from onward.base.text import clean, counted, valid_unicode
 from onward.history import schema
 from onward.history.ingest import catch_up
 from onward.history.sessions import Filter, Sessions
-from onward.memory import feedback
+from onward.memory import feedback, hidden
 from onward.memory import store as memory_store
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
@@ -35,7 +36,7 @@ from onward.snapshots.store import SnapshotStore
 MEMORY_SCHEMA = Schema(
     "memory.db",
     0x4F4E574D,
-    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, feedback.TABLE),
+    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, feedback.TABLE, hidden.TABLE),
 )
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
@@ -64,6 +65,8 @@ class Stores:
         self._discover = discover
         self._given_home = home
         self._opened: list[Database] = []
+        self.reach = Reach(self._hidden_refs)
+        self._visited: Place | None = None
         named_folder = absolute(self._project or ".", self.cwd)
         self.folder = owning_folder(named_folder if os.path.isdir(named_folder) else self.cwd)
         self.home, local = choose_home(home, self.folder)
@@ -86,13 +89,49 @@ class Stores:
             self._given_home, self.cwd, self._project, self.catch_up_seconds, self._discover
         )
 
+    def confine(self, project: str | None) -> None:
+        """Keep to what an agent that works here may see, and turn to the project that it names."""
+        self.reach.check_person()
+        try:
+            own = self.place
+        except OnwardError as error:
+            if error.code != "ambiguous_project":
+                raise
+            raise OnwardError(error.code, "`--project` fits more than one project.") from None
+        # What `setup` was told holds for the projects with a home of their own too.
+        is_wide = bool(config.load(self.shared_home).mcp.all_projects)
+        file = os.path.join(self.shared_home, config.FILE_NAME)
+        self.reach = AgentReach(self._hidden_refs, self.projects, own, is_wide, file)
+        self._visited = own
+        if project:
+            self._visited = self.find_project(project)
+            self.folder = self._visited.path or self.folder
+
+    def hidden_at(self) -> dict[str, int]:
+        return {
+            ref: at for store in self.memory_stores for ref, at in hidden.read(store.db).items()
+        }
+
+    def _hidden_refs(self) -> set[str]:
+        found = set(self.hidden_at())
+        sessions = [ref for ref in found if refs.kind_of(ref) == "session"]
+        return found.union(self.sessions.below(sessions) if sessions else ())
+
     def warn(self, *warnings: str) -> None:
         """Each is said once."""
         self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
 
     def _open(self, its_schema: Schema, home: str | None = None) -> Database:
         self._opened.append(Database(home or self.home, its_schema, self.patience))
+        self._opened[-1].show_only(self._shows)
         return self._opened[-1]
+
+    def _shows(self, project: str | None, ref: str | None) -> bool:
+        """Not `reach.shows` itself, since `confine` replaces the reach after stores are open."""
+        return self.reach.shows(project, ref)
+
+    def _check_change(self, project: str | None) -> None:
+        self.reach.check_change(project)
 
     def close(self) -> None:
         while self._opened:
@@ -123,7 +162,7 @@ class Stores:
     def memory_stores(self) -> list[MemoryStore]:
         """This home's first, and last the one for global memories: a local home has none."""
         homes = [self.home, default_home()] if self.is_local else [self.home]
-        return [MemoryStore(self._open(MEMORY_SCHEMA, home)) for home in homes]
+        return [MemoryStore(self._open(MEMORY_SCHEMA, home), self._check_change) for home in homes]
 
     @property
     def shared_home(self) -> str:
@@ -195,11 +234,13 @@ class Stores:
 
     @property
     def place(self) -> Place:
-        return (
+        return self._visited or (
             self.find_project(self._project) if self._project else self.projects.locate(self.folder)
         )
 
     def find_project(self, name: str, may_be_new: bool = False) -> Place:
+        if isinstance(self.reach, AgentReach):
+            return self.reach.find(name, self.cwd, self.project_names)
         try:
             return self.projects.find(name, self.cwd, self.project_names)
         except OnwardError as error:
@@ -238,6 +279,12 @@ class Stores:
     def catch_up(self) -> None:
         tally = catch_up(self.history, self.projects, self.find_logs, self.catch_up_seconds)
         self.behind, self.made_progress = tally.behind, bool(tally.logs or tally.messages)
+        self.reach.refresh()
+        if tally.warnings and self.reach.is_confined:
+            # They name logs, which may be any project's.
+            tally.warnings = [
+                "A log could not be read. The user can see why with `onward sources`."
+            ]
         self.warnings = self._standing_warnings + plugins().problems + tally.warnings
         if tally.behind:
             self.warnings.append(
@@ -253,6 +300,8 @@ class Stores:
         since: times.When | None = None,
         until: times.When | None = None,
     ) -> Filter:
+        if all_projects:
+            self.reach.check_wide()
         return Filter(
             None if all_projects else tuple(self.projects.names(self.place.project)),
             self._known_agent(agent) if agent else None,

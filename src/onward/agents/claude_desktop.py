@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class ClaudeDesktop(Agent):
     name = "claude-desktop"
     label = "Claude Desktop"
+    has_working_folder = False
 
     def folder(self) -> str:
         # The Windows store's build ignores the usual file, without a word.

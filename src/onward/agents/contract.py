@@ -120,6 +120,8 @@ class Agent:
     """The command that starts it in a terminal."""
     variables: tuple[str, ...] = ()
     """The environment variables that move its logs."""
+    has_working_folder = True
+    """Whether it starts the MCP server in a project."""
 
     def folder(self) -> str | None:
         """Where its settings are."""

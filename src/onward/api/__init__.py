@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from onward.api.data import DataMethods
 from onward.api.erasing import ErasingMethods
 from onward.api.finding import FindingMethods
+from onward.api.hidden import HiddenMethods
 from onward.api.homes import HomeMethods
 from onward.api.hosting import HostingMethods
 from onward.api.memory import MemoryMethods
@@ -21,6 +22,7 @@ class Onward(
     DataMethods,
     ProjectMethods,
     HomeMethods,
+    HiddenMethods,
     ErasingMethods,
     SyncMethods,
     HostingMethods,

@@ -4,6 +4,7 @@ from typing import Self
 
 from onward.base.home import AnyPath
 from onward.base.hook_state import HookState
+from onward.base.reach import Reach
 from onward.stores import CATCH_UP_SECONDS, Stores
 
 
@@ -49,6 +50,17 @@ class Home:
     @property
     def warnings(self) -> list[str]:
         return self._stores.warnings
+
+    def confine(self, project: str | None = None) -> None:
+        """From here on, reach only what an agent that works in this project may, as over MCP.
+
+        `project` then turns to a project within that reach, as `--project` does for a person.
+        """
+        self._stores.confine(project)
+
+    @property
+    def reach(self) -> Reach:
+        return self._stores.reach
 
     def short_ref(self, ref: str) -> str:
         """The ref as it is printed for people. It can be typed back."""

@@ -115,6 +115,9 @@ class DataMethods(Home):
         """Every log in the home, whatever its project."""
         pager = Pager(("sources", agent), limit, cursor)
         found = sources.listing(self._current().history)
+        if self._stores.reach.is_confined:
+            # A log that gave no session within reach may be any project's.
+            found = [each for each in found if each.sessions]
         chosen = [each for each in found if not agent or each.agent == agent_name(agent)]
         return pager.page(chosen, lambda source: source.source)
 

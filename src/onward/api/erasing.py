@@ -19,6 +19,11 @@ class Forgotten(Struct):
 class ErasingMethods(Home):
     def forget(self, ref: str) -> Forgotten:
         """Erase a memory with all its revisions, or a session with its subagents, for good."""
+        self.reach.check_person()
+        with self.reach.hidden_too():
+            return self._erased(ref)
+
+    def _erased(self, ref: str) -> Forgotten:
         from onward.recall import forgetting, sharing
         from onward.transfer.sync.mirror import discard_mirror
 

@@ -10,6 +10,7 @@ from onward.base.config import DEFAULT_BUDGET
 from onward.base.home import AnyPath
 from onward.base.paging import Page, Pager
 from onward.base.query import Query
+from onward.base.refs import UnknownRefError
 from onward.base.times import When
 from onward.history.sessions import Session
 from onward.memory.revision import tidy_tags
@@ -138,7 +139,22 @@ class FindingMethods(Home):
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> "Conversation | MemoryDetail | Snapshot | Document":
-        """Whatever a ref names. For a message, that is the exchange which it is part of."""
+        """Whatever a ref names. For a message, that is the exchange which it is part of.
+
+        A person can open what is hidden, and is told that it is.
+        """
+        stores = self._stores
+        try:
+            return self._shown(ref, tools, limit, cursor)
+        except UnknownRefError:
+            with stores.reach.hidden_too():
+                found = self._shown(ref, tools, limit, cursor)
+        stores.warn("This is hidden. See `onward hidden`.")
+        return found
+
+    def _shown(
+        self, ref: str, tools: bool, limit: int, cursor: str | None
+    ) -> "Conversation | MemoryDetail | Snapshot | Document":
         stores = self._stores
         match stores.kind_of(ref):
             case "memory":

@@ -61,10 +61,16 @@ class SyncSettings(_Table):
     """Seconds between the daemon's syncs."""
 
 
+class McpSettings(_Table):
+    all_projects: bool | None = None
+    """Whether an agent may look beyond its own project. Unset, it may not, and `setup` asks."""
+
+
 class Config(_Table):
     discover: bool = True
     agents: dict[str, AgentSettings] = {}
     brief: BriefSettings = msgspec.field(default_factory=BriefSettings)
+    mcp: McpSettings = msgspec.field(default_factory=McpSettings)
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)
     sync: SyncSettings = msgspec.field(default_factory=SyncSettings)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -50,6 +50,11 @@ class Database:
     def _connect(self, name: str, flags: int) -> None:
         self.connection = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
         self.connection.set_busy_handler(self._wait)
+        self.show_only(lambda project, ref: True)
+
+    def show_only(self, test: Callable[[Any, Any], bool]) -> None:
+        """Set what `in_reach(project, ref)` answers in this connection's queries."""
+        self.connection.create_scalar_function("in_reach", test, 2)  # type: ignore[arg-type]
 
     def _wait(self, attempts: int) -> bool:
         # SQLite's own back-off sleeps up to 100 ms, and so misses the gaps in a long ingest.

@@ -11,6 +11,11 @@ AFTER_EVERY_PREFIX = "\U0010ffff"
 _SHORT = 8
 
 
+class UnknownRefError(OnwardError):
+    def __init__(self, what: str, typed: str) -> None:
+        super().__init__("not_found", f"No {what} has the ref {one_line(typed, 80)!r}.")
+
+
 def tidy(typed: str) -> str:
     """A ref without what gets copied along with it."""
     return plain(typed).strip().strip("`'\"()[]<>,.…")
@@ -50,8 +55,8 @@ def _to_letter(ref: str, length: int) -> str:
     return ref[: length + len(rest[0])] if rest and len(ref) - length > 4 else ref
 
 
-def starting_with(db: Database, table: str, prefix: str) -> list[str]:
-    sql = f"SELECT ref FROM {table} WHERE ref >= ?1 AND ref < ?1 || ?2 LIMIT 6"
+def starting_with(db: Database, table: str, prefix: str, where: str) -> list[str]:
+    sql = f"SELECT ref FROM {table} WHERE ref >= ?1 AND ref < ?1 || ?2 AND {where} LIMIT 6"
     return db.column(sql, prefix, AFTER_EVERY_PREFIX)
 
 
@@ -67,7 +72,7 @@ def only_match(typed: str, matches: Sequence[str], what: str) -> str:
     if len(matches) == 1:
         return matches[0]
     if not matches:
-        raise OnwardError("not_found", f"No {what} has the ref {one_line(typed, 80)!r}.")
+        raise UnknownRefError(what, typed)
     some = ", ".join(matches[:5])
     raise OnwardError(
         "ambiguous_ref", f"{typed} fits more than one {what}: {some}. Type more of it."

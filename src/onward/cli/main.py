@@ -43,6 +43,7 @@ _GROUPS = {
     "Memory": {
         **dict.fromkeys(("remember", "list", "update", "resolve", "archive", "share"), "memory"),
         "forget": "forget",
+        **dict.fromkeys(("hidden", "unhide"), "hidden"),
         "todo": "todo",
         "snapshot": "snapshot",
         "memory": "memory",

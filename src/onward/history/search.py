@@ -12,7 +12,7 @@ from onward.history.folding import Candidate, Found, varied
 from onward.history.index import PIECE_BITS, SESSION_SHIFT, pieces
 from onward.history.keywords import BLOCK, TOOL_WEIGHT, Keywords
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
-from onward.history.sessions import Filter
+from onward.history.sessions import Filter, withheld_copies
 
 _LITERAL_BOOST = 1.3
 _PERIOD_WEIGHT = 0.9
@@ -65,6 +65,10 @@ class Search:
         # A title is row 0, and leads to the first message.
         ids = id_range(session, number, number or MAX_NUMBER)
         for key, role, at, text, inherited, title in self._db.rows(sql, *ids, session):
+            if key & MAX_NUMBER <= inherited and key & MAX_NUMBER <= withheld_copies(
+                self._db, session
+            ):
+                return None
             parts = [title or ""] if not number else [text]
             parts = pieces(text, role == "tool")[piece:] if number and piece is not None else parts
             if parts and (at is None or self._scope.covers(at)):

@@ -15,6 +15,7 @@ from onward.base.text import valid_unicode
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 
+SHOWN = "spoken AND in_reach(project, ref)"
 _LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"
 
 
@@ -54,6 +55,11 @@ class Stored(Struct):
     plan_number: int
     inherited: int
     origin: Origin | None
+    withheld: int = 0
+    """Messages up to this number are copies from a session that is hidden or out of reach."""
+
+    def ids(self, first: int = 0, last: int = MAX_NUMBER) -> tuple[int, int]:
+        return id_range(self.id, max(first, self.withheld + 1), last)
 
 
 class Message(Struct):
@@ -87,7 +93,7 @@ class Filter(Struct, frozen=True):
         return (self.since or 0) <= moment and (self.until is None or moment <= self.until)
 
     def sql(self) -> tuple[str, list[Any]]:
-        conditions: list[tuple[str, Sequence[Any]]] = [("spoken", [])]
+        conditions: list[tuple[str, Sequence[Any]]] = [(SHOWN, [])]
         if self.projects is not None:
             conditions.append((f"project IN ({marks(self.projects)})", self.projects))
         if self.agent:
@@ -114,6 +120,18 @@ class Totals(Struct):
     updated_at: str | None
 
 
+def withheld_copies(db: Database, session: int) -> int:
+    """How many of a fork's first messages come, at any remove, from a session that is not shown."""
+    sql = """WITH RECURSIVE line (origin, copied) AS (
+            SELECT coalesce(forked_from, parent), inherited FROM sessions WHERE id = ?
+            UNION SELECT coalesce(forked_from, parent), min(copied, inherited)
+            FROM line JOIN sessions ON ref = origin WHERE copied
+        )
+        SELECT max(copied) FROM line JOIN sessions ON ref = origin
+        WHERE NOT in_reach(project, ref)"""
+    return db.value(sql, session) or 0
+
+
 class Sessions:
     def __init__(self, db: Database, projects: Projects) -> None:
         self.db = db
@@ -125,7 +143,8 @@ class Sessions:
                 forked_from, started_at, updated_at, ended, model, branch, start_commit, end_commit,
                 messages, name, state = 'gone', origin ->> 'machine', sessions.id,
                 folder, continues, end_detail, resets_at, plan, plan_number, inherited, origin
-            FROM sessions JOIN sources ON sources.id = source WHERE {where}""",
+            FROM sessions JOIN sources ON sources.id = source
+            WHERE in_reach(project, ref) AND {where}""",
             *values,
         )
         return [self._stored(row) for row in rows]
@@ -138,9 +157,14 @@ class Sessions:
         session.source_gone = bool(session.source_gone)
         key, folder, continues, detail, resets_at, plan, plan_at, inherited, origin = row[public:]
         steps, came_from = msgspec.json.decode(plan, type=list[Step]), from_column(origin)
-        return Stored(
+        stored = Stored(
             key, session, folder, continues, detail, resets_at, steps, plan_at, inherited, came_from
         )
+        if inherited and (withheld := withheld_copies(self.db, key)):
+            stored.withheld = withheld
+            if not self.last(stored, "prompt", "task"):
+                session.title = ""
+        return stored
 
     def by_id(self, session: int) -> Stored:
         return self._select("sessions.id = ?", session)[0]
@@ -151,13 +175,13 @@ class Sessions:
     def matching(self, typed: str) -> list[str]:
         """Refs that start with this, with or without the agent's name."""
         agent, colon, native = typed.partition(":")
-        sql = "SELECT ref FROM sessions WHERE {0} >= ?1 AND {0} < ?1 || ?2 AND spoken LIMIT 6"
+        sql = "SELECT ref FROM sessions WHERE {0} >= ?1 AND {0} < ?1 || ?2 AND {1} LIMIT 6"
         for column, prefix in (
             ("ref", typed),
             ("ref", f"{agent_name(agent)}{colon}{native.lower()}"),
             ("native_id", typed),
         ):
-            found = self.db.column(sql.format(column), prefix, refs.AFTER_EVERY_PREFIX)
+            found = self.db.column(sql.format(column, SHOWN), prefix, refs.AFTER_EVERY_PREFIX)
             if typed and found:
                 return [prefix] if prefix in found else found
         return []
@@ -225,10 +249,17 @@ class Sessions:
     def children(self, ref: str) -> list[Stored]:
         return self._select("parent = ? AND spoken ORDER BY started_at", ref)
 
+    def below(self, parents: list[str]) -> list[str]:
+        """The refs of their subagents at any depth, within reach or not."""
+        sql = """WITH RECURSIVE family (ref) AS (SELECT value FROM json_each(?)
+            UNION SELECT sessions.ref FROM sessions JOIN family ON parent = family.ref)
+            SELECT ref FROM family"""
+        return self.db.column(sql, msgspec.json.encode(parents).decode())
+
     def numbers(self, stored: Stored, first: int, last: int, tools: bool) -> list[int]:
         sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?
             AND (? OR role IN ('user', 'assistant'))"""
-        return self.db.column(sql, *id_range(stored.id, first, last), tools)
+        return self.db.column(sql, *stored.ids(first, last), tools)
 
     def exchange(self, stored: Stored, number: int) -> tuple[int, int]:
         """From the prompt at or before a message to the last message before the next prompt."""
@@ -239,19 +270,19 @@ class Sessions:
         return first or 1, after - 1 if after else MAX_NUMBER
 
     def messages(self, stored: Stored, numbers: Sequence[int]) -> list[Message]:
-        ids = msgspec.json.encode([message_id(stored.id, number) for number in numbers]).decode()
+        ids = msgspec.json.encode(
+            [message_id(stored.id, number) for number in numbers if number > stored.withheld]
+        ).decode()
         return self._messages(stored, "id IN (SELECT value FROM json_each(?))", ids)
 
     def of_kind(self, stored: Stored, *kinds: str) -> list[Message]:
         where = f"id BETWEEN ? AND ? AND kind IN ({marks(kinds)})"
-        return self._messages(stored, where, *id_range(stored.id), *kinds)
+        return self._messages(stored, where, *stored.ids(), *kinds)
 
     def last(self, stored: Stored, *kinds: str, before: int = MAX_NUMBER) -> Message | None:
         where = f"""id = (SELECT id FROM messages WHERE id BETWEEN ? AND ?
             AND kind IN ({marks(kinds)}) ORDER BY id DESC LIMIT 1)"""
-        return next(
-            iter(self._messages(stored, where, *id_range(stored.id, 0, before), *kinds)), None
-        )
+        return next(iter(self._messages(stored, where, *stored.ids(0, before), *kinds)), None)
 
     def results(self, stored: Stored, call: Message) -> list[Message]:
         """A call's output. A slow command's can come in parts, many messages later."""
@@ -316,7 +347,8 @@ class Sessions:
         return days
 
     def distinct(self, column: str) -> set[str]:
-        return set(self.db.column(f"SELECT DISTINCT {column} FROM sessions WHERE spoken")) - {None}
+        sql = f"SELECT DISTINCT {column} FROM sessions WHERE spoken AND in_reach(project, NULL)"
+        return set(self.db.column(sql)) - {None}
 
     def refs_in(self, projects: list[str]) -> list[str]:
         sql = f"SELECT ref FROM sessions WHERE project IN ({marks(projects)})"

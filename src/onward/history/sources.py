@@ -33,6 +33,7 @@ def listing(db: Database, where: str = "1", *values: Any) -> list[Source]:
         f"""SELECT name, sources.agent, state, count(sessions.id), total(messages), size, read_at,
             skipped, unknown, error
         FROM sources LEFT JOIN sessions ON source = sources.id AND spoken
+            AND in_reach(project, ref)
         WHERE {where} GROUP BY sources.id ORDER BY sources.agent, name""",
         *values,
     )

@@ -64,7 +64,7 @@ class Search(Tool, kw_only=True):
     cursor: str = ""
 
     def run(self, call: Call) -> str:
-        everywhere = self.all_projects or not call.has_project
+        everywhere = call.everywhere(self.all_projects)
         names = ("kind", "type", "agent", "session", "since", "until")
         filters: dict[str, Any] = {name: getattr(self, name) or None for name in names}
 
@@ -81,7 +81,8 @@ class Search(Tool, kw_only=True):
             )
             notice = page.notice and f"Note: {page.notice}"
             if not page.items:
-                wider = "" if everywhere else ", or all_projects=true"
+                can_widen = call.onward.reach.is_wide and not everywhere
+                wider = ", or all_projects=true" if can_widen else ""
                 return lines(f"Nothing found. Try other words{wider}.", notice), None
             hits = (Wording(call.onward).hit(hit, everywhere) for hit in page.items)
             return lines(RECORD, *hits, notice), page.next_cursor
@@ -136,13 +137,16 @@ class List(Tool, kw_only=True):
     def run(self, call: Call) -> str:
         def fetch(cursor: str | None) -> tuple[str, str | None]:
             page = self._page(call, {"limit": self.limit, "cursor": cursor})
-            return lines(*page.items) or "There are none.", page.next_cursor
+            reach = call.onward.reach
+            is_cut = self.kind.lower() in ("projects", "sources") and not reach.is_wide
+            listed = lines(*page.items) or "There are none."
+            return lines(listed, is_cut and call.has_project and reach.limits), page.next_cursor
 
         return paged(self.cursor, fetch)
 
     def _page(self, call: Call, paging: dict[str, Any]) -> Page[str]:
         onward, wording = call.onward, Wording(call.onward)
-        everywhere = self.all_projects or not call.has_project
+        everywhere = call.everywhere(self.all_projects)
         page: Page[Any]
         match self.kind.lower():
             case "" | "memory" | "memories":

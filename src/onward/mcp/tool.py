@@ -34,7 +34,10 @@ class Call:
     agent: str | None
     session: str | None
     has_project: bool
-    """False in a host with no useful working directory, until a project is named."""
+    """False in an excluded project, or a host with no working folder, until a project is named."""
+
+    def everywhere(self, asked: bool) -> bool:
+        return asked or (not self.has_project and self.onward.reach.is_wide)
 
     def inside_project(self, path: str) -> str:
         root = os.path.realpath(self.onward.root)

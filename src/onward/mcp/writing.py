@@ -1,5 +1,6 @@
 """Tools that change memories."""
 
+import shlex
 from typing import Annotated, ClassVar
 
 from onward.mcp.tool import Call, Tool, about, one_of
@@ -106,7 +107,7 @@ class Handoff(Tool, kw_only=True):
 
 
 class Forget(Tool, kw_only=True):
-    """Erase a memory or a session for good. Only when the user asks; otherwise archive it."""
+    """Hide a memory or a session, which the user can undo. Only when asked; else archive it."""
 
     name: ClassVar = "forget"
     writes: ClassVar = True
@@ -115,4 +116,8 @@ class Forget(Tool, kw_only=True):
     ref: str
 
     def run(self, call: Call) -> str:
-        return f"Erased {', '.join(call.onward.forget(self.ref).forgotten[:20])}."
+        ref = shlex.quote(call.onward.hide(self.ref).ref)
+        return (
+            f"Hidden, not erased. Tell the user that `onward unhide {ref}` brings it back,"
+            f" and that `onward forget {ref}` erases it for good."
+        )

@@ -1,6 +1,6 @@
 """Memories in `memory.db`. `revisions` is the truth; `memories` says which of each is current."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -34,16 +34,21 @@ TABLES = """
     ) STRICT, WITHOUT ROWID;
 """
 
+_IN_REACH = "(project IS NULL OR in_reach(project, NULL))"
 _DECODER = msgspec.json.Decoder(Revision)
 
 
 class MemoryStore:
-    def __init__(self, db: Database) -> None:
+    def __init__(
+        self, db: Database, check_change: Callable[[str | None], None] = lambda project: None
+    ) -> None:
         self.db = db
+        self._check_change = check_change
 
     def _current(self, where: str, *values: Any) -> list[Revision]:
         sql = f"SELECT body FROM memories JOIN revisions ON id = revision WHERE {where}"
-        return [_DECODER.decode(body) for body in self.db.column(sql, *values)]
+        bodies = self.db.column(f"{sql} AND {_IN_REACH}", *values)
+        return [_DECODER.decode(body) for body in bodies]
 
     def get(self, ref: str | None) -> Revision | None:
         return next(iter(self._current("ref = ?", ref)), None)
@@ -80,18 +85,20 @@ class MemoryStore:
         return self.db.column("SELECT ref FROM forgotten_memories")
 
     def matching(self, prefix: str) -> list[str]:
-        return refs.starting_with(self.db, "memories", prefix)
+        return refs.starting_with(self.db, "memories", prefix, _IN_REACH)
 
     def neighbours(self, ref: str) -> list[str | None]:
         return refs.neighbours(self.db, "memories", ref)
 
     def projects(self) -> dict[str, int]:
-        sql = "SELECT project, count(*) FROM memories WHERE project IS NOT NULL GROUP BY 1"
+        sql = """SELECT project, count(*) FROM memories WHERE project IS NOT NULL
+            GROUP BY 1 HAVING in_reach(project, NULL)"""
         return dict(self.db.rows(sql))
 
     def add(self, revision: Revision) -> bool:
         """False if it is here already or its memory was forgotten."""
         db, ref = self.db, revision.memory
+        self._check_change(revision.project)
         with db.writing():
             if db.value("SELECT 1 FROM forgotten_memories WHERE ref = ?", ref):
                 return False

@@ -86,8 +86,16 @@ class Record:
             self.worktree = (
                 place if place.project == project else stores.projects.main_place(project)
             ).worktree
+        if stores.reach.is_confined and not stored.origin and not self._is_within_reach():
+            self.worktree = None
         has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
         self.status = git.status(self.worktree) if self.worktree and has_git else None
+
+    def _is_within_reach(self) -> bool:
+        """Another project's checkout may have taken the session's folder since."""
+        if not (self.worktree and os.path.isdir(self.worktree)):
+            return True
+        return self.stores.reach.covers(self.stores.projects.locate(self.worktree).project)
 
     def own(self, *kinds: str) -> list[Message]:
         inherited = self.stored.inherited

@@ -77,6 +77,7 @@ class Selection(Struct, frozen=True):
 class Memories:
     def __init__(self, stores: Stores) -> None:
         self._stores = stores
+        stores.reach.refresh()
         self.place = stores.place
         self._hashes: dict[str, str | None] = {}
         self._shared: dict[str, dict[str, Shared]] = {}
@@ -85,7 +86,7 @@ class Memories:
     def shared(self, project: str) -> dict[str, Shared]:
         """By ref, those in the project's files. One that the user shared hides their copy."""
         if (project := self._stores.projects.canonical(project)) not in self._shared:
-            root = self.folder_of(project)
+            root = self._stores.reach.covers(project) and self.folder_of(project)
             has_files = root and os.path.isdir(f"{root}/{shared.FOLDER}")
             found = list(shared.read_all(root, project)) if root and has_files else []
             where = "" if project == self.place.project else f"In {project}: "
@@ -131,7 +132,16 @@ class Memories:
             projects = sorted({place.project for place in self._stores.projects.places()})
         return {ref: each for name in projects for ref, each in self.shared(name).items()}
 
+    def _is_hidden(self, memory: Revision) -> bool:
+        """A handoff that was built from a session's log is hidden with that session."""
+        hides = self._stores.reach.hides
+        return hides(memory.memory) or (memory.type == "handoff" and hides(memory.source))
+
     def get(self, ref: str | None) -> Revision | None:
+        memory = self._get(ref)
+        return None if memory and self._is_hidden(memory) else memory
+
+    def _get(self, ref: str | None) -> Revision | None:
         own = next(filter(None, (store.get(ref) for store in self._stores.memory_stores)), None)
         project = own.project if own else self.place.project
         in_file = self.shared(project).get(ref) if project and ref else None
@@ -145,8 +155,10 @@ class Memories:
         if not holders and not any(ref.startswith(start) for ref in files):
             files = self._shared_in(None)
         found = {*holders, *(ref for ref in files if ref.startswith(start))}
-        ref = refs.only_match(prefix, sorted(found) if prefix else [], "memory")
-        return holders.get(ref, stores[0]), self.get(ref) or files[ref]
+        memories = {ref: self._get(ref) or files[ref] for ref in sorted(found) if prefix}
+        shown = [ref for ref, memory in memories.items() if not self._is_hidden(memory)]
+        ref = refs.only_match(prefix, shown, "memory")
+        return holders.get(ref, stores[0]), memories[ref]
 
     def select(
         self, projects: Iterable[str] | None, wanted: Selection | None = None
@@ -172,6 +184,7 @@ class Memories:
             each
             for each in found
             if each.status in statuses
+            and not self._is_hidden(each)
             and type in (None, each.type)
             and tags <= set(map(str.lower, each.tags))
             and each.importance >= (wanted.importance or 0)
@@ -212,7 +225,8 @@ class Memories:
         if memory.status != "superseded":
             return None
         files = self.shared(memory.project).values() if memory.project else ()
-        in_files = (each for each in files if each.supersedes == memory.memory)
+        shown = (each for each in files if not self._is_hidden(each))
+        in_files = (each for each in shown if each.supersedes == memory.memory)
         own = next(filter(None, found), None)
         return self.get(own.memory) if own else next(in_files, None)
 

@@ -124,5 +124,5 @@ def list_projects(stores: Stores) -> list[Project]:
     """Those with something stored or set, the latest worked in first."""
     registry = stores.projects
     names = registry.excluded() | set(map(registry.canonical, stores.project_names()))
-    found = [describe_project(stores, name) for name in sorted(names)]
+    found = [describe_project(stores, name) for name in sorted(filter(stores.reach.covers, names))]
     return sorted(found, key=lambda project: project.updated_at or "", reverse=True)

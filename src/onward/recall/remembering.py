@@ -247,6 +247,8 @@ class Remembering:
         if not changes.keys() <= {"status", "files"}:
             checked(after)
         if isinstance(after, Shared):
+            if self._stores.reach.is_confined:
+                sharing.check_text_is_kept(self._stores, memory, after)
             sharing.rewrite(self._stores, after)
             changes = {name: getattr(after, name) for name in lineage.MEANING}
         elif "status" in changes:
@@ -283,4 +285,5 @@ class Remembering:
         memory = self._memories.resolve(ref)[1]
         if memory.type != "todo":
             raise OnwardError("not_a_todo", f"{memory.memory} is a {memory.type}, not a todo.")
+        self._stores.reach.check_change(memory.project)
         return memory

@@ -92,6 +92,20 @@ def rewrite(stores: Stores, memory: Shared) -> None:
     stores.warnings.append(f"{memory.path} has changed. Commit it to share the change.")
 
 
+def check_text_is_kept(stores: Stores, before: Revision, after: Shared) -> None:
+    """Refuse to overwrite words that neither this home nor git could give back."""
+    revisions = stores.memory_stores[0].revisions(before.memory)
+    if before.content in (after.content, *(each.content for each in revisions)):
+        return
+    root = Memories(stores).folder_of(after.project) or ""
+    if git.ask(root, "status", "--porcelain", "--ignored", "--", after.path) != "":
+        raise OnwardError(
+            "unsaved_changes",
+            f"{after.path} holds text that is not committed, and it would be lost."
+            " Save a new memory that supersedes this one.",
+        )
+
+
 def withdraw(stores: Stores, memory: Revision) -> None:
     if isinstance(memory, Shared):
         with shared.locked(root := Memories(stores).folder_of(memory.project)):

@@ -59,6 +59,7 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None for this one."""
 
 
+_IN_REACH = "in_reach(project, NULL)"
 _DECODER = msgspec.json.Decoder(State)
 
 
@@ -67,7 +68,9 @@ class SnapshotStore:
         self.db = db
 
     def _select(self, where: str, *values: Any) -> list[State]:
-        bodies = self.db.column(f"SELECT body FROM snapshots WHERE {where}", *values)
+        bodies = self.db.column(
+            f"SELECT body FROM snapshots WHERE {_IN_REACH} AND {where}", *values
+        )
         return [_DECODER.decode(body) for body in bodies]
 
     def add(self, state: State) -> bool:
@@ -88,7 +91,9 @@ class SnapshotStore:
 
     def resolve(self, typed: str) -> State:
         prefix = refs.tidy(typed).lower()
-        found = refs.starting_with(self.db, "snapshots", "s-" + prefix.removeprefix("s-"))
+        found = refs.starting_with(
+            self.db, "snapshots", "s-" + prefix.removeprefix("s-"), _IN_REACH
+        )
         return self._select("ref = ?", refs.only_match(prefix, found, "snapshot"))[0]
 
     def neighbours(self, ref: str) -> list[str | None]:
@@ -109,7 +114,7 @@ class SnapshotStore:
         return self._select(f"{where} ORDER BY at DESC, ref LIMIT ?", *values, limit)
 
     def projects(self) -> set[str]:
-        return set(self.db.column("SELECT DISTINCT project FROM snapshots"))
+        return set(self.db.column(f"SELECT DISTINCT project FROM snapshots WHERE {_IN_REACH}"))
 
     def refs_by_project(self) -> list[tuple[str, str]]:
         return self.db.rows("SELECT project, ref FROM snapshots")

@@ -81,7 +81,9 @@ def sessions_of(
     stores: Stores, names: tuple[str, ...] | None
 ) -> Iterator[portable.PortableSession]:
     with stores.history.reading():
-        for each in stores.sessions.listed(Filter(names), subagents=True):
+        with stores.reach.hidden_too():
+            listed = stores.sessions.listed(Filter(names), subagents=True)
+        for each in listed:
             session = portable.dump(stores.history, each)
             session.project = session.project and stores.projects.canonical(session.project)
             yield session

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from onward.base import git, home
+from onward.base import git, home, times
 from onward.base.checkout import find_checkout
 from onward.base.errors import OnwardError
 from onward.docs.sets import all_sets
 from onward.history import portable
+from onward.memory import hidden
+from onward.recall.hidden import listing as hidden_items
 from onward.stores import Stores
 from onward.transfer import bundle
 
@@ -83,5 +85,7 @@ def _copy(default: Stores, local: Stores, project: str) -> bool:
             shutil.copytree(
                 docs.folder, f"{local.home}/docs/{docs.key}", symlinks=True, dirs_exist_ok=True
             )
+    for item in hidden_items(default, all_projects=False):
+        hidden.add(local.memory_stores[0].db, item.ref, times.from_log(item.hidden_at))
     report = bundle.Imported("onward", "import:default home")
     return bundle.take_in(local, its_own, report, local.place.project).changed
