@@ -36,7 +36,8 @@ def test_tool_input_injected_text_and_plans_are_kept_whole(onward, repo):
 
 
 def test_output_past_the_limit_is_marked_and_ends_its_page(onward, repo):
-    log = ClaudeLog(repo).user("Go").run("yes", "y " * TEXT_LIMIT).assistant("Stopped")
+    log = ClaudeLog(repo).user("Go").run("yes", "y " * TEXT_LIMIT)
+    log.run("yes n", "n " * TEXT_LIMIT).assistant("Stopped")
 
     page = onward.show(log.ref, tools=True)
     assert f"[… {TEXT_LIMIT:,} characters cut …]" in page.items[-1].text

@@ -1,4 +1,3 @@
-
 import pytest
 
 from onward.base import config

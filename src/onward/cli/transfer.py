@@ -36,7 +36,7 @@ def _amounts(done: "Imported | Exported | Backup") -> str:
 
 @click.command("import")
 @click.argument("path", type=click.Path())
-@click.option("--source-id", metavar="ID", help="Name it. Importing an id again replaces it.")
+@click.option("--source-id", metavar="ID", help="Name it, and replace all that this id held.")
 @click.option("--as-project", metavar="NAME|DIR", help="File it all under this project.")
 @yes_option
 @reporting

@@ -12,7 +12,7 @@ from onward.stores import Stores
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
 _LEAD_IN = 15
 # A page ends with the message that takes it past this many characters.
-_PAGE_TEXT = 4_000_000
+_PAGE_TEXT = 8_000_000
 
 
 class Conversation(Struct):
