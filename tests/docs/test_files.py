@@ -176,3 +176,13 @@ def test_an_agent_rewrites_its_own_unsaved_file_and_the_earlier_text_is_kept(doc
     assert docs.read("plan.md").content == "Second\n"
     docs.recover("plan.md")
     assert docs.read("plan.md").content == "First\n"
+
+
+@pytest.mark.parametrize("resolve", ["mark", "source"])
+def test_an_agent_settles_no_conflict_over_unsaved_edits_made_by_hand(docs, checkout, resolve):
+    docs.write("plan.md", "Theirs\n", branch="idea")
+    docs.write("plan.md", "Ours\n", message="Ours")
+    (checkout / "plan.md").write_text("Mine\n")
+    with pytest.raises(OnwardError, match="by hand"):
+        docs.for_agent().integrate("idea", resolve=resolve)
+    assert (checkout / "plan.md").read_text() == "Mine\n"

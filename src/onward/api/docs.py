@@ -209,6 +209,9 @@ class Docs:
     ) -> Integration:
         """Merge a branch, by default this one, into the trunk. A checkout on it follows."""
         with self._held() as clone:
+            if self._by_agent and resolve not in (None, "edited"):
+                trial = branching.integrate(clone, branch, target, True, None)
+                authorship.refuse_edited(clone, trial.conflicts)
             return branching.integrate(clone, branch, target, preview, resolve)
 
     @contextmanager
