@@ -148,7 +148,7 @@ class Stores:
 
     @cached_property
     def projects(self) -> Projects:
-        return Projects(self._open(projects.SCHEMA))
+        return Projects(self._open(projects.SCHEMA), self.folder if self.is_local else None)
 
     @cached_property
     def history(self) -> Database:
@@ -234,9 +234,23 @@ class Stores:
 
     @property
     def place(self) -> Place:
+        place = self._located()
+        return self._located() if self.follow_checkouts(place.project) else place
+
+    def _located(self) -> Place:
         return self._visited or (
             self.find_project(self._project) if self._project else self.projects.locate(self.folder)
         )
+
+    def follow_checkouts(self, project: str | None = None) -> bool:
+        """Re-file what was written in checkouts whose remote has changed. True if any had."""
+        self.projects.look_again(project)
+        if not (self.projects.db.writable and self.projects.unsettled()):
+            return False
+        from onward.departures import settle
+
+        settle(self)
+        return True
 
     def find_project(self, name: str, may_be_new: bool = False) -> Place:
         if isinstance(self.reach, AgentReach):
@@ -286,6 +300,7 @@ class Stores:
                 "A log could not be read. The user can see why with `onward sources`."
             ]
         self.warnings = self._standing_warnings + plugins().problems + tally.warnings
+        self.follow_checkouts()
         if tally.behind:
             self.warnings.append(
                 f"{counted(tally.behind, 'changed log')} not read yet, so this may be incomplete."

@@ -12,6 +12,7 @@ from onward.base.projects import DECLARED
 from onward.history import sources
 
 if TYPE_CHECKING:
+    from onward.recall.merges import MergePlan
     from onward.recall.overview import Project
 
 
@@ -43,6 +44,20 @@ class ProjectMethods(Home):
         from onward.recall import overview
 
         return overview.describe_project(self._stores, project)
+
+    def plan_merge(self, source: str, into: str) -> "MergePlan":
+        """What `merge_projects` would do. It changes nothing."""
+        from onward.recall import merges
+
+        return merges.plan_merge(self._current(), *map(self._project_named, (source, into)))
+
+    def unmerge_project(self, name: str) -> "Project":
+        """Undo the merge of a project, named as it was then or by its folder."""
+        stores = self._current()
+        merge = stores.projects.merge_of(stores.projects.as_named(name, stores.cwd))
+        stores.projects.unmerge(merge)
+        stores.follow_checkouts()
+        return self._described(merge.name)
 
     def merge_projects(self, source: str, into: str) -> "Project":
         """Make all that is filed under one project, now and later, part of another."""

@@ -32,17 +32,32 @@ class Checkout(NamedTuple):
         return self.common_dir.removesuffix("/.git") if is_usual else self.root
 
     @property
+    def remotes(self) -> dict[str, list[str]]:
+        """The normalised addresses of each remote. The one that it fetches from is first."""
+        main, found = self.common_dir.removesuffix("/.git"), {}
+        for name, body in re.findall(_REMOTE_SECTION, read_text(f"{self.common_dir}/config")):
+            urls = re.findall(r'(?im)^[ \t]*+(push)?url[ \t]*+=[ \t]*+"?([^"\n]+)', body)
+            if urls:
+                urls.sort(key=lambda each: bool(each[0]))
+                found[name] = [normal_remote(url, main) for _, url in urls]
+        return found
+
+    @property
     def identity(self) -> str:
         """The normalised remote, else the place of the repository that all worktrees share."""
-        config = read_text(f"{self.common_dir}/config")
-        urls = {}
-        for name, body in re.findall(_REMOTE_SECTION, config):
-            if url := re.search(r'(?im)^[ \t]*+url[ \t]*+=[ \t]*+"?([^"\n]+)', body):
-                urls[name] = url[1].strip()
-        main = self.common_dir.removesuffix("/.git")
-        if not urls:
-            return main
-        return normal_remote(urls.get("origin") or next(iter(urls.values())), main)
+        remotes = self.remotes
+        if not remotes:
+            return self.common_dir.removesuffix("/.git")
+        return (remotes.get("origin") or next(iter(remotes.values())))[0]
+
+    @property
+    def birth(self) -> str:
+        """`time:inode` of a file that git writes once, which tells one clone from another."""
+        try:
+            status = os.stat(f"{self.common_dir}/description")
+        except OSError:
+            return ""
+        return f"{status.st_mtime_ns // 1_000_000}:{status.st_ino}"
 
     def head_moves(self) -> list[tuple[int, str]]:
         """When (in milliseconds) HEAD came to be at which commit, oldest first."""

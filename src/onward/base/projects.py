@@ -1,9 +1,6 @@
-"""Which project and worktree a folder belongs to.
+"""Which project and worktree a folder belongs to."""
 
-The stores file everything under the project name that held when it was written. A merge, a move or
-a new remote only adds an alias here, so no store is rewritten and none can be left half done.
-"""
-
+import json
 import os
 import re
 from collections.abc import Callable
@@ -15,7 +12,8 @@ import apsw
 from onward.base import git, paths
 from onward.base.checkout import Checkout, find_checkout, normal_remote, real
 from onward.base.database import Database, Schema, marks
-from onward.base.errors import OnwardError, UsageError
+from onward.base.errors import OnwardError
+from onward.base.names import RENAMED, UNSTATED, Departure, Names
 from onward.base.text import valid_unicode
 
 SCHEMA = Schema(
@@ -37,6 +35,52 @@ SCHEMA = Schema(
         -- In a project's local home: the one project that it holds.
         CREATE TABLE sole (project TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
         """,
+        """
+        ALTER TABLE folders ADD name TEXT;        -- its project, before any alias
+        ALTER TABLE folders ADD checkout TEXT;    -- the clone, through moves and changes of remote
+        ALTER TABLE folders ADD repository TEXT;  -- where that clone's `.git` is now
+        ALTER TABLE folders ADD birth TEXT;
+        UPDATE folders SET checkout = worktree, repository = worktree || '/.git'
+            WHERE evidence = 'checkout';
+        UPDATE folders SET (checkout, name) = (
+            SELECT checkout, identity FROM folders AS top WHERE top.path = folders.root
+        ) WHERE identity IS NULL;
+        UPDATE folders SET name = coalesce(identity, name, worktree);
+        UPDATE folders SET name = project WHERE name != project AND NOT EXISTS (
+            SELECT 1 FROM aliases WHERE name = folders.name AND project = folders.project
+        );
+        CREATE INDEX folders_by_project ON folders (project);
+        ALTER TABLE aliases ADD via TEXT;
+        ALTER TABLE aliases ADD kind TEXT NOT NULL DEFAULT 'unstated';
+        ALTER TABLE aliases ADD at INTEGER NOT NULL DEFAULT 0;
+        UPDATE aliases SET via = project;
+        UPDATE aliases SET kind = 'folder',
+                via = (SELECT name FROM folders WHERE path = aliases.name)
+            WHERE name IN (SELECT path FROM folders WHERE name != path AND project = aliases.project
+                AND name NOT IN (SELECT path FROM folders WHERE name != path));
+        INSERT OR IGNORE INTO excluded SELECT name FROM aliases WHERE project IN excluded;
+        CREATE TABLE unmerged (
+            name TEXT PRIMARY KEY, project TEXT NOT NULL, at INTEGER NOT NULL
+        ) STRICT, WITHOUT ROWID;
+        CREATE TABLE departures (
+            id INTEGER PRIMARY KEY,
+            old TEXT NOT NULL,
+            new TEXT NOT NULL,
+            checkout TEXT NOT NULL,
+            names TEXT NOT NULL,
+            since INTEGER NOT NULL,
+            is_sole INTEGER NOT NULL,
+            is_fork INTEGER NOT NULL,
+            is_settled INTEGER NOT NULL
+        ) STRICT;
+        CREATE TABLE moves (
+            ref TEXT PRIMARY KEY,
+            was TEXT NOT NULL,
+            project TEXT NOT NULL,
+            at INTEGER NOT NULL,
+            is_own INTEGER NOT NULL
+        ) STRICT, WITHOUT ROWID;
+        """,
     ),
     "NORMAL",
 )
@@ -54,27 +98,40 @@ class Place(NamedTuple):
     evidence: str = PLAIN
     identity: str | None = None
     first_commit: str | None = None
+    name: str | None = None
+    checkout: str | None = None
+    repository: str | None = None
+    birth: str | None = None
+
+    @property
+    def owner(self) -> str:
+        """The same for a clone's subfolders and linked worktrees, and for no other clone."""
+        return self.checkout or self.worktree
+
+    @property
+    def born_at(self) -> int:
+        return int((self.birth or "0").partition(":")[0])
+
+    @property
+    def has_no_remote(self) -> bool:
+        return self.identity == (self.repository or "").removesuffix("/.git")
 
 
-class Projects:
-    def __init__(self, database: Database) -> None:
-        self.db = database
+class Projects(Names):
+    def __init__(self, database: Database, local_to: str | None = None) -> None:
+        """`local_to` is a folder of the checkout that a local home serves."""
+        super().__init__(database)
+        self._local_to = local_to
 
-    def canonical(self, name: str) -> str:
-        return self.db.value("SELECT project FROM aliases WHERE name = ?", name) or name
-
-    def names(self, project: str) -> list[str]:
-        """Every name that this project's data may be filed under."""
-        project = self.canonical(project)
-        return [project, *self.db.column("SELECT name FROM aliases WHERE project = ?", project)]
+    def _where(self, condition: str, *values: object) -> list[Place]:
+        sql = f"SELECT * FROM folders WHERE {condition} ORDER BY path"
+        return [Place(*row) for row in self.db.rows(sql, *values)]
 
     def known(self, path: str | None) -> Place | None:
-        rows = self.db.rows("SELECT * FROM folders WHERE path = ?", path)
-        return Place(*rows[0]) if rows else None
+        return next(iter(self._where("path = ?", path)), None)
 
     def places(self, project: str | None = None) -> list[Place]:
-        sql = "SELECT * FROM folders WHERE ?1 IS NULL OR project = ?1 ORDER BY path"
-        return [Place(*row) for row in self.db.rows(sql, project and self.canonical(project))]
+        return self._where("project = ?", self.canonical(project)) if project else self._where("1")
 
     def worktrees(self) -> list[str]:
         return self.db.column("SELECT DISTINCT worktree FROM folders")
@@ -89,76 +146,219 @@ class Projects:
             return self._locate_checkout(path, checkout, known)
         logged = None if exists else remote
         if known and logged and not paths.is_absolute(known.project):
-            return known._replace(project=self.canonical(logged))
+            return known._replace(project=self._meant(logged, known))
         if known and not logged and not (in_git and known.evidence == PLAIN):
             return known
         place = self._guess(path, exists, logged, in_git)
         self._remember(place, absorbs=known and known.project)
         return place
 
+    def _meant(self, logged: str, place: Place) -> str:
+        """The project of a remote that was logged in a checkout, which may have left it since."""
+        sql = "SELECT 1 FROM departures WHERE checkout = ? AND old = ?"
+        return place.project if self.db.value(sql, place.owner, logged) else self.canonical(logged)
+
+    def look_again(self, project: str | None = None) -> None:
+        """Notice the remotes that have changed, in checkouts where nothing has run since."""
+        tops = "identity NOT NULL AND path = root"
+        places = self._where(f"{tops} AND project = ?", project) if project else self._where(tops)
+        for place in places:
+            checkout = os.path.exists(f"{place.root}/.git") and find_checkout(place.root)
+            if checkout and (place.identity, place.birth) != (checkout.identity, checkout.birth):
+                self.locate(place.root)
+        for place in places:
+            if place.birth is None:
+                self._part_clones_of_a_template(place.project)
+
+    def _part_clones_of_a_template(self, project: str) -> None:
+        """0.1.0 joined clones that left one remote for two others."""
+        sql = "project = ? AND evidence = ? AND first_commit != ''"
+        clones = [each for each in self._where(sql, project, CHECKOUT) if not each.has_no_remote]
+        with suppress(apsw.ReadOnlyError, apsw.BusyError):
+            for clone in clones:
+                alias = self.alias(clone.name or "")
+                has_twin = any(
+                    each.first_commit == clone.first_commit and each.name != clone.name
+                    for each in clones
+                )
+                if alias and has_twin and self._left_behind(alias):
+                    self.unmerge(alias)
+
     def _locate_checkout(self, path: str, checkout: Checkout, known: Place | None) -> Place:
         root, identity = valid_unicode(checkout.root), valid_unicode(checkout.identity)
-        unchanged = known is not None and (known.identity, known.root) == (identity, root)
-        if known and unchanged and known.first_commit is not None:
+        worktree, birth = valid_unicode(real(checkout.root)), checkout.birth
+        if (
+            known
+            and known.first_commit is not None
+            and (known.identity, known.root, known.birth) == (identity, root, birth)
+            and known.worktree == worktree
+        ):
             return known
         first = git.first_commit(checkout.root)
         if first is None and checkout.head_moves():
             first = ""  # Too long a history to walk, or no git: do not try on every call.
         evidence = LINKED if checkout.is_linked else CHECKOUT
-        worktree = valid_unicode(real(checkout.root))
+        repository = valid_unicode(checkout.common_dir)
         place = Place(path, self.canonical(identity), root, worktree, evidence, identity, first)
-        if known and unchanged:
-            place = place._replace(project=known.project)
-            self._remember(place)
-            return place
-        before = self.known(root) or known
+        place = place._replace(
+            name=identity, checkout=f"{repository}@{birth}", repository=repository, birth=birth
+        )
+        # The answer stands without the record, so a sandbox or a busy file must not fail a read.
+        try:
+            with self.db.writing():
+                return self._record(place, checkout)
+        except (apsw.ReadOnlyError, apsw.BusyError):
+            before = self._earlier_self(place)
+            stays = before and (before.identity == identity or before.has_no_remote)
+            return place._replace(project=before.project) if before and stays else place
+
+    def _record(self, place: Place, checkout: Checkout) -> Place:
+        before, there = self._earlier_self(place), self.known(place.root)
         absorbs = None
-        if before and before.identity == identity:
-            place = place._replace(project=before.project)
-        elif before and before.root == root and _is_same_repository(before, first):
-            absorbs = before.project
-        elif before and place.project == before.project and paths.is_absolute(identity):
-            place = place._replace(project=f"{identity}@{(first or 'new')[:7]}")
-        self._remember(place, absorbs)
-        if path != root:
-            self._remember(place._replace(path=root))
-        return place._replace(project=self.canonical(place.project))
+        if before:
+            place = self._carry_over(before, place, checkout)
+        elif there and there.root == place.root and there.identity:
+            place = self._replacing(there, place)
+        elif there and there.root == place.root and paths.is_absolute(there.project):
+            absorbs = there.project
+        alias = self.alias(place.name or "")
+        if alias and alias.kind == UNSTATED and not (before and before.name == place.name):
+            # 0.1.0 left this alias when a clone of this remote was given another.
+            sql = "project = ? AND first_commit = ? AND name != ?"
+            if self._where(sql, alias.project, place.first_commit, place.name):
+                self.unmerge(alias)
+        place = place._replace(project=self.canonical(place.name or place.project))
+        for path in {place.path, place.root}:
+            self._remember(place._replace(path=path), absorbs)
+        self._follow_renames()
+        place = place._replace(project=self.canonical(place.name or place.project))
+        if place.evidence == CHECKOUT and place.first_commit:
+            self._succeed_deleted_clones(place)
+        return place
+
+    def _earlier_self(self, place: Place) -> Place | None:
+        """This clone as last seen: here, in another of its worktrees, or before it was moved."""
+        sql = "identity NOT NULL AND (repository = ? OR (path = ? AND birth IS NULL))"
+        for each in sorted(self._where(sql, place.repository, place.root), key=_unplaced):
+            if each.birth and place.birth:
+                if each.born_at == place.born_at or _is_restored(each, place):
+                    return each
+            elif each.first_commit in (None, "", place.first_commit):
+                return each
+        sql = "evidence = ? AND first_commit IS ? AND repository != ?"
+        kin = self._where(sql, CHECKOUT, place.first_commit, place.repository)
+        if place.birth and (exact := [each for each in kin if each.birth == place.birth]):
+            kin = exact
+        elif born_together := [each for each in kin if each.born_at == place.born_at != 0]:
+            kin = born_together
+        elif not place.first_commit or any(
+            (each.birth and place.birth)
+            or not (each.identity == place.identity or (each.has_no_remote and place.has_no_remote))
+            for each in kin
+        ):
+            return None
+        return kin[0] if len({each.owner for each in kin}) == 1 and _is_gone(kin[0]) else None
+
+    def _carry_over(self, before: Place, place: Place, checkout: Checkout) -> Place:
+        owner = before.checkout or place.owner
+        if before.repository not in (None, place.repository) and place.evidence == CHECKOUT:
+            sql = "UPDATE folders SET worktree = ? WHERE checkout = ? AND worktree = ?"
+            self.db.run(sql, place.worktree, owner, before.worktree)
+        place = place._replace(checkout=owner)
+        if before.identity == place.identity:
+            place = place._replace(name=before.name)
+        else:
+            place = self._with_unused_name(place)
+            self._change_name(before._replace(checkout=owner), place, checkout)
+        self.db.run(
+            "UPDATE folders SET name = ?1, project = ?2, repository = iif(identity NOT NULL, ?3,"
+            " NULL), birth = ?4, identity = iif(identity NOT NULL, ?5, NULL) WHERE checkout = ?6",
+            *(place.name, self.canonical(place.name or ""), place.repository, place.birth),
+            *(place.identity, owner),
+        )
+        return place
+
+    def _with_unused_name(self, place: Place) -> Place:
+        """A repository with no remote goes by its path, unless another one had that path."""
+        there = self.known(place.root)
+        is_taken = there and there.identity and there.owner != place.owner
+        if there and is_taken and place.has_no_remote and there.project == place.project:
+            return place._replace(name=f"{place.identity}@{place.born_at or place.first_commit}")
+        return place
+
+    def _replacing(self, former: Place, place: Place) -> Place:
+        if former.evidence == CHECKOUT and former.repository == place.repository:
+            self._note(Departure(former.project, former.project, former.owner, is_settled=True))
+        return self._with_unused_name(place)
+
+    def _change_name(self, before: Place, place: Place, checkout: Checkout) -> None:
+        name, alias = place.name or "", self.alias(before.name or "")
+        if alias and alias.kind == UNSTATED and self.canonical(name) != alias.project:
+            sql = "project = ? AND first_commit = ? AND checkout != ?"
+            if self._where(sql, alias.project, place.first_commit, place.owner):
+                self.unmerge(alias)
+        old = self.canonical(before.name or before.project)
+        sql = "project = ? AND evidence = ? AND checkout != ?"
+        has_others = bool(self._where(sql, old, CHECKOUT, place.owner))
+        if before.has_no_remote and place.has_no_remote and (has_others or old != before.name):
+            self._join(name, old)
+        elif before.has_no_remote and old == before.name and not has_others:
+            self._join(old, name)
+        elif old != self.canonical(name):
+            self._depart(old, place, checkout, has_others)
+        elif (way_back := self.alias(name)) and way_back.kind == RENAMED:
+            self._part(way_back)
+            self._depart(old, place, checkout, has_others)
+
+    def _depart(self, old: str, place: Place, checkout: Checkout, has_others: bool) -> None:
+        new, names = self.canonical(place.name or ""), self.names(old)
+        sql = "SELECT checkout FROM departures WHERE old = ? AND checkout NOT IN ('', ?)"
+        earlier = self.db.column(sql, old, place.owner)
+        remotes = checkout.remotes
+        self._note(
+            Departure(
+                old,
+                new,
+                place.owner,
+                json.dumps(names),
+                since=place.born_at if any(_was_at(each, place) for each in earlier) else 0,
+                is_sole=not (has_others or earlier),
+                is_fork=any(old in remotes.get(each, ()) for each in ("upstream", "template")),
+            )
+        )
+        if old in self.excluded():
+            self.set_excluded(new, True)
+        sql = """UPDATE aliases SET project = ?1, via = ?1 WHERE project = ?2 AND kind = 'folder'
+            AND name IN (SELECT path FROM folders WHERE checkout = ?3)"""
+        self.db.run(sql, new, old, place.owner)
+        served = self._local_to and find_checkout(self._local_to)
+        if served and served.common_dir == checkout.common_dir and not self.may_hold(""):
+            self.keep_only(new)
 
     def _guess(self, path: str, exists: bool, logged: str | None, in_git: bool) -> Place:
         """Place a folder that has no checkout to ask, most often because it is gone."""
-        project = self.canonical(logged) if logged else None
         for above in list(paths.upwards(path))[1:]:
             parent = self.known(above)
             if not parent and not exists and os.path.exists(f"{above}/.git"):
                 parent = self.locate(above)
-            if parent and _takes_in(parent, project):
+            if parent and _takes_in(parent, self._meant(logged, parent) if logged else None):
                 return _below(parent, path)
         if not exists and (nested := re.match(_NESTED_WORKTREE, path)):
             return _below(self.locate(nested[1], logged, in_git=True), path)
         worktree = real(path) if exists else path
         evidence = LOGGED if logged or in_git else PLAIN
-        return Place(path, project or self.canonical(worktree), path, worktree, evidence)
+        name = logged or worktree
+        return Place(path, self.canonical(name), path, worktree, evidence, name=name)
 
     def _remember(self, place: Place, absorbs: str | None = None) -> None:
-        if (
-            not self.may_hold(place.project)
-            and not (absorbs and self.may_hold(absorbs))
-            and not self._has_moved_here(place)
-        ):
+        if not self.may_hold(place.project) and not (absorbs and self.may_hold(absorbs)):
             return
-        # The answer stands without the record, so a sandbox or a busy file must not fail a read.
         with suppress(apsw.ReadOnlyError, apsw.BusyError), self.db.writing():
             self._save(place._replace(project=self.canonical(place.project)))
             if absorbs:
-                self._alias(absorbs, place.project)
+                self._join(absorbs, place.project)
             if place.evidence != PLAIN and place.path == place.root:
                 self._take_in_folders_below(place)
-            if place.evidence == CHECKOUT and place.first_commit:
-                self._follow_move(place)
-
-    def _has_moved_here(self, place: Place) -> bool:
-        sql = "SELECT 1 FROM folders WHERE first_commit = ? AND first_commit != ''"
-        return bool(self.db.value(sql, place.first_commit))
 
     def _save(self, place: Place) -> None:
         self.db.run(f"INSERT OR REPLACE INTO folders VALUES ({marks(place)})", *place)
@@ -171,28 +371,16 @@ class Projects:
             child = Place(*row)
             project = self.canonical(child.project)
             if _takes_in(parent, None if paths.is_absolute(project) else project):
-                self._alias(project, parent.project)
+                self._join(project, parent.project)
                 self._save(_below(parent, child.path))
 
-    def _follow_move(self, place: Place) -> None:
-        sql = (
-            "SELECT DISTINCT project, worktree FROM folders WHERE first_commit = ? AND evidence = ?"
-        )
-        for project, worktree in self.db.rows(sql, place.first_commit, CHECKOUT):
-            related = paths.is_absolute(project) or project == self.canonical(place.project)
-            if related and not os.path.exists(f"{worktree}/.git"):
-                self._alias(project, place.project)
+    def _succeed_deleted_clones(self, place: Place) -> None:
+        """A project that is cloned afresh carries on from the handoff of the clone that is gone."""
+        sql = "project = ? AND first_commit = ? AND evidence = ?"
+        for each in self._where(sql, place.project, place.first_commit, CHECKOUT):
+            if not os.path.exists(f"{each.worktree}/.git"):
                 sql = "UPDATE folders SET worktree = ? WHERE worktree = ?"
-                self.db.run(sql, place.worktree, worktree)
-
-    def _alias(self, old: str, new: str) -> None:
-        old, new = self.canonical(old), self.canonical(new)
-        if old != new:
-            for table in ("aliases", "folders", "excluded", "sole"):
-                self.db.run(
-                    f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", new, old
-                )
-            self.db.run("INSERT INTO aliases VALUES (?, ?)", old, new)
+                self.db.run(sql, place.worktree, each.worktree)
 
     def declare(self, folder: str) -> Place:
         """Make a folder outside git a project, which its subfolders then belong to."""
@@ -205,15 +393,7 @@ class Projects:
     def adopt(self, path: str, project: str, root: str) -> None:
         """Take another home's word for a folder that is unknown here."""
         if not self.known(path) and not os.path.isdir(path):
-            self._remember(Place(path, project, root, root, LOGGED))
-
-    def keep_only(self, project: str) -> None:
-        self.db.run("DELETE FROM sole; INSERT INTO sole VALUES (?)", project)
-
-    def may_hold(self, project: str | None) -> bool:
-        """False in one project's local home for any other. None stands for every project."""
-        sole = self.db.value("SELECT project FROM sole")
-        return sole is None or project is None or self.canonical(project) == sole
+            self._remember(Place(path, project, root, root, LOGGED, name=project))
 
     def main_place(self, project: str) -> Place:
         """Its own checkout if that is still there, else any other. Empty if it has no folder."""
@@ -221,21 +401,20 @@ class Projects:
         tops.sort(key=lambda place: (not os.path.isdir(place.path), place.evidence != CHECKOUT))
         return tops[0] if tops else Place("", self.canonical(project), "", "")
 
-    def merge(self, source: str, target: str) -> None:
-        if self.canonical(source) == self.canonical(target):
-            raise UsageError(f"Both names already mean the project {self.canonical(target)}.")
-        with self.db.writing():
-            self._alias(source, target)
-
-    def excluded(self) -> set[str]:
-        return set(self.db.column("SELECT project FROM excluded"))
-
-    def set_excluded(self, project: str, excluded: bool) -> None:
-        add, remove = (
-            "INSERT OR IGNORE INTO excluded VALUES (?)",
-            "DELETE FROM excluded WHERE project = ?",
-        )
-        self.db.run(add if excluded else remove, self.canonical(project))
+    def as_named(self, typed: str, cwd: str) -> str:
+        """The name that a person means, even if it has become an alias."""
+        typed = valid_unicode(typed)
+        folder = paths.normal(os.path.abspath(os.path.join(cwd, os.path.expanduser(typed))))
+        aliases = self.db.column("SELECT name FROM aliases")
+        if os.path.isdir(folder) or self.known(folder):
+            return self.locate(folder).name or folder
+        found = [each for each in aliases if each in (typed, normal_remote(typed))]
+        ending = "/" + typed.lower().strip("/")
+        found = found or [each for each in aliases if each.lower().endswith(ending)]
+        found = [each for each in found if not self.is_folder_name(each)] or found
+        if len(found) > 1:
+            raise OnwardError("ambiguous_project", f"{typed} could be any of: {', '.join(found)}.")
+        return found[0] if found else self.find(typed, cwd, set).project
 
     def find(self, name: str, cwd: str, stored: Callable[[], set[str]]) -> Place:
         """The project that a person means by a folder, a remote or the last part of a name.
@@ -266,11 +445,24 @@ class Projects:
         return here if here.project == project else self.main_place(project)
 
 
-def _is_same_repository(before: Place, first_commit: str | None) -> bool:
-    """Whether a folder that now names another project gained a remote, or was replaced."""
-    if before.first_commit:
-        return before.first_commit == first_commit
-    return paths.is_absolute(before.project)
+def _unplaced(place: Place) -> bool:
+    return place.checkout is None
+
+
+def _is_restored(before: Place, place: Place) -> bool:
+    """With no remote to clone it from, the same history in the same place is the same project."""
+    is_same = (before.identity, before.first_commit) == (place.identity, place.first_commit)
+    return is_same and place.has_no_remote
+
+
+def _is_gone(place: Place) -> bool:
+    folder = place.repository or ""
+    now = Checkout("", folder, folder).birth
+    return not os.path.exists(folder) or bool(now and place.birth and now != place.birth)
+
+
+def _was_at(owner: str, place: Place) -> bool:
+    return owner == place.worktree or owner.startswith(f"{place.repository}@")
 
 
 def _takes_in(parent: Place, project: str | None) -> bool:
@@ -280,7 +472,9 @@ def _takes_in(parent: Place, project: str | None) -> bool:
 
 
 def _below(parent: Place, path: str) -> Place:
+    place = Place(path, parent.project, parent.root, parent.worktree, LOGGED)
+    place = place._replace(name=parent.name, checkout=parent.checkout)
     nested = re.match(_NESTED_WORKTREE, path)
     if nested and len(nested[0]) > len(parent.root):
-        return Place(path, parent.project, nested[0], nested[0], LOGGED)
-    return Place(path, parent.project, parent.root, parent.worktree, LOGGED)
+        return place._replace(root=nested[0], worktree=nested[0])
+    return place

@@ -1,3 +1,4 @@
+import shlex
 from typing import Any
 
 import click
@@ -6,14 +7,23 @@ from onward.base import times
 from onward.base.paging import Page
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import confirm, open_onward, paging, place_options, reporting, yes_option
+from onward.cli.options import (
+    confirm,
+    open_onward,
+    paging,
+    place_options,
+    reporting,
+    setting,
+    yes_option,
+)
+from onward.recall.merges import MergePlan
 from onward.recall.overview import Project
 
 
 @click.group()
 @place_options
 def project() -> None:
-    """List, merge and exclude projects.
+    """List, merge, unmerge and exclude projects.
 
     A project is named by a folder, its remote, or the last part of either.
     """
@@ -45,14 +55,56 @@ def list_projects(**options: Any) -> None:
 @project.command()
 @click.argument("source", metavar="FROM")
 @click.argument("into")
+@click.option("--dry-run", is_flag=True, help="Only show what it would do.")
 @yes_option
 @reporting
-def merge(source: str, into: str) -> None:
-    """Make one project part of another, as after a rename."""
-    merged = open_onward().merge_projects(source, into)
+def merge(source: str, into: str, dry_run: bool) -> None:
+    """Make one project part of another. It shows what would change, and asks."""
+    onward = open_onward()
+    plan = onward.plan_merge(source, into)
+    if dry_run:
+        output.report(plan, lambda _: output.line("\n".join(_effects(plan))))
+        return
+    if not setting("json"):
+        for effect in _effects(plan):
+            output.note(effect)
+    confirm(f"Merge {plan.source.project} into {plan.into.project}?")
+    undo = shlex.join(["onward", "project", "unmerge", plan.source.project])
     output.report(
-        merged,
-        lambda done: output.line(f"{done.project} now has {counted(done.sessions, 'session')}."),
+        onward.merge_projects(source, into),
+        lambda done: output.line(f"{done.project} has {_holdings(done)}. To undo: {undo}"),
+    )
+
+
+def _holdings(held: Project) -> str:
+    memories = counted(held.memories, "memory", "memories")
+    return f"{counted(held.sessions, 'session')} and {memories}"
+
+
+def _effects(plan: MergePlan) -> list[str]:
+    more = f"{counted(plan.snapshots, 'snapshot')}, {counted(plan.docs, 'set')} of docs"
+    effects = [
+        f"From: {plan.source.project} ({more}, {_holdings(plan.source)})",
+        f"Into: {plan.into.project} ({_holdings(plan.into)})",
+        "Agents in either project will see the text of both.",
+    ]
+    changes = {
+        "will be excluded, because the other project is.": plan.becomes_excluded,
+        "will start to be sent to the sync remote.": plan.starts_syncing,
+        "will stop being synced.": plan.stops_syncing,
+    }
+    return effects + [f"{name} {change}" for change, name in changes.items() if name]
+
+
+@project.command()
+@click.argument("name")
+@yes_option
+@reporting
+def unmerge(name: str) -> None:
+    """Undo the merge of a project. Each checkout takes back what was written in it."""
+    output.report(
+        open_onward().unmerge_project(name),
+        lambda done: output.line(f"{done.project} is a project again, with {_holdings(done)}."),
     )
 
 

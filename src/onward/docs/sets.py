@@ -27,6 +27,8 @@ class Record(Struct, omit_defaults=True):
     """Checkouts outside the home, by worktree. A relative path starts at the worktree."""
     origin: str | None = None
     """For an imported set, its first commit."""
+    checkout: str | None = None
+    """A digest of the clone that it was started in, which it follows to another remote."""
     exact_names: bool = False
     """False for a set from 0.1.0, which kept only the letters and digits of a wording."""
     slugged: dict[str, str] | None = None
@@ -45,11 +47,12 @@ class DocSet:
 
     @classmethod
     def planned(cls, home: str, project: str, name: str) -> "DocSet":
-        return cls(
-            home,
-            f"{name}-{stable_id(project, name)[:6]}",
-            Record(project, name, 1, exact_names=True),
-        )
+        # A set keeps its key when it moves to another project.
+        moved = {each.key for each in all_sets(home) if each.record.project != project}
+        digest = stable_id(project, name)
+        while f"{name}-{digest[:6]}" in moved:
+            digest = stable_id(digest)
+        return cls(home, f"{name}-{digest[:6]}", Record(project, name, 1, exact_names=True))
 
     @property
     def trunk(self) -> str:

@@ -48,6 +48,8 @@ class Revision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str | None = None
     shared_as: str | None = None
     """The file in its project that `share` wrote."""
+    checkout: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")] | None = None
+    """A digest of the clone that it was written in, which it follows to another remote."""
 
     @property
     def heading(self) -> str:

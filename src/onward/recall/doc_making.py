@@ -8,6 +8,7 @@ from onward.base import git, paths
 from onward.base.checkout import find_checkout, hide, real
 from onward.base.errors import OnwardError
 from onward.base.files import remove_folder
+from onward.base.hashing import stable_id
 from onward.base.locks import locked
 from onward.docs import merging
 from onward.docs.names import name_from
@@ -31,6 +32,7 @@ def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[D
     """An empty set to fill. It is listed once that has gone well."""
 
     docs = DocSet.planned(home, documents.place.project, name)
+    docs.record.checkout = stable_id(owner) if (owner := documents.place.owner) else None
     with locked(home, "docs", patience=60):
         if os.path.exists(os.path.join(docs.folder, "set.json")) or name in (
             each.name for each in documents.sets

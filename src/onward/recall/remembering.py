@@ -10,7 +10,7 @@ from onward.agents.registry import agent_name, agents
 from onward.base import paths, refs, times
 from onward.base.checkout import real
 from onward.base.errors import OnwardError, UsageError
-from onward.base.hashing import file_hash
+from onward.base.hashing import file_hash, stable_id
 from onward.base.home import AnyPath, absolute
 from onward.base.text import valid_unicode
 from onward.memory import likeness, lineage, vocabulary
@@ -144,6 +144,7 @@ class Remembering:
             source=source or None,
             agent=agent,
             session=session,
+            checkout=stable_id(place.owner) if place.owner and not is_global else None,
         )
         checked(new)
         store = stores.memory_stores[-1 if is_global else 0]

@@ -28,6 +28,7 @@ class Amounts(Struct):
 
 class Exchange:
     def __init__(self, stores: Stores, machine: str, items: dict[str, Item]) -> None:
+        stores.follow_checkouts()
         self.stores = stores
         self.settings = stores.config.sync
         self.machine = machine

@@ -31,11 +31,6 @@ class Machine(Struct):
     name: str
 
 
-class Alias(Struct):
-    name: str
-    project: str
-
-
 class SetOfDocs(Struct):
     project: str
     name: str

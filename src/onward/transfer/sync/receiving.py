@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
+from onward import departures
 from onward.base import paths
 from onward.base.errors import OnwardError
 from onward.base.text import cleaned, one_line
@@ -16,9 +17,9 @@ from onward.memory.revision import Revision, admitted
 from onward.recall import forgetting
 from onward.recall.copies import note_erased
 from onward.snapshots.store import State
-from onward.transfer.sync import layout, streams
+from onward.transfer.sync import identity, layout, streams
 from onward.transfer.sync.exchange import Amounts, Exchange, records_in
-from onward.transfer.sync.layout import Alias, Item, Machine, SetOfDocs, key_of
+from onward.transfer.sync.layout import Item, Machine, SetOfDocs, key_of
 from onward.transfer.sync.mirror import Reader
 from onward.transfer.sync.scope import Scope
 
@@ -33,6 +34,7 @@ class Receiver:
         self._reader = reader
         self._received = received
         self._projects_heard_of: set[str] = set()
+        self._moved: dict[str, str] = {}
         machines = self._parsed(exchange.of_kind(layout.MACHINE), self._one(Machine))
         self.names = {item.machine: one_line(each.name, 60) for item, each in machines}
 
@@ -53,6 +55,7 @@ class Receiver:
                 yield item, content
 
     def _is_wanted(self, item: Item, project: str | None) -> bool:
+        project = project and self._moved.get(item.key, project)
         is_covered = self._exchange.scope.covers(project)
         (self._exchange.mark if is_covered else self._exchange.pass_over)(item)
         if is_covered and project:
@@ -64,13 +67,20 @@ class Receiver:
 
     def sets_of_docs(self) -> dict[str, SetOfDocs]:
         found = self._parsed(self._exchange.of_kind(layout.DOCS), self._one(SetOfDocs))
-        return {item.key: each for item, each in found if self._exchange.scope.covers(each.project)}
+        sets = {
+            item.key: structs.replace(each, project=self._moved.get(item.key, each.project))
+            for item, each in found
+        }
+        return {
+            key: each for key, each in sets.items() if self._exchange.scope.covers(each.project)
+        }
 
     def receive(self) -> None:
         projects, known = self._stores.projects, set(self._stores.project_names())
         for step in (self._forget, self._aliases, self._memories, self._snapshots, self._sessions):
             step()
             self._exchange.save_marks()
+        departures.apply(self._stores, projects.moves().values())
         new = sorted(set(map(projects.canonical, self._projects_heard_of - known)))
         if folders := [each for each in new if paths.is_absolute(each) and not os.path.isdir(each)]:
             self._stores.warnings.append(
@@ -98,15 +108,16 @@ class Receiver:
 
     def _aliases(self) -> None:
         exchange, projects = self._exchange, self._stores.projects
-        for item, alias in self._parsed(exchange.news(layout.ALIASES), self._one(Alias)):
-            # A path such as /workspace may be another project here.
-            may_merge = (
-                projects.canonical(alias.name) != projects.canonical(alias.project)
-                and not projects.known(alias.name)
-                and (exchange.scope.covers(alias.name) or exchange.settings.only)
-            )
-            if self._is_wanted(item, alias.project) and may_merge:
-                projects.merge(alias.name, alias.project)
+        alias = self._one(identity.Alias)
+        identity.take_partings(exchange, self._parsed(exchange.news(identity.UNMERGED), alias))
+        self._stores.follow_checkouts()
+        identity.take_aliases(exchange, self._parsed(exchange.news(layout.ALIASES), alias))
+        moves = self._parsed(
+            exchange.news(identity.MOVES),
+            lambda item: cleaned(records_in(item, self._reader, identity.Moved)[-1]),
+        )
+        identity.take_moves(exchange, moves)
+        self._moved = identity.projects_by_key(exchange)
         exchange.scope = Scope(projects, exchange.settings.only)
 
     def _revisions(self, item: Item) -> list[Revision]:

@@ -7,11 +7,12 @@ from onward.base.projects import Projects
 class Scope:
     def __init__(self, projects: Projects, only: list[str]) -> None:
         self._projects = projects
-        self._only = set(map(projects.canonical, only))
+        self._only = projects.chosen(only)
         self._excluded = projects.excluded()
         self._answers: dict[str, bool] = {}
         self.version = stable_id(
-            *(sorted(map(projects.names, each)) for each in (self._only, self._excluded))
+            *(sorted(map(projects.names, each)) for each in (self._only, self._excluded)),
+            projects.moves_version(),
         )
 
     def covers(self, project: str | None) -> bool:

@@ -14,7 +14,7 @@ from onward.history.origin import Origin
 from onward.history.portable import Summary
 from onward.snapshots import worktree
 from onward.stores import Stores
-from onward.transfer.sync import layout, mirror, state, streams
+from onward.transfer.sync import identity, layout, mirror, state, streams
 from onward.transfer.sync.docs import travelling_sets
 from onward.transfer.sync.exchange import Amounts, Exchange
 from onward.transfer.sync.layout import RECORD, Item, key_of
@@ -149,13 +149,10 @@ class Sender:
 
     def _aliases(self, with_docs: set[str]) -> Iterator[tuple[str, str, str, object]]:
         """What was sent under a project's earlier name must still be found."""
-        stores, sent = self._stores, self._keys(layout.ALIASES)
+        stores = self._stores
         names = {*self._exchange.memories.projects(), *stores.snapshots.projects(), *with_docs}
         names |= stores.sessions.distinct("project") if self._exchange.settings.history else set()
-        for project in filter(self._exchange.scope.covers, set(map(self._canonical, names))):
-            for name in stores.projects.names(project)[1:]:
-                if (key := key_of(f"{name}\n{project}")) not in sent:
-                    yield layout.ALIASES, key, RECORD, layout.Alias(name, project)
+        return identity.outgoing(self._exchange, names)
 
     def _session(self, summary: Summary, reader: Reader) -> Iterator[Change]:
         stores, item = self._stores, self._own(layout.SESSIONS, key_of(summary.ref))

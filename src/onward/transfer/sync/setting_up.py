@@ -16,6 +16,7 @@ from onward.stores import Stores
 from onward.transfer.sync import layout, mirror, state
 from onward.transfer.sync.docs import travelling_sets
 from onward.transfer.sync.exchange import Amounts, Exchange
+from onward.transfer.sync.known_remotes import refuse_project_remote
 from onward.transfer.sync.sending import Sender
 
 
@@ -82,9 +83,7 @@ def set_up(stores: Stores, wanted: SyncSettings, dry_run: bool, may_ask: bool) -
         remote = absolute(remote, stores.cwd)
     if not stores.projects.may_hold(""):
         raise OnwardError("local_home", "A project's local home is never synced.")
-    if normal_remote(remote) == stores.place.project:
-        message = "That is this project's own repository. Sync needs a private one of its own."
-        raise OnwardError("project_remote", message)
+    refuse_project_remote(stores, remote)
     name = wanted.machine or before.machine or platform.node().removesuffix(".local") or "unnamed"
     stores.config.sync = settings = structs.replace(
         wanted,

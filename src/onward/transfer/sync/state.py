@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from onward.base.files import replacing
-from onward.base.hashing import stable_id
 from onward.base.home import make_private_folder
+from onward.base.machine import machine_id
 
 
 class State(Struct):
@@ -24,8 +24,7 @@ class State(Struct):
     """Likewise, the commits of its branches of docs."""
 
     def machine(self, home: str) -> str:
-        """A home that is copied to another place becomes another machine."""
-        return stable_id(self.seed, os.path.realpath(home))[:8]
+        return machine_id(self.seed, home)
 
 
 def load(home: str) -> State:

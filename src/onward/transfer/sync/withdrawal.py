@@ -11,7 +11,7 @@ from onward.base.text import counted
 from onward.history import portable
 from onward.memory.revision import Revision
 from onward.snapshots.store import State
-from onward.transfer.sync import layout, streams
+from onward.transfer.sync import identity, layout, streams
 from onward.transfer.sync.exchange import Exchange, records_in
 from onward.transfer.sync.layout import RECORD, Item, SetOfDocs, key_of
 from onward.transfer.sync.mirror import Change, Mirror, Reader
@@ -25,6 +25,7 @@ class Withdrawal:
         self._stores = stores = exchange.stores
         self._projects = set(map(stores.projects.canonical, exchange.erasures.unsent))
         self._heads = mirror.refs(f"refs/heads/{layout.DOCS_BRANCHES}")
+        self._moved = identity.projects_by_key(exchange)
         self._left: set[str] = set()
         self.changes: list[Change] = []
         self.branches: dict[str, str | None] = {}
@@ -50,6 +51,7 @@ class Withdrawal:
         return (each for each in self._exchange.of_kind(kind) if each.key not in gone)
 
     def _is_taken_back(self, item: Item, project: str | None, is_shared: bool = False) -> bool:
+        project = project and self._moved.get(item.key, project)
         if not project or self._stores.projects.canonical(project) not in self._projects:
             return False
         if is_shared or item.machine != self._exchange.machine:
@@ -93,7 +95,8 @@ class Withdrawal:
         machine, projects = self._exchange.machine, self._stores.projects
         for item in self._items(layout.DOCS):
             with suppress(ValueError):
-                project = projects.canonical(records_in(item, self._reader, SetOfDocs)[0].project)
+                sent_as = records_in(item, self._reader, SetOfDocs)[0].project
+                project = projects.canonical(self._moved.get(item.key, sent_as))
                 if project not in self._projects & projects.excluded():
                     continue
                 heads = {name for name in self._heads if name.startswith(f"{item.key}/")}
