@@ -21,12 +21,11 @@ def other(repo, user_home):
     folder = make_repo(user_home / "code/zebra", "git@example.com:team/zebra.git")
     log = ClaudeLog(folder, id="aaaa1111").turn("Plan the zebra launch", "The zebra launch is set")
     ClaudeLog(repo, id="aaaa2222").turn("Plan our launch", "Ours is set")
-    (folder / "README.md").write_text("An uncommitted zebra")
     with Onward(cwd=folder, catch_up_seconds=60) as onward:
         onward.sessions()
         onward.docs.new("plans")
         onward.docs.write("launch.md", "The zebra launch", message="Write")
-        return SimpleNamespace(
+        made = SimpleNamespace(
             folder=folder,
             log=log,
             session="claude:aaaa1111",
@@ -35,6 +34,8 @@ def other(repo, user_home):
             snapshot=onward.save_snapshot().ref,
             everywhere=onward.remember("Launch on Mondays", type="todo", is_global=True).ref,
         )
+    (folder / "README.md").write_text("An uncommitted zebra")
+    return made
 
 
 def allow_all_projects():
@@ -156,7 +157,7 @@ def test_a_fork_does_not_carry_words_from_a_session_that_is_out_of_reach(other, 
     fork = other.log.fork()
     path = Path(fork.path)
     path.write_text(path.read_text().replace(str(other.folder), str(repo)))
-    fork.cwd = repo
+    fork.cwd = str(repo)
     fork.user("Carry on here").limit()
     with server() as connection:
         replies = [
@@ -228,7 +229,7 @@ def test_an_agent_destroys_no_text_for_good(repo, onward):
     file = repo / memory.path
     file.write_text(file.read_text() + "And words typed by hand.\n")
     onward.docs.new()
-    Path(onward.docs.status().path, "draft.md").write_text("Unsaved")
+    onward.docs.write("draft.md", "Unsaved")
     with server() as connection:
         connection.call("update_memory", ref=memory.ref, content="Floats", fails=True)
         for action in ("rm", "discard"):

@@ -1,11 +1,13 @@
 import json
+import os
+import pty
 import shlex
 import subprocess
 import tomllib
 
 import pytest
 
-from support.command import ask, run
+from support.command import ONWARD, ask, run
 from support.logs import ClaudeLog
 from support.looking import tree
 from support.repos import git
@@ -40,6 +42,42 @@ def test_setup_twice_changes_nothing_and_remove_restores_every_byte(hosts, repo)
     assert git(repo, "status", "--porcelain", "--ignored") == ""
     run("setup", "--remove", "--yes")
     assert tree(hosts) == before
+
+
+def all_projects(home):
+    return tomllib.loads((home / ".onward/config.toml").read_text())["mcp"]["all_projects"]
+
+
+def setup_on_a_terminal(typed):
+    ours, theirs = pty.openpty()
+    os.write(ours, typed)
+    command = [*ONWARD, "setup", "--no-model"]
+    done = subprocess.run(command, stdin=theirs, capture_output=True, check=True, timeout=60)
+    os.close(ours)
+    os.close(theirs)
+    return done.stderr.decode()
+
+
+def test_setup_asks_once_about_other_projects_and_yes_keeps_the_answer(hosts):
+    assert "other projects" in setup_on_a_terminal(b"y\ny\n")
+    assert "other projects" not in setup_on_a_terminal(b"n\n")
+    left = ask("setup", "--yes", "--no-model")["left_to_you"]
+    assert all_projects(hosts) is True
+    assert "--project" not in left["claude-desktop"]
+
+
+def test_yes_takes_the_safe_answer_and_a_host_with_no_folder_is_given_a_project(hosts, repo):
+    run("remember", "Cents, not floats")
+    assert "--project DIR" in ask("setup", "--yes", "--no-model")["left_to_you"]["claude-desktop"]
+    assert all_projects(hosts) is False
+    run("setup", "--yes", "--no-model", "--project", "app")
+    again = ask("setup", "--no-model")
+    assert "--project" not in again["left_to_you"]["claude-desktop"]
+    assert str(repo) not in (hosts / ".claude.json").read_text()
+    settings = json.loads((hosts / ".config/Claude/claude_desktop_config.json").read_text())
+    entry = settings["mcpServers"]["onward"]
+    with server(command=[entry["command"], *entry["args"]], cwd="/") as connection:
+        assert "Cents" in connection.call("context")
 
 
 def test_nothing_changes_without_consent(hosts):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from onward.api.base import Home
+from onward.base import config
 
 if TYPE_CHECKING:
     from threading import Event
@@ -23,12 +24,28 @@ class HostingMethods(Home):
         hooks_only: bool = False,
         remove: bool = False,
         dry_run: bool = False,
+        project: str | None = None,
     ) -> "Setup":
-        """Wire these agents, or all that are installed. A file that is refused stops no other."""
+        """Wire these agents, or all that are installed. A file that is refused stops no other.
+
+        A host with no working folder, such as Claude Desktop, is given `project` as its own.
+        """
         from onward.hosts.setup import PARTS, Installer
 
         installer = Installer(self._stores.shared_home, ["hooks"] if hooks_only else PARTS, remove)
-        return installer.run([agents] if isinstance(agents, str) else agents, dry_run)
+        place = self._stores.find_project(project) if project else None
+        names = [agents] if isinstance(agents, str) else agents
+        return installer.run(names, dry_run, (place.worktree or place.project) if place else None)
+
+    def all_projects_allowed(self) -> bool | None:
+        """Whether agents may look beyond their own project. None until the user has answered."""
+        return config.load(self._stores.shared_home).mcp.all_projects
+
+    def allow_all_projects(self, allowed: bool) -> None:
+        from onward.base.config_editing import change
+
+        change(self._stores.shared_home, {"mcp.all_projects": allowed})
+        vars(self._stores).pop("config", None)
 
     def continuation(self, agent: str, session: str | None = None) -> "Launch":
         """The command that has an agent carry on. Nothing is started."""

@@ -65,6 +65,24 @@ def _wire(onward: Onward, dry_run: bool, **choices: Any) -> "Setup":
     return plan
 
 
+def _ask_about_reach(onward: Onward) -> None:
+    """Only a person's own yes widens it."""
+    if onward.all_projects_allowed() is not None:
+        return
+    question = (
+        "May an agent also read and change your other projects, and change global memories?"
+        " What it reads goes to its model's provider."
+    )
+    can_ask = not setting("yes") and sys.stdin and sys.stdin.isatty()
+    allowed = bool(can_ask and click.confirm(question, default=False, err=True))
+    onward.allow_all_projects(allowed)
+    if not allowed and not setting("json"):
+        output.note(
+            "Each agent sees only its own project and the global memories."
+            " `all_projects = true` under `[mcp]` in config.toml lets it see the others."
+        )
+
+
 def _offer_model(onward: Onward) -> bool:
     """Setup succeeds without it. The MCP server, the daemon or `embed` does the long part."""
     if not (name := onward.missing_model()):
@@ -98,13 +116,18 @@ def _finish(plan: "Setup", **more: object) -> None:
 def setup(no_model: bool, **choices: Any) -> None:
     """Have every agent start briefed: hooks, MCP server and skill.
 
-    It then reads their logs. Running it again changes nothing.
+    It asks once whether agents may look beyond their own project (--yes keeps them to it), and
+    then reads their logs. Running it again changes nothing. With --project, a host that has no
+    working folder, such as Claude Desktop, is given that project.
     """
     onward = open_onward()
+    choices["project"] = setting("project")
     plan = _wire(onward, **choices)
     if choices["dry_run"] or choices["remove"]:
         _finish(plan)
         return
+    _ask_about_reach(onward)
+    plan.left_to_you = onward.setup(**choices | {"dry_run": True}).left_to_you
     with progress_bar("Reading logs") as progress:
         output.warn(onward.ingest(progress=progress).warnings)
     has_model = not no_model and _offer_model(onward)

@@ -122,12 +122,12 @@ class Totals(Struct):
 
 def withheld_copies(db: Database, session: int) -> int:
     """How many of a fork's first messages come, at any remove, from a session that is not shown."""
-    sql = """WITH RECURSIVE line (origin, copied) AS (
+    sql = """WITH RECURSIVE line (original, copied) AS (
             SELECT coalesce(forked_from, parent), inherited FROM sessions WHERE id = ?
             UNION SELECT coalesce(forked_from, parent), min(copied, inherited)
-            FROM line JOIN sessions ON ref = origin WHERE copied
+            FROM line JOIN sessions ON ref = original WHERE copied
         )
-        SELECT max(copied) FROM line JOIN sessions ON ref = origin
+        SELECT max(copied) FROM line JOIN sessions ON ref = original
         WHERE NOT in_reach(project, ref)"""
     return db.value(sql, session) or 0
 

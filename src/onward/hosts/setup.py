@@ -12,13 +12,14 @@ from msgspec import Struct
 from onward.agents.contract import Agent
 from onward.agents.registry import agent_named, agents
 from onward.agents.wiring import OwnFile, Setting, Wiring
+from onward.base import config
 from onward.base.checkout import read_text
-from onward.base.errors import UsageError
+from onward.base.errors import OnwardError, UsageError
 from onward.base.files import remove_drafts, replacing
 from onward.base.hashing import stable_id
 from onward.base.home import default_home, make_private_folder
 from onward.base.locks import locked
-from onward.hosts.splicing import with_settings, without_settings
+from onward.hosts.splicing import names_a_project, with_settings, without_settings
 
 PARTS = ("hooks", "server", "skill")
 _OWN_MARK = "Written by `onward setup`"
@@ -49,8 +50,10 @@ def program() -> list[str]:
     return [sys.executable, "-P", "-m", "onward"]
 
 
-def wiring_of(agent: Agent, home: str) -> Wiring:
+def wiring_of(agent: Agent, home: str, project: str | None = None) -> Wiring:
     wiring = Wiring(agent.name, program(), [] if home == default_home() else ["--home", home])
+    if project and not agent.has_working_folder:
+        wiring.server_arguments += ["--project", project]
     agent.wire(wiring)
     return wiring
 
@@ -73,6 +76,14 @@ def stripped(text: str | None, pieces: list[Piece]) -> str | None:
     return without_settings(text, [each for each in pieces if isinstance(each, Setting)])
 
 
+def _has_project(wiring: Wiring) -> bool:
+    for piece in wiring.pieces:
+        with suppress(OSError, ValueError, RecursionError):
+            if isinstance(piece, Setting) and names_a_project(_read(piece.file) or "", piece):
+                return True
+    return False
+
+
 def is_wired(piece: Piece) -> bool:
     with suppress(OSError, ValueError, RecursionError):
         text = _read(piece.file)
@@ -90,8 +101,9 @@ class Installer:
         self._folder = os.path.join(home, "setup")
         self._receipt = Path(self._folder, "created.json")
 
-    def run(self, names: Iterable[str], dry_run: bool) -> Setup:
-        hosts = {name: wiring_of(agent, self._home) for name, agent in agents().items()}
+    def run(self, names: Iterable[str], dry_run: bool, project: str | None = None) -> Setup:
+        """`project` is for the hosts that have no working folder."""
+        hosts = {name: wiring_of(agent, self._home, project) for name, agent in agents().items()}
         hosts = {name: wiring for name, wiring in hosts.items() if wiring.pieces}
         chosen = [agent_named(name).name for name in names]
         if unsupported := set(chosen) - hosts.keys():
@@ -113,7 +125,22 @@ class Installer:
             for part, step in hosts[name].left_to_user.items()
             if part in self._parts and not self._remove
         }
+        if "server" in self._parts and not (self._remove or project):
+            for name in filter(lambda name: self._sees_nothing(name, hosts[name]), chosen):
+                steps[name] = (
+                    "It has no working folder, so it sees no project until you run"
+                    f" `onward setup --agent {name} --project DIR`, or set `all_projects = true`"
+                    f" under `[mcp]` in {os.path.join(self._home, config.FILE_NAME)}."
+                    f" {steps.get(name, '')}"
+                ).strip()
         return Setup(chosen, changes, steps, not dry_run)
+
+    def _sees_nothing(self, name: str, wiring: Wiring) -> bool:
+        if agents()[name].has_working_folder or _has_project(wiring):
+            return False
+        with suppress(OnwardError):  # `doctor` comes here too, and reports a broken file itself.
+            return not config.load(self._home).mcp.all_projects
+        return True
 
     def _files(
         self, hosts: dict[str, Wiring], chosen: list[str]

@@ -41,11 +41,22 @@ def with_settings(text: str, settings: list[Setting]) -> str:
 
 
 def _as_restricted(command: Any, present: Any) -> Any:
-    """A server that the user made read-only stays so."""
-    if isinstance(command, list) and isinstance(present, list) and "--read-only" in present:
-        is_same = [word for word in present if word != "--read-only"] == command
-        return present if is_same else [*command, "--read-only"]
-    return command
+    """A server that the user made read-only, or gave a project, stays so."""
+    if not (isinstance(command, list) and isinstance(present, list)):
+        return command
+    rest, kept = list(present), []
+    for flag, length in (("--project", 2), ("--read-only", 1)):
+        if flag in rest and flag not in command:
+            at = rest.index(flag)
+            kept += rest[at : at + length]
+            del rest[at : at + length]
+    return present if rest == command else command + kept
+
+
+def names_a_project(text: str, server: Setting) -> bool:
+    """Whether the server's entry in a JSON file has a `--project`."""
+    arguments = Document(text).get((*server.keys, "args"))
+    return isinstance(arguments, list) and "--project" in arguments
 
 
 def without_settings(text: str, settings: list[Setting]) -> str:

@@ -29,7 +29,9 @@ class Documents:
     def __init__(self, stores: Stores, place: Place | None = None) -> None:
         self._stores = stores
         self.place = place = place or stores.place
-        self.everywhere = all_sets(stores.home)
+        self.everywhere = [
+            each for each in all_sets(stores.home) if stores.reach.covers(each.record.project)
+        ]
         names = stores.projects.names(place.project)
         self.sets = [each for each in self.everywhere if each.record.project in names]
         places = stores.projects.places(place.project) if self.sets else []
@@ -147,4 +149,4 @@ class Documents:
                     return self.read(
                         *matches[refs.only_match(ref, exact or sorted(matches), "doc")]
                     )
-        raise OnwardError("not_found", f"No doc has the ref {typed!r}. See `onward docs load`.")
+        raise refs.UnknownRefError("doc", typed)

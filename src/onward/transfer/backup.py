@@ -22,7 +22,6 @@ from onward.base.home import STAGING
 from onward.base.locks import locked
 from onward.base.text import valid_unicode
 from onward.history import schema as history
-from onward.history.sessions import Filter
 from onward.memory.vocabulary import STATUSES
 from onward.semantic import store as vectors
 from onward.stores import MEMORY_SCHEMA, Stores
@@ -63,7 +62,7 @@ def sets_in(*homes: str) -> list[str]:
 def amounts_in(home: str) -> dict[str, int]:
     with closing(Stores(home, home)) as stores:
         return {
-            "sessions": len(stores.sessions.listed(Filter(), subagents=True)),
+            "sessions": len(stores.sessions.distinct("ref")),
             "memories": len(stores.memory_stores[0].current(None, STATUSES)),
             "snapshots": len(stores.snapshots.refs_by_project()),
             "docs": len(sets_in(home)),

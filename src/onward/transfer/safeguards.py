@@ -17,6 +17,7 @@ from onward.base.database import files_of
 from onward.base.errors import EXPECTED, explained
 from onward.docs.sets import all_sets
 from onward.history import portable, schema
+from onward.memory import hidden
 from onward.memory.vocabulary import STATUSES
 from onward.recall import forgetting, project_erasure, secrets
 from onward.recall.project_erasure import Holdings, holdings
@@ -50,6 +51,7 @@ def carry_over(home: Stores, folder: str, taken_at: int, revive: bool) -> Kept:
         if not revive:
             steps["forgotten memories"] = carrier.forgotten_memories
             steps["forgotten sessions"] = carrier.forgotten_sessions
+            steps["hidden items"] = carrier.hidden_items
             steps["erased projects"] = carrier.erased_projects
         before = _every_item(staged)
         for name, step in steps.items():
@@ -112,6 +114,10 @@ class _Carrier:
         if new := [ref for ref in portable.tombstones(self._home.history) if ref not in known]:
             forgetting.forget_sessions(self._staged, new)
 
+    def hidden_items(self) -> None:
+        for ref, at in hidden.read(self._home.memory_stores[0].db).items():
+            hidden.add(self._staged.memory_stores[0].db, ref, at)
+
     def erased_projects(self) -> None:
         home, staged = self._home, self._staged
         erased = erasures.load(home.home).projects
@@ -169,6 +175,8 @@ def _narrower_sync(now: SyncSettings, then: SyncSettings) -> SyncSettings:
 
 def _narrower(now: Config, then: Config) -> dict[str, object]:
     changes: dict[str, object] = {}
+    if then.mcp.all_projects and not now.mcp.all_projects:
+        changes["mcp.all_projects"] = False
     if then.discover and not now.discover:
         changes["discover"] = False
     for name, settings in now.agents.items():
