@@ -134,6 +134,7 @@ def test_a_restore_keeps_erasures_exclusions_and_a_stopped_sync(laptop, tmp_path
         ("discover", True, False),
         ("agents.codex.enabled", True, False),
         ("embedding.allow_remote", True, False),
+        ("mcp.all_projects", True, False),
         ("sync.history", True, False),
         ("sync.auto", True, False),
         ("sync.only", [], ["example.com/team/app"]),
@@ -148,6 +149,23 @@ def test_a_restore_keeps_a_setting_that_was_narrowed(laptop, tmp_path, name, wid
     before = config.load(str(laptop.home))
     assert laptop.restore(backup, overwrite=True).kept.settings == [name]
     assert config.load(str(laptop.home)) == before
+
+
+def test_a_restore_keeps_hidden_what_was_hidden_since(laptop, tmp_path):
+    ref = laptop.remember("The aardvark plan").ref
+    backup = laptop.backup(tmp_path).path
+    laptop.hide(ref)
+    assert "1 item hidden since" in laptop.run("restore", backup, "--yes").stdout
+    assert laptop.contents() == []
+    laptop.unhide(ref)
+    assert laptop.contents() == ["The aardvark plan"]
+
+
+def test_erasing_a_project_reaches_what_is_hidden(laptop):
+    laptop.hide(laptop.remember("The aardvark plan").ref)
+    laptop.hide(laptop.log().turn("The aardvark question", "Answered.").ref)
+    laptop.exclude_project(forget=True)
+    assert files_holding(laptop.home, "aardvark") == []
 
 
 def test_what_a_restore_brings_back_outlasts_syncs(laptop, server, remote, sync, tmp_path):

@@ -117,6 +117,8 @@ def restore(path: str, with_forgotten: bool) -> None:
                 f"Left out {counted(kept.forgotten, 'item')} forgotten since the backup."
                 " --with-forgotten brings those back."
             )
+        if kept.hidden:
+            output.line(f"{counted(kept.hidden, 'item')} hidden since: see `onward hidden`.")
         if kept.excluded:
             output.line(f"Still excluded: {', '.join(kept.excluded)}.")
         if kept.sync_stopped:

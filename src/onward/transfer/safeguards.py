@@ -33,6 +33,8 @@ class Kept(Struct):
 
     forgotten: int = 0
     """Items in the backup that were erased since, and stay erased."""
+    hidden: int = 0
+    """Those that were hidden since."""
     excluded: list[str] = []
     """Projects that were excluded since."""
     settings: list[str] = []
@@ -115,8 +117,11 @@ class _Carrier:
             forgetting.forget_sessions(self._staged, new)
 
     def hidden_items(self) -> None:
+        db = self._staged.memory_stores[0].db
+        known = hidden.read(db)
         for ref, at in hidden.read(self._home.memory_stores[0].db).items():
-            hidden.add(self._staged.memory_stores[0].db, ref, at)
+            hidden.add(db, ref, at)
+        self.kept.hidden = len((hidden.read(db).keys() - known) & _every_item(self._staged))
 
     def erased_projects(self) -> None:
         home, staged = self._home, self._staged
