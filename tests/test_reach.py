@@ -229,9 +229,9 @@ def test_an_agent_destroys_no_text_for_good(repo, onward):
     file = repo / memory.path
     file.write_text(file.read_text() + "And words typed by hand.\n")
     onward.docs.new()
-    onward.docs.write("draft.md", "Unsaved")
     with server() as connection:
         connection.call("update_memory", ref=memory.ref, content="Floats", fails=True)
+        connection.call("docs_write", path="draft.md", content="Unsaved")
         for action in ("rm", "discard"):
             connection.call("docs_write", action=action, path="draft.md", force=True)
             connection.call("docs_write", action="recover")

@@ -8,10 +8,11 @@ from msgspec import Struct
 
 from onward.agents.contract import Ending, Role, Step
 from onward.agents.registry import agent_name
+from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
 from onward.base.database import Database, marks
 from onward.base.projects import Projects
-from onward.base.text import valid_unicode
+from onward.base.text import one_line, valid_unicode
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 
@@ -162,8 +163,9 @@ class Sessions:
         )
         if inherited and (withheld := withheld_copies(self.db, key)):
             stored.withheld = withheld
-            if not self.last(stored, "prompt", "task"):
-                session.title = ""
+            # Its title may be a copy too.
+            prompts = self.of_kind(stored, "prompt", "task")
+            session.title = one_line(prompts[0].text, TITLE_WIDTH) if prompts else ""
         return stored
 
     def by_id(self, session: int) -> Stored:

@@ -156,7 +156,7 @@ class Sender:
 
     def _session(self, summary: Summary, reader: Reader) -> Iterator[Change]:
         stores, item = self._stores, self._own(layout.SESSIONS, key_of(summary.ref))
-        with stores.history.reading():
+        with stores.history.reading(), stores.reach.hidden_too():
             if not stores.sessions.get(summary.ref):
                 return
             session = portable.dump(stores.history, summary.id)
