@@ -1,5 +1,6 @@
 """What an agent can reach over MCP, and what its `forget` does."""
 
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -166,7 +167,10 @@ def test_a_fork_does_not_carry_words_from_a_session_that_is_out_of_reach(other, 
             connection.call("read", ref=f"claude:{fork.id}"),
             connection.call("read", ref=f"claude:{fork.id}/1", fails=True),
         ]
+    start = {"hook_event_name": "SessionStart", "session_id": "next", "cwd": str(repo)}
+    replies.append(run("hook", "claude", input=json.dumps(start)).stdout)
     assert "Carry on here" in replies[0]
+    assert "Carry on here" in replies[-1]
     assert [each for each in replies if "zebra" in each] == []
 
 
@@ -231,11 +235,11 @@ def test_an_agent_destroys_no_text_for_good(repo, onward):
     onward.docs.new()
     with server() as connection:
         connection.call("update_memory", ref=memory.ref, content="Floats", fails=True)
-        connection.call("docs_write", path="draft.md", content="Unsaved")
-        for action in ("rm", "discard"):
-            connection.call("docs_write", action=action, path="draft.md", force=True)
+        for action in ("discard", "rm"):
+            connection.call("docs_write", path=f"{action}.md", content="Unsaved")
+            connection.call("docs_write", action=action, path=f"{action}.md", force=True)
             connection.call("docs_write", action="recover")
-            assert connection.call("docs_read", action="read", path="draft.md") == "Unsaved"
+            assert connection.call("docs_read", action="read", path=f"{action}.md") == "Unsaved"
     assert "typed by hand" in file.read_text()
     onward.confine()
     with pytest.raises(OnwardError, match="Only a person"):

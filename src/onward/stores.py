@@ -238,7 +238,9 @@ class Stores:
         return self._located() if self.follow_checkouts(place.project) else place
 
     def _located(self) -> Place:
-        return self._visited or (
+        if visited := self._visited:
+            return visited._replace(project=self.projects.canonical(visited.project))
+        return (
             self.find_project(self._project) if self._project else self.projects.locate(self.folder)
         )
 

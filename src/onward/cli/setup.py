@@ -127,7 +127,10 @@ def setup(no_model: bool, **choices: Any) -> None:
         _finish(plan)
         return
     _ask_about_reach(onward)
-    plan.left_to_you = onward.setup(**choices | {"dry_run": True}).left_to_you
+    # The answer decides whether a host with no working folder still needs a project.
+    plan.left_to_you = onward.setup(
+        choices["agents"], project=choices["project"], dry_run=True
+    ).left_to_you
     with progress_bar("Reading logs") as progress:
         output.warn(onward.ingest(progress=progress).warnings)
     has_model = not no_model and _offer_model(onward)

@@ -26,6 +26,7 @@ def brief(
     with _opened(event, home, _CATCH_UP_SECONDS) as stores:
         stores.patience = _PATIENCE_SECONDS
         stores.catch_up()
+        stores.confine(None)
         budget = stores.config.brief.budget
         if after_compaction:
             made = recap(stores, event.ref, budget)
