@@ -172,6 +172,51 @@ def test_clones_on_two_machines_are_parted(laptop, server, sync):
     assert (seen(laptop, laptop.repo), seen(server, server.repo)) == (only("apple"), only("banana"))
 
 
+def test_docs_of_one_name_in_two_clones_stay_apart(laptop, server, sync):
+    for each in (laptop, server):
+        each.do(
+            lambda it, word=each.name: (it.docs.new(), it.docs.write("a.md", word, message="Add"))
+        )
+        set_url(each.repo, each.name)
+    sync(laptop, server, laptop)
+    for each in (laptop, server):
+        assert each.do(lambda it: it.docs.status().branches) == ["main"]
+
+
+def test_a_rename_keeps_what_was_logged_in_deleted_worktrees(laptop):
+    tree = laptop.user_home / "tree"
+    git(laptop.repo, "worktree", "add", tree)
+    work(laptop, tree, "apple")
+    git(laptop.repo, "worktree", "remove", "--force", tree)
+    set_url(laptop.repo, "renamed")
+    laptop.log(laptop.repo / ".claude/worktrees/gone").turn("Session banana", "Done")
+    assert seen(laptop, laptop.repo) == (["apple"], ["apple", "banana"], ["apple"], 1)
+
+
+def test_a_repository_with_no_remote_is_not_confused_with_a_later_one_at_its_path(laptop):
+    git(laptop.repo, "remote", "remove", "origin")
+    work(laptop, laptop.repo, "apple")
+    moved = laptop.repo.rename(laptop.user_home / "moved")
+    git(moved, "remote", "add", "origin", address("a"))
+    assert seen(laptop, moved) == only("apple")
+    make_repo(laptop.repo)
+    work(laptop, laptop.repo, "banana")
+    git(laptop.repo, "remote", "add", "origin", address("b"))
+    assert (seen(laptop, laptop.repo), seen(laptop, moved)) == (only("banana"), only("apple"))
+
+
+def test_a_remote_that_is_changed_back_brings_its_records_back(laptop, twins):
+    for name in ("b", "app"):
+        set_url(twins[1], name)
+        seen(laptop, twins[1])
+    assert seen(laptop, twins[0]) == only("apple", "banana")
+    for name in ("c", "app", "c"):
+        for folder in twins:
+            set_url(folder, name)
+            seen(laptop, folder)
+        assert seen(laptop, twins[0]) == only("apple", "banana")
+
+
 def test_sync_only_sends_one_clone(laptop, twins, remote):
     for folder, name in zip(twins, "ab", strict=True):
         set_url(folder, name)

@@ -1,6 +1,7 @@
 """Which sets a home has, and which one each worktree is using."""
 
 import os
+import re
 from contextlib import suppress
 
 import msgspec
@@ -46,13 +47,16 @@ class DocSet:
         self.shared = Repository(os.path.join(self.folder, "shared.git"), bare=True)
 
     @classmethod
-    def planned(cls, home: str, project: str, name: str) -> "DocSet":
-        # A set keeps its key when it moves to another project.
-        moved = {each.key for each in all_sets(home) if each.record.project != project}
-        digest = stable_id(project, name)
-        while f"{name}-{digest[:6]}" in moved:
-            digest = stable_id(digest)
-        return cls(home, f"{name}-{digest[:6]}", Record(project, name, 1, exact_names=True))
+    def planned(
+        cls, home: str, project: str, name: str, checkout: str | None, key: str | None = None
+    ) -> "DocSet":
+        """`key` is the one that it has on another machine. A set keeps its key for good."""
+        taken = {each.key for each in all_sets(home)}
+        # Clones of one template must not get one key, since they may become two projects.
+        digest = stable_id(project, name, checkout) if checkout else stable_id(project, name)
+        while not key or key in taken or not re.fullmatch(re.escape(name) + "-[0-9a-f]{6}", key):
+            key, digest = f"{name}-{digest[:6]}", stable_id(digest)
+        return cls(home, key, Record(project, name, 1, checkout=checkout, exact_names=True))
 
     @property
     def trunk(self) -> str:

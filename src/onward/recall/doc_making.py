@@ -12,7 +12,7 @@ from onward.base.hashing import stable_id
 from onward.base.locks import locked
 from onward.docs import merging
 from onward.docs.names import name_from
-from onward.docs.sets import DocSet
+from onward.docs.sets import DocSet, all_sets
 from onward.recall.documents import Documents
 from onward.stores import Stores
 
@@ -28,15 +28,15 @@ Keep one topic to a file. `onward docs save MESSAGE` shares your edits. Try an i
 
 
 @contextmanager
-def making(documents: Documents, home: str, name: str, trunk: str) -> Iterator[DocSet]:
+def making(
+    documents: Documents, home: str, name: str, trunk: str, key: str | None = None
+) -> Iterator[DocSet]:
     """An empty set to fill. It is listed once that has gone well."""
-
-    docs = DocSet.planned(home, documents.place.project, name)
-    docs.record.checkout = stable_id(owner) if (owner := documents.place.owner) else None
+    project, owner = documents.place.project, documents.place.owner
     with locked(home, "docs", patience=60):
-        if os.path.exists(os.path.join(docs.folder, "set.json")) or name in (
-            each.name for each in documents.sets
-        ):
+        docs = DocSet.planned(home, project, name, stable_id(owner) if owner else None, key)
+        newest = (each for each in all_sets(home) if each.record.project == project)
+        if name in (each.name for each in [*documents.sets, *newest]):
             raise OnwardError("exists", f"There is a set called {name} already. Give another name.")
         remove_folder(docs.folder)
         try:

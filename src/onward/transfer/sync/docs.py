@@ -59,7 +59,8 @@ class DocsExchange:
             return found[0]
         for remote_name, commit in self._heads.get(key, {}).items():
             if unquote(remote_name.partition("/")[2]) == record.trunk:
-                with making(documents, self._stores.home, name, record.trunk) as docs:
+                with making(documents, self._stores.home, name, record.trunk, record.key) as docs:
+                    docs.record.checkout = "elsewhere"
                     self._fetch(docs, commit)
                     docs.shared.set_ref(f"refs/heads/{record.trunk}", commit)
                 return docs

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import unquote, urlsplit
 
-from onward.base import paths
+from onward.base import git, paths
 from onward.base.checkout import find_checkout, normal_remote, real
 from onward.base.errors import OnwardError
 from onward.docs.sets import all_sets
@@ -12,7 +12,9 @@ from onward.stores import Stores
 
 def refuse_project_remote(stores: Stores, remote: str) -> None:
     stores.catch_up()
-    wanted, registry = _spelling(remote), stores.projects
+    # Git's own settings can give an address a short form.
+    expanded = git.ask(stores.cwd, "ls-remote", "--get-url", "--", remote) or remote
+    wanted, registry = {_spelling(remote), _spelling(expanded.strip())}, stores.projects
     here = stores.place
     names = stores.project_names() | registry.excluded() | registry.every_name()
     names |= {here.project, *(each.record.project for each in all_sets(stores.home))}
@@ -24,7 +26,7 @@ def refuse_project_remote(stores: Stores, remote: str) -> None:
             owners |= dict.fromkeys([*addresses, place.root, checkout.common_dir], place.project)
     for name, project in owners.items():
         is_folder = paths.is_absolute(name) and not _is_repository(name)
-        if not is_folder and _spelling(name) == wanted:
+        if not is_folder and _spelling(name) in wanted:
             raise OnwardError(
                 "project_remote",
                 f"That is a repository of the project {registry.canonical(project)}."

@@ -35,6 +35,7 @@ class SetOfDocs(Struct):
     project: str
     name: str
     trunk: str
+    key: str | None = None
 
 
 class Item(Struct, dict=True):

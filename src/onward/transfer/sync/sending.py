@@ -143,7 +143,9 @@ class Sender:
         sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
         for key, docs in sets.items():
             if key not in sent:
-                described = layout.SetOfDocs(canonical(docs.record.project), docs.name, docs.trunk)
+                described = layout.SetOfDocs(
+                    canonical(docs.record.project), docs.name, docs.trunk, docs.key
+                )
                 yield layout.DOCS, key, RECORD, described
         yield from self._aliases({docs.record.project for docs in sets.values()})
 
