@@ -235,6 +235,17 @@ def test_sync_only_follows_a_rename_but_not_into_another_project(machine, remote
     assert ("apple" in remote_text(remote), "banana" in remote_text(remote)) == (sent, False)
 
 
+def test_a_first_remote_does_not_bring_its_project_into_sync_only(laptop, remote):
+    scratch = make_repo(laptop.user_home / "scratch")
+    work(laptop, scratch, "apple")
+    work(laptop, laptop.repo, "banana")
+    laptop.init_sync(remote, only=[str(scratch)])
+    git(scratch, "remote", "add", "origin", address("app"))
+    laptop.sync()
+    assert "banana" not in remote_text(remote)
+    assert seen(laptop, scratch) == only("apple", "banana")
+
+
 def test_a_checkout_of_an_excluded_project_stays_excluded(laptop, twins):
     laptop.exclude_project()
     set_url(twins[1], "b")

@@ -233,9 +233,11 @@ class Projects(Names):
         old = self.canonical(before.name or before.project)
         sql = "project = ? AND evidence = ? AND checkout != ?"
         has_others = bool(self._where(sql, old, CHECKOUT, place.owner))
+        # Joining a project outright would extend to it what was chosen for this one, such as sync.
+        is_taken = not place.has_no_remote and bool(self.places(name))
         if before.has_no_remote and place.has_no_remote and (has_others or old != before.name):
             self._join(name, old)
-        elif before.has_no_remote and old == before.name and not has_others:
+        elif before.has_no_remote and old == before.name and not (has_others or is_taken):
             self._join(old, name)
         elif old != self.canonical(name):
             self._depart(old, place, checkout, has_others)
