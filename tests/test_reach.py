@@ -1,6 +1,7 @@
 """What an agent can reach over MCP, and what its `forget` does."""
 
 import json
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -176,7 +177,11 @@ def test_a_fork_does_not_carry_words_from_a_session_that_is_out_of_reach(other, 
 
 def test_a_host_with_no_working_folder_says_what_it_needs(other, user_home):
     with server("--agent", "claude-desktop", cwd=user_home) as connection:
-        for reply in (connection.call("context", fails=True), connection.call("list")):
+        for reply in (
+            connection.call("context", fails=True),
+            connection.call("list"),
+            connection.call("context", project="zebra", fails=True),
+        ):
             assert "onward setup --agent claude-desktop --project" in reply
             assert HOW_TO_ALLOW in reply
             assert "zebra" not in reply
@@ -216,6 +221,33 @@ def test_an_agents_forget_hides_until_a_person_brings_back_or_erases(repo, onwar
         run("forget", ref, "--yes")
         run("show", ref, status=1)
     assert onward.hidden().items == []
+
+
+@pytest.mark.parametrize("is_a_teammates", [False, True])
+def test_a_file_that_two_projects_hold_is_read_and_hidden_in_one_alone(other, repo, is_a_teammates):
+    path = ask("update", other.shared, "--content", "A public launch", cwd=other.folder)["path"]
+    if is_a_teammates:
+        file = other.folder / path
+        file.with_name("theirs.md").write_text(file.read_text().replace(other.shared[2:], "0" * 16))
+        run("forget", other.shared, "--yes", cwd=other.folder)
+    shutil.copytree(other.folder / ".onward", repo / ".onward")
+    ref = ask("list", "--type", "note")["items"][0]["ref"]
+    with server() as connection:
+        assert "zebra" not in connection.call("read", ref=ref)
+        connection.call("forget", ref=ref)
+    assert "public launch" not in run("list").stdout
+    assert "public launch" in run("list", cwd=other.folder).stdout
+    assert [each["ref"] for each in ask("hidden")["items"]] == [ref]
+    run("unhide", ref)
+    assert "public launch" in run("list").stdout
+
+
+def test_replay_in_a_plain_folder_leaves_out_the_checkouts_below_it(other):
+    (other.folder.parent / "notes.txt").write_text("Ours")
+    with server(cwd=other.folder.parent) as connection:
+        reply = connection.call("replay", diff=True)
+    assert "notes.txt" in reply
+    assert "zebra" not in reply
 
 
 def test_what_is_hidden_moves_into_a_local_home_and_stays_hidden(repo, onward):

@@ -113,8 +113,9 @@ class Stores:
         }
 
     def _hidden_refs(self) -> set[str]:
-        found = set(self.hidden_at())
-        sessions = [ref for ref in found if refs.kind_of(ref) == "session"]
+        items = list(map(hidden.parts, self.hidden_at()))
+        found = {hidden.key(ref, name and self.projects.canonical(name)) for ref, name in items}
+        sessions = [ref for ref, _ in items if refs.kind_of(ref) == "session"]
         return found.union(self.sessions.below(sessions) if sessions else ())
 
     def warn(self, *warnings: str) -> None:

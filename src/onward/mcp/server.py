@@ -71,7 +71,13 @@ def _answer(settings: Settings, tool: Tool, session: str | None = None) -> str:
     with Onward(
         settings.home, project=settings.project, catch_up_seconds=_CATCH_UP_SECONDS
     ) as onward:
-        onward.confine(tool.project)
+        try:
+            onward.confine(tool.project)
+        except OnwardError as error:
+            is_narrow = error.code == "out_of_reach" and not onward.reach.is_wide
+            if is_narrow and (lack := _lack_of_project(onward, settings)):
+                raise UsageError(lack) from error
+            raise
         lack = _lack_of_project(onward, settings)
         if lack and tool.needs_project:
             raise UsageError(lack)
@@ -96,17 +102,17 @@ def _lack_of_project(onward: Onward, settings: Settings) -> str | None:
     if not onward.reach.covers(onward.project):
         return (
             "This project is excluded, so nothing of it is served."
-            " The user can undo that with `onward project include`."
+            f" The user can undo that with `onward project include`. {onward.reach.limits}"
         )
     if not root or not (os.path.dirname(root) == root or (is_adrift and _is_unchosen(onward))):
         return None
     if onward.reach.is_wide:
         names = ", ".join(each.project for each in onward.projects(limit=20).items)
         return f"Say which `project`: {names or 'there is none yet'}."
-    agent = f" --agent {host.name}" if host else ""
+    command = f"setup --agent {host.name}" if host and is_adrift else "serve"
     return (
         "This server was started in no project. The user can give it one with"
-        f" `onward setup{agent} --project DIR`. {onward.reach.limits}"
+        f" `onward {command} --project DIR`. {onward.reach.limits}"
     )
 
 

@@ -1,13 +1,25 @@
 """The refs of memories and sessions that are hidden. They outlast any reading of the logs."""
 
+import re
+
 from onward.base import times
 from onward.base.database import Database
 
 TABLE = "CREATE TABLE hidden (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;"
 
 
+def key(ref: str, project: str | None) -> str:
+    """A shared file is hidden in one project, since clones of a template hold the same ones."""
+    return f"{ref} {project}" if project else ref
+
+
+def parts(its_key: str) -> tuple[str, str | None]:
+    found = re.fullmatch(r"(m-\w+) (.+)", its_key, re.DOTALL)
+    return (found[1], found[2]) if found else (its_key, None)
+
+
 def read(db: Database) -> dict[str, int]:
-    """When each was hidden."""
+    """By key, when each was hidden."""
     return dict(db.rows("SELECT ref, at FROM hidden"))
 
 

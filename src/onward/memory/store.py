@@ -53,6 +53,10 @@ class MemoryStore:
     def get(self, ref: str | None) -> Revision | None:
         return next(iter(self._current("ref = ?", ref)), None)
 
+    def holds(self, ref: str) -> bool:
+        """Within reach or not, so that a ref is taken for every reader alike."""
+        return bool(self.db.value("SELECT 1 FROM memories WHERE ref = ?", ref))
+
     def current(self, projects: Sequence[str] | None, statuses: Sequence[str]) -> list[Revision]:
         """These projects' memories, or all projects', and the global ones."""
         where = f"status IN ({marks(statuses)})"
@@ -62,7 +66,9 @@ class MemoryStore:
 
     def revisions(self, ref: str) -> list[Revision]:
         """Oldest first."""
-        sql = "SELECT body FROM revisions WHERE memory = ? ORDER BY generation, at, id"
+        sql = f"""SELECT body FROM revisions WHERE memory = ?1
+            AND NOT EXISTS (SELECT 1 FROM memories WHERE ref = ?1 AND NOT {_IN_REACH})
+            ORDER BY generation, at, id"""
         return [_DECODER.decode(body) for body in self.db.column(sql, ref)]
 
     def successor(self, ref: str) -> Revision | None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.memory import hidden
+from onward.memory.shared import Shared
 from onward.recall.memories import Memories
 from onward.stores import Stores
 
@@ -38,7 +39,9 @@ def hide(stores: Stores, typed: str) -> Hidden:
     item = _named(stores, typed, now := times.now())
     stores.reach.check_change(item.project)
     is_global = item.kind == "memory" and item.project is None
-    hidden.add(stores.memory_stores[-1 if is_global else 0].db, item.ref, now)
+    is_shared = item.kind == "memory" and isinstance(Memories(stores).get(item.ref), Shared)
+    key = hidden.key(item.ref, item.project if is_shared else None)
+    hidden.add(stores.memory_stores[-1 if is_global else 0].db, key, now)
     stores.reach.refresh()
     return item
 
@@ -46,23 +49,30 @@ def hide(stores: Stores, typed: str) -> Hidden:
 def unhide(stores: Stores, typed: str) -> Hidden:
     stores.reach.check_person()
     with stores.reach.hidden_too():
-        item = _named(stores, typed, 0)
-    if not (at := stores.hidden_at().get(item.ref)):
-        raise OnwardError("not_found", f"{item.ref} is not among those that `onward hidden` lists.")
+        ref = _named(stores, typed, 0).ref
+    found = [(key, item) for key, item in _by_key(stores).items() if item.ref == ref]
+    if not found:
+        raise OnwardError("not_found", f"{ref} is not among those that `onward hidden` lists.")
+    key, item = max(found, key=lambda each: each[1].project == stores.place.project)
     for store in stores.memory_stores:
-        hidden.remove(store.db, item.ref)
+        hidden.remove(store.db, key)
     stores.reach.refresh()
-    item.hidden_at = times.iso(at)
     return item
 
 
-def listing(stores: Stores, all_projects: bool) -> list[Hidden]:
+def _by_key(stores: Stores) -> dict[str, Hidden]:
     """The latest hidden first, without those that have been erased since."""
-    found = []
+    found = {}
     with stores.reach.hidden_too():
-        for ref, at in sorted(stores.hidden_at().items(), key=lambda each: -each[1]):
+        for key, at in sorted(stores.hidden_at().items(), key=lambda each: -each[1]):
+            ref, project = hidden.parts(key)
             with suppress(OnwardError):
                 if (item := _named(stores, ref, at)).ref == ref:
-                    found.append(item)
+                    item.project = stores.projects.canonical(project) if project else item.project
+                    found[key] = item
+    return found
+
+
+def listing(stores: Stores, all_projects: bool) -> list[Hidden]:
     here = (None, stores.place.project)
-    return [each for each in found if all_projects or each.project in here]
+    return [each for each in _by_key(stores).values() if all_projects or each.project in here]

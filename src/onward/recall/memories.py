@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.hashing import file_hash
-from onward.memory import lineage, shared, vocabulary
+from onward.memory import hidden, lineage, shared, vocabulary
 from onward.memory.revision import Revision, tidy_tags
 from onward.memory.shared import Shared
 from onward.memory.store import MemoryStore
@@ -102,10 +102,11 @@ class Memories:
     def _placed(self, file: Shared) -> Shared:
         """A file stands for one of the user's memories only if they shared that memory there."""
         for store in self._stores.memory_stores:
-            if not (own := store.get(file.memory)):
+            if not store.holds(file.memory):
                 continue
-            is_here = own.project and self._stores.projects.canonical(own.project) == file.project
-            if not (is_here and any(each.shared_as for each in store.revisions(own.memory))):
+            own, canonical = store.get(file.memory), self._stores.projects.canonical
+            is_here = own and own.project and canonical(own.project) == file.project
+            if not (own and is_here and any(it.shared_as for it in store.revisions(own.memory))):
                 return structs.replace(
                     file, memory=shared.ref_by_path(file.project or "", file.path)
                 )
@@ -135,7 +136,11 @@ class Memories:
     def _is_hidden(self, memory: Revision) -> bool:
         """A handoff that was built from a session's log is hidden with that session."""
         hides = self._stores.reach.hides
-        return hides(memory.memory) or (memory.type == "handoff" and hides(memory.source))
+        if hides(memory.memory) or (memory.type == "handoff" and hides(memory.source)):
+            return True
+        if not (memory.project and (memory.shared_as or isinstance(memory, Shared))):
+            return False
+        return hides(hidden.key(memory.memory, self._stores.projects.canonical(memory.project)))
 
     def get(self, ref: str | None) -> Revision | None:
         memory = self._get(ref)

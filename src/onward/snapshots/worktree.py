@@ -46,6 +46,9 @@ def _modified(root: str) -> Iterator[tuple[str, int]]:
 
     def walked() -> Iterator[str]:
         for folder, folders, names in os.walk(root):
+            if folder != root and ".git" in (*folders, *names):
+                folders.clear()  # A checkout below is another project.
+                continue
             folders[:] = [name for name in folders if name[0] != "." and name not in _NOT_WALKED]
             yield from (os.path.join(folder, name) for name in names if name[0] != ".")
 
