@@ -7,7 +7,7 @@ AGENTS ?= $(VENV)/agents
 DATA ?= ../shared
 PEER := $(VENV)/peer
 
-.PHONY: demo test test-agents lint format bench bench-quality bench-speed reference release-home
+.PHONY: demo test test-agents lint format bench bench-quality bench-speed reference golden release-home
 
 demo: $(READY)
 	$(BIN)/onward demo
@@ -33,6 +33,9 @@ bench-speed: $(READY) $(PEER)
 
 reference: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m support.surface
+
+golden: $(READY)
+	$(BIN)/pytest -q tests/golden --rewrite-golden
 
 release-home: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m support.release

@@ -24,6 +24,10 @@ KEPT = ("SYSTEMROOT", "TMPDIR", "LD_LIBRARY_PATH", "PYTEST_CURRENT_TEST")
 PROGRAMS = ("git", "sh", "cat")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rewrite-golden", action="store_true", help="Record tests/golden anew.")
+
+
 @pytest.fixture(scope="session")
 def bare_environment(tmp_path_factory):
     """A PATH with no agent on it, and somewhere to keep compiled modules."""

@@ -71,12 +71,15 @@ class ClaudeLog(Log):
         result = None if exit is None else f"Exit code {exit}\n{output}" if exit else output
         return self.tool("Bash", {"command": command}, result, error=bool(exit))
 
+    def spelled(self, path):
+        return f"{self.cwd}/{path}"
+
     def edit(self, path, **outcome):
-        arguments = {"file_path": f"{self.cwd}/{path}", "old_string": "a", "new_string": "b"}
+        arguments = {"file_path": self.spelled(path), "old_string": "a", "new_string": "b"}
         return self.tool("Edit", arguments, **outcome)
 
     def read(self, path):
-        return self.tool("Read", {"file_path": f"{self.cwd}/{path}"})
+        return self.tool("Read", {"file_path": self.spelled(path)})
 
     def injected(self, text):
         attachment = {"type": "hook_additional_context", "content": [text]}
@@ -89,7 +92,7 @@ class ClaudeLog(Log):
     def subagent(self, name):
         path = self.path.with_suffix("") / f"subagents/agent-{name}.jsonl"
         fields = {"isSidechain": True, "agentId": name}
-        return ClaudeLog(self.cwd, id=self.id, start=self.clock, path=path, **fields)
+        return type(self)(self.cwd, id=self.id, start=self.clock, path=path, **fields)
 
     def fork(self, marked=True):
         fork = ClaudeLog(self.cwd, start=self.clock + timedelta(minutes=1))
