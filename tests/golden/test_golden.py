@@ -1,8 +1,7 @@
 """Briefs and search results, to the letter. `make golden` rewrites them: read its diff."""
 
 import itertools
-import os
-import random
+import re
 import time
 from pathlib import Path
 
@@ -19,10 +18,9 @@ BUDGETS = (120, 300, 1_000)
 
 @pytest.fixture
 def stage(user_home, monkeypatch):
-    """With a clock, ids and commits that are the same in every run."""
+    """With a clock that is the same in every run."""
     ticks = itertools.count(round(NOW.timestamp()) * 10**9, 10**5)
     monkeypatch.setattr(time, "time_ns", lambda: next(ticks))
-    monkeypatch.setattr(os, "urandom", random.Random(0).randbytes)
     repo = make_repo(user_home / "shop", "git@example.com:team/shop.git")
     with Onward(cwd=repo, catch_up_seconds=60) as onward:
         yield Stage(onward, repo)
@@ -41,6 +39,8 @@ def seen(onward, queries):
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.__name__)
 def test_the_brief_and_the_hits_are_as_recorded(stage, scene, request):
     text = "\n".join(seen(stage.onward, scene(stage)))
+    for number, ref in enumerate(dict.fromkeys(re.findall(r"\bm-[0-9a-f]{8}", text)), 1):
+        text = text.replace(ref, f"m-{number:08}")
     file = EXPECTED / f"{scene.__name__}.txt"
     if request.config.getoption("--rewrite-golden"):
         file.write_bytes(text.encode())
