@@ -83,35 +83,26 @@ def test_a_branch_with_other_work_is_not_rewritten(laptop, remote, tmp_path):
     assert theirs in git(remote, "rev-list", "main")
 
 
-def test_an_erased_project_leaves_the_remote_and_is_not_sent_back(laptop, server, remote, sync):
+def test_an_erased_projects_sessions_leave_the_remote_for_good(laptop, server, remote, sync):
     laptop.log().turn("The aardvark question", "Answered.")
-    laptop.remember("The aardvark plan")
-    laptop.remember("A habit", is_global=True)
-    (laptop.repo / "aardvark.py").write_text("")
-    laptop.save_snapshot()
-    laptop.do(lambda it: (it.docs.new(), it.docs.write("a.md", "pangolin", message="Plan")))
-    server.remember("The server's own")
-    sync(laptop, server)
-    laptop.do(lambda it: it.docs.write("b.md", "A later pangolin", message="More"))
-    laptop.sync()
+    laptop.remember("The plan")
+    theirs = server.log().turn("The pangolin question", "Answered.")
+    sync(laptop, server, laptop)
     laptop.exclude_project(forget=True)
     assert "other machines wrote" in laptop.sync().warnings[0]
     sync(server, laptop, server)
-    for word in ("aardvark", "pangolin"):
-        assert word not in every_object(remote)
-        assert not holds(laptop, word)
+    assert "aardvark" not in every_object(remote)
+    assert not holds(laptop, "aardvark")
     assert not holds(server, "aardvark")
-    assert (laptop.contents(), server.contents()) == (["A habit"], ["A habit", "The server's own"])
-    assert server.show("doc:context/a.md").content == "pangolin"
+    assert laptop.contents() == server.contents() == ["The plan"]
     laptop.include_project()
     laptop.sync()
-    assert laptop.contents() == server.contents()
+    assert [each.ref for each in laptop.sessions().items] == [theirs.ref]
 
 
 def test_a_restore_keeps_erasures_exclusions_and_a_stopped_sync(laptop, tmp_path):
     other = make_repo(laptop.user_home / "other", "git@example.com:team/other.git")
     laptop.log(other).turn("An aardvark elsewhere", "Done.")
-    laptop.do(lambda it: (it.remember("The aardvark note"), it.docs.new("aardvark")), other)
     ref = laptop.remember("The aardvark plan").ref
     log = laptop.log().turn("The aardvark question", "Answered.")
     laptop.remember("Kept")
@@ -121,7 +112,7 @@ def test_a_restore_keeps_erasures_exclusions_and_a_stopped_sync(laptop, tmp_path
     laptop.exclude_project(str(other), forget=True)
     laptop.stop_sync()
     said = laptop.run("restore", backup, "--yes").stdout
-    for part in ("Left out 5 items", "Still excluded: example.com/team/other", "stays stopped"):
+    for part in ("Left out 3 items", "Still excluded: example.com/team/other", "stays stopped"):
         assert part in said
     laptop.ingest()
     assert files_holding(laptop.home, "aardvark") == []
@@ -162,7 +153,6 @@ def test_a_restore_keeps_hidden_what_was_hidden_since(laptop, tmp_path):
 
 
 def test_erasing_a_project_reaches_what_is_hidden(laptop):
-    laptop.hide(laptop.remember("The aardvark plan").ref)
     laptop.hide(laptop.log().turn("The aardvark question", "Answered.").ref)
     laptop.exclude_project(forget=True)
     assert files_holding(laptop.home, "aardvark") == []
@@ -194,4 +184,4 @@ def test_an_older_export_revives_nothing(laptop, tmp_path):
     assert not laptop.import_file(export).changed
     laptop.exclude_project(forget=True)
     assert not laptop.import_file(export).changed
-    assert files_holding(laptop.home, "aardvark") + files_holding(laptop.home, "pangolin") == []
+    assert files_holding(laptop.home, "aardvark") == []

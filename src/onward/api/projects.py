@@ -67,9 +67,9 @@ class ProjectMethods(Home):
         return self._described(target)
 
     def exclude_project(self, name: str | None = None, *, forget: bool = False) -> "Project":
-        """Stop reading a project's logs. With `forget`, erase all that the home holds of it too.
+        """Stop reading a project's logs. With `forget`, erase the sessions already read too.
 
-        The next sync takes what this machine sent of it off the remote and the other machines.
+        The next sync takes those that this machine sent off the remote and the other machines.
         """
         stores = self._stores
         project = self._project_named(name)

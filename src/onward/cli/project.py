@@ -110,22 +110,26 @@ def unmerge(name: str) -> None:
 
 @project.command()
 @click.argument("name", required=False)
-@click.option("--forget", is_flag=True, help="Erase its sessions, memories, snapshots and docs.")
+@click.option("--forget", is_flag=True, help="Erase the sessions already read, too.")
 @yes_option
 @reporting
 def exclude(name: str | None, forget: bool) -> None:
     """Stop reading a project's logs."""
     onward = open_onward()
     if forget:
-        synced = " What this machine synced of it goes from the remote and your other machines too."
+        synced = " Those that this machine synced go from the remote and your other machines too."
         confirm(
-            f"This erases every session, memory, snapshot and doc of {name or 'this project'}."
+            f"This erases every session of {name or 'this project'}."
             f"{synced if onward.sync_status().remote else ''} Go ahead?"
         )
 
     def as_text(done: Project) -> None:
         kept = f" {counted(done.sessions, 'session')} already read stay; --forget erases them."
-        kept = " What the home held of it is erased." if forget else kept * bool(done.sessions)
+        kept = (
+            " Its sessions are erased; memories and docs stay."
+            if forget
+            else kept * bool(done.sessions)
+        )
         output.line(f"{done.project} is excluded.{kept}")
 
     output.report(onward.exclude_project(name, forget=forget), as_text)

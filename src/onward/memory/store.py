@@ -138,10 +138,8 @@ class MemoryStore:
         body = msgspec.json.encode(revision).decode()
         self.db.run("UPDATE revisions SET body = ? WHERE id = ?", body, revision.id)
 
-    def forget(self, ref: str, block: bool = True) -> None:
+    def forget(self, ref: str) -> None:
         with self.db.writing():
-            if block:
-                sql = "INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)"
-                self.db.run(sql, ref, times.now())
+            self.db.run("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", ref, times.now())
             self.db.run("DELETE FROM revisions WHERE memory = ?", ref)
             self.db.run("DELETE FROM memories WHERE ref = ?", ref)

@@ -13,19 +13,18 @@ from onward.stores import Stores
 _TELLING_LENGTH = 12
 
 
-def forget_memories(stores: Stores, refs: list[str], block: bool = True) -> None:
-    """With `block`, a tombstone keeps each from coming back."""
+def forget_memories(stores: Stores, refs: list[str]) -> None:
     stores.feedback.erase(refs)
     store = stores.memory_stores[0]
     held = [ref for ref in refs if store.get(ref)]
     for ref in held:
-        store.forget(ref, block)
+        store.forget(ref)
     note_erased(stores, not held or store.db.scrub(), stores.erase_vectors([], refs))
-    in_kept_copies(stores, lambda kept: forget_memories(kept, refs, block))
+    in_kept_copies(stores, lambda kept: forget_memories(kept, refs))
     if stores.is_local:
         # A local home began as a copy, so the default home may hold them too.
         with closing(Stores(default_home(), stores.cwd)) as default:
-            forget_memories(default, refs, block)
+            forget_memories(default, refs)
             stores.warn(*default.warnings)
 
 
@@ -51,7 +50,7 @@ def forget_sessions(stores: Stores, refs: list[str], block: bool = True) -> list
     ]
     copies = [each.memory for each in drawn if each.type == "handoff" and each.source in erased]
     if copies:
-        forget_memories(stores, copies, block)
+        forget_memories(stores, copies)
     if kept := [each.memory for each in drawn if each.memory not in copies]:
         stores.warnings.append(f"Memories that were saved from it stay: {', '.join(kept[:10])}.")
     return erased + copies

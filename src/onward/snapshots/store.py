@@ -83,12 +83,6 @@ class SnapshotStore:
         body = msgspec.json.encode(state).decode()
         self.db.run("UPDATE snapshots SET body = ? WHERE ref = ?", body, state.ref)
 
-    def erase(self, erased: Sequence[str]) -> bool:
-        """False if none was here. Follow with a scrub."""
-        sql = "DELETE FROM snapshots WHERE ref = ? RETURNING 1"
-        with self.db.writing():
-            return sum(len(self.db.column(sql, ref)) for ref in erased) > 0
-
     def resolve(self, typed: str) -> State:
         prefix = refs.tidy(typed).lower()
         found = refs.starting_with(

@@ -15,12 +15,11 @@ from onward.base.config import Config, SyncSettings
 from onward.base.config_editing import change
 from onward.base.database import files_of
 from onward.base.errors import EXPECTED, explained
-from onward.docs.sets import all_sets
 from onward.history import portable, schema
 from onward.memory import hidden
 from onward.memory.vocabulary import STATUSES
-from onward.recall import forgetting, project_erasure, secrets
-from onward.recall.project_erasure import Holdings, holdings
+from onward.recall import forgetting, secrets
+from onward.recall.project_erasure import sessions_of
 from onward.stores import Stores
 from onward.transfer.sync.exchange import UNMASKED
 from onward.transfer.sync.layout import key_of
@@ -72,7 +71,6 @@ def spare_from_sync(home: str) -> None:
     """Call on the restored home. The remote's tombstones would erase what was brought back."""
     with closing(Stores(home, home)) as stores:
         keys = {each.memory for each in stores.memory_stores[0].current(None, STATUSES)}
-        keys |= {ref for _, ref in stores.snapshots.refs_by_project()}
         keys |= set(map(key_of, stores.sessions.distinct("ref")))
     with erasures.changing(home) as record:
         record.revived, record.unsent = keys, set()
@@ -82,8 +80,6 @@ def _every_item(stores: Stores) -> set[str]:
     return {
         *stores.sessions.distinct("ref"),
         *(each.memory for each in stores.memory_stores[0].current(None, STATUSES)),
-        *(ref for _, ref in stores.snapshots.refs_by_project()),
-        *(each.key for each in all_sets(stores.home)),
     }
 
 
@@ -128,15 +124,14 @@ class _Carrier:
         erased = erasures.load(home.home).projects
         for project in (name for name, at in erased.items() if at >= self._taken_at):
             names = home.projects.names(project)
-            gone = holdings(staged, names).without(holdings(home, names).every())
-            if gone.every():
-                project_erasure.erase(staged, gone)
+            if gone := set(sessions_of(staged, names)) - set(sessions_of(home, names)):
+                forgetting.forget_sessions(staged, sorted(gone), block=False)
         # Homes from before `erasures.json` show an erased project only by its missing sessions.
         for project in home.projects.excluded() - erased.keys():
             names = home.projects.names(project)
             is_emptied = home.sessions.distinct("project").isdisjoint(names)
-            if is_emptied and self._had_history and (refs := holdings(staged, names).sessions):
-                project_erasure.erase(staged, Holdings(sessions=refs))
+            if is_emptied and self._had_history and (refs := sessions_of(staged, names)):
+                forgetting.forget_sessions(staged, refs, block=False)
 
     def masks(self) -> None:
         if erasures.load(self._home.home).masked_at >= self._taken_at:

@@ -125,17 +125,12 @@ class DocsExchange:
             }
             present = {(name.partition("/")[2], commit) for name, commit in heads.items()}
             for name, commit in quoted.items():
-                is_due = (name, commit) not in present and not self._is_withdrawn(commit)
-                if is_due and self._may_leave(docs, name, commit):
+                if (name, commit) not in present and self._may_leave(docs, name, commit):
                     wanted[f"{DOCS_BRANCHES}/{key}/{machine}/{name}"] = commit
-            for name, commit in heads.items():
-                is_gone = name.partition("/")[2] not in quoted or self._is_withdrawn(commit)
-                if name.startswith(machine) and is_gone:
+            for name in heads:
+                if name.startswith(machine) and name.partition("/")[2] not in quoted:
                     wanted.setdefault(f"{DOCS_BRANCHES}/{key}/{name}", None)
         return wanted
-
-    def _is_withdrawn(self, commit: str) -> bool:
-        return key_of(commit) in self._exchange.withdrawn
 
     def _may_leave(self, docs: DocSet, branch: str, commit: str) -> bool:
         """Commits made by hand, and imported ones, have not been checked yet."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from onward.base import erasures, ledger
 from onward.base.text import clean, decoded, one_line
 from onward.stores import Stores
-from onward.transfer.sync.layout import FORGOTTEN, SESSIONS, WITHDRAWN, Item
+from onward.transfer.sync.layout import FORGOTTEN, SESSIONS, Item
 from onward.transfer.sync.mirror import Reader
 from onward.transfer.sync.scope import Scope
 
@@ -36,7 +36,6 @@ class Exchange:
         self.scope = Scope(stores.projects, self.settings.only)
         self.memories = stores.memory_stores[0]
         self.forgotten = {each.key for each in items.values() if each.kind == FORGOTTEN}
-        self.withdrawn = {each.key for each in items.values() if each.kind == WITHDRAWN}
         self.erasures = erasures.load(stores.home)
         self.spared = self.erasures.spared | (self.erasures.revived & self.forgotten)
         self._taken = ledger.read(stores.history) | ledger.read(self.memories.db)

@@ -17,7 +17,6 @@ DOCS_BRANCHES = "onward-docs"
 FILE_BYTES = 4_000_000
 MEMORIES, SNAPSHOTS, SESSIONS, FORGOTTEN = "memories", "snapshots", "sessions", "forgotten"
 ALIASES, DOCS, MACHINE = "aliases", "docs", "machine"
-WITHDRAWN = "withdrawn"
 RECORD = "record.json"
 _PATH = re.compile(r"machines/([0-9a-f]{8})/([a-z]+)/[0-9a-f]{2}/([0-9a-fms-]{8,32})/([\w.-]+)")
 

@@ -15,7 +15,6 @@ from onward.history.imports import ImportedSource
 from onward.history.writer import Prepared, Writer
 from onward.memory.revision import Revision, admitted
 from onward.recall import forgetting
-from onward.recall.copies import note_erased
 from onward.snapshots.store import State
 from onward.transfer.sync import identity, layout, streams
 from onward.transfer.sync.exchange import Amounts, Exchange, records_in
@@ -148,14 +147,8 @@ class Receiver:
 
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
-        blank = {item.key for item, state in found if not state.project}
-        if self._stores.snapshots.erase(sorted(blank - self._exchange.erasures.revived)):
-            note_erased(self._stores, self._stores.snapshots.db.scrub())
         with self._stores.snapshots.db.writing():
             for item, state in found:
-                if not state.project:
-                    self._exchange.mark(item)
-                    continue
                 if item.machine != self._exchange.machine:
                     state = structs.replace(state, machine=state.machine or self._name_of(item))
                 if self._is_wanted(item, state.project):

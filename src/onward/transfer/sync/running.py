@@ -21,7 +21,7 @@ from onward.transfer.sync.exchange import Amounts, Exchange
 from onward.transfer.sync.mirror import Change, Mirror, Reader
 from onward.transfer.sync.receiving import Receiver
 from onward.transfer.sync.sending import Sender
-from onward.transfer.sync.withdrawal import Withdrawal
+from onward.transfer.sync.withdrawal import withdraw
 
 _ATTEMPTS = 10
 _PATIENCE_SECONDS = 600
@@ -64,7 +64,6 @@ class _Run:
         self._machine = self.state.machine(stores.home)
         self.mirror = Mirror(stores.home, stores.config.sync.remote, may_ask)
         self.received, self.sent = Amounts(), Amounts()
-        self._has_deleted_docs = False
 
     def until_done(self) -> None:
         self.mirror.update()
@@ -82,14 +81,10 @@ class _Run:
         )
 
     def purge(self) -> None:
-        kinds = (f"/{layout.FORGOTTEN}/", f"/{layout.WITHDRAWN}/")
-        notes = sorted(path for path in self.state.files if any(kind in path for kind in kinds))
+        notes = sorted(path for path in self.state.files if f"/{layout.FORGOTTEN}/" in path)
         self.state.unpurged = purge.purge(self.mirror, stable_id(notes) if notes else "")
         if self.state.unpurged:
             self._stores.warn(self.state.unpurged)
-        if self._has_deleted_docs:
-            purge.prune_if_local(self.mirror)
-            self.mirror.drop_unreachable(history_too=False)
 
     def _look(self) -> dict[str, layout.Item]:
         tip = self.mirror.tip
@@ -109,12 +104,9 @@ class _Run:
             self.state.machines = [
                 name for key, name in receiver.names.items() if key != self._machine
             ]
-            withdrawal = Withdrawal(exchange, mirror, reader)
-            withdrawal.withdraw(receiver.names)
-            sender, branches = Sender(exchange), docs.outgoing() | withdrawal.branches
-            self._has_deleted_docs |= None in branches.values()
-            changes = chain(marker, withdrawal.changes, sender.changes(reader))
-            commit = mirror.draft(changes, self._machine)
+            withdraw(exchange, reader, set(receiver.names.values()))
+            sender, branches = Sender(exchange), docs.outgoing()
+            commit = mirror.draft(chain(marker, sender.changes(reader)), self._machine)
         commits = branches | ({mirror.data_branch: commit} if commit else {})
         if commits:
             if complaint := mirror.push(commits):
@@ -124,10 +116,7 @@ class _Run:
                 if item != exchange.items.get(folder) or exchange.is_replaced(item):
                     exchange.mark(item)
             exchange.save_marks()
-        self.sent = msgspec.structs.replace(
-            sender.amounts, docs=len(branches) - len(withdrawal.branches)
-        )
-        self.sent.forgotten += len(withdrawal.branches)
+        self.sent = msgspec.structs.replace(sender.amounts, docs=len(branches))
         self._settle(exchange)
         return None
 
