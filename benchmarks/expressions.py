@@ -10,8 +10,10 @@ from re import _compiler, _parser
 from typing import NamedTuple
 
 import onward
-from onward.base import periods, redaction, snippet
-from onward.recall import failures
+from onward.base import redaction
+from onward.brief import failures
+from onward.search import snippets
+from onward.words import periods
 
 _SCANNING = ("search", "findall", "finditer", "sub", "split")
 _ANCHORED = ("match", "fullmatch")
@@ -55,7 +57,7 @@ def _from_tables() -> Iterator[Expression]:
         yield Expression("base.periods", re.compile(rf"\b{pattern}"), "search")
     for _, pattern in failures._TELLING:
         yield Expression("recall.failures", re.compile(pattern), "search")
-    yield Expression("base.snippet", re.compile(snippet._WORD.format("a")), "finditer")
+    yield Expression("base.snippet", re.compile(snippets._WORD.format("a")), "finditer")
 
 
 def _in_module(name: str, source: str) -> Iterator[Expression]:

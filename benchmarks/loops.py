@@ -7,18 +7,21 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from onward.agents import chats, shell, wrappers
+from onward.agents import chats, wrappers
 from onward.agents.cline import tools as cline
 from onward.agents.codex.script import tool_calls
 from onward.agents.cursor import text_form
 from onward.agents.registry import agent_named
 from onward.agents.wiring import Setting
-from onward.base import brief_marks, snippet, words
-from onward.base.query import Query
+from onward.base import brief_marks
 from onward.base.text import clean
+from onward.brief import failures, layout
 from onward.history.index import rows_for
-from onward.hosts.splicing import with_settings, without_settings
-from onward.recall import failures, gist, layout
+from onward.search import snippets
+from onward.setup.splices import with_settings, without_settings
+from onward.shell import effects
+from onward.words import gist, tokens
+from onward.words.query import Query
 
 WorkAt = Callable[[int], Callable[[], object]]
 _AIDER = "# aider chat started at 2026-01-01 10:00:00\n\n> a  \n> b  \n#### go  \n\n"
@@ -55,7 +58,7 @@ def loops(folder: Path) -> dict[str, WorkAt]:
 
 def _over_text() -> dict[str, WorkAt]:
     unwrap = partial(wrappers.unwrap, tags={"a"})
-    shown = snippet.Matcher(Query("ab cd")).snippet
+    shown = snippets.Matcher(Query("ab cd")).snippet
     cases = {
         "clean: secrets": (clean, "token=" + "q7Zk" * 4 + " "),
         "clean: names of secrets": (clean, "password=token:secret=api_key="),
@@ -66,8 +69,8 @@ def _over_text() -> dict[str, WorkAt]:
         "unwrap: at the start": (unwrap, "<a></a> "),
         "unwrap: at the end": (unwrap, "<a></a> ", "x"),
         "unwrap: never opened": (unwrap, "</a>", "x"),
-        "shell: own command": (shell.runs_only_onward, "onward a 'b;", "onward a;"),
-        "shell: search": (shell.is_lone_search, " -a'\"", "grep "),
+        "shell: own command": (effects.runs_only_onward, "onward a 'b;", "onward a;"),
+        "shell: search": (effects.is_lone_search, " -a'\"", "grep "),
         "script: nesting": (lambda text: list(tool_calls(text)), "tools.a({a:["),
         "script: variables": (lambda text: list(tool_calls(text)), "let a=`\\${"),
         "cline: calls": (lambda text: list(cline.xml_calls(text)), "<read_file><a>"),
@@ -83,9 +86,12 @@ def _over_text() -> dict[str, WorkAt]:
             "assistant:\n",
         ),
         "index rows": (lambda text: list(rows_for([(1, "user", text)])), "aB你"),
-        "identifier parts": (words.indexable, "A", "aB"),
+        "identifier parts": (tokens.indexable, "A", "aB"),
         "snippet: one word": (shown, "aB"),
-        "snippet: long query": (snippet.Matcher(Query("a" * 9_000 + "b", exact=True)).snippet, "a"),
+        "snippet: query": (
+            snippets.Matcher(Query("a" * 9_000 + "b", exact=True)).snippet,
+            "a",
+        ),
         "snippet: many matches": (shown, "ab cd "),
         "gist": (partial(gist.gist, room=500), "Do not. "),
         "outline": (partial(gist.outline, room=500), "# a\n"),

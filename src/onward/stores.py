@@ -7,12 +7,17 @@ from functools import cached_property
 from onward.agents.contract import Agent
 from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
-from onward.base import config, ledger, projects, refs, times
-from onward.base.checkout import owning_folder
-from onward.base.config import AgentSettings, Config
-from onward.base.database import PATIENCE_SECONDS, Database, Schema, files_of
+from onward.base import refs, times
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
-from onward.base.home import (
+from onward.base.text import clean, counted, valid_unicode
+from onward.git.checkout import owning_folder
+from onward.history import schema
+from onward.history.ingest import catch_up
+from onward.history.sessions import Filter, Sessions
+from onward.home import config, ledger, projects
+from onward.home.config import AgentSettings, Config
+from onward.home.database import PATIENCE_SECONDS, Database, Schema, files_of
+from onward.home.location import (
     AnyPath,
     absolute,
     choose_home,
@@ -20,23 +25,20 @@ from onward.base.home import (
     named_home,
     receipts_of_lost_home,
 )
-from onward.base.projects import Place, Projects
-from onward.base.reach import AgentReach, Reach
-from onward.base.text import clean, counted, valid_unicode
-from onward.history import schema
-from onward.history.ingest import catch_up
-from onward.history.sessions import Filter, Sessions
-from onward.memory import feedback, hidden
+from onward.home.projects import Place, Projects
+from onward.home.reach import AgentReach, Reach
+from onward.memory import hidden
 from onward.memory import store as memory_store
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
+from onward.search import labels
 from onward.snapshots import store as snapshot_store
 from onward.snapshots.store import SnapshotStore
 
 MEMORY_SCHEMA = Schema(
     "memory.db",
     0x4F4E574D,
-    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, feedback.TABLE, hidden.TABLE),
+    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, labels.TABLE, hidden.TABLE),
 )
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
@@ -177,14 +179,14 @@ class Stores:
 
     @cached_property
     def vectors(self) -> Database:
-        from onward.semantic.store import SCHEMA
+        from onward.search.semantic.store import SCHEMA
 
         return self._open(SCHEMA)
 
     def erase_vectors(self, sessions: list[str], memories: list[str]) -> bool:
         """Call once these refs are forgotten. False if a reader put part of it off."""
-        from onward.history.passages import unforked
-        from onward.semantic import store
+        from onward.search.passages import unforked
+        from onward.search.semantic import store
 
         if not store.exists(self.home):
             return True
@@ -199,7 +201,7 @@ class Stores:
         return True
 
     def discard_vectors(self) -> None:
-        from onward.semantic.store import SCHEMA
+        from onward.search.semantic.store import SCHEMA
 
         if opened := vars(self).pop("vectors", None):
             opened.close()
@@ -211,8 +213,8 @@ class Stores:
         return SnapshotStore(self.memory_stores[0].db)
 
     @cached_property
-    def feedback(self) -> feedback.FeedbackStore:
-        return feedback.FeedbackStore(self.memory_stores[0].db)
+    def feedback(self) -> labels.FeedbackStore:
+        return labels.FeedbackStore(self.memory_stores[0].db)
 
     def short_ref(self, ref: str) -> str:
         match refs.kind_of(ref):
@@ -250,7 +252,7 @@ class Stores:
         self.projects.look_again(project)
         if not (self.projects.db.writable and self.projects.unsettled()):
             return False
-        from onward.departures import settle
+        from onward.privacy.departures import settle
 
         settle(self)
         return True

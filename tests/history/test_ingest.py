@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from onward import Onward, OnwardError
 from onward.agents import jsonl
-from onward.base.database import Database
 from onward.history import ingest, schema
+from onward.home.database import Database
 
 from support.command import ONWARD
 from support.logs import ClaudeLog, CodexLog, Log

@@ -12,9 +12,9 @@ from msgspec import Struct
 
 import onward
 from onward.api.docs import Docs
-from onward.base.config import Config
 from onward.base.paging import Page
 from onward.cli.main import root
+from onward.home.config import Config
 from onward.mcp.server import RESOURCES, TOOLS
 from onward.web.app import _ROUTES
 

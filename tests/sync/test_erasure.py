@@ -1,6 +1,6 @@
 import pytest
 
-from onward.base import config
+from onward.home import config
 
 from support.looking import files_holding
 from support.machines import every_object, remote_text
@@ -52,7 +52,7 @@ def test_a_host_that_refuses_is_reported_and_asked_again(laptop, server, remote,
 
 
 def test_a_push_that_lands_just_before_the_rewrite_is_kept(laptop, server, remote, monkeypatch):
-    from onward.transfer.sync.mirror import Mirror
+    from onward.sync.mirror import Mirror
 
     ref = laptop.remember("The aardvark plan").ref
     laptop.sync()

@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from onward import OnwardError
-from onward.base import projects
+from onward.home import projects
 
 from support.machines import Machine, remote_text
 from support.repos import git, make_repo

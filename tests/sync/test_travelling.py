@@ -2,7 +2,7 @@ import json
 from unittest import mock
 
 from onward.base import times
-from onward.transfer.sync.exchange import Amounts
+from onward.sync.exchange import Amounts
 
 from support.command import ask, run
 from support.looking import files_holding

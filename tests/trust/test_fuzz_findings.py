@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from onward.hosts.jsonc import MAX_DEPTH, Document
+from onward.setup.jsonc import MAX_DEPTH, Document
 
 from support.logs import ClaudeLog, CodexLog
 from support.looking import commands, files_holding, handoff, said

@@ -12,7 +12,7 @@ import zstandard
 
 from onward.agents.files import MAX_LINE_BYTES, MAX_WHOLE_BYTES, MIB
 from onward.agents.transcript import TEXT_LIMIT
-from onward.transfer.conversations import MAX_JSON_BYTES
+from onward.importers.conversations import MAX_JSON_BYTES
 
 from support.command import ask
 from support.logs import ClaudeLog, CodexLog

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from onward import Onward
 from onward.agents.wiring import Setting
-from onward.hosts.splicing import with_settings, without_settings
+from onward.setup.splices import with_settings, without_settings
 
 from support.cursor import call, line
 from support.logs import ClaudeLog

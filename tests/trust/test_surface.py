@@ -4,8 +4,8 @@ import shlex
 import click
 import pytest
 
-from onward.base.config import Config
 from onward.cli.main import root
+from onward.home.config import Config
 
 from support import surface
 from support.command import run

@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onward.agents import shell
 from onward.agents.contract import (
     Ending,
     Message,
@@ -21,8 +20,9 @@ from onward.agents.contract import (
     Update,
 )
 from onward.base import brief_marks, paths
-from onward.base.checkout import normal_remote
 from onward.base.text import clean, one_line
+from onward.git.checkout import normal_remote
+from onward.shell import effects
 
 # About a million tokens, more than a model takes in at once.
 TEXT_LIMIT = 4_000_000
@@ -219,11 +219,11 @@ class Transcript:
         return f"{_OWN_OUTPUT}\n{rest}".strip()
 
     def command(self, call_id: str, command: str, cwd: str | None = None) -> None:
-        if is_own := shell.runs_only_onward(command):
-            command = shell.without_saved_text(command)
+        if is_own := effects.runs_only_onward(command):
+            command = effects.without_saved_text(command)
         number = self._call(call_id, "command", "shell", command, is_own)
-        self.touch(number, "read", shell.files_read(command), cwd)
-        self.touch(number, "edit", shell.files_written(command), cwd)
+        self.touch(number, "read", effects.files_read(command), cwd)
+        self.touch(number, "edit", effects.files_written(command), cwd)
 
     def edit(self, call_id: str, tool: str, text: str, files: Iterable[object]) -> None:
         self.touch(self._call(call_id, "edit", tool, text), "edit", files)
@@ -269,7 +269,7 @@ class Transcript:
             message.tool, message.call = call.tool, call.number
         message.searchable = not (text == _OWN_OUTPUT or (call and call.is_own))
         is_commit = call and call.kind == "command" and " changed" in text
-        if is_commit and (commit := shell.commit_made(message.text)):
+        if is_commit and (commit := effects.commit_made(message.text)):
             self.session.branch, self.session.end_commit = commit
 
     def plan(self, steps: Iterable[tuple[object, object]], *, is_clean: bool = False) -> None:

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from onward.api.data import DataMethods
-from onward.api.erasing import ErasingMethods
-from onward.api.finding import FindingMethods
+from onward.api.erasure import ErasingMethods
 from onward.api.hidden import HiddenMethods
 from onward.api.homes import HomeMethods
-from onward.api.hosting import HostingMethods
 from onward.api.memory import MemoryMethods
 from onward.api.projects import ProjectMethods
-from onward.api.syncing import SyncMethods
+from onward.api.search import FindingMethods
+from onward.api.setup import HostingMethods
+from onward.api.sync import SyncMethods
 
 if TYPE_CHECKING:
     from onward.api.docs import Docs

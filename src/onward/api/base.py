@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from onward.base.home import AnyPath
-from onward.base.hook_state import HookState
-from onward.base.reach import Reach
+from onward.home.hook_state import HookState
+from onward.home.location import AnyPath
+from onward.home.reach import Reach
 from onward.stores import CATCH_UP_SECONDS, Stores
 
 

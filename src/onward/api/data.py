@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 from onward.agents.registry import agent_name
 from onward.api.base import Home
 from onward.base.errors import OnwardError, UsageError
-from onward.base.home import AnyPath, absolute
 from onward.base.paging import Page, Pager
 from onward.history import sources
 from onward.history.ingest import IngestReport, Progress, ingest
 from onward.history.sources import Source
+from onward.home.location import AnyPath, absolute
 
 if TYPE_CHECKING:
-    from onward.recall.embedding import Embedded
-    from onward.recall.overview import Status
-    from onward.transfer.bundle import Imported
-    from onward.transfer.exporting import Exported
+    from onward.portable.bundle import Imported
+    from onward.portable.exports import Exported
+    from onward.search.semantic.backlog import Embedded
+    from onward.setup.overview import Status
 
 
 class DataMethods(Home):
@@ -28,7 +28,7 @@ class DataMethods(Home):
         It replaces what was imported under the same `source_id`. Another tool's snapshot has an
         id of its own. One that Onward exported only adds and updates.
         """
-        from onward.transfer.importing import import_path
+        from onward.importers.kinds import import_path
 
         return import_path(self._stores, absolute(path, self._stores.cwd), source_id, as_project)
 
@@ -47,7 +47,7 @@ class DataMethods(Home):
         The `format` called `snapshot` is the sessions as Snapshot v1, named `source_id`.
         A file that is there is replaced only if it is an earlier export, or with `overwrite`.
         """
-        from onward.transfer.exporting import export, format_for
+        from onward.portable.exports import export, format_for
 
         file = absolute(path, self._stores.cwd)
         format = format_for(file, format or (source_id and "snapshot"))
@@ -78,7 +78,7 @@ class DataMethods(Home):
 
     def missing_model(self) -> str | None:
         """The hub name of the model that `embed` would download, if it would."""
-        from onward.semantic import model
+        from onward.search.semantic import model
 
         settings = self._stores.config.embedding
         with suppress(OnwardError):
@@ -97,13 +97,13 @@ class DataMethods(Home):
 
         `progress` counts sessions. Stopping at any point loses next to nothing.
         """
-        from onward.recall import embedding
+        from onward.search.semantic import backlog
 
         if (limit or 0) < 0 or not 0 <= (batch or 0) <= 2_048:
             raise UsageError("A limit cannot be negative, and a batch is 1 to 2,048 texts.")
-        downloaded = embedding.fetch_model(self._stores)
+        downloaded = backlog.fetch_model(self._stores)
         self.ingest()
-        done = embedding.embed(
+        done = backlog.embed(
             self._stores, lambda count: limit is None or count < limit, progress, batch=batch
         )
         done.downloaded = downloaded
@@ -122,7 +122,7 @@ class DataMethods(Home):
         return pager.page(chosen, lambda source: source.source)
 
     def status(self) -> "Status":
-        from onward.recall import overview
+        from onward.setup import overview
 
         return overview.status(self._current())
 

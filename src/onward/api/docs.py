@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from msgspec import Struct, structs
 
 from onward.base.errors import OnwardError
-from onward.base.home import AnyPath, absolute
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
-from onward.docs import authorship, branching, dropping, files, looking
-from onward.docs.branching import Integration, Saved
+from onward.docs import authorship, edits, files, views
+from onward.docs import branches as branching
+from onward.docs.branches import Integration, Saved
 from onward.docs.clone import Clone
-from onward.docs.looking import Entry
+from onward.docs.documents import Document, Documents
+from onward.docs.pages import DEFAULT_BUDGET, Loaded, load, matching
 from onward.docs.sets import DocSet
-from onward.recall.doc_loading import DEFAULT_BUDGET, Loaded, load, matching
-from onward.recall.documents import Document, Documents
+from onward.docs.views import Entry
+from onward.home.location import AnyPath, absolute
 from onward.stores import Stores
 
 Names = list[str]
@@ -81,7 +82,7 @@ class Docs:
             yield clone
 
     def new(self, name: str | None = None, *, dir: AnyPath | None = None) -> DocsStatus:
-        from onward.recall.doc_making import start_set
+        from onward.docs.new_set import start_set
 
         folder = absolute(dir, self._stores.cwd) if dir else None
         return self.using(start_set(self._stores, name, folder).key).status()
@@ -117,7 +118,7 @@ class Docs:
     def status(self) -> DocsStatus:
         documents, docs = self._open()
         clone = documents.refreshed(docs, create=True)
-        changes = sorted(looking.changes(clone)) if clone.exists else []
+        changes = sorted(views.changes(clone)) if clone.exists else []
         summary = structs.asdict(self._summary(documents, docs))
         return DocsStatus(**summary, changes=changes, files=documents.view(docs)[0].names())
 
@@ -163,7 +164,7 @@ class Docs:
             return Diff("")
         repository = clone if clone.exists else docs.shared
         return Diff(
-            looking.diff(
+            views.diff(
                 repository,
                 [branching.commit_named(docs, repository, each) for each in names],
                 staged,
@@ -175,7 +176,7 @@ class Docs:
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
-        return Diff(looking.patch(repository, branching.commit_named(docs, repository, commit)))
+        return Diff(views.patch(repository, branching.commit_named(docs, repository, commit)))
 
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
@@ -185,8 +186,8 @@ class Docs:
         repository = clone if clone.exists else docs.shared
         commit = branching.commit_named(docs, repository, branch or "HEAD")
         pager = Pager(("recent", docs.key, branch), limit, cursor)
-        page = pager.page(looking.history(repository, commit, pager.needed), lambda each: each.hash)
-        unsaved = sorted(looking.changes(clone)) if clone.exists and not branch else []
+        page = pager.page(views.history(repository, commit, pager.needed), lambda each: each.hash)
+        unsaved = sorted(views.changes(clone)) if clone.exists and not branch else []
         return Recent(page.items, page.next_cursor, unsaved)
 
     def save(self, message: str, *, resolve: str | None = None) -> Saved:
@@ -228,7 +229,7 @@ class Docs:
             with branching.on_branch(clone, name) as chosen:
                 yield chosen, changed
                 if changed.saved:
-                    edited = authorship.by_hand(chosen, looking.changes(chosen)) if spares else []
+                    edited = authorship.by_hand(chosen, views.changes(chosen)) if spares else []
                     branching.save(chosen, message or fallback, sparing=edited)
                     self._say_spared(edited)
             clone.settle()
@@ -245,7 +246,7 @@ class Docs:
         if len(data) > files.MAX_BYTES:
             raise OnwardError("too_large", f"A doc can be {files.MAX_BYTES // 10**6} MB.")
         with self._changing(branch, message, f"Write {name}", True) as (clone, changed):
-            dropping.write(clone, name, data)
+            edits.write(clone, name, data)
             changed.files = [name]
         return changed
 
@@ -258,7 +259,7 @@ class Docs:
         message: str | None = None,
     ) -> Changed:
         with self._changing(branch, message, f"Move {source}", self._by_agent) as (clone, changed):
-            changed.files = [dropping.move(clone, source, destination, self._by_agent)]
+            changed.files = [edits.move(clone, source, destination, self._by_agent)]
         return changed
 
     def remove(
@@ -270,14 +271,14 @@ class Docs:
         message: str | None = None,
     ) -> Changed:
         with self._changing(branch, message, f"Remove {path}", self._by_agent) as (clone, changed):
-            changed.files = dropping.remove(clone, path, force, self._by_agent)
+            changed.files = edits.remove(clone, path, force, self._by_agent)
         return changed
 
     def discard(self, *, force: bool = False) -> Changed:
         """Drop unsaved edits and, with `force`, new files."""
         with self._held() as clone:
-            dropped = dropping.discard(clone, force, self._by_agent)
-            left = list(looking.changes(clone))
+            dropped = edits.discard(clone, force, self._by_agent)
+            left = list(views.changes(clone))
             self._say_spared(edited := authorship.by_hand(clone, left) if self._by_agent else [])
             if left != edited:
                 clone.warnings.append("New files were kept. Add --force to drop them too.")
@@ -287,5 +288,5 @@ class Docs:
         """Bring back what `discard` or `remove` dropped last, or last dropped at a path."""
         with self._held() as clone:
             return Changed(
-                clone.branch or "HEAD", dropping.recover(clone, path, self._by_agent), False
+                clone.branch or "HEAD", edits.recover(clone, path, self._by_agent), False
             )

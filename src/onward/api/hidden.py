@@ -6,18 +6,18 @@ from onward.api.base import Home
 from onward.base.paging import Page, Pager
 
 if TYPE_CHECKING:
-    from onward.recall.hidden import Hidden
+    from onward.privacy.hidden import Hidden
 
 
 class HiddenMethods(Home):
     def hide(self, ref: str) -> "Hidden":
         """Leave a memory, or a session with its subagents, out of everything. Nothing is erased."""
-        from onward.recall import hidden
+        from onward.privacy import hidden
 
         return hidden.hide(self._current(), ref)
 
     def unhide(self, ref: str) -> "Hidden":
-        from onward.recall import hidden
+        from onward.privacy import hidden
 
         return hidden.unhide(self._stores, ref)
 
@@ -25,7 +25,7 @@ class HiddenMethods(Home):
         self, *, all_projects: bool = False, limit: int = 50, cursor: str | None = None
     ) -> "Page[Hidden]":
         """What is hidden, the latest first. `show` still opens each, and `forget` erases it."""
-        from onward.recall import hidden
+        from onward.privacy import hidden
 
         pager = Pager(("hidden", all_projects), limit, cursor)
         return pager.page(hidden.listing(self._stores, all_projects), lambda each: each.ref)

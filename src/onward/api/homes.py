@@ -4,19 +4,19 @@ import os
 from typing import TYPE_CHECKING
 
 from onward.api.base import Home
-from onward.base.checkout import real
-from onward.base.home import AnyPath, absolute, default_home, local_homes
+from onward.git.checkout import real
+from onward.home.location import AnyPath, absolute, default_home, local_homes
 
 if TYPE_CHECKING:
-    from onward.transfer.backup import Backup
-    from onward.transfer.local_home import Initialised
-    from onward.transfer.restore import Restored
+    from onward.portable.backup import Backup
+    from onward.portable.local_home import Initialised
+    from onward.portable.restore import Restored
 
 
 class HomeMethods(Home):
     def init(self, path: AnyPath | None = None, *, local: bool = False) -> "Initialised":
         """Register a folder as a project. With `local`, later instances use a home inside it."""
-        from onward.transfer.local_home import make_local_home, register
+        from onward.portable.local_home import make_local_home, register
 
         folder = absolute(path or self._stores.folder, self._stores.cwd)
         return make_local_home(folder) if local else register(self._stores, folder)
@@ -26,7 +26,7 @@ class HomeMethods(Home):
 
         The default folder is `~/onward-backups`. Inside a worktree, git is told to ignore the file.
         """
-        from onward.transfer.backup import back_up
+        from onward.portable.backup import back_up
 
         stores = self._current()
         path = path or "~/onward-backups/"
@@ -49,7 +49,7 @@ class HomeMethods(Home):
 
         Exclusions and narrower settings stay, and so do erasures, unless `with_forgotten`.
         """
-        from onward.transfer.restore import restore
+        from onward.portable.restore import restore
 
         self._stores.close()
         self._stores = stores = self._stores.reopened()

@@ -7,12 +7,13 @@ from msgspec import structs
 from onward.api.base import Home
 from onward.base.paging import Page, Pager
 from onward.base.times import When
+from onward.memory import shared_edits
+from onward.memory.edits import Files, Remembering, Saved
+from onward.memory.memories import Memories, Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
-from onward.recall import sharing, snapshots
-from onward.recall.memories import Memories, Memory, MemoryDetail, Selection
-from onward.recall.remembering import Files, Remembering, Saved
-from onward.recall.replay import Replay, replay
-from onward.recall.snapshots import SavedSnapshot, Snapshot
+from onward.provenance.replay import Replay, replay
+from onward.snapshots import capture
+from onward.snapshots.capture import SavedSnapshot, Snapshot
 
 
 class SavedHandoff(Saved):
@@ -110,11 +111,11 @@ class MemoryMethods(Home):
 
     def share(self, ref: str) -> Memory:
         """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
-        return sharing.share(self._stores, ref)
+        return shared_edits.share(self._stores, ref)
 
     def share_all(self) -> Page[Memory]:
         """Share the project's memories that are not retired, except todos and handoffs."""
-        return Page(sharing.share_all(self._stores), None)
+        return Page(shared_edits.share_all(self._stores), None)
 
     def start_todo(self, ref: str) -> Memory:
         return Remembering(self._stores).set_todo(ref, "in_progress")
@@ -131,10 +132,10 @@ class MemoryMethods(Home):
         session: str | None = None,
     ) -> SavedHandoff:
         """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
-        snapshots.require_folder(self._stores.place)
+        capture.require_folder(self._stores.place)
         source = title = None
         if text is None:
-            from onward.recall.brief import handoff_from_log
+            from onward.brief.assembly import handoff_from_log
 
             source, title, text = handoff_from_log(self._current(), session)
         if todo:
@@ -156,7 +157,7 @@ class MemoryMethods(Home):
         trigger: str = "manual",
     ) -> SavedSnapshot:
         """Record the worktree and the todos, unless that would repeat the last snapshot."""
-        return snapshots.take_snapshot(self._with_snapshots(), agent, session, transcript, trigger)
+        return capture.take_snapshot(self._with_snapshots(), agent, session, transcript, trigger)
 
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
@@ -167,10 +168,10 @@ class MemoryMethods(Home):
         page = pager.page(
             stores.snapshots.newest(projects, limit=pager.needed), lambda each: each.ref
         )
-        return Page([snapshots.shown(stores, each) for each in page.items], page.next_cursor)
+        return Page([capture.shown(stores, each) for each in page.items], page.next_cursor)
 
     def snapshot(self, ref: str) -> Snapshot:
-        return snapshots.shown(self._stores, self._stores.snapshots.resolve(ref))
+        return capture.shown(self._stores, self._stores.snapshots.resolve(ref))
 
     def replay(
         self,

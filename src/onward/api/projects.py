@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING
 
 from onward.api.base import Home
 from onward.base import paths
-from onward.base.checkout import find_checkout
-from onward.base.home import absolute, receipts_of_lost_home
 from onward.base.paging import Page, Pager
-from onward.base.projects import DECLARED
+from onward.git.checkout import find_checkout
 from onward.history import sources
+from onward.home.location import absolute, receipts_of_lost_home
+from onward.home.projects import DECLARED
 
 if TYPE_CHECKING:
-    from onward.recall.merges import MergePlan
-    from onward.recall.overview import Project
+    from onward.privacy.merges import MergePlan
+    from onward.setup.overview import Project
 
 
 class ProjectMethods(Home):
     def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> "Page[Project]":
-        from onward.recall import overview
+        from onward.setup import overview
 
         pager = Pager("projects", limit, cursor)
         return pager.page(overview.list_projects(self._current()), lambda each: each.project)
@@ -41,13 +41,13 @@ class ProjectMethods(Home):
         return (stores.find_project(name) if name else stores.place).project
 
     def _described(self, project: str) -> "Project":
-        from onward.recall import overview
+        from onward.setup import overview
 
         return overview.describe_project(self._stores, project)
 
     def plan_merge(self, source: str, into: str) -> "MergePlan":
         """What `merge_projects` would do. It changes nothing."""
-        from onward.recall import merges
+        from onward.privacy import merges
 
         return merges.plan_merge(self._current(), *map(self._project_named, (source, into)))
 
@@ -75,8 +75,8 @@ class ProjectMethods(Home):
         project = self._project_named(name)
         stores.projects.set_excluded(project, True)
         if forget:
-            from onward.recall.project_erasure import erase_project
-            from onward.transfer.sync.mirror import discard_mirror
+            from onward.privacy.project_erasure import erase_project
+            from onward.sync.mirror import discard_mirror
 
             erase_project(stores, stores.projects.names(project))
             discard_mirror(stores.shared_home)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from onward.base.database import Database
 from onward.base.errors import OnwardError
 from onward.base.text import one_line, plain
+from onward.home.database import Database
 
 AFTER_EVERY_PREFIX = "\U0010ffff"
 _SHORT = 8

@@ -3,12 +3,12 @@ from pathlib import Path
 import click
 
 from onward.base.brief_marks import is_whole_brief
-from onward.base.checkout import read_text
-from onward.base.config import DEFAULT_BUDGET
 from onward.base.files import replacing_privately
+from onward.brief.assembly import Brief
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
-from onward.recall.brief import Brief
+from onward.git.checkout import read_text
+from onward.home.config import DEFAULT_BUDGET
 
 
 @click.command()

@@ -20,8 +20,8 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
-from onward.docs.branching import RESOLUTIONS, Integration
-from onward.recall.doc_loading import DEFAULT_BUDGET, Loaded
+from onward.docs.branches import RESOLUTIONS, Integration
+from onward.docs.pages import DEFAULT_BUDGET, Loaded
 
 _in_a_set = combined(kept("--set", metavar="NAME", help="Default: the one in use."), reporting)
 _branch_option = click.option("--branch", type=TEXT, help="Default: this checkout's.")

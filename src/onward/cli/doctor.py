@@ -6,7 +6,7 @@ from onward.cli import output
 from onward.cli.options import open_onward, reporting, yes_option
 
 if TYPE_CHECKING:
-    from onward.hosts.doctor import Diagnosis
+    from onward.setup.doctor import Diagnosis
 
 _COLOURS = {"ok": "green", "fixed": "green", "advice": "yellow", "problem": "red"}
 

@@ -11,7 +11,7 @@ from onward.cli.options import open_onward, reporting, setting, yes_option
 from onward.history.ingest import Progress
 
 if TYPE_CHECKING:
-    from onward.recall.embedding import Embedded
+    from onward.search.semantic.backlog import Embedded
 
 _SECONDS_BETWEEN_LINES = 10
 

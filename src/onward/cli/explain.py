@@ -8,7 +8,7 @@ from onward.base.text import counted, one_line
 from onward.cli import output
 from onward.cli.memory import memory_row
 from onward.cli.options import all_projects_option, open_onward, paging, reporting
-from onward.recall.explain import Explanation
+from onward.provenance.explain import Explanation
 
 
 @click.command()

@@ -8,7 +8,7 @@ from onward.base import times
 from onward.base.errors import UsageError
 from onward.cli import output
 from onward.cli.options import TEXT, open_onward, paging, reporting
-from onward.recall.feedback import Feedback
+from onward.search.feedback import Feedback
 
 
 @click.command()

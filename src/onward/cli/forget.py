@@ -4,9 +4,9 @@ from onward.base.errors import UsageError
 from onward.base.text import one_line
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
-from onward.recall.documents import Document
-from onward.recall.reading import Conversation
-from onward.recall.snapshots import Snapshot
+from onward.docs.documents import Document
+from onward.history.conversation import Conversation
+from onward.snapshots.capture import Snapshot
 
 
 @click.command()

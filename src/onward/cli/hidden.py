@@ -11,7 +11,7 @@ from onward.cli import output
 from onward.cli.options import all_projects_option, open_onward, paging, reporting
 
 if TYPE_CHECKING:
-    from onward.recall.hidden import Hidden
+    from onward.privacy.hidden import Hidden
 
 
 @click.command()

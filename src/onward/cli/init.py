@@ -2,12 +2,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from onward.base.home import named_home
 from onward.cli import output
 from onward.cli.options import open_onward, reporting, setting, yes_option
+from onward.home.location import named_home
 
 if TYPE_CHECKING:
-    from onward.transfer.local_home import Initialised
+    from onward.portable.local_home import Initialised
 
 
 @click.command()

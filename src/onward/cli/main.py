@@ -59,7 +59,7 @@ _GROUPS = {
         "backup": "transfer",
         "restore": "transfer",
     },
-    "Serve": {"serve": "serving", "ui": "ui", "daemon": "serving", "hook": "serving"},
+    "Serve": {"serve": "servers", "ui": "ui", "daemon": "servers", "hook": "servers"},
 }
 _MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
 _ALIASES = {"summary": "context", "brief": "context", "resume": "context", "mcp": "serve"}

@@ -21,10 +21,10 @@ from onward.cli.options import (
     reporting,
     yes_option,
 )
+from onward.memory.edits import Saved
+from onward.memory.memories import Memory
 from onward.memory.revision import MAX_CONTENT
 from onward.memory.vocabulary import TYPES
-from onward.recall.memories import Memory
-from onward.recall.remembering import Saved
 
 tag_option = click.option(
     "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."

@@ -16,8 +16,8 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
-from onward.recall.merges import MergePlan
-from onward.recall.overview import Project
+from onward.privacy.merges import MergePlan
+from onward.setup.overview import Project
 
 
 @click.group()

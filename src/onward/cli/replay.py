@@ -9,7 +9,7 @@ from onward.cli.memory import memory_row
 from onward.cli.options import open_onward, reporting
 from onward.cli.sessions import session_row
 from onward.cli.snapshot import todo_row
-from onward.recall.replay import Replay
+from onward.provenance.replay import Replay
 
 
 @click.command()

@@ -9,8 +9,8 @@ from onward.base.text import one_line
 from onward.cli import output
 from onward.cli.memory import staleness, tag_option
 from onward.cli.options import TAKES_ANY_TEXT, TEXT, history_filters, open_onward, paging, reporting
-from onward.recall.hits import Hit
-from onward.recall.search import KINDS
+from onward.search.hits import Hit
+from onward.search.results import KINDS
 
 
 @click.command(context_settings=TAKES_ANY_TEXT)

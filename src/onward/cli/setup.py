@@ -17,7 +17,7 @@ from onward.cli.ingest import progress_bar
 from onward.cli.options import combined, confirm, open_onward, reporting, setting, yes_option
 
 if TYPE_CHECKING:
-    from onward.hosts.setup import Setup
+    from onward.setup.installer import Setup
 
 _EMBEDDED_AT_SETUP = 200
 _PART_NAMES = {"server": "MCP server"}

@@ -9,11 +9,11 @@ from onward.cli import output
 from onward.cli.memory import memory_row, staleness
 from onward.cli.options import open_onward, paging, reporting
 from onward.cli.snapshot import print_snapshot
+from onward.docs.documents import Document
+from onward.history.conversation import Conversation
 from onward.history.sessions import Message
-from onward.recall.documents import Document
-from onward.recall.memories import MemoryDetail
-from onward.recall.reading import Conversation
-from onward.recall.snapshots import Snapshot
+from onward.memory.memories import MemoryDetail
+from onward.snapshots.capture import Snapshot
 
 _COLOURS = {"user": "green", "assistant": "magenta"}
 

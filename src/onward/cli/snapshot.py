@@ -9,7 +9,7 @@ from onward.base.text import counted
 from onward.cli import output
 from onward.cli.memory import author_options
 from onward.cli.options import ListingGroup, all_projects_option, open_onward, paging, reporting
-from onward.recall.snapshots import SavedSnapshot, Snapshot
+from onward.snapshots.capture import SavedSnapshot, Snapshot
 from onward.snapshots.store import TodoChange
 
 

@@ -6,7 +6,7 @@ from onward.base import times
 from onward.base.text import counted, one_line
 from onward.cli import output
 from onward.cli.options import open_onward, reporting
-from onward.recall.overview import AgentStatus, Status
+from onward.setup.overview import AgentStatus, Status
 
 
 @click.command()

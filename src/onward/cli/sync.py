@@ -9,9 +9,9 @@ from onward.cli import output
 from onward.cli.options import TEXT, confirm, open_onward, reporting, setting, yes_option
 
 if TYPE_CHECKING:
-    from onward.transfer.sync.exchange import Amounts
-    from onward.transfer.sync.running import Synced
-    from onward.transfer.sync.setting_up import SyncStatus
+    from onward.sync.cycle import Synced
+    from onward.sync.exchange import Amounts
+    from onward.sync.settings import SyncStatus
 
 
 def _in_words(amounts: "Amounts") -> str:

@@ -17,10 +17,10 @@ from onward.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from onward.transfer.backup import Backup
-    from onward.transfer.bundle import Imported
-    from onward.transfer.exporting import Exported
-    from onward.transfer.restore import Restored
+    from onward.portable.backup import Backup
+    from onward.portable.bundle import Imported
+    from onward.portable.exports import Exported
+    from onward.portable.restore import Restored
 
 
 def _amounts(done: "Imported | Exported | Backup") -> str:

@@ -6,11 +6,11 @@ from hashlib import sha256
 
 import msgspec
 
-from onward.base.checkout import read_text
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
-from onward.base.repository import Repository
-from onward.docs import files, looking
+from onward.docs import files, views
+from onward.git.checkout import read_text
+from onward.git.repository import Repository
 
 _RECORD = "onward-written"
 
@@ -38,7 +38,7 @@ def note_written(clone: Repository, names: Iterable[str]) -> None:
 def unsaved(clone: Repository, names: Iterable[str]) -> list[str]:
     """Those whose text is in no save, files that git ignores included."""
     there = [name for name in names if os.path.isfile(os.path.join(clone.path, name))]
-    saved = clone.tree("HEAD").keys() - looking.changes(clone).keys() if there else set()
+    saved = clone.tree("HEAD").keys() - views.changes(clone).keys() if there else set()
     return [name for name in there if name not in saved]
 
 

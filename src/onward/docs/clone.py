@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from onward.base.checkout import DOCS_MARKER, read_text
 from onward.base.errors import OnwardError
 from onward.base.files import remove_folder
-from onward.base.locks import locked
-from onward.base.repository import Repository
-from onward.docs import merging
+from onward.docs import merges
 from onward.docs.sets import DocSet
+from onward.git.checkout import DOCS_MARKER, read_text
+from onward.git.repository import Repository
+from onward.home.locks import locked
 
 # Where each branch was when the two last agreed. Not under refs/remotes, which `git fetch` moves.
 _AGREED = "refs/onward"
@@ -103,7 +103,7 @@ class Clone(Repository):
             joined = own
         elif self.contains(other, own):
             joined = other
-        elif (merged := merging.merge(self, other, own)).conflicts:
+        elif (merged := merges.merge(self, other, own)).conflicts:
             files = ", ".join(merged.conflicts)
             self.warnings.append(
                 f"Commits here on {name} conflict with others' in {files}. Save to resolve that."
@@ -144,7 +144,7 @@ class Clone(Repository):
 
     def as_it_stands(self, but_for: Sequence[str] = ()) -> str:
         """The tree of the files on disk, saved or not. Those in `but_for` are as last saved."""
-        with merging.scratch_index(self, "HEAD") as index:
+        with merges.scratch_index(self, "HEAD") as index:
             self.run("add", "--all", GIT_INDEX_FILE=index)
             if but_for:
                 self.run("reset", "-q", "HEAD", "--", *but_for, GIT_INDEX_FILE=index)
@@ -152,7 +152,7 @@ class Clone(Repository):
 
     def put_on_disk(self, before: str, after: str) -> None:
         """From one tree to another. Git refuses if a file is no longer as in `before`."""
-        with merging.scratch_index(self, before) as index:
+        with merges.scratch_index(self, before) as index:
             self.attempt("update-index", "-q", "--refresh", GIT_INDEX_FILE=index)
             self.run("read-tree", "-m", "-u", before, after, GIT_INDEX_FILE=index)
 
@@ -173,7 +173,7 @@ class Clone(Repository):
             self.commit(tree, ["HEAD"], "Unsaved", by_user=False)
             for tree in (f"{commit}^{{tree}}", on_disk)
         ]
-        merged = merging.merge(self, *sides)
+        merged = merges.merge(self, *sides)
         if merged.conflicts:
             files = ", ".join(merged.conflicts)
             self.warnings.append(

@@ -4,8 +4,8 @@ import re
 
 from onward.base.errors import OnwardError
 from onward.base.redaction import find_secrets
-from onward.base.repository import Repository
 from onward.docs.files import MAX_BYTES
+from onward.git.repository import Repository
 
 
 def check(repository: Repository, earlier: list[str], tree: str) -> None:

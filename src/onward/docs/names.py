@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from onward.base.errors import UsageError
-from onward.base.hashing import stable_id
+from onward.base.hashes import stable_id
 
 _LONGEST = 120
 

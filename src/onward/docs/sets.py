@@ -10,10 +10,10 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
-from onward.base.hashing import stable_id
-from onward.base.home import make_private_folder
-from onward.base.repository import Repository
+from onward.base.hashes import stable_id
 from onward.docs.names import slug
+from onward.git.repository import Repository
+from onward.home.location import make_private_folder
 
 _RECORD = "set.json"
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from onward.agents.contract import Agent
 from onward.agents.registry import agents
-from onward.base.database import Database
-from onward.base.hashing import stable_id
+from onward.base.hashes import stable_id
 from onward.base.text import valid_unicode
+from onward.home.database import Database
 
 Finder = Callable[[Agent], Iterable[str] | None]
 """Gives None for an agent that is turned off."""

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import msgspec
 
 from onward.agents.transcript import TITLE_WIDTH
-from onward.base.database import Database
 from onward.base.text import one_line
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
+from onward.home.database import Database
 
 
 class _Turn(NamedTuple):

@@ -6,7 +6,7 @@ import msgspec
 
 from onward.agents.contract import Update
 from onward.base import times
-from onward.history import forgetting
+from onward.history import erasure
 from onward.history.schema import id_range
 from onward.history.writer import Prepared, Writer
 
@@ -74,7 +74,7 @@ class ImportedSource:
         sql = "SELECT ref FROM sessions WHERE source = (SELECT id FROM sources WHERE name = ?)"
         held = db.column(sql, self._name) if self._replaces else []
         dropped = [ref for ref in held if ref not in self._offered]
-        forgetting.drop(db, dropped)
+        erasure.drop(db, dropped)
         sql = "UPDATE sources SET skipped = ? WHERE name = ?"
         db.run(sql, msgspec.json.encode(skipped).decode(), self._name)
         sql = "DELETE FROM sources WHERE agent = ? AND id NOT IN (SELECT source FROM sessions)"

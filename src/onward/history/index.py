@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from onward.base.database import Database
 from onward.base.text import one_line
-from onward.base.words import indexable
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, SEARCH_TABLE, id_range, message_id
+from onward.home.database import Database
+from onward.words.tokens import indexable
 
 # The low bits of a row's id: six for the piece, then one that is set for a tool's text.
 PIECE_BITS = 7

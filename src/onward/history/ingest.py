@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from onward.agents.contract import walk
 from onward.agents.registry import agent_named, agents, recognise
-from onward.base.database import Database
 from onward.base.errors import OnwardError
-from onward.base.projects import Projects
 from onward.history import index, sources
 from onward.history.changes import Changes, Finder, Log, find_changes
 from onward.history.tally import Tally
+from onward.home.database import Database
+from onward.home.projects import Projects
 
 Progress = Callable[[int, int], None]
 """Called with the bytes done and the bytes in all."""
@@ -71,7 +71,7 @@ def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float
     changed, gone = find_changes(db, agents().values(), find_logs)
     if not (changed or gone) or not db.writable:
         return Tally(behind=len(changed))
-    from onward.history.reading import Reader
+    from onward.history.log_reader import Reader
 
     patience, db.patience = db.patience, min(db.patience, seconds)
     try:
@@ -122,6 +122,6 @@ def _read_all(
         from onward.history.workers import read_in_parallel
 
         return read_in_parallel(os.path.dirname(db.path), logs, workers, advance)
-    from onward.history.reading import Reader
+    from onward.history.log_reader import Reader
 
     return Reader(db, projects).read(logs, advance=advance)

@@ -1,6 +1,6 @@
 """Filing sessions under another project."""
 
-from onward.base.database import Database, marks
+from onward.home.database import Database, marks
 
 
 def filed_under(db: Database, names: list[str]) -> list[tuple[str, str, str | None, int, bool]]:

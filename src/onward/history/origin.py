@@ -2,7 +2,7 @@
 
 from msgspec import Struct, json
 
-from onward.base.git import CommitHash
+from onward.git.commands import CommitHash
 
 
 class Origin(Struct, omit_defaults=True):

@@ -4,9 +4,9 @@ A message's id is its session's id followed by its number, and a search row's id
 followed by a piece number. So a session is one range of ids in every table, and needs no index.
 """
 
-from onward.base import ledger
-from onward.base.database import Schema
-from onward.base.words import TOKENIZER
+from onward.home import ledger
+from onward.home.database import Schema
+from onward.words.tokens import TOKENIZER
 
 NUMBER_BITS = 24
 MAX_NUMBER = (1 << NUMBER_BITS) - 1

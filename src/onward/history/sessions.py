@@ -10,11 +10,11 @@ from onward.agents.contract import Ending, Role, Step
 from onward.agents.registry import agent_name
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
-from onward.base.database import Database, marks
-from onward.base.projects import Projects
 from onward.base.text import one_line, valid_unicode
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
+from onward.home.database import Database, marks
+from onward.home.projects import Projects
 
 SHOWN = "spoken AND in_reach(project, ref)"
 _LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"

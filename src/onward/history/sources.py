@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from onward.base import times
-from onward.base.database import Database
+from onward.home.database import Database
 
 # A session that was opened and closed leaves this much bookkeeping at most, in known records.
 _SIZEABLE_BYTES = 2_000

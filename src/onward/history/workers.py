@@ -13,12 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
-from onward.base import projects
-from onward.base.database import Database
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.history.changes import Log
 from onward.history.schema import SCHEMA
 from onward.history.tally import Tally
+from onward.home import projects
+from onward.home.database import Database
 
 _Report = int | Tally | tuple[str, str]
 
@@ -74,7 +74,7 @@ def _report(report: _Report) -> None:
 
 
 def _work(home: str) -> None:
-    from onward.history.reading import Reader
+    from onward.history.log_reader import Reader
 
     given = msgspec.json.decode(sys.stdin.buffer.read(), type=list[tuple[str, bytes, int, int]])
     logs = [Log(agent, os.fsdecode(path), size, modified) for agent, path, size, modified in given]

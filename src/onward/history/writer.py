@@ -9,12 +9,12 @@ import msgspec
 from onward.agents.contract import Session, Update
 from onward.agents.registry import agents
 from onward.agents.transcript import TITLE_WIDTH
-from onward.base.checkout import find_checkout
-from onward.base.database import Database, marks
-from onward.base.projects import Place, Projects
 from onward.base.text import one_line
+from onward.git.checkout import find_checkout
 from onward.history import copies, index
 from onward.history.schema import MAX_NUMBER, id_range, message_id
+from onward.home.database import Database, marks
+from onward.home.projects import Place, Projects
 
 # A commit is logged in whole seconds, and a little before or after the call that made it.
 _COMMIT_SLACK = 2_000

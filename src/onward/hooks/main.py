@@ -6,11 +6,11 @@ import os
 import sys
 import time
 
+from onward.agents import hook_events
+from onward.agents.hook_events import Event
 from onward.base.brief_marks import OPENING
-from onward.base.home import choose_home
-from onward.base.hook_state import HookState
-from onward.hooks import events
-from onward.hooks.events import Event
+from onward.home.hook_state import HookState
+from onward.home.location import choose_home
 
 DEADLINE_SECONDS = 4
 _BACKGROUND_SECONDS = 120
@@ -65,14 +65,14 @@ class Hook:
             return
         event = Event(self._agent, payload)
         self._state = state = HookState(choose_home(self._home, event.folder)[0])
-        if event.kind in (events.START, events.COMPACTED):
-            self._brief(event, after_compaction=event.kind == events.COMPACTED)
-        elif event.kind == events.PROMPT:
+        if event.kind in (hook_events.START, hook_events.COMPACTED):
+            self._brief(event, after_compaction=event.kind == hook_events.COMPACTED)
+        elif event.kind == hook_events.PROMPT:
             stage = state.stage(event.agent, event.session)
             if stage == "compacted" or (not stage and event.waits_for_a_prompt):
                 self._brief(event, after_compaction=bool(stage))
         elif event.kind:
-            if event.kind == events.COMPACTION:
+            if event.kind == hook_events.COMPACTION:
                 state.set_stage(event.agent, event.session, "compacted")
             self._record(event, data)
 

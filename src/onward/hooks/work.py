@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
+from onward.agents.hook_events import Event
 from onward.agents.registry import agent_named
-from onward.hooks.events import Event
 from onward.stores import Stores
 
 _CATCH_UP_SECONDS = 1.5
@@ -21,7 +21,7 @@ def brief(
     event: Event, home: str | None, after_compaction: bool, has_brief: bool
 ) -> tuple[str, str, bool]:
     """The text for the model, a line for the user, and whether logs are left to read."""
-    from onward.recall.brief import brief_at_start, recap
+    from onward.brief.assembly import brief_at_start, recap
 
     with _opened(event, home, _CATCH_UP_SECONDS) as stores:
         stores.patience = _PATIENCE_SECONDS
@@ -36,7 +36,7 @@ def brief(
 
 
 def snapshot(event: Event, home: str | None, moment: int) -> None:
-    from onward.recall.snapshots import take_snapshot
+    from onward.snapshots.capture import take_snapshot
 
     with _opened(event, home, 0) as stores:
         if stores.place.project not in stores.projects.excluded():

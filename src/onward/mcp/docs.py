@@ -5,11 +5,11 @@ from typing import Annotated, ClassVar
 from onward.api.docs import Changed, Docs, DocsStatus
 from onward.base import times
 from onward.base.errors import UsageError
-from onward.docs.branching import RESOLUTIONS
+from onward.brief.layout import listed
+from onward.docs.branches import RESOLUTIONS
 from onward.mcp.tool import Call, Tool, about, one_of, paged
 from onward.mcp.wording import facts, lines
 from onward.memory.vocabulary import choice
-from onward.recall.layout import listed
 
 _READS = ("load", "read", "list", "status", "diff", "recent", "preview", "sets")
 _WRITES = (

@@ -14,25 +14,25 @@ from mcp.server.stdio import stdio_server
 from onward import __version__
 from onward.agents.registry import agent_name, agents
 from onward.api import Onward
-from onward.base.checkout import find_checkout, real
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.refs import UnknownRefError
 from onward.base.text import one_line, printable
-from onward.mcp import docs, reading, writing
+from onward.git.checkout import find_checkout, real
+from onward.mcp import docs, read_tools, write_tools
 from onward.mcp.requests import Requests
 from onward.mcp.tool import Call, Tool
 from onward.mcp.wording import in_tool_terms, lines
 
 TOOLS: tuple[type[Tool], ...] = (
-    *(reading.Context, reading.Search, reading.Read, reading.List),
-    *(reading.ExplainFile, reading.Replay),
-    *(writing.Remember, writing.UpdateMemory, writing.Handoff, writing.Forget),
+    *(read_tools.Context, read_tools.Search, read_tools.Read, read_tools.List),
+    *(read_tools.ExplainFile, read_tools.Replay),
+    *(write_tools.Remember, write_tools.UpdateMemory, write_tools.Handoff, write_tools.Forget),
     *(docs.DocsRead, docs.DocsWrite),
 )
 RESOURCES: dict[str, tuple[str, Tool]] = {
-    "onward://project/summary": ("The brief", reading.Context()),
-    "onward://project/decisions": ("Decisions", reading.List(type="decision", limit=200)),
-    "onward://project/issues": ("Open issues", reading.List(type="issue", limit=200)),
+    "onward://project/summary": ("The brief", read_tools.Context()),
+    "onward://project/decisions": ("Decisions", read_tools.List(type="decision", limit=200)),
+    "onward://project/issues": ("Open issues", read_tools.List(type="issue", limit=200)),
 }
 # Codex shows a model only the first line.
 INSTRUCTIONS = """\

@@ -3,7 +3,7 @@
 import re
 
 from onward.base import times
-from onward.base.database import Database
+from onward.home.database import Database
 
 TABLE = "CREATE TABLE hidden (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;"
 

@@ -1,8 +1,8 @@
 """Whether a new memory says what an old one does."""
 
-from onward.base.query import telling_terms
-from onward.base.snippet import stems
 from onward.memory.revision import Revision
+from onward.search.snippets import stems
+from onward.words.query import telling_terms
 
 _CLOSE = 0.55
 

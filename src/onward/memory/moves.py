@@ -1,6 +1,6 @@
 """Filing memories under another project. It is no edit, so it makes no revision."""
 
-from onward.base.database import Database
+from onward.home.database import Database
 
 
 def refile(db: Database, projects: dict[str, str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from onward.base import refs, times
-from onward.base.database import Database, marks
+from onward.home.database import Database, marks
 from onward.memory import lineage
 from onward.memory.revision import Revision, new_id
 

@@ -1,6 +1,6 @@
 """Filing snapshots under another project."""
 
-from onward.base.database import Database
+from onward.home.database import Database
 
 
 def refile(db: Database, projects: dict[str, str]) -> None:

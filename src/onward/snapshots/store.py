@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from onward.base import refs
-from onward.base.database import Database, marks
-from onward.base.git import CommitHash
 from onward.base.times import Moment
+from onward.git.commands import CommitHash
+from onward.home.database import Database, marks
 
 TABLES = """
     CREATE TABLE snapshots (

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from onward.base import git, times
-from onward.base.hashing import file_hash
+from onward.base import times
+from onward.base.hashes import file_hash
 from onward.base.text import clean, valid_unicode
+from onward.git import commands as git
 from onward.snapshots.store import State, Uncommitted
 
 MAX_FILES = 2_000

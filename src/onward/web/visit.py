@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from onward.api import Onward
 from onward.base import refs
 from onward.base.errors import UsageError
-from onward.web.templating import templates
+from onward.web.jinja import templates
 
 
 @dataclass(frozen=True)

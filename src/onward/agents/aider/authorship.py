@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from onward.base import git
-from onward.base.checkout import Checkout, find_checkout, read_text, real
+from onward.git import commands as git
+from onward.git.checkout import Checkout, find_checkout, read_text, real
 
 _HEADING = "# aider chat started at "
 _INPUT = "#### "

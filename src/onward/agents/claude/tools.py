@@ -7,8 +7,8 @@ import msgspec
 
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
 from onward.agents.jsonl import decode
-from onward.agents.shell import is_lone_search
 from onward.agents.transcript import Transcript, as_text, field, prose
+from onward.shell.effects import is_lone_search
 
 _DETAIL = msgspec.json.Decoder(ResultDetail | str | list[msgspec.Raw] | None)
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")

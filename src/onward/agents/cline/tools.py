@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from onward.agents import shell
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text
+from onward.shell import effects
 
 SPEAKING = {
     "attempt_completion": "result",
@@ -106,7 +106,7 @@ def _script(command: Any) -> str:
     if not isinstance(command, dict):
         return as_text(command)
     program = command.get("command")
-    return shell.script_of([program, *command["args"]] if command.get("args") else program)
+    return effects.script_of([program, *command["args"]] if command.get("args") else program)
 
 
 def record_result(transcript: Transcript, call: str, text: str, failed: bool = False) -> None:

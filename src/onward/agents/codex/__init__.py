@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
-from onward.base.checkout import read_text
+from onward.git.checkout import read_text
 
 if TYPE_CHECKING:
     from onward.agents.sample import Sample

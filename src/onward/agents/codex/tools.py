@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
-from onward.agents import shell
 from onward.agents.codex.records import Item, texts_of
 from onward.agents.codex.script import tool_calls
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_text, digest
+from onward.shell import effects
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _PATCH_COMMAND = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
@@ -57,7 +57,7 @@ class Tools:
     def _call(self, call_id: str, name: str, given: Any) -> str | None:
         """Record a call. Returns the mark of the event that will follow it, if one will."""
         arguments = given if isinstance(given, dict) else {}
-        command = shell.script_of(arguments.get("cmd") or arguments.get("command"))
+        command = effects.script_of(arguments.get("cmd") or arguments.get("command"))
         if name == "apply_patch" or (name in _SHELL_TOOLS and _PATCH_COMMAND.match(command)):
             patch = command or as_text(arguments.get("input") or arguments.get("patch") or given)
             self._patch(call_id, patch, arguments.get("workdir"))
@@ -116,7 +116,7 @@ class Tools:
     def command_ended(self, item: Item) -> None:
         if item.source in ("user_shell", "unified_exec_interaction") or self._is_settled(item):
             return
-        command = shell.script_of(item.command)
+        command = effects.script_of(item.command)
         call_id = self._claim(item, _command_mark(command))
         if call_id is None:
             standing = self._transcript.standing()
@@ -125,7 +125,7 @@ class Tools:
         output = item.aggregated_output
         if output is None:
             output = as_text(msgspec.json.decode(item.stdout or b"null")) + as_text(item.stderr)
-        status = None if item.status == "declined" else shell.exit_status(item.exit_code)
+        status = None if item.status == "declined" else effects.exit_status(item.exit_code)
         self._transcript.result(call_id, output, exit=status)
 
     def files_changed(self, item: Item) -> None:
@@ -191,7 +191,7 @@ class Tools:
         results = [found for text in printed if "wall_time_seconds" in (found := as_object(text))]
         if len(results) >= len(commands) > 0:
             for part, result in zip(commands, results[-len(commands) :], strict=True):
-                status = shell.exit_status(result.get("exit_code"))
+                status = effects.exit_status(result.get("exit_code"))
                 ended = status is not None
                 output = as_text(result.get("output"))
                 self._transcript.result(part, output, exit=status, final=ended)
@@ -217,7 +217,7 @@ def _split_output(output: str) -> tuple[str, int | None, str | None]:
     """A tool's own words, its exit status, and its process id if it is still running."""
     if output.startswith("{") and "metadata" in (wrapped := as_object(output)):
         status = as_object(wrapped["metadata"]).get("exit_code")
-        return as_text(wrapped.get("output")), shell.exit_status(status), None
+        return as_text(wrapped.get("output")), effects.exit_status(status), None
     header, found, text = output.partition("\nOutput:")
     stated, running = _STATUS.search(header), _RUNNING.search(header)
     if not (stated or running):

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from onward.agents import shell
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, field, words_in
+from onward.shell import effects
 
 _STATUS = re.compile(r"<(?:shellId: (\S{1,80}) completed|exited) with exit code (-?\d{1,10})>\s*$")
 _STILL_RUNNING = re.compile(
@@ -57,7 +57,7 @@ def record_result(transcript: Transcript, data: dict[str, Any], shells: dict[str
             transcript.context(text)
         return
     stated = _STATUS.search(text[-_TAIL:])
-    status = shell.exit_status(as_object(data.get("shellExecution")).get("exitCode"))
+    status = effects.exit_status(as_object(data.get("shellExecution")).get("exitCode"))
     status = int(stated[2]) if status is None and stated else status
     if call.kind != "command":
         if stated and (starter := shells.pop(stated[1], None)):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import FROM_AGENT, FROM_USER, Transcript
 from onward.base import brief_marks
-from onward.base.checkout import read_text
 from onward.base.errors import OnwardError
+from onward.git.checkout import read_text
 
 _ONE_LINE_VALUE = re.compile(r"(?m)^(\w+): +([^|>\s].*)$(?!\n )")
 

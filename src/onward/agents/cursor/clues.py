@@ -9,7 +9,7 @@ from onward.agents.cursor import slug
 from onward.agents.cursor.workspaces import path_of
 from onward.agents.jsonl import as_object
 from onward.base import paths
-from onward.base.checkout import find_checkout
+from onward.git.checkout import find_checkout
 
 _MENTION = re.compile(rb'"(?:_?fsPath|relativeWorkspacePath)": ?("(?:[^"\\]|\\.){1,1000}")')
 _PATHS_KEPT = 100

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from onward.agents import shell
 from onward.agents.cursor.records import ToolUse, as_list
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, digest, field, prose
+from onward.shell import effects
 
 _SHELLS = ("shell", "bash", "runterminalcmd", "runterminalcommand")
 _READERS = ("read", "readfile")
@@ -105,7 +105,7 @@ def record_use(transcript: Transcript, todos: Todos, use: ToolUse) -> bool:
 
 def _exit_status(use: ToolUse, result: dict[str, Any], arguments: dict[str, Any]) -> int | None:
     for name in ("exitCodeV2", "exitCode"):
-        if (stated := shell.exit_status(result.get(name))) is not None:
+        if (stated := effects.exit_status(result.get(name))) is not None:
             return stated
     # A status of 0 is left out, as protocol buffers leave out every default.
     verdict = as_object(use.additional_data).get("status")

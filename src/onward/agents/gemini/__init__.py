@@ -69,7 +69,7 @@ class Gemini(Agent):
 
     def retention(self) -> str | None:
         from onward.agents.jsonl import as_object
-        from onward.base.checkout import read_text
+        from onward.git.checkout import read_text
 
         text = read_text(os.path.join(self.folder(), "settings.json"))
         # The file may have comments, so only this setting is parsed.

@@ -6,7 +6,7 @@ import re
 from hashlib import sha256
 
 from onward.agents.jsonl import as_object
-from onward.base.checkout import read_text
+from onward.git.checkout import read_text
 
 
 def project_hash(folder: str) -> str:

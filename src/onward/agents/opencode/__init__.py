@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from onward.agents.contract import Agent, Batch, configured_folder
 from onward.agents.opencode import layout
-from onward.base.checkout import read_text
+from onward.git.checkout import read_text
 
 if TYPE_CHECKING:
     from onward.agents.sample import Sample

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from onward.agents import shell
 from onward.agents.jsonl import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, words_in
+from onward.shell import effects
 
 _CALL = "current"
 """A part holds a call together with its result, so no other id is needed to pair them."""
@@ -22,7 +22,7 @@ def record_tool(transcript: Transcript, part: dict[str, Any]) -> None:
     status = None
     if transcript.progress.calls[_CALL].kind == "command":
         details = as_object(state.get("metadata") or state.get("structured"))
-        status = shell.exit_status(details.get("exit"))
+        status = effects.exit_status(details.get("exit"))
     transcript.result(_CALL, text, exit=status, failed=failed)
 
 

@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from onward.agents.wiring import shell_line
 from onward.api import Onward
-from onward.base.home import default_home, local_homes
-from onward.recall.brief import Brief
+from onward.brief.assembly import Brief
+from onward.home.location import default_home, local_homes
 from onward.web.visit import Visit
 
 _BARS = 30

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 from starlette.responses import Response
 
 from onward.base.errors import OnwardError, UsageError
+from onward.memory.memories import Memory, Version
 from onward.memory.revision import DEFAULT_IMPORTANCE
 from onward.memory.vocabulary import STATUSES, TYPES
-from onward.recall.memories import Memory, Version
 from onward.web.diffs import Line, lines_of
-from onward.web.templating import own_title
+from onward.web.jinja import own_title
 from onward.web.visit import Visit
 
 _FIELDS = (

@@ -3,7 +3,7 @@ from functools import partial
 from starlette.responses import Response
 
 from onward.base.errors import OnwardError
-from onward.recall.hits import Hit
+from onward.search.hits import Hit
 from onward.web.visit import Visit
 
 

@@ -5,8 +5,8 @@ from starlette.responses import Response
 
 from onward.base import refs
 from onward.base.paging import Page
+from onward.history.conversation import Stretch
 from onward.history.sessions import Message, Session
-from onward.recall.reading import Stretch
 from onward.web.visit import Visit
 
 PAGE = 120

@@ -4,9 +4,9 @@ from collections import Counter
 
 from starlette.responses import Response
 
-from onward.base.config import EmbeddingSettings
 from onward.base.errors import OnwardError, UsageError
-from onward.semantic import endpoint
+from onward.home.config import EmbeddingSettings
+from onward.search.semantic import endpoint
 from onward.web.visit import Visit
 
 _SOURCES_SHOWN = 200

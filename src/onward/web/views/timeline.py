@@ -3,8 +3,8 @@ from starlette.responses import Response
 from onward.api import Onward
 from onward.base import refs, times
 from onward.base.errors import OnwardError
-from onward.recall.replay import Replay
-from onward.recall.timeline import Event
+from onward.provenance.replay import Replay
+from onward.provenance.timeline import Event
 from onward.web.visit import Visit
 
 

@@ -1,0 +1,1 @@
+"""The brief: the handoff and the memories, within a budget."""

@@ -1,0 +1,166 @@
+"""The brief: what the next agent should know before it starts."""
+
+from msgspec import Struct
+
+from onward.base import times
+from onward.base.errors import OnwardError, UsageError
+from onward.base.text import clean, counted, one_line, printable
+from onward.brief.handoff import Handoff, Record
+from onward.brief.handoff_text import HandoffText, why_it_stopped
+from onward.brief.latest import recent_sessions
+from onward.brief.layout import BYTES_PER_TOKEN, Layout, code, listed
+from onward.brief.memory_text import MemoryText
+from onward.history.sessions import Stored
+from onward.home.config import DEFAULT_BUDGET
+from onward.stores import Stores
+from onward.words.gist import size
+
+_RECAP_BUDGET = 1_500
+_STILL_OF_INTEREST = 2 * times.DAY
+
+
+class Brief(Struct):
+    text: str
+    tokens: int
+    project: str
+    handoff: Handoff | None
+    left_out: int
+    """How many memories did not fit."""
+    behind: int
+    """How many changed logs were not read in time."""
+    is_empty: bool
+    summary: str
+    """What it holds, in one line."""
+
+
+def build_brief(
+    stores: Stores, session: str | None = None, budget: int = DEFAULT_BUDGET, full: bool = False
+) -> Brief:
+    if budget < 1:
+        raise UsageError("The budget must be at least 1 token.")
+    with stores.history.reading():
+        latest = [stores.sessions.resolve(session)] if session else recent_sessions(stores)
+        project = (session and latest[0].session.project) or stores.place.project
+        return _assemble(stores, project, latest, budget, full)
+
+
+def brief_at_start(stores: Stores, starting: str, budget: int, has_brief: bool) -> Brief:
+    """For the session with this ref. One that is resumed hears only of work done since."""
+    known_until = 0
+    with stores.history.reading():
+        latest = recent_sessions(stores, leave_out=starting, even_if_asking=True)
+        if (own := stores.sessions.get(starting)) and stores.sessions.last(own, "reply"):
+            left_at = own.session.updated_at or ""
+            latest = [each for each in latest if (each.session.updated_at or "") > left_at]
+            known_until = (times.from_log(left_at) or 0) if has_brief else 0
+        return _assemble(
+            stores, stores.place.project, latest, budget, known_until=known_until, starting=starting
+        )
+
+
+def recap(stores: Stores, compacted: str, budget: int) -> Brief:
+    """What the session with this ref has just lost from its context."""
+    with stores.history.reading():
+        own = stores.sessions.get(compacted)
+        budget = max(budget, _RECAP_BUDGET)
+        return _assemble(stores, stores.place.project, [own] if own else [], budget, is_own=True)
+
+
+def _assemble(
+    stores: Stores,
+    project: str,
+    latest: list[Stored],
+    budget: int,
+    full: bool = False,
+    is_own: bool = False,
+    known_until: int = 0,
+    starting: str | None = None,
+) -> Brief:
+    layout = Layout()
+    handoff = None
+    told = []
+    if latest:
+        record = Record(stores, latest[0])
+        handoff = record.handoff()
+        text = HandoffText(layout, record, handoff)
+        if is_own:
+            text.as_recap()
+        elif full or handoff.ended != "completed":
+            text.in_full()
+        else:
+            text.finished()
+        about = "this session before compaction" if is_own else why_it_stopped(latest[0])
+        told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
+    memories = MemoryText(stores, layout, project, known_until)
+    memories.saved_handoff(handoff, starting)
+    if latest:
+        _also_unfinished(stores, layout, latest)
+    memories.facts()
+    if not known_until and stores.has_docs:
+        _docs(stores, layout, project)
+    is_empty = layout.is_empty
+    if is_empty:
+        layout.offer(
+            layout.section(), [(0, "No agent has worked here, and nothing is remembered.")]
+        )
+    if stores.behind:
+        note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
+        layout.offer(layout.section(), [(11, note)])
+    fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
+    tokens = -(-size(fitted) // BYTES_PER_TOKEN)
+    if memories.shown:
+        told.append(counted(memories.shown, "memory", "memories"))
+    summary = printable(f"Onward: {'; '.join([*told, f'{tokens:,} tokens'])}.")
+    return Brief(
+        fitted, tokens, project, handoff, layout.left_out, stores.behind, is_empty, summary
+    )
+
+
+def handoff_from_log(stores: Stores, session: str | None) -> tuple[str, str, str]:
+    """The ref of the latest or the given session, a title, and its handoff as a memory's text."""
+    latest = (
+        [stores.sessions.resolve(session)]
+        if session
+        else recent_sessions(stores, even_if_asking=True)
+    )
+    if not latest:
+        raise OnwardError("not_found", "No session here to build a handoff from. Give its text.")
+    layout, record = Layout(), Record(stores, latest[0])
+    HandoffText(layout, record, record.handoff(), for_later=True).in_full()
+    return (
+        record.session.ref,
+        record.session.title,
+        clean(layout.body(DEFAULT_BUDGET * BYTES_PER_TOKEN)),
+    )
+
+
+def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> None:
+    """A quick question in between must not hide the work that was cut off before it."""
+    section = layout.section("## Also cut off here")
+    taken_over = [each.continues or each.session.forked_from for each in latest]
+    newest = times.from_log(latest[0].session.updated_at) or 0
+    for stored in latest[1:]:
+        session = stored.session
+        is_recent = newest - (times.from_log(session.updated_at) or 0) < _STILL_OF_INTEREST
+        is_open = session.ended != "completed" and stored.end_detail != "interrupted"
+        if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
+            line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
+            opener = f"`onward context --session {stores.sessions.short(session.ref)}`"
+            layout.offer(section, [(37 + len(section.entries) * 10, f"{line} {opener}")])
+
+
+def _docs(stores: Stores, layout: Layout, project: str) -> None:
+    from onward.docs.documents import Documents
+
+    is_here = project == stores.place.project
+    documents = Documents(stores, None if is_here else stores.projects.main_place(project))
+    section = layout.section("## Docs (`onward docs load`, or `docs_read`)")
+    for docs in sorted(documents.sets, key=lambda each: each is not documents.active):
+        view, branch = documents.view(docs)
+        lead = f"- {code(documents.label(docs))}, on branch {code(branch or 'HEAD')}"
+        rank = 10.5 if docs is documents.active else 25
+        steps = ((rank, 3), (rank + 12, 10), (rank + 45, 40))
+        layout.offer(
+            section,
+            [(at, f"{lead}: {listed(view.names(), most) or 'no files'}") for at, most in steps],
+        )

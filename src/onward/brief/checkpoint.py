@@ -1,0 +1,63 @@
+"""Whether a session has grown so long that a fresh one would do better."""
+
+from itertools import pairwise
+
+from msgspec import Struct
+
+from onward.base import times
+from onward.base.errors import OnwardError
+from onward.brief.latest import recent_sessions
+from onward.history.sessions import Stored
+from onward.memory.edits import author
+from onward.search.feedback import OF_A_CHECKPOINT
+from onward.stores import Stores
+
+# Messages, minutes of work and files changed. Reaching any one is enough.
+_LEVELS = {"strong": (800, 480, 40), "advised": (400, 240, 25)}
+_UNITS = ("messages", "minutes of work", "files changed")
+_LONGEST_PAUSE = 30 * times.MINUTE
+
+
+class Checkpoint(Struct):
+    session: str
+    level: str
+    """`none`, `advised` or `strong`."""
+    reasons: list[str]
+    messages: int
+    minutes: int
+    files_changed: int
+    outcome: str | None
+    """What `feedback` was last told of it."""
+
+    @property
+    def advice(self) -> str:
+        if not self.reasons:
+            return f"No need to hand off: {self.messages:,} messages in {self.minutes:,} minutes."
+        how = "strongly advised" if self.level == "strong" else "advised"
+        answer = f" Last answer: {self.outcome.replace('_', ' ')}." if self.outcome else ""
+        return f"A handoff and a new session are {how}: {', '.join(self.reasons)}.{answer}"
+
+
+def _session(stores: Stores, typed: str | None) -> Stored:
+    if typed:
+        return stores.sessions.resolve(typed)
+    running = stores.sessions.get(author(stores, None, None)[1])
+    if found := running or next(iter(recent_sessions(stores, even_if_asking=True)), None):
+        return found
+    raise OnwardError("not_found", "No agent has worked here.")
+
+
+def checkpoint(stores: Stores, typed: str | None) -> Checkpoint:
+    stored = _session(stores, typed)
+    ref, moments = stored.session.ref, stores.sessions.moments(stored)
+    pauses = (later - earlier for earlier, later in pairwise(moments))
+    minutes = sum(each for each in pauses if each <= _LONGEST_PAUSE) // times.MINUTE
+    files = len({path for _, path in stores.sessions.files(stored, "edit")})
+    measures = stored.session.messages, minutes, files
+    labels = (each.outcome for each in stores.feedback.all() if each.ref == ref)
+    outcome = next((each for each in labels if each in OF_A_CHECKPOINT), None)
+    for level, limits in _LEVELS.items():
+        compared = zip(measures, limits, _UNITS, strict=True)
+        if reasons := [f"{value:,} {unit}" for value, limit, unit in compared if value >= limit]:
+            return Checkpoint(ref, level, reasons, *measures, outcome)
+    return Checkpoint(ref, "none", [], *measures, outcome)

@@ -1,0 +1,192 @@
+"""The facts of a session that the next agent needs, taken from its log alone."""
+
+import os
+
+from msgspec import Struct
+
+from onward.agents.contract import Ending, Step
+from onward.base import paths, times
+from onward.base.errors import OnwardError
+from onward.base.text import ends
+from onward.brief import failures
+from onward.brief.elsewhere import Missing, missing_here
+from onward.git import commands as git
+from onward.history.sessions import Message, Stored
+from onward.stores import Stores
+
+_SCANNED_OUTPUT = 200_000
+_MAY_BE_RUNNING = 10 * times.MINUTE
+_EARLIER_SESSIONS = 4
+
+
+class Command(Struct):
+    command: str
+    exit: int | None
+    """None if it never finished."""
+    ref: str
+
+
+class Failure(Struct):
+    command: str
+    exit: int | None
+    ref: str
+    lines: list[str]
+    edited_since: bool
+
+
+class Handoff(Struct):
+    session: str
+    agent: str
+    title: str
+    ended: Ending
+    end_detail: str | None
+    may_be_running: bool
+    updated_at: str | None
+    resets_at: str | None
+    cwd: str | None
+    branch: str | None
+    prompts: list[str]
+    earlier_prompts: list[str]
+    """From the sessions that this one was forked from or took over from."""
+    last_reply: str | None
+    plan: list[Step]
+    files_edited: list[str]
+    subagent_files_edited: list[str]
+    files_read: list[str]
+    commands: list[Command]
+    failing: list[Failure]
+    uncommitted: list[str] | None
+    """Git's short status of the worktree now. None where there is no repository to ask."""
+    machine: str | None
+    """None for this one."""
+    missing: Missing | None
+    """What it left on that machine and is not here."""
+
+
+class Record:
+    """A session's messages, sorted into what a handoff draws on."""
+
+    def __init__(self, stores: Stores, stored: Stored) -> None:
+        self.stores = stores
+        self.stored = stored
+        self.session = stored.session
+        self._roots = stores.root_of(stored.folder), stores.root_of(stored.session.cwd)
+        if stored.origin:
+            self._roots = stored.origin.root, stored.session.cwd
+        kinds = ("prompt", "task", "reply", "command", "question", "proposal", "slash_command")
+        self._messages = stores.sessions.of_kind(stored, *kinds)
+        self.prompts = self.own("prompt", "task")
+        self.replies = self.own("reply")
+        self.commands = self.own("command")
+        self.edits = self.files("edit")
+        self.earlier_prompts = self._earlier_prompts()
+        known = stores.projects.known(stored.folder)
+        self.worktree = known.worktree if known else stored.folder
+        if stored.origin:
+            place, project = stores.place, stored.session.project or ""
+            self.worktree = (
+                place if place.project == project else stores.projects.main_place(project)
+            ).worktree
+        if stores.reach.is_confined and not stored.origin and not self._is_within_reach():
+            self.worktree = None
+        has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
+        self.status = git.status(self.worktree) if self.worktree and has_git else None
+
+    def _is_within_reach(self) -> bool:
+        """Another project's checkout may have taken the session's folder since."""
+        if not (self.worktree and os.path.isdir(self.worktree)):
+            return True
+        return self.stores.reach.covers(self.stores.projects.locate(self.worktree).project)
+
+    def own(self, *kinds: str) -> list[Message]:
+        inherited = self.stored.inherited
+        return [each for each in self._messages if each.kind in kinds and each.number > inherited]
+
+    def relative(self, path: str) -> str:
+        return paths.relative(path, *self._roots)
+
+    def without_root(self, text: str) -> str:
+        root = self._roots[0]
+        if not root or root == "/":
+            return text
+        return text.removeprefix(f"cd {root} && ").replace(f"{root}/", "")
+
+    def files(self, action: str) -> list[tuple[int, str]]:
+        touches = self.stores.sessions.files(self.stored, action)
+        return [(number, self.relative(path)) for number, path in touches]
+
+    def output(self, call: Message) -> str:
+        results = self.stores.sessions.results(self.stored, call)
+        return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
+
+    def _earlier_prompts(self) -> list[Message]:
+        """A relayed session may open with "carry on", so the goal is in the one before it."""
+        sessions = self.stores.sessions
+        found: list[Message] = []
+        current, seen = self.stored, {self.session.ref}
+        for _ in range(_EARLIER_SESSIONS):
+            if current.inherited:
+                prompts = sessions.of_kind(current, "prompt")
+                return [each for each in prompts if each.number <= current.inherited] + found
+            began = current.session.started_at or ""
+            origin = current.session.forked_from or current.continues
+            try:
+                current = sessions.resolve(origin or "")
+            except OnwardError:
+                break
+            if current.session.ref in seen:
+                break
+            seen.add(current.session.ref)
+            prompts = [
+                each for each in sessions.of_kind(current, "prompt") if (each.at or "") <= began
+            ]
+            found = [each for each in prompts if each.number > current.inherited] + found
+        return found
+
+    def handoff(self) -> Handoff:
+        stored, session, sessions = self.stored, self.session, self.stores.sessions
+        age = times.now() - (times.from_log(session.updated_at) or 0)
+        by_subagents = [
+            self.relative(path)
+            for child in sessions.children(session.ref)
+            for _, path in sessions.files(child, "edit")
+        ]
+        last_edit = self.edits[-1][0] if self.edits else 0
+        return Handoff(
+            session=session.ref,
+            agent=session.agent,
+            title=session.title,
+            ended=session.ended,
+            end_detail=stored.end_detail,
+            may_be_running=(
+                session.ended == "unfinished" and not stored.end_detail and age < _MAY_BE_RUNNING
+            ),
+            updated_at=session.updated_at,
+            resets_at=times.iso_or_none(stored.resets_at),
+            cwd=session.cwd,
+            branch=session.branch,
+            prompts=[each.text for each in self.prompts],
+            earlier_prompts=[each.text for each in self.earlier_prompts],
+            last_reply=self.replies[-1].text if self.replies else None,
+            plan=stored.plan if stored.plan_number > stored.inherited else [],
+            files_edited=list(dict.fromkeys(path for _, path in self.edits)),
+            subagent_files_edited=list(dict.fromkeys(by_subagents)),
+            files_read=list(dict.fromkeys(path for _, path in self.files("read"))),
+            commands=[Command(each.text, each.exit, each.ref) for each in self.commands],
+            failing=[
+                Failure(
+                    each.text,
+                    each.exit,
+                    each.ref,
+                    failures.telling_lines(self.output(each), 10),
+                    edited_since=last_edit > each.number,
+                )
+                for each in failures.still_failing(self.commands, self.output)
+            ],
+            uncommitted=self.status
+            and [f"{status} {path}" for status, path in self.status.changes],
+            machine=session.machine,
+            missing=missing_here(stored.origin, session.end_commit, self.worktree or "")
+            if stored.origin
+            else None,
+        )

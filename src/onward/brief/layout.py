@@ -1,0 +1,115 @@
+"""Fitting a brief into its budget, most important part first."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from onward.base import brief_marks
+from onward.base.text import one_line, printable
+from onward.words.gist import size
+
+BYTES_PER_TOKEN = 4
+
+
+def inert(text: str) -> str:
+    return printable(text).replace(brief_marks.CLOSING, "(End of brief.)")
+
+
+def quoted(text: str) -> str:
+    """Logged text as a quotation, which none of its lines can leave."""
+    return "\n".join(f"> {line}".rstrip() for line in inert(text).splitlines())
+
+
+def code(text: str, width: int = 160) -> str:
+    """Logged text as a code span on one line."""
+    line = one_line(inert(text), width)
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence}{line}{fence}" if len(fence) == 1 else f"{fence} {line} {fence}"
+
+
+def listed(names: list[str], most: int) -> str:
+    rest = len(names) - most
+    return ", ".join(map(code, names[:most])) + (f" and {rest} more" if rest > 0 else "")
+
+
+class Section:
+    """Entries under a heading. It is left out until one of them is given room."""
+
+    def __init__(self, heading: str, gap: str, left_out: Callable[[int], str] | None) -> None:
+        self.entries: list[str] = []
+        self.unoffered = 0
+        """Entries that count as left out without having been offered."""
+        self._heading = heading
+        self._gap = gap
+        self._left_out = left_out
+
+    @property
+    def missing(self) -> int:
+        return self.entries.count("") + self.unoffered
+
+    def text(self) -> str:
+        shown = [entry for entry in self.entries if entry]
+        if not shown:
+            return ""
+        if self.missing and self._left_out:
+            shown.append(self._left_out(self.missing))
+        return "\n".join(filter(None, [self._heading, self._gap.join(shown)])) + "\n\n"
+
+
+class Layout:
+    def __init__(self) -> None:
+        self._count: tuple[Section, list[Section], Callable[[int], str]] | None = None
+        self._sections: list[Section] = []
+        self._offers: list[tuple[float, Section, int, str]] = []
+
+    def section(
+        self, heading: str = "", gap: str = "\n", left_out: Callable[[int], str] | None = None
+    ) -> Section:
+        self._sections.append(Section(heading, gap, left_out))
+        return self._sections[-1]
+
+    def offer(self, section: Section, wordings: Iterable[tuple[float, str]]) -> None:
+        """Add an entry, as ever fuller wordings with their ranks. Lower ranks get room first."""
+        section.entries.append("")
+        position = len(section.entries) - 1
+        self._offers += [(rank, section, position, text) for rank, text in wordings]
+
+    def count_left_out(
+        self, rank: float, sections: list[Section], wording: Callable[[int], str]
+    ) -> None:
+        """Add a line that says how many of these sections' entries got no room, if any got none."""
+        if most := sum(each.missing for each in sections):
+            line = self.section()
+            self.offer(line, [(rank, wording(most))])
+            self._count = line, sections, wording
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._offers
+
+    @property
+    def left_out(self) -> int:
+        return sum(each.missing for each in self._count[1]) if self._count else 0
+
+    def body(self, room: int) -> str:
+        """The sections, in at most this many bytes."""
+        sizes = dict.fromkeys(self._sections, 0)
+        for _, section, position, text in sorted(self._offers, key=lambda offer: offer[0]):
+            before, section.entries[position] = section.entries[position], text
+            growth = size(section.text()) - sizes[section]
+            if growth <= room:
+                room -= growth
+                sizes[section] += growth
+            else:
+                section.entries[position] = before
+        if self._count and self._count[0].entries[0]:
+            line, _, wording = self._count
+            line.entries[0] = wording(self.left_out) if self.left_out else ""
+        return "".join(section.text() for section in self._sections)
+
+    def fit(self, title: str, budget: int) -> str:
+        """The brief, in at most `budget` tokens of four UTF-8 bytes."""
+        opening = f"{brief_marks.OPENING}: {title}\n\n"
+        closing = brief_marks.CLOSING + "\n"
+        room = budget * BYTES_PER_TOKEN
+        whole = opening + self.body(room - size(opening + closing)) + closing
+        return whole.encode()[:room].decode(errors="ignore")

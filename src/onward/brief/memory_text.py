@@ -1,0 +1,188 @@
+"""A project's memories in the brief, the most important first."""
+
+import os
+from collections.abc import Iterable
+
+from onward.base import times
+from onward.base.text import counted
+from onward.brief.handoff import Handoff
+from onward.brief.layout import Layout, Section, inert, listed, quoted
+from onward.memory.memories import Memories
+from onward.memory.revision import Revision
+from onward.memory.shared_files import FOLDER, Shared, is_foreign
+from onward.stores import Stores
+from onward.words.gist import gist
+
+_HEADINGS = {
+    "preference": "Preferences",
+    "decision": "Decisions",
+    "issue": "Open issues",
+    "todo": "Todos",
+    "note": "Notes",
+}
+_NOTE_HANDICAP = 1
+_MOST_OFFERED = 300
+_FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committer can write"
+
+Steps = Iterable[tuple[float, int]]
+Wordings = list[tuple[float, str]]
+
+
+class MemoryText:
+    def __init__(self, stores: Stores, layout: Layout, project: str, since: int = 0) -> None:
+        self._stores = stores
+        self._layout = layout
+        self._memories = Memories(stores)
+        live = self._memories.select(stores.projects.names(project))
+        self._live = [each for each in live if each.at >= since and not is_foreign(each)]
+        self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
+        self._quotations: list[Wordings] = []
+        self._last_rank = 9.0
+        """The last at which one of the user's own memories asks for room."""
+        self._sections: list[Section] = []
+
+    @property
+    def shown(self) -> int:
+        """How many memories were given room."""
+        return sum(bool(entry) for section in self._sections for entry in section.entries)
+
+    def _section(self, heading: str, gap: str = "\n") -> Section:
+        self._sections.append(self._layout.section(f"## {heading}", gap))
+        return self._sections[-1]
+
+    def _remarks(self, memory: Revision) -> str:
+        stale = self._memories.stale_files(memory)
+        remarks = [
+            self._stores.short_ref(memory.memory),
+            "edited on two machines" if self._memories.has_conflict(memory) else "",
+            "in progress" if memory.status == "in_progress" else "",
+            f"may be stale: {listed(stale, 3)} changed" if stale else "",
+        ]
+        return "; ".join(filter(None, remarks))
+
+    def _offer(self, section: Section | None, wordings: Wordings) -> None:
+        """One of the user's own. With no section, it goes among the repository's."""
+        first_ranks = {text: rank for rank, text in reversed(wordings)}
+        self._last_rank = max(self._last_rank, *first_ranks.values())
+        if section:
+            self._layout.offer(section, wordings)
+        else:
+            self._quotations.append(wordings)
+
+    def _quotation(self, memory: Revision, steps: Steps) -> Wordings:
+        lead, text = f"{memory.type.title()} ({self._remarks(memory)}):", _titled(memory)
+        return [(at, f"{lead}\n{quoted(gist(text, room, is_reply=True))}") for at, room in steps]
+
+    def _long_entry(self, heading: str, memory: Revision, rank: float) -> None:
+        text = _titled(memory)
+        steps = ((rank, 200), (rank + 12, 600), (rank + 38, 1_500), (82, len(text) * 4))
+        if isinstance(memory, Shared):
+            self._offer(None, self._quotation(memory, steps))
+        else:
+            self._offer(
+                self._section(f"{heading} ({self._remarks(memory)})"),
+                [(at, quoted(gist(text, room, is_reply=True))) for at, room in steps],
+            )
+
+    def saved_handoff(self, from_log: Handoff | None, starting: str | None) -> None:
+        others = set(self._stores.projects.worktrees()) - {self._memories.place.worktree}
+        for memory in self._live:
+            if memory.type != "handoff" or (
+                memory.worktree in others and os.path.isdir(memory.worktree)
+            ):
+                continue
+            if starting and memory.source == starting:
+                return
+            heading = f"Handoff saved {times.ago(memory.created_at)}"
+            if from_log and memory.source == from_log.session:
+                # It was built from the log that this brief already draws on.
+                entry = f"{heading}: {self._remarks(memory)}"
+                self._offer(self._layout.section(), [(29, entry)])
+            else:
+                last_worked = times.from_log(from_log.updated_at) if from_log else None
+                outdated = (last_worked or 0) > memory.created_at + times.HOUR
+                self._long_entry(heading, memory, 24 if outdated else 6.8)
+            return
+
+    def facts(self) -> None:
+        specs = [each for each in self._live if each.type == "spec"]
+        for spec in sorted(specs, key=lambda each: each.project is None)[:1]:
+            self._long_entry("Spec", spec, 9.5)
+        sections = {type: self._section(heading) for type, heading in _HEADINGS.items()}
+        wanted = {
+            (each.type, each.content): each
+            for each in sorted(self._live, key=_claim_to_room)
+            if each.type in sections
+        }
+        for position, memory in enumerate(_by_importance(list(wanted.values()))):
+            if position >= _MOST_OFFERED:
+                sections[memory.type].unoffered += 1
+                continue
+            rank = _rank(position)
+            text = " ".join(memory.content.split())
+            text = f"**{memory.title}**: {text}" if memory.title else text
+            steps = [(rank, 200), (max(rank, 45) + 8, 600), (83, len(text) * 4)]
+            if isinstance(memory, Shared):
+                self._offer(None, self._quotation(memory, steps))
+            else:
+                remarks = self._remarks(memory)
+                self._offer(
+                    sections[memory.type],
+                    [(at, f"- {inert(gist(text, room))} ({remarks})") for at, room in steps],
+                )
+        self._from_repository()
+        self._layout.count_left_out(
+            4.5,
+            self._sections,
+            lambda missing: (
+                f"{counted(missing, 'more memory', 'more memories')} left out: `onward list`"
+            ),
+        )
+
+    def _from_repository(self) -> None:
+        """What came with the repository gets only the room that the user's own memories leave."""
+        section = self._section(_FROM_REPOSITORY, "\n\n")
+        for wordings in self._quotations:
+            self._layout.offer(section, wordings)
+        said = {(each.type, each.content) for each in self._live}
+        others = {
+            (each.type, each.content): each
+            for each in sorted(self._foreign, key=_claim_to_room)
+            if (each.type, each.content) not in said
+        }.values()
+        newest = {each.type: each for each in sorted(others, key=lambda each: each.created_at)}
+        chosen = [newest[type] for type in ("spec", "handoff") if type in newest]
+        chosen += _by_importance([each for each in others if each.type in _HEADINGS])
+        section.unoffered = len(chosen[_MOST_OFFERED:])
+        for position, memory in enumerate(chosen[:_MOST_OFFERED]):
+            rank = max(_rank(position), self._last_rank + (position + 1) / 1_000)
+            steps = [(rank, 200), (max(rank, 45) + 8, 600), (rank + 84, len(_titled(memory)) * 4)]
+            self._layout.offer(section, self._quotation(memory, steps))
+
+
+def _titled(memory: Revision) -> str:
+    has_title = memory.title and memory.title != memory.content
+    return f"{memory.title}\n{memory.content}" if has_title else memory.content
+
+
+def _rank(position: int) -> float:
+    return 11.5 + position * 2.5 if position < 12 else 41 + position / 100
+
+
+def _by_importance(memories: list[Revision]) -> list[Revision]:
+    """Among equals the types take turns, newest first, so that no one type crowds out the rest."""
+    turns: dict[tuple[int, str], int] = {}
+    keyed = []
+    for memory in sorted(
+        memories, key=lambda each: (each.status != "in_progress", -each.created_at)
+    ):
+        importance = memory.importance - _NOTE_HANDICAP * (memory.type == "note")
+        group = importance, memory.type
+        turns[group] = turns.get(group, 0) + 1
+        keyed.append(((-importance, turns[group], list(_HEADINGS).index(memory.type)), memory))
+    return [memory for _, memory in sorted(keyed, key=lambda each: each[0])]
+
+
+def _claim_to_room(memory: Revision) -> tuple[int, bool, bool, int]:
+    """Of memories that say the same, the one with the highest is shown."""
+    return memory.importance, memory.status == "in_progress", bool(memory.files), memory.created_at

@@ -1,0 +1,88 @@
+"""Commands that agents and the system start."""
+
+import os
+import signal
+import threading
+from typing import TYPE_CHECKING
+
+import click
+
+from onward.cli import output
+from onward.cli.options import open_onward, place_options, reporting, setting, yes_option
+
+if TYPE_CHECKING:
+    from onward.daemon.service import Service
+
+
+@click.command()
+@click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
+@click.option("--agent", metavar="NAME", help="Who is said to have written what is saved.")
+@place_options
+def serve(read_only: bool, agent: str | None) -> None:
+    """Run the MCP server on stdin and stdout."""
+    from onward.mcp.server import Settings, serve
+
+    # A host with no folder open leaves its own variable unexpanded.
+    project = None if "${" in (setting("project") or "") else setting("project")
+    serve(Settings(setting("home"), project, agent, read_only))
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--wait", is_flag=True, help="Take the snapshot before returning.")
+@place_options
+def hook(agent: str, wait: bool) -> None:
+    """Answer an agent's hook, whose payload is on stdin.
+
+    It always exits with 0. `onward doctor` shows its failures.
+    """
+    from onward.hooks.main import main
+
+    main([agent, *["--wait"] * wait, *(["--home", setting("home")] if setting("home") else [])])
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--rescan",
+    type=click.FloatRange(min=1),
+    default=300,
+    metavar="SECONDS",
+    show_default=True,
+    help="How often to look at every log, changed or not.",
+)
+@place_options
+def daemon(rescan: float) -> None:
+    """Read logs as they change, so that none is deleted unread."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    stop = threading.Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: stop.set())
+    if hasattr(os, "nice"):
+        os.nice(10)
+    open_onward().daemon(stop, output.note, rescan=rescan)
+
+
+def _print(service: "Service") -> None:
+    output.line(f"{'Wrote' if service.installed else 'Removed'} {service.file}.")
+    output.section(
+        "These failed here, so run them yourself", ([each] for each in service.left_to_you)
+    )
+
+
+@daemon.command()
+@yes_option
+@reporting
+def install() -> None:
+    """Run it from now on, as a systemd or launchd user service."""
+    output.report(service := open_onward().install_daemon(), _print)
+    if service.left_to_you:
+        raise click.exceptions.Exit(1)
+
+
+@daemon.command()
+@yes_option
+@reporting
+def uninstall() -> None:
+    """Stop the service and remove it."""
+    output.report(open_onward().uninstall_daemon(), _print)

@@ -1,0 +1,1 @@
+"""The one long-lived process, which reads logs, embeds and syncs unattended."""

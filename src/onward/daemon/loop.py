@@ -1,0 +1,122 @@
+"""Keeping a home up to date while nobody is asking."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+import apsw
+
+from onward.agents.registry import agents
+from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.home.config import SyncSettings
+from onward.home.locks import locked
+from onward.stores import Stores
+
+# Work is done in slices this long, so that a request to stop is heard soon.
+_SLICE_SECONDS = 2
+# Embedding a large home takes hours, and logs must not wait for it.
+_SECONDS_WITHOUT_READING = 30
+
+Opener = Callable[[], Stores]
+Reporter = Callable[[str], None]
+
+
+def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
+    """Do all that is waiting. A failure is reported, and left for the next time."""
+    try:
+        with closing(opened()) as stores:
+            stores.catch_up_seconds = _SLICE_SECONDS
+            stores.catch_up()
+            while stores.behind and stores.made_progress and not stop.is_set():
+                stores.catch_up()
+            _embed_backlog(stores, stop)
+    except EXPECTED as error:
+        report(explained(error).message)
+
+
+def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
+    """On one core, half of the time, and in one process only. It never downloads."""
+    from onward.search.semantic.backlog import embed, has_backlog
+
+    caught_up = resumed = time.monotonic()
+
+    def goes_on(_: int) -> bool:
+        nonlocal caught_up, resumed
+        stop.wait(time.monotonic() - resumed)
+        if time.monotonic() - caught_up > _SECONDS_WITHOUT_READING:
+            stores.catch_up()
+            caught_up = time.monotonic()
+        resumed = time.monotonic()
+        return not stop.is_set()
+
+    try:
+        if not stop.is_set() and has_backlog(stores):
+            with locked(stores.home, "embed", patience=0):
+                embed(stores, goes_on, in_background=True)
+    except apsw.BusyError:
+        return
+
+
+def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:
+    with ExitStack() as stack:
+        with closing(opened()) as stores:
+            try:
+                stack.enter_context(locked(stores.home, "daemon", patience=0.5))
+            except apsw.BusyError:
+                message = f"A daemon is already running for {stores.home}."
+                raise OnwardError("already_running", message) from None
+            report(f"Keeping {stores.home} up to date.")
+        # On a thread of its own, so that a slow network holds up no reading of logs.
+        threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
+        while not stop.is_set():
+            _watch(opened, stop, report, rescan)
+
+
+def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> None:
+    from onward.sync.cycle import sync
+
+    pause, told = 0.0, list[str]()
+    while not stop.wait(pause):
+        pause, news = SyncSettings().interval, []
+        try:
+            with closing(opened()) as stores:
+                pause = (settings := stores.config.sync).interval
+                if settings.auto and settings.remote:
+                    news = sync(stores, may_ask=False).warnings
+        except EXPECTED as error:
+            news = [explained(error).message]
+        for each in news:
+            if each not in told:
+                report(each)
+        told = news
+
+
+def _watch(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:
+    """Until the next rescan, which also finds folders that did not exist at this one."""
+    import watchfiles
+
+    until = time.monotonic() + rescan
+    work_off(opened, stop, report)
+    try:
+        with closing(opened()) as stores:
+            places = {each for agent in agents().values() for each in stores.log_folders(agent)}
+        if folders := [folder for folder in places if os.path.isdir(folder)]:
+            for _ in watchfiles.watch(
+                *folders,
+                # Reading an agent's database touches this file, which must not wake the reader.
+                watch_filter=lambda _, path: not path.endswith("-shm"),
+                debounce=3_000,
+                step=500,
+                stop_event=stop,
+                rust_timeout=round(rescan * 1000),
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            ):
+                if time.monotonic() >= until:
+                    return
+                work_off(opened, stop, report)
+    except (*EXPECTED, RuntimeError) as error:
+        report(f"Cannot watch the logs until the next rescan: {explained(error).message}")
+    stop.wait(max(0, until - time.monotonic()))

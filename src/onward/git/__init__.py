@@ -1,0 +1,1 @@
+"""Calls to git, and what a checkout's own files say."""

@@ -1,0 +1,141 @@
+"""Sessions as plain data, to be carried to another home."""
+
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct
+
+from onward.agents import contract
+from onward.agents.contract import Ending, Role, Step
+from onward.base import refs, times
+from onward.base.text import cleaned
+from onward.base.times import Moment
+from onward.history import index
+from onward.history.origin import Origin, from_column
+from onward.history.schema import MAX_NUMBER, id_range
+from onward.history.writer import Prepared
+from onward.home.database import Database
+
+Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
+Touch = tuple[Number, str, Literal["read", "edit"]]
+
+
+class PortableMessage(Struct, omit_defaults=True):
+    number: Number
+    role: Role
+    kind: str
+    text: str
+    at: Moment | None = None
+    tool: str | None = None
+    call: Number | None = None
+    key: Annotated[int, Meta(ge=0, lt=2**62)] | None = None
+    searchable: bool = True
+    exit: Annotated[int, Meta(gt=-(2**32), lt=2**32)] | None = None
+    failed: bool = False
+
+
+class PortableSession(Struct, omit_defaults=True):
+    agent: Annotated[str, Meta(pattern=r"^[\w.-]+\Z")]
+    native_id: Annotated[str, Meta(min_length=1)]
+    project: str | None = None
+    cwd: str | None = None
+    folder: str | None = None
+    parent: str | None = None
+    forked_from: str | None = None
+    continues: str | None = None
+    title: str | None = None
+    model: str | None = None
+    branch: str | None = None
+    start_commit: str | None = None
+    end_commit: str | None = None
+    started_at: Moment | None = None
+    updated_at: Moment | None = None
+    ended: Ending = "unfinished"
+    end_detail: str | None = None
+    resets_at: Moment | None = None
+    plan_number: Number = 0
+    inherited: Number = 0
+    spoken: Number = 1
+    plan: list[Step] = []
+    messages: list[PortableMessage] = []
+    touches: list[Touch] = []
+    origin: Origin | None = None
+
+
+_COLUMNS = PortableSession.__struct_fields__[:-4]
+
+
+def dump(db: Database, session: int) -> PortableSession:
+    *columns, plan, origin = db.rows(
+        f"SELECT {','.join(_COLUMNS)}, plan, origin FROM sessions WHERE id = ?", session
+    )[0]
+    portable = PortableSession(*columns)
+    portable.origin = from_column(origin)
+    portable.plan = msgspec.json.decode(plan, type=list[Step])
+    fields = ",".join(PortableMessage.__struct_fields__[1:])
+    sql = f"SELECT id & {MAX_NUMBER}, {fields} FROM messages WHERE id BETWEEN ? AND ?"
+    portable.messages = [PortableMessage(*row) for row in db.rows(sql, *id_range(session))]
+    for message in portable.messages:
+        message.searchable, message.failed = bool(message.searchable), bool(message.failed)
+    sql = f"SELECT message & {MAX_NUMBER}, path, action FROM touches WHERE message BETWEEN ? AND ?"
+    portable.touches = db.rows(sql, *id_range(session))
+    return portable
+
+
+def prepare(portable: PortableSession) -> Prepared:
+    """Ready to store, with its secrets masked by today's rules."""
+    portable = cleaned(portable)
+    messages = sorted(
+        {each.number: each for each in portable.messages}.values(), key=lambda each: each.number
+    )
+    session = contract.Session(portable.native_id, messages=messages[-1].number if messages else 0)
+    update = contract.Update(
+        session,
+        0,
+        [contract.Message(*msgspec.structs.astuple(each)[:-2]) for each in messages],
+        [contract.Touch(*touch) for touch in portable.touches],
+        [
+            contract.Outcome(each.number, each.exit, each.failed)
+            for each in messages
+            if each.failed or each.exit is not None
+        ],
+    )
+    columns = {name: getattr(portable, name) for name in _COLUMNS}
+    columns["plan"] = msgspec.json.encode(portable.plan).decode()
+    columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
+    texts = [(each.number, each.role, each.text) for each in messages if each.searchable]
+    ref = f"{portable.agent}:{portable.native_id}"
+    return Prepared(ref, update, columns, list(index.rows_for(texts)), False)
+
+
+class Summary(NamedTuple):
+    id: int
+    ref: str
+    project: str | None
+    folder: str | None
+    branch: str | None
+    is_subagent: bool
+    is_foreign: bool
+    copied_from: str | None
+    state: str
+    """It changes when the session does."""
+
+
+def summaries(db: Database) -> list[Summary]:
+    """Newest first."""
+    sql = """SELECT id, ref, project, folder, branch, parent NOT NULL, origin NOT NULL,
+            iif(inherited, forked_from, NULL),
+            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest)
+        FROM sessions WHERE spoken ORDER BY updated_at DESC"""
+    return [Summary(*row) for row in db.rows(sql)]
+
+
+def tombstones(db: Database) -> list[str]:
+    return db.column("SELECT ref FROM forgotten ORDER BY ref")
+
+
+def block(db: Database, forgotten: list[str]) -> None:
+    """Keep these from being read. A session that is here stays: an import never erases."""
+    sql = """INSERT OR IGNORE INTO forgotten
+        SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE ref = ?1)"""
+    db.run_many(sql, [(refs.tidy(ref), times.now()) for ref in forgotten])

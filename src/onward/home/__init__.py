@@ -1,0 +1,1 @@
+"""The home: its folder, config, databases, projects and locks."""

@@ -1,0 +1,48 @@
+"""What was erased without a tombstone, or brought back despite one, in `erasures.json`.
+
+It is in no backup and outlasts a restore, which reads it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from onward.base.errors import OnwardError
+from onward.base.files import replacing
+from onward.home.locks import locked
+
+_FILE_NAME = "erasures.json"
+
+
+class Erasures(Struct, omit_defaults=True):
+    projects: dict[str, int] = {}
+    """When each was erased."""
+    unsent: set[str] = set()
+    """Those of them that the sync remote may still hold."""
+    masked_at: int = 0
+    revived: set[str] = set()
+    """Sync's keys of what a restore brought back, until the next sync has looked at them."""
+    spared: set[str] = set()
+    """Those of them that the remote has tombstones for. They stay, on this machine only."""
+
+
+def load(home: str) -> Erasures:
+    path = Path(home, _FILE_NAME)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Erasures)
+    except FileNotFoundError:
+        return Erasures()
+    except ValueError as error:
+        raise OnwardError("damaged", f"{path} is damaged ({error}). Move it away.") from error
+
+
+@contextmanager
+def changing(home: str) -> Iterator[Erasures]:
+    with locked(home, "erasures", 60):
+        yield (record := load(home))
+        if record != load(home):
+            with replacing(str(Path(home, _FILE_NAME))) as file:
+                file.write(msgspec.json.encode(record))

@@ -1,0 +1,116 @@
+"""What hooks leave for each other, as small files: a hook has no time to open a database."""
+
+import os
+import time
+import zlib
+
+from onward.git.checkout import read_text
+from onward.home.location import make_private_folder
+
+_LOG_BYTES = 32_000
+_KEPT_SECONDS = 45 * 24 * 3600
+_LAUNCH_SECONDS = 300
+_SNAPSHOT_SECONDS = 5
+
+
+class HookState:
+    def __init__(self, home: str) -> None:
+        self._home = home
+        self._folder = os.path.join(home, "hooks")
+        self.log_file = os.path.join(self._folder, "failures.log")
+
+    def _path(self, kind: str, *about: object) -> str:
+        return os.path.join(self._folder, kind, f"{zlib.crc32(ascii(about).encode()):08x}")
+
+    def _write(self, path: str, text: str = "", mode: str = "w") -> None:
+        try:
+            make_private_folder(self._home)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            with open(path, mode, encoding="utf-8", errors="replace") as file:
+                file.write(text)
+        except OSError:
+            return
+
+    def stage(self, agent: str, session: str) -> str:
+        """`briefed`, `compacted`, or nothing for a session that no hook has seen."""
+        return read_text(self._path("sessions", agent, session))
+
+    def set_stage(self, agent: str, session: str, stage: str) -> None:
+        self._write(self._path("sessions", agent, session), stage)
+
+    def leave_brief(self, agent: str, folder: str, brief: str) -> str:
+        """For the session about to start. Returns a private file that holds it.
+
+        Not an environment variable: Codex's hooks get those of an earlier launch.
+        """
+        from onward.base.files import replacing
+
+        self.tidy()
+        path = os.path.join(self._folder, "briefs", f"{os.urandom(4).hex()}.md")
+        for each in (self._home, os.path.dirname(path)):
+            make_private_folder(each)
+        with replacing(path) as file:
+            file.write(brief.encode())
+        self._write(self._path("launches", agent, os.path.realpath(folder)), path)
+        return path
+
+    def claim_brief(self, agent: str, folder: str) -> str:
+        """The brief that was left for the session now starting. It is given only once."""
+        note = self._path("launches", agent, os.path.realpath(folder))
+        file = read_text(note) if _age(note) < _LAUNCH_SECONDS else ""
+        return read_text(file) if file and _remove(note) else ""
+
+    def discard_briefs(self) -> None:
+        for path in self._files("briefs"):
+            _remove(path)
+
+    def begin_snapshot(self) -> str:
+        path = self._path("snapshots", os.getpid(), time.time_ns())
+        self._write(path)
+        return path
+
+    def end_snapshot(self, begun: str) -> None:
+        _remove(begun)
+
+    def await_snapshots(self) -> None:
+        """Let a hook that has already returned finish its snapshot."""
+        for path in self._files("snapshots"):
+            while 0 <= _age(path) < _SNAPSHOT_SECONDS:
+                time.sleep(0.01)
+
+    def _files(self, kind: str) -> list[str]:
+        try:
+            return [entry.path for entry in os.scandir(os.path.join(self._folder, kind))]
+        except OSError:
+            return []
+
+    def tidy(self) -> None:
+        for kind in ("sessions", "launches", "snapshots", "briefs"):
+            for path in self._files(kind):
+                if _age(path) > _KEPT_SECONDS:
+                    _remove(path)
+
+    def log(self, cause: str) -> None:
+        line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {cause}\n"
+        if len(logged := read_text(self.log_file)) > _LOG_BYTES:
+            self._write(self.log_file, logged[-_LOG_BYTES // 2 :].partition("\n")[2])
+        self._write(self.log_file, line, "a")
+
+    def failures(self) -> list[str]:
+        """Each begins with its time."""
+        return read_text(self.log_file).splitlines()
+
+
+def _age(path: str) -> float:
+    try:
+        return max(0, time.time() - os.path.getmtime(path))
+    except OSError:
+        return float("inf")
+
+
+def _remove(path: str) -> bool:
+    try:
+        os.remove(path)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,17 @@
+"""What a database has taken from the sync remote. It is kept inside that database, so one that is
+restored or replaced takes everything again.
+"""
+
+from onward.home.database import Database
+
+TABLE = "CREATE TABLE synced (name TEXT PRIMARY KEY, version TEXT NOT NULL) STRICT, WITHOUT ROWID;"
+
+
+def read(db: Database) -> dict[str, str]:
+    return dict(db.rows("SELECT name, version FROM synced"))
+
+
+def note(db: Database, versions: dict[str, str]) -> None:
+    if versions:
+        with db.writing():
+            db.run_many("INSERT OR REPLACE INTO synced VALUES (?, ?)", versions.items())

@@ -1,0 +1,221 @@
+"""Tools that change nothing."""
+
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+
+from onward.base.errors import UsageError
+from onward.base.paging import Page
+from onward.docs.documents import Document
+from onward.history.conversation import Conversation
+from onward.home.config import DEFAULT_BUDGET
+from onward.mcp.tool import Call, Limit, Tool, about, one_of, paged
+from onward.mcp.wording import RECORD, Wording, facts, lines
+from onward.memory.memories import MemoryDetail
+from onward.memory.vocabulary import TYPES
+from onward.search.results import KINDS
+from onward.snapshots.capture import Snapshot
+
+_LARGEST_BUDGET = 5_000
+_LISTS = ("memories", "sessions", "snapshots", "projects", "sources")
+
+Time = Annotated[str, about("2h, 3d, yesterday or a date")]
+
+
+class Context(Tool, kw_only=True):
+    """Where work in this project stopped, in any agent: requests, failing command, files, plan,
+    decisions and todos. Call it when resuming work without a brief.
+    """
+
+    name: ClassVar = "context"
+    session: Annotated[str, about("A session's ref; default: the latest")] = ""
+    budget: Annotated[int, Meta(ge=1, description="Tokens")] = DEFAULT_BUDGET
+    full: Annotated[bool, about("Detail a finished session too")] = False
+
+    checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
+
+    def run(self, call: Call) -> str:
+        if self.checkpoint:
+            found = call.onward.checkpoint(self.session or call.session)
+            return facts(call.onward.short_ref(found.session), found.advice)
+        budget = min(self.budget, _LARGEST_BUDGET)
+        return call.onward.context(self.session or None, budget=budget, full=self.full).text
+
+
+class Search(Tool, kw_only=True):
+    """Search memories, docs and every agent's past sessions. Use it before asking what may have
+    been answered, or debugging an error that may have been seen.
+    """
+
+    name: ClassVar = "search"
+    needs_project: ClassVar = False
+    query: Annotated[str, about('Plain words, a path, an error or a "phrase"')]
+    kind: Annotated[str, one_of(KINDS)] = ""
+    type: Annotated[str, about("Only memories of this type")] = ""
+    agent: str = ""
+    session: str = ""
+    since: Time = ""
+    until: str = ""
+    exact: Annotated[bool, about("Match a substring")] = False
+    keyword: Annotated[bool, about("Words only, not meaning")] = False
+    risk_aware: bool = False
+    all_projects: bool = False
+    limit: Limit = 8
+    cursor: str = ""
+
+    def run(self, call: Call) -> str:
+        everywhere = call.everywhere(self.all_projects)
+        names = ("kind", "type", "agent", "session", "since", "until")
+        filters: dict[str, Any] = {name: getattr(self, name) or None for name in names}
+
+        def fetch(cursor: str | None) -> tuple[str, str | None]:
+            page = call.onward.search(
+                self.query,
+                exact=self.exact,
+                keyword=self.keyword,
+                risk_aware=self.risk_aware,
+                all_projects=everywhere,
+                limit=self.limit,
+                cursor=cursor,
+                **filters,
+            )
+            notice = page.notice and f"Note: {page.notice}"
+            if not page.items:
+                can_widen = call.onward.reach.is_wide and not everywhere
+                wider = ", or all_projects=true" if can_widen else ""
+                return lines(f"Nothing found. Try other words{wider}.", notice), None
+            hits = (Wording(call.onward).hit(hit, everywhere) for hit in page.items)
+            return lines(RECORD, *hits, notice), page.next_cursor
+
+        return paged(self.cursor, fetch)
+
+
+class Read(Tool, kw_only=True):
+    """Open any ref: a message with its exchange, a whole session, a memory, a snapshot or a doc."""
+
+    name: ClassVar = "read"
+    needs_project: ClassVar = False
+    ref: str
+    tools: Annotated[bool, about("With commands, edits and their output")] = False
+    limit: Limit = 100
+    cursor: str = ""
+
+    def run(self, call: Call) -> str:
+        wording = Wording(call.onward)
+
+        def fetch(cursor: str | None) -> tuple[str, str | None]:
+            match found := call.onward.show(
+                self.ref, tools=self.tools, limit=self.limit, cursor=cursor
+            ):
+                case Conversation():
+                    return wording.conversation(found), found.next_cursor
+                case MemoryDetail():
+                    return wording.memory_in_full(found), None
+                case Document():
+                    return lines(facts(found.ref, found.branch), found.content), None
+                case Snapshot():
+                    return lines(wording.snapshot(found), *map(wording.todo, found.todos)), None
+
+        return paged(self.cursor, fetch)
+
+
+class List(Tool, kw_only=True):
+    """List memories and todos (the default), or sessions, snapshots, projects or sources."""
+
+    name: ClassVar = "list"
+    needs_project: ClassVar = False
+    kind: Annotated[str, one_of(_LISTS)] = ""
+    type: Annotated[str, one_of(TYPES)] = ""
+    status: Annotated[str, about("Default: not retired; or all")] = ""
+    tag: str = ""
+    stale: bool = False
+    agent: str = ""
+    all_projects: bool = False
+    limit: Limit = 20
+    cursor: str = ""
+
+    def run(self, call: Call) -> str:
+        def fetch(cursor: str | None) -> tuple[str, str | None]:
+            page = self._page(call, {"limit": self.limit, "cursor": cursor})
+            reach = call.onward.reach
+            is_cut = self.kind.lower() in ("projects", "sources") and not reach.is_wide
+            listed = lines(*page.items) or "There are none."
+            return lines(listed, is_cut and call.has_project and reach.limits), page.next_cursor
+
+        return paged(self.cursor, fetch)
+
+    def _page(self, call: Call, paging: dict[str, Any]) -> Page[str]:
+        onward, wording = call.onward, Wording(call.onward)
+        everywhere = call.everywhere(self.all_projects)
+        page: Page[Any]
+        match self.kind.lower():
+            case "" | "memory" | "memories":
+                page = onward.memories(
+                    type=self.type or None,
+                    status=self.status or None,
+                    tags=self.tag,
+                    stale=self.stale,
+                    agent=self.agent or None,
+                    all_projects=everywhere,
+                    **paging,
+                )
+                shown = list(map(wording.memory, page.items))
+            case "sessions" | "session" | "history":
+                page = onward.sessions(agent=self.agent or None, all_projects=everywhere, **paging)
+                shown = [wording.session(each, everywhere) for each in page.items]
+            case "snapshots" | "snapshot":
+                page = onward.snapshots(all_projects=everywhere, **paging)
+                shown = list(map(wording.snapshot, page.items))
+            case "projects":
+                page = onward.projects(**paging)
+                shown = [facts(each.project, f"{each.sessions} sessions") for each in page.items]
+            case "sources":
+                page = onward.sources(agent=self.agent or None, **paging)
+                shown = [
+                    facts(each.source, each.state, f"{each.messages} messages", each.warning)
+                    for each in page.items
+                ]
+            case _:
+                raise UsageError(f"Unknown kind {self.kind!r}. Choose from: {', '.join(_LISTS)}.")
+        return Page(shown, page.next_cursor)
+
+
+class ExplainFile(Tool, kw_only=True):
+    """Which sessions changed or read a file and why, and the memories about it."""
+
+    name: ClassVar = "explain_file"
+    path: str
+    limit: Limit = 8
+    cursor: str = ""
+
+    def run(self, call: Call) -> str:
+        wording = Wording(call.onward)
+
+        def fetch(cursor: str | None) -> tuple[str, str | None]:
+            found = call.onward.explain(
+                call.inside_project(self.path), limit=self.limit, cursor=cursor
+            )
+            entries = [
+                *map(wording.memory, found.memories),
+                *map(wording.file_session, found.items),
+            ]
+            text = lines(RECORD, *entries) if entries else "No session is known to have touched it."
+            return text, found.next_cursor
+
+        return paged(self.cursor, fetch)
+
+
+class Replay(Tool, kw_only=True):
+    """Commits, changed files, todos, memories and sessions since the last snapshot, or a time."""
+
+    name: ClassVar = "replay"
+    since: Time = ""
+    snapshot: str = ""
+    diff: bool = False
+    cursor: str = ""
+
+    def run(self, call: Call) -> str:
+        found = call.onward.replay(
+            since=self.since or None, snapshot=self.snapshot or None, diff=self.diff
+        )
+        return paged(self.cursor, lambda _: (Wording(call.onward).replay(found), None))

@@ -1,0 +1,294 @@
+"""Memories as people see them: with their project, their successors and whether they are stale."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct, structs
+
+from onward.agents.registry import agent_name
+from onward.base import refs, times
+from onward.base.hashes import file_hash
+from onward.memory import hidden, lineage, shared_files, vocabulary
+from onward.memory.revision import Revision, tidy_tags
+from onward.memory.shared_files import Shared
+from onward.memory.store import MemoryStore
+from onward.stores import Stores
+
+
+class Memory(Struct):
+    ref: str
+    type: str
+    title: str
+    content: str
+    status: str
+    importance: int
+    tags: list[str]
+    files: list[str]
+    stale: bool
+    stale_files: list[str]
+    """The anchored files that have changed or gone."""
+    project: str | None
+    """None for a global memory."""
+    supersedes: str | None
+    superseded_by: str | None
+    source: str | None
+    agent: str | None
+    session: str | None
+    created_at: str
+    updated_at: str
+    origin: str
+    """`repository` if it is read from a shared file, else `local`."""
+    path: str | None
+    """That file."""
+    conflict: bool
+    """Whether two machines edited it at once. The next edit, or confirming it, settles that."""
+
+
+class Version(Struct):
+    id: str
+    at: str
+    type: str
+    title: str
+    content: str
+    status: str
+    importance: int
+    tags: list[str]
+    conflict: bool
+    """Whether it lost to an edit made on another machine at the same time."""
+
+
+class MemoryDetail(Memory):
+    chain: list[Memory]
+    """Those it replaced, itself and those that replaced it, oldest first."""
+    revisions: list[Version]
+
+
+class Selection(Struct, frozen=True):
+    """Which memories a listing or a search covers. `status` can be `all`."""
+
+    type: str | None = None
+    status: str | None = None
+    tags: str | Iterable[str] = ()
+    importance: int | None = None
+    agent: str | None = None
+    session: str | None = None
+
+
+class Memories:
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        stores.reach.refresh()
+        self.place = stores.place
+        self._hashes: dict[str, str | None] = {}
+        self._shared: dict[str, dict[str, Shared]] = {}
+        self._committed: dict[str, set[str]] = {}
+
+    def shared(self, project: str) -> dict[str, Shared]:
+        """By ref, those in the project's files. One that the user shared hides their copy."""
+        if (project := self._stores.projects.canonical(project)) not in self._shared:
+            root = self._stores.reach.covers(project) and self.folder_of(project)
+            has_files = root and os.path.isdir(f"{root}/{shared_files.FOLDER}")
+            found = list(shared_files.read_all(root, project)) if root and has_files else []
+            where = "" if project == self.place.project else f"In {project}: "
+            self._stores.warn(*(where + each for each in found if isinstance(each, str)))
+            files = (self._placed(each) for each in found if isinstance(each, Shared))
+            self._shared[project] = {each.memory: each for each in files}
+        return self._shared[project]
+
+    def reread(self) -> None:
+        self._shared.clear()
+        self._committed.clear()
+
+    def _placed(self, file: Shared) -> Shared:
+        """A file stands for one of the user's memories only if they shared that memory there."""
+        for store in self._stores.memory_stores:
+            if not store.holds(file.memory):
+                continue
+            own, canonical = store.get(file.memory), self._stores.projects.canonical
+            is_here = own and own.project and canonical(own.project) == file.project
+            if not (own and is_here and any(it.shared_as for it in store.revisions(own.memory))):
+                return structs.replace(
+                    file, memory=shared_files.ref_by_path(file.project or "", file.path)
+                )
+            # A file names no session, which a teammate could not open.
+            return structs.replace(
+                file, is_own=True, source=own.source, agent=own.agent, session=own.session
+            )
+        return file
+
+    def _as_the_team_left_it(self, own: Revision) -> Revision:
+        """A shared file that was deleted from this branch retires its author's copy too."""
+        if not (own.shared_as and own.is_live and (root := self.folder_of(own.project))):
+            return own
+        if os.path.lexists(f"{root}/{own.shared_as}"):
+            return own
+        if root not in self._committed:
+            since = self._stores.memory_stores[0].first_shared() - times.DAY
+            self._committed[root] = shared_files.committed_since(root, since)
+        is_withdrawn = own.shared_as in self._committed[root]
+        return structs.replace(own, status="archived") if is_withdrawn else own
+
+    def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
+        if projects is None:
+            projects = sorted({place.project for place in self._stores.projects.places()})
+        return {ref: each for name in projects for ref, each in self.shared(name).items()}
+
+    def _is_hidden(self, memory: Revision) -> bool:
+        """A handoff that was built from a session's log is hidden with that session."""
+        hides = self._stores.reach.hides
+        if hides(memory.memory) or (memory.type == "handoff" and hides(memory.source)):
+            return True
+        if not (memory.project and (memory.shared_as or isinstance(memory, Shared))):
+            return False
+        return hides(hidden.key(memory.memory, self._stores.projects.canonical(memory.project)))
+
+    def get(self, ref: str | None) -> Revision | None:
+        memory = self._get(ref)
+        return None if memory and self._is_hidden(memory) else memory
+
+    def _get(self, ref: str | None) -> Revision | None:
+        own = next(filter(None, (store.get(ref) for store in self._stores.memory_stores)), None)
+        project = own.project if own else self.place.project
+        in_file = self.shared(project).get(ref) if project and ref else None
+        return in_file or (own and self._as_the_team_left_it(own))
+
+    def resolve(self, typed: str) -> tuple[MemoryStore, Revision]:
+        prefix = refs.tidy(typed).lower()
+        start, stores = "m-" + prefix.removeprefix("m-"), self._stores.memory_stores
+        holders = {ref: store for store in reversed(stores) for ref in store.matching(start)}
+        files = self.shared(self.place.project)
+        if not holders and not any(ref.startswith(start) for ref in files):
+            files = self._shared_in(None)
+        found = {*holders, *(ref for ref in files if ref.startswith(start))}
+        memories = {ref: self._get(ref) or files[ref] for ref in sorted(found) if prefix}
+        shown = [ref for ref, memory in memories.items() if not self._is_hidden(memory)]
+        ref = refs.only_match(prefix, shown, "memory")
+        return holders.get(ref, stores[0]), memories[ref]
+
+    def select(
+        self, projects: Iterable[str] | None, wanted: Selection | None = None
+    ) -> list[Revision]:
+        """Newest first, the user's own before the repository's. Retired ones only if asked for."""
+        wanted = wanted or Selection()
+        statuses: tuple[str, ...] = vocabulary.LIVE
+        if wanted.status:
+            everything = wanted.status.lower() == "all"
+            statuses = (
+                vocabulary.STATUSES if everything else (vocabulary.status_named(wanted.status),)
+            )
+        own, *others = self._stores.memory_stores
+        names = None if projects is None else tuple(projects)
+        files = self._shared_in(names)
+        stored = own.current(names, (*statuses, *vocabulary.LIVE))
+        found = [self._as_the_team_left_it(each) for each in stored if each.memory not in files]
+        found += [each for store in others for each in store.current((), statuses)]
+        found += files.values()
+        type = wanted.type and vocabulary.type_named(wanted.type)
+        tags = set(tidy_tags(wanted.tags))
+        chosen = (
+            each
+            for each in found
+            if each.status in statuses
+            and not self._is_hidden(each)
+            and type in (None, each.type)
+            and tags <= set(map(str.lower, each.tags))
+            and each.importance >= (wanted.importance or 0)
+            and (not wanted.agent or agent_name(wanted.agent) == agent_name(each.agent or ""))
+            and (not wanted.session or _is_session(each.session, refs.tidy(wanted.session)))
+        )
+        return sorted(
+            chosen,
+            key=lambda each: (not shared_files.is_foreign(each), each.created_at, each.memory),
+            reverse=True,
+        )
+
+    def folder_of(self, project: str | None) -> str | None:
+        """Where a project's files are to be looked at: in this worktree if it is this project."""
+        projects = self._stores.projects
+        if project is None or projects.canonical(project) == self.place.project:
+            place = self.place
+        else:
+            place = projects.main_place(project)
+        return place.worktree if os.path.isdir(place.worktree) else None
+
+    def stale_files(self, memory: Revision) -> list[str]:
+        if not memory.files or not (folder := self.folder_of(memory.project)):
+            return []
+        paths = {name: os.path.join(folder, name) for name in memory.files}
+        self._hashes |= {
+            path: file_hash(path) for path in paths.values() if path not in self._hashes
+        }
+        # A file that someone listed by hand has no hash, and is stale only once it is gone.
+        return [
+            name
+            for name, path in paths.items()
+            if not self._hashes[path] or memory.files[name] not in ("", self._hashes[path])
+        ]
+
+    def _successor(self, memory: Revision) -> Revision | None:
+        found = (store.successor(memory.memory) for store in self._stores.memory_stores)
+        if memory.status != "superseded":
+            return None
+        files = self.shared(memory.project).values() if memory.project else ()
+        shown = (each for each in files if not self._is_hidden(each))
+        in_files = (each for each in shown if each.supersedes == memory.memory)
+        own = next(filter(None, found), None)
+        return self.get(own.memory) if own else next(in_files, None)
+
+    def has_conflict(self, memory: Revision) -> bool:
+        return any(store.has_conflict(memory.memory) for store in self._stores.memory_stores)
+
+    def shown(self, memory: Revision) -> Memory:
+        stale_files = self.stale_files(memory)
+        successor = self._successor(memory)
+        return Memory(
+            ref=memory.memory,
+            type=memory.type,
+            title=memory.heading,
+            content=memory.content,
+            status=vocabulary.status_shown(memory.type, memory.status),
+            importance=memory.importance,
+            tags=list(memory.tags),
+            files=list(memory.files),
+            stale=bool(stale_files),
+            stale_files=stale_files,
+            project=memory.project and self._stores.projects.canonical(memory.project),
+            supersedes=memory.supersedes,
+            superseded_by=successor.memory if successor else None,
+            source=memory.source,
+            agent=memory.agent,
+            session=memory.session,
+            created_at=times.iso(memory.created_at),
+            updated_at=times.iso(memory.at),
+            origin="repository" if isinstance(memory, Shared) else "local",
+            path=memory.path if isinstance(memory, Shared) else None,
+            conflict=self.has_conflict(memory),
+        )
+
+    def detail(self, typed: str) -> MemoryDetail:
+        store, memory = self.resolve(typed)
+        chain = [memory]
+        while (older := self.get(chain[0].supersedes)) and older not in chain:
+            chain.insert(0, older)
+        while (newer := self._successor(chain[-1])) and newer not in chain:
+            chain.append(newer)
+        revisions = store.revisions(memory.memory)
+        lost = lineage.overruled(revisions) if revisions else set()
+        if not revisions or lineage.differ(memory, revisions[-1]):
+            revisions.append(memory)
+        versions = [
+            Version(
+                each.id, times.iso(each.at), each.type, each.heading, each.content,
+                vocabulary.status_shown(each.type, each.status), each.importance, list(each.tags),
+                each.id in lost,
+            )
+            for each in revisions
+        ]  # fmt: skip
+        fields = structs.asdict(self.shown(memory))
+        return MemoryDetail(**fields, chain=list(map(self.shown, chain)), revisions=versions)
+
+
+def _is_session(session: str | None, typed: str) -> bool:
+    return bool(session) and any(
+        each.startswith(typed) for each in (session or "", (session or "").partition(":")[2])
+    )

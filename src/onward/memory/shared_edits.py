@@ -1,0 +1,113 @@
+"""Writing memories into the repository, where a team reviews them like code."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from onward.base.errors import OnwardError
+from onward.base.files import replacing
+from onward.git import commands as git
+from onward.memory import shared_files
+from onward.memory.memories import Memories, Memory
+from onward.memory.revision import Revision, checked
+from onward.memory.shared_files import FOLDER, Shared
+from onward.stores import Stores
+
+_LONGEST_SLUG = 50
+
+
+@contextmanager
+def exclusively(memories: Memories, project: str | None) -> Iterator[None]:
+    """To change a project's files. They are read anew, since another writer may have just left."""
+    with shared_files.locked(memories.folder_of(project)):
+        memories.reread()
+        yield
+
+
+def share(stores: Stores, ref: str) -> Memory:
+    return _share(stores, [Memories(stores).resolve(ref)[1]])[0]
+
+
+def _share(stores: Stores, chosen: list[Revision]) -> list[Memory]:
+    """Memories of one project. If one of them is refused, none is written."""
+    memories, store = Memories(stores), stores.memory_stores[0]
+    with store.db.writing(), exclusively(memories, chosen[0].project):
+        current = [memories.resolve(each.memory)[1] for each in chosen]
+        unshared = [
+            (each, _root(memories, each)) for each in current if not isinstance(each, Shared)
+        ]
+        contents = [shared_files.as_file(checked(each), root) for each, root in unshared]
+        for (memory, root), data in zip(unshared, contents, strict=True):
+            _write(root, path := _free_path(root, memory), data)
+            store.add(store.revised(memory.memory, shared_as=path))
+            if git.is_ignored(root, path):
+                stores.warnings.append(f"Git ignores {path}. Commit it with `git add --force`.")
+        memories.reread()
+        return [memories.shown(memories.resolve(each.memory)[1]) for each in chosen]
+
+
+def _root(memories: Memories, memory: Revision) -> str:
+    if memory.project is None:
+        message = f"{memory.memory} is global. Save its text in this project, and share that."
+        raise OnwardError("other_project", message)
+    if not (root := memories.folder_of(memory.project)):
+        raise OnwardError("not_found", f"{memory.project} has no folder on this machine.")
+    if shared_files.is_linked(root):
+        raise OnwardError("outside_project", f"{FOLDER} is a link, so nothing is written there.")
+    return root
+
+
+def _free_path(root: str, memory: Revision) -> str:
+    words = "-".join(re.findall(r"[^\W_]+", memory.heading.lower()))
+    slug = words if len(words) <= _LONGEST_SLUG else words[:_LONGEST_SLUG].rsplit("-", 1)[0]
+    if not slug or slug == "readme" or os.path.lexists(f"{root}/{FOLDER}/{slug}.md"):
+        slug = f"{slug or memory.type}-{memory.memory[2:10]}"
+    path = f"{FOLDER}/{slug}.md"
+    if os.path.lexists(f"{root}/{path}"):
+        raise OnwardError("exists", f"{path} is there already, and cannot be read.")
+    return path
+
+
+def share_all(stores: Stores) -> list[Memory]:
+    """Todos and handoffs are one person's work in hand, and stay."""
+    live = Memories(stores).select(stores.projects.names(stores.place.project))
+    chosen = [
+        each
+        for each in live
+        if each.project and each.type not in ("todo", "handoff") and not isinstance(each, Shared)
+    ]
+    return _share(stores, chosen) if chosen else []
+
+
+def _write(root: str, path: str, data: bytes) -> None:
+    os.makedirs(f"{root}/{FOLDER}", exist_ok=True)
+    with replacing(f"{root}/{path}", 0o644) as file:
+        file.write(data)
+
+
+def rewrite(stores: Stores, memory: Shared) -> None:
+    root = Memories(stores).folder_of(memory.project) or ""
+    _write(root, memory.path, shared_files.as_file(memory, root))
+    stores.warnings.append(f"{memory.path} has changed. Commit it to share the change.")
+
+
+def check_text_is_kept(stores: Stores, before: Revision, after: Shared) -> None:
+    """Refuse to overwrite words that neither this home nor git could give back."""
+    revisions = stores.memory_stores[0].revisions(before.memory)
+    if before.content in (after.content, *(each.content for each in revisions)):
+        return
+    root = Memories(stores).folder_of(after.project) or ""
+    if git.ask(root, "status", "--porcelain", "--ignored", "--", after.path) != "":
+        raise OnwardError(
+            "unsaved_changes",
+            f"{after.path} holds text that is not committed, and it would be lost."
+            " Save a new memory that supersedes this one.",
+        )
+
+
+def withdraw(stores: Stores, memory: Revision) -> None:
+    if isinstance(memory, Shared):
+        with shared_files.locked(root := Memories(stores).folder_of(memory.project)):
+            os.remove(f"{root}/{memory.path}")
+        stores.warnings.append(f"{memory.path} was deleted. If committed, git's history holds it.")

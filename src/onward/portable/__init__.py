@@ -1,0 +1,1 @@
+"""The records that leave a home: exports, backups and Snapshot v1."""

@@ -1,0 +1,152 @@
+"""A whole home as one zip file, taken while other processes use it."""
+
+import os
+import shutil
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+import msgspec
+from msgspec import Struct
+
+from onward import __version__
+from onward.base import paths, times
+from onward.base.errors import OnwardError
+from onward.base.files import remove_folder, replacing_privately
+from onward.base.text import valid_unicode
+from onward.git.checkout import find_checkout, hide, real
+from onward.history import schema as history
+from onward.home import config, projects
+from onward.home.database import Database, files_of
+from onward.home.location import STAGING
+from onward.home.locks import locked
+from onward.memory.vocabulary import STATUSES
+from onward.search.semantic import store as vectors
+from onward.stores import MEMORY_SCHEMA, Stores
+
+MANIFEST = "onward-backup.json"
+VERSION = 1
+PATIENCE_SECONDS = 600
+# Each refers only to those after it, so views that are opened in this order agree.
+SCHEMAS = (vectors.SCHEMA, MEMORY_SCHEMA, history.SCHEMA, projects.SCHEMA)
+
+
+class Manifest(Struct):
+    version: int
+    onward: str = ""
+    at: str = ""
+
+
+class Backup(Struct):
+    path: str
+    home: str
+    at: str
+    size: int
+    sessions: int
+    memories: int
+    snapshots: int
+    docs: int
+    """Sets of docs."""
+
+
+def _file_name() -> str:
+    return time.strftime("onward-%Y%m%d-%H%M%S.zip", time.gmtime())
+
+
+def sets_in(*homes: str) -> list[str]:
+    return sorted({each.name for home in homes for each in Path(home, "docs").glob("*")})
+
+
+def amounts_in(home: str) -> dict[str, int]:
+    with closing(Stores(home, home)) as stores:
+        return {
+            "sessions": len(stores.sessions.distinct("ref")),
+            "memories": len(stores.memory_stores[0].current(None, STATUSES)),
+            "snapshots": len(stores.snapshots.refs_by_project()),
+            "docs": len(sets_in(home)),
+        }
+
+
+@contextmanager
+def staging(folder: str) -> Iterator[str]:
+    made = mkdtemp(prefix=STAGING, dir=folder)
+    try:
+        yield made
+    finally:
+        remove_folder(made)
+
+
+@contextmanager
+def docs_held(home: str, keys: list[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for key in keys if os.access(home, os.W_OK) else ():
+            stack.enter_context(locked(home, f"docs-{key}", PATIENCE_SECONDS))
+        yield
+
+
+def _copy_databases(home: str, folder: str) -> None:
+    with ExitStack() as stack:
+        views = []
+        for schema in (each for each in SCHEMAS if files_of(home, each)):
+            db = stack.enter_context(closing(Database(home, schema)))
+            stack.enter_context(db.reading())
+            db.run("SELECT 1 FROM sqlite_schema LIMIT 1")
+            views.append((schema, db))
+        for schema, db in views:
+            with closing(Database(folder, schema)) as copy:
+                copy.copy_from(db)
+
+
+def verify(folder: str, whose: str) -> None:
+    for schema in (each for each in SCHEMAS if files_of(folder, each)):
+        try:
+            with closing(Database(folder, schema)) as db:
+                is_sound = not db.fault()
+        except OnwardError as error:
+            if error.code == "newer_database":
+                raise too_new(whose) from error
+            is_sound = False
+        if not is_sound:
+            raise OnwardError("damaged", f"{schema.file_name} in {whose} is damaged.")
+
+
+def too_new(path: str) -> OnwardError:
+    return OnwardError("newer_export", f"{path} was written by a newer Onward. Upgrade to open it.")
+
+
+def back_up(home: str, path: str, overwrite: bool) -> Backup:
+    if os.path.isdir(path):
+        path = os.path.join(path, _file_name())
+    if not any(files_of(home, schema) for schema in SCHEMAS):
+        raise OnwardError("not_found", f"{home} holds nothing to back up yet.")
+    if Path(path).resolve().is_relative_to(Path(home).resolve()):
+        raise OnwardError("inside_home", "A backup belongs outside the home. Give another path.")
+    if os.path.exists(path) and not overwrite:
+        raise OnwardError("exists", f"{path} is there already.")
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    if checkout := find_checkout(real(os.path.dirname(path))):
+        hide(checkout, paths.relative(real(path), real(checkout.root)))
+    manifest = Manifest(VERSION, __version__, times.iso(times.now()))
+    with staging(os.path.dirname(path)) as folder:
+        with docs_held(home, sets_in(home)):
+            if os.path.isdir(docs := os.path.join(home, "docs")):
+                shutil.copytree(docs, os.path.join(folder, "docs"), symlinks=True)
+        with suppress(FileNotFoundError):
+            shutil.copy(os.path.join(home, config.FILE_NAME), folder)
+        _copy_databases(home, folder)
+        verify(folder, home)
+        amounts = amounts_in(folder)
+        with (
+            replacing_privately(path) as file,
+            zipfile.ZipFile(
+                file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+            ) as archive,
+        ):
+            archive.writestr(MANIFEST, msgspec.json.encode(manifest))
+            for each in sorted(Path(folder).rglob("*")):
+                if not each.is_symlink():
+                    archive.write(each, valid_unicode(each.relative_to(folder).as_posix()))
+    return Backup(path, home, manifest.at, os.path.getsize(path), **amounts)

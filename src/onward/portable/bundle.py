@@ -1,0 +1,160 @@
+"""All that travels between homes, and how it is taken from one and put into another."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, structs
+
+from onward.base.text import cleaned
+from onward.history import records
+from onward.history.imports import ImportedSource
+from onward.history.sessions import Filter
+from onward.history.writer import Prepared, Writer
+from onward.memory import vocabulary
+from onward.memory.revision import Revision, admitted
+from onward.snapshots.store import State
+from onward.stores import Stores
+
+
+class Folder(Struct, frozen=True):
+    """Lets the other home give a session's paths relative to its project."""
+
+    path: str
+    project: str
+    root: str
+
+
+class Bundle(NamedTuple):
+    revisions: Iterable[Revision] = ()
+    snapshots: Iterable[State] = ()
+    sessions: Iterable[Prepared] = ()
+    folders: Iterable[Folder] = ()
+    forgotten_sessions: Iterable[str] = ()
+    source_id: str | None = None
+    replaces: bool = False
+    """Whether it is all that its source holds, so that sessions which it lacks are removed."""
+
+
+class Imported(Struct):
+    kind: str
+    source: str
+    changed: bool = False
+    memories: int = 0
+    snapshots: int = 0
+    sessions: int = 0
+    messages: int = 0
+    removed: int = 0
+    """Sessions that the source no longer has."""
+    without_project: int = 0
+    docs: int = 0
+    """Sets of docs."""
+    projects: list[str] = []
+    skipped: dict[str, int] = {}
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        self.skipped[reason] = self.skipped.get(reason, 0) + count
+
+
+def revisions_of(stores: Stores, names: tuple[str, ...] | None) -> list[Revision]:
+    """Every revision of these projects' memories and the global ones, under today's names."""
+    canonical = stores.projects.canonical
+    return [
+        structs.replace(revision, project=revision.project and canonical(revision.project))
+        for position, store in enumerate(stores.memory_stores)
+        for memory in sorted(
+            store.current(() if position else names, vocabulary.STATUSES),
+            key=lambda each: each.created_at,
+        )
+        for revision in store.revisions(memory.memory)
+    ]
+
+
+def snapshots_of(stores: Stores, names: tuple[str, ...] | None) -> list[State]:
+    states = reversed(stores.snapshots.newest(names))
+    return [
+        structs.replace(each, project=stores.projects.canonical(each.project)) for each in states
+    ]
+
+
+def sessions_of(stores: Stores, names: tuple[str, ...] | None) -> Iterator[records.PortableSession]:
+    with stores.history.reading():
+        with stores.reach.hidden_too():
+            listed = stores.sessions.listed(Filter(names), subagents=True)
+        for each in listed:
+            session = records.dump(stores.history, each)
+            session.project = session.project and stores.projects.canonical(session.project)
+            yield session
+
+
+def folders_of(stores: Stores, names: tuple[str, ...] | None) -> list[Folder]:
+    used = stores.sessions.distinct("folder") | stores.sessions.distinct("cwd")
+    places = stores.projects.places(names[0] if names else None)
+    return [Folder(each.path, each.project, each.root) for each in places if each.path in used]
+
+
+def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | None) -> Imported:
+    """All or nothing. What is here already, or was forgotten here, is left as it is."""
+    registry = stores.projects
+    projects: set[str] = set()
+    excluded = registry.excluded()
+
+    def filed_under(project: str | None) -> str | None:
+        return as_project or project
+
+    def is_wanted(project: str | None) -> bool:
+        if not registry.may_hold(project):
+            report.skip("not of the project that this local home is for")
+            return False
+        if project and registry.canonical(project) in excluded:
+            report.skip("excluded here")
+            return False
+        if project:
+            projects.add(registry.canonical(project))
+        return True
+
+    revisions = [admitted(each) for each in bundle.revisions]
+    snapshots = [cleaned(each) for each in bundle.snapshots]
+    own, shared = stores.memory_stores[0], stores.memory_stores[-1]
+    report.source = bundle.source_id or report.source
+    source = ImportedSource(Writer(stores.history, registry), report.source, bundle.replaces)
+    # History first, so that memories are locked only for the moment that they take.
+    with stores.history.writing():
+        for prepared in bundle.sessions:
+            prepared.columns["project"] = filed_under(prepared.columns["project"])
+            if not is_wanted(prepared.columns["project"] or ""):
+                continue
+            if (outcome := source.offer(prepared)) == "stored":
+                report.sessions += 1
+                report.messages += len(prepared.update.messages)
+                report.without_project += not prepared.columns["project"]
+            elif outcome != "same":
+                report.skip(outcome)
+        report.removed += source.finish(report.skipped)
+        records.block(stores.history, list(bundle.forgotten_sessions))
+        with own.db.writing(), shared.db.writing():
+            changed = set()
+            for revision in revisions:
+                if revision.project is None:
+                    changed |= {revision.memory} if shared.add(revision) else set()
+                elif is_wanted(project := filed_under(revision.project)) and own.add(
+                    structs.replace(revision, project=project)
+                ):
+                    changed.add(revision.memory)
+            report.memories = len(changed)
+            for state in snapshots:
+                if is_wanted(project := filed_under(state.project)):
+                    report.snapshots += stores.snapshots.add(
+                        structs.replace(state, project=project)
+                    )
+    for folder in map(cleaned, bundle.folders):
+        registry.adopt(folder.path, as_project or folder.project, folder.root)
+    report.projects = sorted({*report.projects, *projects})
+    kept = filter(None, (own.get(each.memory) for each in revisions if as_project))
+    for earlier in {registry.canonical(each.project) for each in kept if each.project} - projects:
+        merge = shlex.join(["onward", "project", "merge", earlier, as_project or ""])
+        stores.warnings.append(
+            f"Some of it was imported before, into {earlier}. To move it: {merge}"
+        )
+    report.changed = bool(report.memories or report.snapshots or report.sessions or report.removed)
+    return report

@@ -1,0 +1,89 @@
+"""Writing a project, or all of them, to a file."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec import Struct
+
+from onward.base.errors import OnwardError, UsageError
+from onward.base.files import replacing_privately
+from onward.git.checkout import read_text
+from onward.history import records
+from onward.memory.memories import Memories, Selection
+from onward.memory.vocabulary import choice
+from onward.portable import bundle, export_file, markdown, snapshot_v1
+from onward.stores import Stores
+
+_EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
+_FORMATS = ("json", "markdown", "snapshot")
+_OTHER_NAMES = {"md": "markdown", "continuum": "snapshot"}
+
+
+class Exported(Struct):
+    path: str
+    format: str
+    memories: int = 0
+    snapshots: int = 0
+    sessions: int = 0
+
+
+def format_for(path: str, named: str | None) -> str:
+    suffix = path.rpartition(".")[2].lower()
+    if not named and suffix not in ("json", "md", "markdown"):
+        raise UsageError("Name the file .json, to import again, or .md, to read.")
+    return choice("format", named or suffix, _FORMATS, _OTHER_NAMES)
+
+
+def export(
+    stores: Stores,
+    path: str,
+    format: str,
+    all_projects: bool,
+    history: bool,
+    overwrite: bool,
+    source_id: str | None,
+) -> Exported:
+    start = read_text(path, 200) if os.path.isfile(path) else ""
+    if start and not re.match(_EXPORT_START, start) and not overwrite:
+        raise OnwardError("exists", f"{path} is there already, and is not an export.")
+    names = stores.scope(all_projects).projects
+    done = Exported(path, format)
+
+    def sessions() -> Iterator[records.PortableSession]:
+        for session in bundle.sessions_of(stores, names) if history else ():
+            done.sessions += 1
+            yield session
+
+    if format == "snapshot":
+        pieces = snapshot_v1.encoded(
+            source_id or snapshot_v1.OWN_SOURCE_ID, sessions(), stores.warnings
+        )
+    elif format == "json":
+        head = export_file.Head(
+            revisions=bundle.revisions_of(stores, names),
+            snapshots=bundle.snapshots_of(stores, names),
+        )
+        if history:
+            head.folders = bundle.folders_of(stores, names)
+            head.forgotten_sessions = records.tombstones(stores.history) if all_projects else []
+        done.memories = len({revision.memory for revision in head.revisions})
+        done.snapshots = len(head.snapshots)
+        pieces = export_file.encoded(head, sessions())
+    else:
+        memories = Memories(stores)
+        chosen = [memories.shown(each) for each in memories.select(names, Selection(status="all"))]
+        done.memories = len(chosen)
+        conversations = chain.from_iterable(map(markdown.session_as_markdown, sessions()))
+        pieces = map(
+            str.encode,
+            chain(
+                [f"<!-- {export_file.FORMAT} -->\n\n"],
+                markdown.memories_as_markdown(chosen),
+                conversations,
+            ),
+        )
+    with replacing_privately(path) as file:
+        file.writelines(pieces)
+    return done

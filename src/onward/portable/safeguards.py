@@ -1,0 +1,192 @@
+"""What a restore must not undo: erasures, exclusions and narrower settings.
+
+They are applied to the unpacked backup, before it takes the home's place.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+
+import msgspec
+from msgspec import Struct, structs
+
+from onward.base.errors import EXPECTED, explained
+from onward.history import records, schema
+from onward.home import config, erasures, ledger
+from onward.home.config import Config, SyncSettings
+from onward.home.config_edits import change
+from onward.home.database import files_of
+from onward.memory import hidden
+from onward.memory.vocabulary import STATUSES
+from onward.privacy import erasure, secrets
+from onward.privacy.project_erasure import sessions_of
+from onward.stores import Stores
+from onward.sync.exchange import UNMASKED
+from onward.sync.layout import key_of
+
+_UNREADABLE = ("damaged", "foreign_database", "newer_database", "invalid_config")
+
+
+class Kept(Struct):
+    """How the restored home differs from the backup."""
+
+    forgotten: int = 0
+    """Items in the backup that were erased since, and stay erased."""
+    hidden: int = 0
+    """Those that were hidden since."""
+    excluded: list[str] = []
+    """Projects that were excluded since."""
+    settings: list[str] = []
+    """Those that keep the home's value, by their names in `config.toml`."""
+    sync_stopped: bool = False
+
+
+def carry_over(home: Stores, folder: str, taken_at: int, revive: bool) -> Kept:
+    with closing(Stores(folder, folder)) as staged:
+        carrier = _Carrier(home, staged, taken_at)
+        steps: dict[str, Callable[[], None]] = {
+            "exclusions": carrier.exclusions,
+            "settings": carrier.settings,
+            "masked secrets": carrier.masks,
+        }
+        if not revive:
+            steps["forgotten memories"] = carrier.forgotten_memories
+            steps["forgotten sessions"] = carrier.forgotten_sessions
+            steps["hidden items"] = carrier.hidden_items
+            steps["erased projects"] = carrier.erased_projects
+        before = _every_item(staged)
+        for name, step in steps.items():
+            try:
+                step()
+            except EXPECTED as error:
+                # A restore is the cure for a damaged home, so only that may be passed over.
+                if explained(error).code not in _UNREADABLE:
+                    raise
+                home.warn(f"The home's {name} could not be read, and are as the backup has them.")
+        carrier.kept.forgotten = len(before - _every_item(staged))
+    return carrier.kept
+
+
+def spare_from_sync(home: str) -> None:
+    """Call on the restored home. The remote's tombstones would erase what was brought back."""
+    with closing(Stores(home, home)) as stores:
+        keys = {each.memory for each in stores.memory_stores[0].current(None, STATUSES)}
+        keys |= set(map(key_of, stores.sessions.distinct("ref")))
+    with erasures.changing(home) as record:
+        record.revived, record.unsent = keys, set()
+
+
+def _every_item(stores: Stores) -> set[str]:
+    return {
+        *stores.sessions.distinct("ref"),
+        *(each.memory for each in stores.memory_stores[0].current(None, STATUSES)),
+    }
+
+
+class _Carrier:
+    def __init__(self, home: Stores, staged: Stores, taken_at: int) -> None:
+        self._home, self._staged, self._taken_at = home, staged, taken_at
+        self._had_history = bool(files_of(home.home, schema.SCHEMA))
+        self.kept = Kept()
+
+    def exclusions(self) -> None:
+        now, then = self._home.projects, self._staged.projects
+        for project in sorted(now.excluded()):
+            if then.canonical(project) not in then.excluded():
+                self.kept.excluded.append(project)
+            for name in now.names(project):
+                # The backup may be older than a merge, and know it by another name.
+                if name == project or then.places(name) or name in self._staged.project_names():
+                    then.set_excluded(name, True)
+
+    def forgotten_memories(self) -> None:
+        store = self._staged.memory_stores[0]
+        if new := sorted(set(self._home.memory_stores[0].tombstones()) - set(store.tombstones())):
+            erasure.forget_memories(self._staged, new)
+            with store.db.writing():
+                for ref in new:
+                    store.forget(ref)
+
+    def forgotten_sessions(self) -> None:
+        known = set(records.tombstones(self._staged.history))
+        if new := [ref for ref in records.tombstones(self._home.history) if ref not in known]:
+            erasure.forget_sessions(self._staged, new)
+
+    def hidden_items(self) -> None:
+        db = self._staged.memory_stores[0].db
+        known = hidden.read(db)
+        for ref, at in hidden.read(self._home.memory_stores[0].db).items():
+            hidden.add(db, ref, at)
+        self.kept.hidden = len((hidden.read(db).keys() - known) & _every_item(self._staged))
+
+    def erased_projects(self) -> None:
+        home, staged = self._home, self._staged
+        erased = erasures.load(home.home).projects
+        for project in (name for name, at in erased.items() if at >= self._taken_at):
+            names = home.projects.names(project)
+            if gone := set(sessions_of(staged, names)) - set(sessions_of(home, names)):
+                erasure.forget_sessions(staged, sorted(gone), block=False)
+        # Homes from before `erasures.json` show an erased project only by its missing sessions.
+        for project in home.projects.excluded() - erased.keys():
+            names = home.projects.names(project)
+            is_emptied = home.sessions.distinct("project").isdisjoint(names)
+            if is_emptied and self._had_history and (refs := sessions_of(staged, names)):
+                erasure.forget_sessions(staged, refs, block=False)
+
+    def masks(self) -> None:
+        if erasures.load(self._home.home).masked_at >= self._taken_at:
+            secrets.audit(self._staged, fix=True)
+            for now, then in (
+                (self._home.history, self._staged.history),
+                (self._home.snapshots.db, self._staged.snapshots.db),
+            ):
+                marks = ledger.read(now).items()
+                ledger.note(then, {name: mark for name, mark in marks if mark.endswith(UNMASKED)})
+
+    def settings(self) -> None:
+        if not os.path.exists(os.path.join(self._home.home, config.FILE_NAME)):
+            return
+        now, then = self._home.config, self._staged.config
+        changes = _narrower(now, then)
+        if now.sync.remote or now.sync.machine or os.path.isdir(f"{self._home.home}/sync"):
+            changes |= _differences("sync", _narrower_sync(now.sync, then.sync), then.sync)
+            self.kept.sync_stopped = bool(then.sync.remote and not now.sync.remote)
+        if changes:
+            change(self._staged.home, changes)
+        self.kept.settings = sorted(changes)
+
+
+def _differences(table: str, now: Struct, then: Struct) -> dict[str, object]:
+    earlier = msgspec.to_builtins(then)
+    later = msgspec.to_builtins(now).items()
+    return {f"{table}.{name}": value for name, value in later if value != earlier[name]}
+
+
+def _narrower_sync(now: SyncSettings, then: SyncSettings) -> SyncSettings:
+    if not then.remote:
+        return now
+    return structs.replace(
+        now,
+        history=now.history and then.history,
+        auto=now.auto and then.auto,
+        only=[each for each in now.only if each in then.only] or now.only or then.only,
+    )
+
+
+def _narrower(now: Config, then: Config) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    if then.mcp.all_projects and not now.mcp.all_projects:
+        changes["mcp.all_projects"] = False
+    if then.discover and not now.discover:
+        changes["discover"] = False
+    for name, settings in now.agents.items():
+        earlier = then.agents.get(name, config.AgentSettings())
+        if earlier.enabled and not settings.enabled:
+            changes[f"agents.{name}.enabled"] = False
+    for name, earlier in then.agents.items():
+        folders = now.agents.get(name, config.AgentSettings()).folders
+        if set(earlier.folders) - set(folders):
+            changes[f"agents.{name}.folders"] = folders
+    if then.embedding.allow_remote or now.embedding.provider == "none":
+        changes |= _differences("embedding", now.embedding, then.embedding)
+    return changes

@@ -1,0 +1,1 @@
+"""Erasing, hiding, masking secrets, and keeping each project's text apart."""

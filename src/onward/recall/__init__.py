@@ -1,1 +1,0 @@
-"""What combines the kinds of context: search, handoffs, briefs and explanations."""

@@ -1,0 +1,162 @@
+"""Searching memories and docs. They are read for every query, so edits count at once."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from onward.base import times
+from onward.history.index import pieces
+from onward.history.sessions import Filter
+from onward.memory.memories import Memories, Selection
+from onward.memory.revision import Revision
+from onward.memory.shared_files import is_foreign
+from onward.search.hits import Entry, Hit
+from onward.search.short_texts import rank_texts
+from onward.search.snippets import Matcher
+from onward.stores import Stores
+from onward.words.query import Query
+
+if TYPE_CHECKING:
+    from onward.docs.views import View
+    from onward.search.semantic.meaning import Meaning
+
+# A text that holds less of the query than this waits behind the best of the history,
+# unless its meaning is this far past the threshold.
+_ENOUGH_OF_A_MEMORY, _ENOUGH_OF_A_DOC = 1 / 3, 2 / 3
+_CLEARLY_NEAR = 0.1
+
+
+class _Match(NamedTuple):
+    position: int
+    score: float
+    is_weak: bool
+
+
+def _matches(
+    query: Query, texts: list[tuple[str, str]], meaning: "Meaning | None", enough: float
+) -> tuple[list[_Match], Matcher]:
+    ranked, matcher = rank_texts(query, [text for _, text in texts])
+    scores = {each.position: each.score for each in ranked}
+    strong = {each.position for each in ranked if each.coverage >= enough}
+    if meaning and texts:
+        fusion, similar = meaning.fusion, meaning.of_texts(texts)
+        scores = {at: 0.0 for at, each in enumerate(similar) if fusion.is_near(each)} | scores
+        fused = fusion.scores(list(scores.values()), [similar[at] for at in scores])
+        scores = dict(zip(scores, fused, strict=True))
+        strong |= {at for at in scores if fusion.is_near(similar[at], _CLEARLY_NEAR)}
+    found = [_Match(at, score, at not in strong) for at, score in scores.items()]
+    return sorted(found, key=lambda each: -each.score), matcher
+
+
+def text_of(memory: Revision) -> str:
+    tags = " ".join(f"#{tag}" for tag in memory.tags)
+    return "\n".join(filter(None, [memory.title and f"{memory.title}:", memory.content, tags]))
+
+
+def memory_entries(
+    stores: Stores, query: Query, scope: Filter, wanted: Selection, meaning: "Meaning | None"
+) -> Iterator[Entry]:
+    memories = Memories(stores)
+    chosen = [
+        each
+        for each in ([] if scope.source else memories.select(scope.projects, wanted))
+        if each.at >= (scope.since or 0) and (scope.until is None or each.created_at <= scope.until)
+    ]
+    texts = [(each.memory, text_of(each)) for each in chosen]
+    matches, matcher = _matches(query, texts, meaning, _ENOUGH_OF_A_MEMORY)
+    period = query.period()
+
+    def weighted(match: _Match) -> float:
+        memory = chosen[match.position]
+        if is_foreign(memory):
+            # Less than the least that one of the user's own gets.
+            return match.score * (1 + memory.importance / 200)
+        nearness = period.nearness(memory.created_at, memory.created_at) if period else 0
+        return match.score * (1 + memory.importance / 20 + nearness)
+
+    best = max(map(weighted, matches), default=0) or 1
+    for each in sorted(matches, key=weighted, reverse=True):
+        memory = chosen[each.position]
+        hit = partial(_memory_hit, memories, memory, matcher)
+        yield Entry(memory.memory, 1 + weighted(each) / best, hit, each.is_weak)
+
+
+def _memory_hit(memories: Memories, memory: Revision, matcher: Matcher) -> Hit:
+    shown = memories.shown(memory)
+    snippet, matches = matcher.snippet(text_of(memory))
+    return Hit(
+        ref=shown.ref,
+        kind="memory",
+        session=shown.session,
+        agent=shown.agent,
+        project=shown.project,
+        at=shown.updated_at,
+        snippet=snippet,
+        title=shown.title,
+        matches=matches,
+        type=shown.type,
+        status=shown.status,
+        stale=shown.stale,
+        stale_files=shown.stale_files,
+        origin=shown.origin,
+    )
+
+
+class Passage(NamedTuple):
+    ref: str
+    project: str
+    name: str
+    view: "View"
+    key: str
+    text: str
+
+    @property
+    def owned_text(self) -> tuple[str, str]:
+        return f"doc:{self.key}/{self.name}", f"{self.name}\n{self.text}"
+
+
+def doc_passages(stores: Stores, scope: Filter) -> list[Passage]:
+    if not stores.has_docs:
+        return []
+    from onward.docs.documents import Documents
+
+    documents = Documents(stores)
+    passages = []
+    for docs in documents.sets if scope.projects else documents.everywhere:
+        view = documents.view(docs)[0]
+        project = stores.projects.canonical(docs.record.project)
+        names = view.names()
+        if scope.since or scope.until:
+            names = [name for name in names if scope.covers(view.changed_at(name))]
+        for name, text in zip(names, view.texts(names), strict=True):
+            about = documents.ref(docs, name), project, name, view, docs.key
+            passages += [Passage(*about, piece) for piece in pieces(text or "", is_tool=True)]
+    return passages
+
+
+def doc_entries(
+    stores: Stores, query: Query, scope: Filter, meaning: "Meaning | None"
+) -> Iterator[Entry]:
+    """Each file's best passage."""
+    passages = doc_passages(stores, scope)
+    texts = [each.owned_text for each in passages]
+    matches, matcher = _matches(query, texts, meaning, _ENOUGH_OF_A_DOC)
+    seen = set()
+    for each in matches:
+        if (passage := passages[each.position]).ref not in seen:
+            seen.add(passage.ref)
+            score = 1 + each.score / (matches[0].score or 1)
+            yield Entry(passage.ref, score, partial(_doc_hit, passage, matcher), each.is_weak)
+
+
+def _doc_hit(passage: Passage, matcher: Matcher) -> Hit:
+    snippet, matches = matcher.snippet(passage.text)
+    return Hit(
+        ref=passage.ref,
+        kind="doc",
+        project=passage.project,
+        at=times.iso(passage.view.changed_at(passage.name)),
+        snippet=snippet,
+        title=passage.name,
+        matches=matches,
+    )

@@ -1,0 +1,46 @@
+"""What people and agents said of a search hit, or of advice to start a new session."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, json, structs
+
+from onward.home.database import Database
+
+TABLE = """
+    CREATE TABLE feedback (
+        id TEXT PRIMARY KEY,
+        ref TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        at TEXT NOT NULL,
+        query TEXT,
+        note TEXT
+    ) STRICT;
+"""
+
+
+class Label(Struct):
+    id: str
+    ref: str
+    outcome: str
+    at: str
+    query: str | None
+    note: str | None
+
+
+class FeedbackStore:
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def put(self, label: Label) -> None:
+        sql = "INSERT OR REPLACE INTO feedback VALUES (?, ?, ?, ?, ?, ?)"
+        self.db.run(sql, *structs.astuple(label))
+
+    def all(self) -> list[Label]:
+        """Newest first."""
+        return [Label(*row) for row in self.db.rows("SELECT * FROM feedback ORDER BY at DESC, id")]
+
+    def erase(self, refs: Sequence[str]) -> bool:
+        """A session's ref stands for its messages too. Whether there were any."""
+        sql = """DELETE FROM feedback WHERE EXISTS (SELECT 1 FROM json_each(?)
+            WHERE substr(ref || '/', 1, length(value) + 1) = value || '/') RETURNING 1"""
+        return bool(self.db.rows(sql, json.encode(refs).decode()))

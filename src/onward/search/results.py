@@ -1,0 +1,155 @@
+"""One search over everything."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import structs
+
+from onward.base import times
+from onward.base.errors import OnwardError, UsageError
+from onward.base.paging import Page, Pager
+from onward.history.sessions import Filter
+from onward.memory.memories import Selection
+from onward.memory.vocabulary import choice
+from onward.search import curated
+from onward.search.fusion import FUSIONS
+from onward.search.hits import Entry, Hit
+from onward.search.messages import Search
+from onward.search.snippets import Matcher
+from onward.search.variety import Found
+from onward.stores import Stores
+from onward.words.query import Query
+
+if TYPE_CHECKING:
+    from onward.search.semantic.meaning import Meaning
+
+KINDS = ("history", "memory", "doc")
+_HISTORY_BEFORE_WEAK_MATCHES = 3
+_WEIGHED_FOR_RISK = 100
+_RANK_OFFSET = 60
+
+
+class Results(Page[Hit]):
+    mode: str = "keyword"
+    """`hybrid` if meaning counted too."""
+    notice: str | None = None
+    """Why it did not count, or not for everything."""
+
+
+class Method(NamedTuple):
+    """None stands for the setting in `config.toml`."""
+
+    keyword: bool = False
+    fusion: str | None = None
+    threshold: float | None = None
+    risk_aware: bool = False
+
+
+def search(
+    stores: Stores,
+    query: Query,
+    scope: Filter,
+    kind: str | None,
+    wanted: Selection,
+    pager: Pager,
+    method: Method,
+) -> Results:
+    kinds = [choice("kind", kind, KINDS, {"memories": "memory", "docs": "doc"})] if kind else KINDS
+    if wanted.type or wanted.tags or wanted.importance or wanted.status not in (None, "all"):
+        kinds = [each for each in kinds if each == "memory"]
+    fusion = method.fusion and choice("fusion", method.fusion, FUSIONS, {})
+    if not -1 <= (method.threshold or 0) <= 1:
+        raise UsageError("A threshold is a similarity, from -1 to 1.")
+    find = partial(_page, stores, query, scope, list(kinds), wanted, pager, method.risk_aware)
+    if method.keyword or not query.has_meaning or stores.config.embedding.provider == "none":
+        return find(None)
+    from onward.search.semantic.model import UNAVAILABLE, open_model
+
+    try:
+        model = open_model(stores.config.embedding, stores.shared_home)
+        from onward.search.semantic.meaning import Meaning
+
+        return find(Meaning(stores, model, query.text, fusion, method.threshold))
+    except OnwardError as error:
+        if error.code not in UNAVAILABLE:
+            raise
+        results = find(None)
+        results.notice = f"Searched by keywords only. {error.message}"
+        return results
+
+
+def _page(
+    stores: Stores,
+    query: Query,
+    scope: Filter,
+    kinds: list[str],
+    wanted: Selection,
+    pager: Pager,
+    risk_aware: bool,
+    meaning: "Meaning | None",
+) -> Results:
+    kept: list[Entry] = []
+    if "memory" in kinds:
+        kept += curated.memory_entries(stores, query, scope, wanted, meaning)
+    if "doc" in kinds and not (scope.agent or scope.source or scope.session):
+        kept += curated.doc_entries(stores, query, scope, meaning)
+    with stores.history.reading():
+        history = _history(stores, query, scope, meaning) if "history" in kinds else iter(())
+        entries = [each for each in kept if not each.is_weak]
+        entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
+        entries += [each for each in kept if each.is_weak]
+        needed = max(pager.needed, _WEIGHED_FOR_RISK * risk_aware)
+        entries += islice(history, max(0, needed - len(entries)))
+        if risk_aware:
+            entries[:_WEIGHED_FOR_RISK] = _safest_first(stores, entries[:_WEIGHED_FOR_RISK])
+        for position in range(1, len(entries)):
+            lower = min(entries[position].score, entries[position - 1].score)
+            entries[position] = entries[position]._replace(score=lower)
+        page = pager.page(entries, lambda entry: entry.key)
+        hits = [entry.hit() for entry in page.items]
+    for hit, entry in zip(hits, page.items, strict=True):
+        hit.score = round(entry.score, 4)
+    if meaning:
+        return Results(hits, page.next_cursor, "hybrid", meaning.notice)
+    return Results(hits, page.next_cursor)
+
+
+def _safest_first(stores: Stores, entries: list[Entry]) -> list[Entry]:
+    from onward.search.feedback import reliabilities
+
+    known, weighed = reliabilities(stores), []
+    for rank, entry in enumerate(entries, 1):
+        hit = entry.hit()
+        hit.reliability = known.get(hit.ref, 1.0)
+        made = entry._replace(hit=partial(structs.replace, hit))
+        weighed.append((hit.reliability / (_RANK_OFFSET + rank), made))
+    return [entry for _, entry in sorted(weighed, key=lambda each: -each[0])]
+
+
+def _history(
+    stores: Stores, query: Query, scope: Filter, meaning: "Meaning | None"
+) -> Iterator[Entry]:
+    history = Search(stores.history, query, scope, meaning.of_history(scope) if meaning else None)
+    for found in history.results():
+        hit = partial(_history_hit, stores, found, history.matcher)
+        yield Entry((found.session, found.number), found.score, hit)
+
+
+def _history_hit(stores: Stores, found: Found, matcher: Matcher) -> Hit:
+    session = stores.sessions.by_id(found.session).session
+    snippet, matches = matcher.snippet(found.text)
+    return Hit(
+        ref=f"{session.ref}/{found.number}",
+        kind="history",
+        session=session.ref,
+        agent=session.agent,
+        project=session.project,
+        at=times.iso_or_none(found.at) or session.updated_at,
+        snippet=snippet,
+        title=session.title,
+        role=found.role,
+        matches=matches,
+        folded=found.folded,
+    )

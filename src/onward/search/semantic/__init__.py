@@ -1,0 +1,1 @@
+"""Search by meaning: models, vectors and their store."""

@@ -1,0 +1,50 @@
+"""How near a query is to each stored passage. Every vector in scope is compared."""
+
+from collections.abc import Iterable
+
+import numpy
+
+from onward.search.fusion import Fusion
+from onward.search.semantic.embedder import Embedder, digest, integers
+from onward.search.semantic.vectors import similarities
+
+_NEAREST = 100
+_NEAREST_IN_A_SESSION = 20
+# A passage counts for more in a session that is about the same thing throughout.
+_SESSION_WEIGHT = 0.25
+_PASSAGES_OF_A_TOPIC = 5
+
+
+class SessionCloseness:
+    def __init__(
+        self, embedder: Embedder, fusion: Fusion, sessions: Iterable[int], shift: int
+    ) -> None:
+        """A row's id is its session's, shifted this far, and then its offset."""
+        self.fusion = fusion
+        self._shift = shift
+        self._sessions = {}
+        self._near: list[tuple[float, int]] = []
+        for stored in embedder.store.sessions(sessions):
+            if not stored.vectors:
+                continue
+            found, offsets = similarities(stored.vectors, embedder.query), integers(stored.offsets)
+            best = numpy.argsort(-found)[:_NEAREST_IN_A_SESSION]
+            topic = float(found[best[:_PASSAGES_OF_A_TOPIC]].mean())
+            self._sessions[stored.id] = offsets, integers(stored.digests), found, topic
+            self._near += [
+                (-float(found[at]), stored.id << shift | int(offsets[at]))
+                for at in best[found[best] >= fusion.threshold]
+            ]
+
+    def nearest(self) -> list[int]:
+        return [row for _, row in sorted(self._near)[:_NEAREST]]
+
+    def similarity(self, row: int, text: str) -> float | None:
+        session, offset = divmod(row, 1 << self._shift)
+        if session not in self._sessions:
+            return None
+        offsets, digests, found, topic = self._sessions[session]
+        at = int(numpy.searchsorted(offsets, offset))
+        if at == len(offsets) or offsets[at] != offset or digests[at] != digest(text):
+            return None
+        return (1 - _SESSION_WEIGHT) * float(found[at]) + _SESSION_WEIGHT * topic

@@ -1,0 +1,128 @@
+"""`vectors.db`. All of it is derived, and each vector is filed under the model that made it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from onward.home.database import Database, Schema
+
+SCHEMA = Schema(
+    "vectors.db",
+    0x4F4E5756,
+    (
+        """
+        CREATE TABLE models (model TEXT PRIMARY KEY, baseline REAL NOT NULL) STRICT;
+        -- Of the home and the settings when nothing was left to embed.
+        CREATE TABLE finished (fingerprint TEXT NOT NULL) STRICT;
+        -- A session's vectors are one row, which is read many times faster than a row for each.
+        CREATE TABLE sessions (
+            id INTEGER PRIMARY KEY,
+            model TEXT NOT NULL,
+            stamp TEXT,             -- the session as it was when all of it had been embedded
+            offsets BLOB NOT NULL,  -- 32 bits for each passage: its place in the search table
+            digests BLOB NOT NULL,  -- 32 bits for each: a checksum of its text
+            vectors BLOB NOT NULL
+        ) STRICT;
+        CREATE TABLE texts (
+            model TEXT NOT NULL,
+            owner TEXT NOT NULL,    -- the ref of a memory or a doc
+            digest INTEGER NOT NULL,
+            vector BLOB NOT NULL,
+            UNIQUE (model, owner, digest)
+        ) STRICT;
+        """,
+    ),
+    "NORMAL",
+)
+_LISTED = "(SELECT value FROM json_each(?))"
+TextKey = tuple[str, int]
+"""The owner and the digest."""
+
+
+class SessionVectors(NamedTuple):
+    id: int
+    stamp: str | None
+    offsets: bytes
+    digests: bytes
+    vectors: bytes
+
+
+def exists(home: str) -> bool:
+    return os.path.exists(os.path.join(home, SCHEMA.file_name))
+
+
+def fingerprint(db: Database) -> str:
+    return str(db.value("SELECT fingerprint FROM finished"))
+
+
+def set_fingerprint(db: Database, value: str) -> None:
+    with db.writing():
+        db.run("DELETE FROM finished; INSERT INTO finished VALUES (?)", value)
+
+
+def _json(values: Iterable[object]) -> str:
+    return msgspec.json.encode(list(values)).decode()
+
+
+class VectorStore:
+    """What one model has made. Nothing of another's can be reached through it."""
+
+    def __init__(self, db: Database, model: str) -> None:
+        self.db = db
+        self._model = model
+
+    @property
+    def baseline(self) -> float | None:
+        found: float | None = self.db.value(
+            "SELECT baseline FROM models WHERE model = ?", self._model
+        )
+        return found
+
+    def set_baseline(self, baseline: float) -> None:
+        self.db.run("INSERT OR REPLACE INTO models VALUES (?, ?)", self._model, baseline)
+
+    def stamps(self) -> dict[int, str | None]:
+        return dict(self.db.rows("SELECT id, stamp FROM sessions WHERE model = ?", self._model))
+
+    def sessions(self, ids: Iterable[int]) -> Iterator[SessionVectors]:
+        sql = f"""SELECT id, stamp, offsets, digests, vectors FROM sessions
+            WHERE id IN {_LISTED} AND model = ? ORDER BY id"""
+        for row in self.db.connection.execute(sql, (_json(ids), self._model)):
+            yield SessionVectors(*row)
+
+    def save_session(self, session: SessionVectors) -> None:
+        sql = "INSERT OR REPLACE INTO sessions VALUES (?2, ?1, ?3, ?4, ?5, ?6)"
+        self.db.run(sql, self._model, *session)
+
+    def texts(self, owners: Iterable[str]) -> dict[TextKey, bytes]:
+        sql = f"SELECT owner, digest, vector FROM texts WHERE model = ? AND owner IN {_LISTED}"
+        rows = self.db.rows(sql, self._model, _json(set(owners)))
+        return {(owner, digest): vector for owner, digest, vector in rows}
+
+    def save_texts(self, vectors: dict[TextKey, bytes]) -> None:
+        rows = [(self._model, *key, vector) for key, vector in vectors.items()]
+        with self.db.writing():
+            self.db.run_many("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", rows)
+
+    def keep_only(self, sessions: Iterable[int], texts: set[TextKey]) -> None:
+        """Drop what is no longer in the home, and all that other models made."""
+        db = self.db
+        with db.writing():
+            db.run("DELETE FROM finished")
+            sql = f"DELETE FROM sessions WHERE model != ? OR id NOT IN {_LISTED}"
+            db.run(sql, self._model, _json(sessions))
+            db.run("DELETE FROM texts WHERE model != ?", self._model)
+            gone = set(db.rows("SELECT owner, digest FROM texts")) - texts
+            sql = "DELETE FROM texts WHERE model = ? AND owner = ? AND digest = ?"
+            db.run_many(sql, [(self._model, *key) for key in gone])
+
+
+def erase(db: Database, kept_sessions: Iterable[int], owners: Iterable[str]) -> bool:
+    """A vector gives its text away in part, so it goes when that is forgotten. As `scrub`."""
+    before = db.connection.total_changes()
+    with db.writing():
+        db.run(f"DELETE FROM sessions WHERE id NOT IN {_LISTED}", _json(kept_sessions))
+        db.run(f"DELETE FROM texts WHERE owner IN {_LISTED}", _json(owners))
+    return db.connection.total_changes() == before or db.scrub()

@@ -1,0 +1,55 @@
+"""Ranking a few thousand texts at most. They are indexed for each query, so never out of date."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import apsw
+
+from onward.search.snippets import Matcher
+from onward.words.query import Query, quote
+from onward.words.tokens import TOKENIZER, indexable
+
+_USUAL_LENGTH = 300
+
+
+class Ranked(NamedTuple):
+    position: int
+    score: float
+    coverage: float
+    """The share of the query's words that the text holds."""
+
+
+def rank_texts(query: Query, texts: Sequence[str]) -> tuple[list[Ranked], Matcher]:
+    """Those that match, best first, and the means to show where."""
+    holders: dict[str, set[int]] = {}
+    prefixes = set()
+    if texts and not query.exact:
+        with closing(apsw.Connection(":memory:")) as db, db:
+            db.execute(f"CREATE VIRTUAL TABLE t USING fts5(x, content='', tokenize='{TOKENIZER}')")
+            db.executemany(
+                "INSERT INTO t (rowid, x) VALUES (?, ?)", enumerate(map(indexable, texts))
+            )
+
+            def holding(expression: str) -> set[int]:
+                return {row for (row,) in db.execute("SELECT rowid FROM t(?)", (expression,))}
+
+            for term in query.terms:
+                holders[term] = holding(quote(term))
+                if not holders[term] and query.may_be_cut_short(term):
+                    holders[term] = holding(quote(term) + "*")
+                    prefixes.add(term)
+    matcher = Matcher(query, frozenset(prefixes))
+    words = [term for term in holders if " " not in term or not term.isascii()] or list(holders)
+    ranked = []
+    for position in set().union(*holders.values()):
+        held = [term for term, its in holders.items() if position in its]
+        if set(query.phrases) <= set(held):
+            rarity = sum(math.log(1 + len(texts) / len(holders[term])) for term in held)
+            brevity = (1 + len(texts[position]) / _USUAL_LENGTH) ** -0.15
+            coverage = 1 if query.phrases else len(set(held) & set(words)) / len(words)
+            ranked.append(Ranked(position, rarity * brevity, coverage))
+    if not ranked and query.is_worth_a_scan:
+        ranked = [Ranked(at, 1, 1) for at, text in enumerate(texts) if matcher.holds_literal(text)]
+    return sorted(ranked, key=lambda each: (-each.score, each.position)), matcher

@@ -1,0 +1,1 @@
+"""Wiring Onward into the agents, starting them, and checking that all is well."""

@@ -1,0 +1,196 @@
+"""Checking the stores, the sources and the wiring."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from shutil import which
+
+from msgspec import Struct
+
+from onward.agents.contract import Agent
+from onward.agents.registry import agents
+from onward.base import times
+from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.base.text import clean, counted, one_line
+from onward.history import sources
+from onward.home.hook_state import HookState
+from onward.home.location import absolute
+from onward.home.locks import is_held
+from onward.memory.memories import Memories
+from onward.privacy.secrets import Secret, audit
+from onward.setup import installer
+from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
+from onward.setup.integrity import check_home
+from onward.stores import Stores
+
+_HANDSHAKE_SECONDS = 30
+
+
+class Diagnosis(Struct):
+    ok: bool
+    checks: list[Check]
+    secrets: list[Secret] | None
+    """None unless they were looked for."""
+
+
+def diagnose(stores: Stores, fix: bool, secrets: bool) -> Diagnosis:
+    checks = list(check_home(stores, fix))
+    if not which("git"):
+        checks.append(Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it."))
+    try:
+        checks += _sources(stores)
+    except EXPECTED as error:
+        checks.append(Check("Logs", PROBLEM, explained(error).message))
+    for agent in agents().values():
+        checks += _wiring(agent, stores.shared_home)
+    with suppress(*EXPECTED):  # A broken config is reported above.
+        checks += _meaning(stores)
+        checks += _sync(stores)
+        checks += _shared_files(stores)
+    checks += [_handshake(stores.home), *_hook_failures(stores.home)]
+    running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
+    checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
+    found = None
+    if secrets:
+        try:
+            checks.append(_secrets(stores, found := audit(stores, fix)))
+        except EXPECTED as error:
+            checks.append(Check("Secrets", PROBLEM, explained(error).message))
+    return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
+
+
+def _secrets(stores: Stores, found: list[Secret]) -> Check:
+    from onward.sync.sender import send_again
+
+    if not found:
+        return Check("Secrets", OK, "Today's rules find none.")
+    amount = counted(len(found), "place")
+    if not found[0].masked:
+        detail = f"Today's rules find one in {amount}."
+        return Check("Secrets", PROBLEM, detail, "onward doctor --secrets --fix")
+    send_again(stores, {each.ref for each in found})
+    copies = "the agents' logs, the history of docs, other machines and your backups"
+    return Check("Secrets", FIXED, f"Masked in {amount}. Replace them: {copies} may have copies.")
+
+
+def _sources(stores: Stores) -> Iterator[Check]:
+    stores.catch_up()
+    read = sources.listing(stores.history)
+    for name, settings in stores.config.agents.items():
+        for folder in settings.folders:
+            if not os.path.isdir(absolute(folder, stores.home)):
+                yield Check(
+                    "Logs", ADVICE, f"config.toml names {folder} for {name}: no such folder."
+                )
+    if stores.behind:
+        yield Check(
+            "Logs", ADVICE, f"{counted(stores.behind, 'log')} not read yet.", "onward ingest"
+        )
+    else:
+        yield Check("Logs", OK, f"{counted(len(read), 'source')} read.")
+    for source in [each for each in read if each.warning][:10]:
+        fix = f"onward ingest --rebuild --path {shlex.quote(source.source)}"
+        yield Check(
+            "Logs", PROBLEM if source.state == "error" else ADVICE, source.warning or "", fix
+        )
+    for name in sorted({each.agent for each in read} & agents().keys()):
+        if retention := agents()[name].retention():
+            yield Check("Logs", OK, f"{agents()[name].label} {retention}; Onward keeps them.")
+
+
+def _meaning(stores: Stores) -> Iterator[Check]:
+    from onward.search.semantic import endpoint, model
+    from onward.search.semantic.backlog import has_backlog
+
+    name, settings = "Search by meaning", stores.config.embedding
+    try:
+        if settings.provider in ("ollama", "openai"):
+            url = endpoint.address(settings)
+            if settings.allow_remote and not endpoint.is_loopback(url):
+                detail = f"Text leaves the machine: history, memories and queries go to {url}."
+                yield Check(name, ADVICE, detail)
+                return
+        opened = model.open_model(settings, stores.shared_home)
+        opened.embed(["Does it answer?"])
+        if has_backlog(stores):
+            yield Check(name, OK, f"{opened.name}; some text waits for `onward embed`.")
+        else:
+            yield Check(name, OK, f"{opened.name}; all is embedded.")
+    except OnwardError as error:
+        status = {"semantic_off": OK, "no_extra": ADVICE, "no_model": ADVICE}
+        fix = "onward embed" if error.code == "no_model" else None
+        yield Check(name, status.get(error.code, PROBLEM), error.message, fix)
+
+
+def _sync(stores: Stores) -> Iterator[Check]:
+    from onward.sync import state
+
+    if remote := clean(stores.config.sync.remote):
+        known = state.load(stores.home)
+        if known.error or not known.synced_at:
+            yield Check("Sync", ADVICE, known.error or "Not run yet.", "onward sync")
+        else:
+            yield Check("Sync", OK, f"With {remote}, last {times.ago(known.synced_at)}.")
+
+
+def _shared_files(stores: Stores) -> Iterator[Check]:
+    stores.warnings = []
+    Memories(stores).shared(stores.place.project)
+    yield from (Check("Shared memories", ADVICE, warning) for warning in stores.warnings)
+
+
+def _wiring(agent: Agent, home: str) -> Iterator[Check]:
+    wiring = installer.wiring_of(agent, home)
+    if not (wiring.pieces and agent.is_installed()):
+        return
+    fix = f"onward setup --agent {agent.name}"
+    changes = installer.Installer(home).run([agent.name], dry_run=True).changes
+    pending = [each for each in changes if each.action != "unchanged"]
+    wired = [piece for piece in wiring.pieces if installer.is_wired(piece)]
+    if refused := [each for each in pending if each.reason]:
+        yield Check(agent.label, PROBLEM, f"Mend {refused[0].file}: {refused[0].reason}.", fix)
+    elif all(piece.part == "skill" for piece in wired):
+        yield Check(agent.label, ADVICE, "Not set up.", fix)
+    elif outdated := [each.file for each in pending if each.file in {it.file for it in wired}]:
+        detail = f"{outdated[0]} is out of date, or calls another copy of Onward."
+        yield Check(agent.label, PROBLEM, detail, fix)
+    elif pending:
+        parts = ", ".join(part for each in pending for part in each.parts)
+        yield Check(agent.label, ADVICE, f"Missing: {parts}.", fix)
+    elif agent.distrusts_hooks():
+        yield Check(agent.label, ADVICE, wiring.left_to_user["hooks"], agent.program)
+    else:
+        yield Check(agent.label, OK, "Set up.")
+
+
+def _handshake(home: str) -> Check:
+    """Start the server as a host does, with the few variables that a host passes on."""
+    import anyio
+    from mcp import Client, StdioServerParameters
+
+    command, *arguments = installer.program()
+    arguments += ["serve", "--home", home]
+
+    async def count_tools() -> int:
+        with anyio.fail_after(_HANDSHAKE_SECONDS):
+            async with Client(StdioServerParameters(command=command, args=arguments)) as client:
+                return len((await client.list_tools()).tools)
+
+    try:
+        return Check("MCP server", OK, f"Answered with {counted(anyio.run(count_tools), 'tool')}.")
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        detail = f"No handshake: {one_line(repr(error), 200)}"
+        return Check("MCP server", PROBLEM, detail, shlex.join([command, *arguments]))
+
+
+def _hook_failures(home: str) -> Iterator[Check]:
+    state = HookState(home)
+    since = times.iso(times.now() - 7 * times.DAY)
+    latest = {line.partition(" ")[2]: line for line in state.failures() if line >= since}
+    for line in sorted(latest.values())[-5:]:
+        yield Check("Hooks", ADVICE, line)
+    if not latest:
+        yield Check("Hooks", OK, "No failure in the last week.")

@@ -1,0 +1,90 @@
+"""Checking the home's files. Only what is derived is ever rebuilt."""
+
+import os
+import shlex
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from onward.base.errors import EXPECTED, explained
+from onward.base.text import one_line
+from onward.docs.sets import all_sets
+from onward.history import index
+from onward.home.database import Database
+from onward.search.semantic import store as vectors
+from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
+from onward.stores import Stores
+
+_FIX = "onward doctor --fix"
+
+
+def check_home(stores: Stores, fix: bool) -> Iterator[Check]:
+    databases = [
+        _database(stores, "projects.db", lambda: stores.projects.db),
+        _history(stores, fix),
+        _database(stores, "memory.db", lambda: stores.memory_stores[0].db),
+    ]
+    yield from (_folder(stores.home, fix), *databases)
+    if vectors.exists(stores.home):
+        yield _vectors(stores, fix)
+    try:
+        for docs in all_sets(stores.home):
+            status, _, complaint = docs.shared.attempt("fsck", "--no-dangling", "--no-progress")
+            if status:
+                yield Check("Docs", PROBLEM, f"{docs.shared.path}: {one_line(complaint, 200)}")
+    except EXPECTED as error:
+        yield Check("Docs", PROBLEM, explained(error).message)
+
+
+def _folder(home: str, fix: bool) -> Check:
+    if not os.access(home, os.W_OK):
+        return Check("Home", ADVICE, f"{home} cannot be written here, so nothing new is saved.")
+    if os.name == "posix" and os.stat(home).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+        if not fix:
+            return Check("Home", ADVICE, f"Other users can enter {home}.", _FIX)
+        os.chmod(home, 0o700)
+        return Check("Home", FIXED, f"Only you can enter {home} now.")
+    return Check("Home", OK, home)
+
+
+def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Check:
+    try:
+        if not (fault := opened().fault()):
+            return Check(name, OK, "Intact.")
+    except EXPECTED as error:
+        if (failure := explained(error)).code not in ("damaged", "foreign_database"):
+            return Check(name, PROBLEM, failure.message)
+        fault = str(error.__cause__ or error)
+    path = shlex.quote(os.path.join(stores.home, name))
+    detail = (
+        f"Damaged, and left as it is: {one_line(fault, 160).rstrip('.')}."
+        " `onward restore FILE` brings a backup back. Without one, move it away to start anew."
+    )
+    return Check(name, PROBLEM, detail, f"mv {path} {path}.damaged")
+
+
+def _history(stores: Stores, fix: bool) -> Check:
+    check = _database(stores, "history.db", lambda: stores.history)
+    with suppress(*EXPECTED):
+        db = stores.history
+        if (check.fix or db.fault("search")) and index.is_only_damage(db):
+            if not fix:
+                return Check(check.name, PROBLEM, "Its search table is damaged.", _FIX)
+            index.replace_damaged(db)
+            return Check(check.name, FIXED, "Its search table was damaged, and is rebuilt.")
+        if db.value("SELECT 1 FROM sessions WHERE NOT indexed") and not check.fix:
+            if not fix:
+                return Check(check.name, ADVICE, "A rebuild of its search table stopped.", _FIX)
+            index.fill(db)
+            return Check(check.name, FIXED, "The rebuild of its search table is finished.")
+    return check
+
+
+def _vectors(stores: Stores, fix: bool) -> Check:
+    check = _database(stores, vectors.SCHEMA.file_name, lambda: stores.vectors)
+    if not check.fix:
+        return check
+    if not fix:
+        return Check(check.name, PROBLEM, "Damaged. All of it can be made again.", _FIX)
+    stores.discard_vectors()
+    return Check(check.name, FIXED, "It was damaged, and is emptied.", "onward embed")

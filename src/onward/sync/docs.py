@@ -1,0 +1,163 @@
+"""Docs travel as git branches, of which each machine has its own."""
+
+from urllib.parse import unquote
+
+from onward.base.errors import OnwardError
+from onward.base.redaction import find_secrets
+from onward.docs.clone import in_step
+from onward.docs.documents import Documents
+from onward.docs.names import name_from, slug
+from onward.docs.new_set import making
+from onward.docs.sets import DocSet, all_sets
+from onward.home.projects import Place
+from onward.sync.exchange import Exchange
+from onward.sync.layout import DOCS_BRANCHES, SetOfDocs, key_of
+from onward.sync.mirror import Mirror
+
+# In a set's repository: each remote branch as last seen, and each branch made for a divergence.
+_SEEN, _ARRIVED = "refs/synced", "refs/arrived"
+
+
+def travelling_sets(exchange: Exchange) -> dict[str, DocSet]:
+    found = all_sets(exchange.stores.home)
+    return {key_of(each.key): each for each in found if exchange.scope.covers(each.record.project)}
+
+
+def _own_branches(docs: DocSet) -> dict[str, str]:
+    arrived = docs.shared.refs(_ARRIVED)
+    return {name: at for name, at in docs.shared.refs().items() if arrived.get(name) != at}
+
+
+class DocsExchange:
+    def __init__(self, exchange: Exchange, mirror: Mirror) -> None:
+        self._exchange = exchange
+        self._stores = exchange.stores
+        self._mirror = mirror
+        self._heads: dict[str, dict[str, str]] = {}
+        """By set, and then by `machine/branch`."""
+        for name, commit in sorted(mirror.refs(f"refs/heads/{DOCS_BRANCHES}").items()):
+            key, _, rest = name.partition("/")
+            self._heads.setdefault(key, {})[rest] = commit
+
+    def receive(self, described: dict[str, SetOfDocs], names: dict[str, str]) -> int:
+        """Returns how many branches moved or came."""
+        moved = 0
+        for key, record in described.items():
+            try:
+                if docs := self._set_for(key, record):
+                    with in_step(docs):
+                        moved += self._take(docs, key, names)
+            except OnwardError as error:
+                self._stores.warnings.append(f"Skipped the docs {record.name}: {error.message}")
+        return moved
+
+    def _set_for(self, key: str, record: SetOfDocs) -> DocSet | None:
+        project, name = self._stores.projects.canonical(record.project), name_from(record.name)
+        documents = Documents(self._stores, Place("", project, "", ""))
+        found = [each for each in documents.sets if key_of(each.key) == key]
+        if found := found or [each for each in documents.sets if each.name == name]:
+            return found[0]
+        for remote_name, commit in self._heads.get(key, {}).items():
+            if unquote(remote_name.partition("/")[2]) == record.trunk:
+                with making(documents, self._stores.home, name, record.trunk, record.key) as docs:
+                    docs.record.checkout = "elsewhere"
+                    self._fetch(docs, commit)
+                    docs.shared.set_ref(f"refs/heads/{record.trunk}", commit)
+                return docs
+        return None
+
+    def _fetch(self, docs: DocSet, commit: str) -> None:
+        options = ("-q", "--no-tags", "--no-write-fetch-head")
+        docs.shared.run(
+            "-c", "fetch.fsckObjects=true", "fetch", *options, self._mirror.path, commit
+        )
+
+    def _take(self, docs: DocSet, key: str, names: dict[str, str]) -> int:
+        shared, moved = docs.shared, 0
+        seen = shared.refs(f"{_SEEN}/{key}")
+        is_new = not shared.refs(_SEEN)
+        for remote_name, commit in self._heads.get(key, {}).items():
+            machine, _, branch = remote_name.partition("/")
+            if seen.get(remote_name) != commit and not branch.startswith("-"):
+                self._fetch(docs, commit)
+                moved += (
+                    self._place(docs, unquote(branch), commit, names.get(machine, machine))
+                    or is_new
+                )
+                is_new = False
+                shared.set_ref(f"{_SEEN}/{key}/{remote_name}", commit)
+        own = _own_branches(docs)
+        for name, commit in shared.refs().items():
+            if name not in own and any(shared.contains(each, commit) for each in own.values()):
+                shared.set_ref(f"refs/heads/{name}", None)  # It has been integrated.
+        return moved
+
+    def _place(self, docs: DocSet, branch: str, commit: str, machine: str) -> bool:
+        shared = docs.shared
+        branches, own = shared.refs(), _own_branches(docs)
+        if branch not in branches or shared.contains(commit, branches[branch]):
+            shared.set_ref(f"refs/heads/{branch}", commit)
+            return commit != branches.get(branch)
+        holders = [branch, *(branches.keys() - own.keys())]
+        if any(shared.contains(branches[name], commit) for name in holders):
+            return False
+        aside = f"{branch}-from-{slug(machine) or 'elsewhere'}"
+        if aside in branches and not shared.contains(commit, branches[aside]):
+            aside += f"-{commit[:7]}"
+        for kind in (_ARRIVED, "refs/heads"):
+            shared.set_ref(f"{kind}/{aside}", commit)
+        self._stores.warnings.append(
+            f"In the docs {docs.name} of {docs.record.project}, {branch} also changed on {machine}."
+            f" In that project, run `onward docs integrate {aside} --target {branch}`."
+        )
+        return True
+
+    def outgoing(self) -> dict[str, str | None]:
+        """Where this machine's remote branches should be. None deletes one."""
+        wanted: dict[str, str | None] = {}
+        machine = self._exchange.machine
+        for key, docs in travelling_sets(self._exchange).items():
+            heads = self._heads.get(key, {})
+            with in_step(docs):
+                branches = _own_branches(docs)
+            quoted = {
+                name.replace("%", "%25").replace("/", "%2F"): at for name, at in branches.items()
+            }
+            present = {(name.partition("/")[2], commit) for name, commit in heads.items()}
+            for name, commit in quoted.items():
+                if (name, commit) not in present and self._may_leave(docs, name, commit):
+                    wanted[f"{DOCS_BRANCHES}/{key}/{machine}/{name}"] = commit
+            for name in heads:
+                if name.startswith(machine) and name.partition("/")[2] not in quoted:
+                    wanted.setdefault(f"{DOCS_BRANCHES}/{key}/{name}", None)
+        return wanted
+
+    def _may_leave(self, docs: DocSet, branch: str, commit: str) -> bool:
+        """Commits made by hand, and imported ones, have not been checked yet."""
+        self._mirror.fetch(docs.shared, commit)
+        there = (f"^{each}" for heads in self._heads.values() for each in heads.values())
+        listed = self._mirror.run(
+            "rev-list", "--objects", "--stdin", data="\n".join([commit, *there]).encode()
+        )
+        with self._mirror.reading() as read:
+            for name, _, path in (line.partition(" ") for line in listed.split("\n") if line):
+                try:
+                    text = read(name).decode(errors="replace")
+                    fault = next((f"a credential ({rule})" for _, rule in find_secrets(text)), None)
+                except ValueError:
+                    fault = "too much"
+                if fault:
+                    self._stores.warnings.append(
+                        f"The branch {unquote(branch)} of the docs {docs.name} was not sent:"
+                        f" {path or 'a message'} holds {fault}, now or in an earlier commit."
+                        " In the folder of `onward docs path`, take it out, `git reset --soft` to"
+                        " the commit before it came, and save again."
+                    )
+                    return False
+        return True
+
+    def note_sent(self, pushed: dict[str, str | None]) -> None:
+        sets = travelling_sets(self._exchange)
+        for name, commit in pushed.items():
+            if docs := sets.get(name.split("/")[1]):
+                docs.shared.set_ref(_SEEN + name.removeprefix(DOCS_BRANCHES), commit)

@@ -1,0 +1,194 @@
+"""Finding what the remote lacks, and what must leave it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec import structs
+
+from onward.base import times
+from onward.base.hashes import stable_id
+from onward.history import records
+from onward.history.origin import Origin
+from onward.history.records import Summary
+from onward.home import erasures
+from onward.snapshots import worktree
+from onward.stores import Stores
+from onward.sync import identity, layout, mirror, state, streams
+from onward.sync.docs import travelling_sets
+from onward.sync.exchange import Amounts, Exchange
+from onward.sync.layout import RECORD, Item, key_of
+from onward.sync.mirror import Change, Reader
+
+_WORKTREES_LOOKED_AT = 8
+
+
+class Sender:
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._stores = stores = exchange.stores
+        self._canonical = stores.projects.canonical
+        self._forgotten_sessions = set(records.tombstones(stores.history))
+        self._forgotten = {*exchange.memories.tombstones(), *map(key_of, self._forgotten_sessions)}
+        self.tombstones = self._forgotten - exchange.forgotten
+        self._unsendable = exchange.forgotten | exchange.spared
+        covers = exchange.scope.covers
+        sent = {name for item in exchange.of_kind(layout.MEMORIES) for name in item.files}
+        self._revisions: dict[str, set[str]] = {}
+        for project, ref, revision in exchange.memories.revision_ids():
+            if covers(project) and f"{revision}.json" not in sent and ref not in self._unsendable:
+                self._revisions.setdefault(ref, set()).add(revision)
+        sent = self._keys(layout.SNAPSHOTS)
+        taken = stores.snapshots.refs_by_project()
+        self._snapshots = [ref for project, ref in taken if covers(project) and ref not in sent]
+        self._copies: dict[str, list[Item]] = {}
+        for item in exchange.of_kind(layout.SESSIONS):
+            self._copies.setdefault(item.key, []).append(item)
+        self._summaries = records.summaries(stores.history)
+        # A fork holds the text of the session that it was copied from.
+        self._tainted = {
+            key_of(each.ref)
+            for each in self._summaries
+            if each.copied_from and key_of(each.copied_from) in self.tombstones
+        }
+        self._sessions = [each for each in self._summaries if self._is_due(each)]
+
+    @property
+    def amounts(self) -> Amounts:
+        return Amounts(
+            memories=len(self._revisions),
+            snapshots=len(self._snapshots),
+            sessions=len(self._sessions),
+            forgotten=len(self.tombstones),
+        )
+
+    def _keys(self, kind: str) -> set[str]:
+        return {item.key for item in self._exchange.of_kind(kind)}
+
+    def _own(self, kind: str, key: str) -> Item:
+        item = Item(self._exchange.machine, kind, key)
+        return self._exchange.items.get(item.folder, item)
+
+    @cached_property
+    def _latest_origins(self) -> dict[str, Origin]:
+        """By ref, for the last session in each of the worktrees last worked in."""
+        origins: dict[str, Origin] = {}
+        seen: set[str] = set()
+        for each in self._summaries:
+            if each.is_foreign or each.is_subagent or not self._exchange.scope.covers(each.project):
+                continue
+            place = self._stores.projects.known(each.folder)
+            if place and place.worktree not in seen and os.path.exists(f"{place.worktree}/.git"):
+                seen.add(place.worktree)
+                look = worktree.look_at(place.worktree)
+                if look.head:
+                    head = look.head if each.branch in (None, look.branch) else None
+                    files = {file.path: file.hash for file in look.files}
+                    origins[each.ref] = Origin(
+                        self._exchange.settings.machine, place.root, head, files
+                    )
+                if len(seen) == _WORKTREES_LOOKED_AT:
+                    break
+        return origins
+
+    def _stamp(self, session: Summary) -> str:
+        """Of the session and then, if that was looked at, of its worktree."""
+        origin = self._latest_origins.get(session.ref)
+        return f"-{stable_id(session.state)}-{stable_id(origin)[:8] if origin else ''}"
+
+    def _is_due(self, session: Summary) -> bool:
+        exchange, key = self._exchange, key_of(session.ref)
+        copies = self._copies.get(key, [])
+        if not exchange.scope.covers(session.project) or key in self._unsendable:
+            return False
+        if key in self._tainted and copies:
+            return True
+        if not exchange.settings.history or session.is_foreign:
+            return exchange.settings.history and not copies
+        stamp = self._stamp(session)
+        # Two machines that share a folder of logs need not both send them.
+        return not any(
+            (stamp if item.machine == exchange.machine else stamp.rpartition("-")[0])
+            in max(item.files)
+            for item in copies
+        )
+
+    def changes(self, reader: Reader) -> Iterator[Change]:
+        exchange = self._exchange
+        erased = self._forgotten | exchange.forgotten | self._tainted
+        for item in exchange.items.values():
+            if (item.key in erased and item.kind != layout.FORGOTTEN) or exchange.is_replaced(item):
+                yield item.folder, None
+        for kind, key, name, record in self._records():
+            yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
+        for session in self._sessions:
+            yield from self._session(session, reader)
+
+    def _records(self) -> Iterator[tuple[str, str, str, object]]:
+        exchange, stores, canonical = self._exchange, self._stores, self._canonical
+        if (key := key_of(exchange.machine + exchange.settings.machine)) not in self._keys(
+            layout.MACHINE
+        ):
+            yield layout.MACHINE, key, RECORD, layout.Machine(exchange.settings.machine)
+        for key in self.tombstones:
+            yield layout.FORGOTTEN, key, RECORD, {}
+        for ref, ids in self._revisions.items():
+            for each in exchange.memories.revisions(ref):
+                if each.id in ids:
+                    named = structs.replace(each, project=each.project and canonical(each.project))
+                    yield layout.MEMORIES, ref, f"{each.id}.json", named
+        for taken in map(stores.snapshots.resolve, self._snapshots):
+            renamed = structs.replace(taken, project=canonical(taken.project))
+            yield layout.SNAPSHOTS, taken.ref, RECORD, renamed
+        sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
+        for key, docs in sets.items():
+            if key not in sent:
+                described = layout.SetOfDocs(
+                    canonical(docs.record.project), docs.name, docs.trunk, docs.key
+                )
+                yield layout.DOCS, key, RECORD, described
+        yield from self._aliases({docs.record.project for docs in sets.values()})
+
+    def _aliases(self, with_docs: set[str]) -> Iterator[tuple[str, str, str, object]]:
+        """What was sent under a project's earlier name must still be found."""
+        stores = self._stores
+        names = {*self._exchange.memories.projects(), *stores.snapshots.projects(), *with_docs}
+        names |= stores.sessions.distinct("project") if self._exchange.settings.history else set()
+        return identity.outgoing(self._exchange, names)
+
+    def _session(self, summary: Summary, reader: Reader) -> Iterator[Change]:
+        stores, item = self._stores, self._own(layout.SESSIONS, key_of(summary.ref))
+        with stores.history.reading(), stores.reach.hidden_too():
+            if not stores.sessions.get(summary.ref):
+                return
+            session = records.dump(stores.history, summary.id)
+        session.project = session.project and self._canonical(session.project)
+        here = Origin(self._exchange.settings.machine, stores.root_of(session.folder))
+        session.origin = session.origin or self._latest_origins.get(summary.ref, here)
+        before = None
+        if item.files and item.key not in self._tainted and not self._exchange.is_replaced(item):
+            with suppress(ValueError):
+                before = streams.read(item, reader)
+            if not (before and streams.only_grew(before, session)):
+                before = None
+                yield item.folder, None
+        first = len(item.files) if before else 0
+        for number, data in enumerate(streams.additions(before, session), first):
+            yield f"{item.folder}/{number:07}{self._stamp(summary)}.jsonl", data
+
+
+def send_again(stores: Stores, refs: set[str]) -> None:
+    """For what was masked, which sync may otherwise take for unchanged."""
+    with erasures.changing(stores.home) as record:
+        record.masked_at = times.now()
+    keys = refs | {key_of(stores.sessions.split(ref)[0]) for ref in refs if ":" in ref}
+    known = state.load(stores.home)
+    exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
+    for item in exchange.items.values():
+        # A session's own machine would only send it again.
+        is_held_whole = item.kind != layout.SESSIONS and exchange.is_taken(item)
+        if item.key in keys and (item.machine == exchange.machine or is_held_whole):
+            exchange.note_unmasked(item)
+    exchange.save_marks()
+    mirror.discard_mirror(stores.home)

@@ -1,1 +1,0 @@
-"""Bringing data into a home and taking it out."""

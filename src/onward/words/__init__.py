@@ -1,0 +1,1 @@
+"""How text becomes terms, queries and short extracts."""
