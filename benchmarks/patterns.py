@@ -23,7 +23,7 @@ LOOP_SIZE = 100_000
 MOST_RATIO = 20
 # Below this, the clock and the caches decide the ratio.
 LEAST_SECONDS = 0.004
-PATIENCE_SECONDS = 2
+BUSY_TIMEOUT_SECONDS = 2
 
 
 class Result(NamedTuple):
@@ -39,10 +39,10 @@ class Result(NamedTuple):
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """Of this process's own CPU time. Infinite once patience runs out."""
+    """Of this process's own CPU time. Infinite once timeout runs out."""
     start = time.process_time()
     try:
-        signal.setitimer(signal.ITIMER_REAL, PATIENCE_SECONDS * 3)
+        signal.setitimer(signal.ITIMER_REAL, BUSY_TIMEOUT_SECONDS * 3)
         work()
     except TimeoutError:
         return math.inf
@@ -56,7 +56,7 @@ def measured(name: str, shape: str, size: int, work_at: Callable[[int], Callable
     small, large = work_at(size), work_at(8 * size)
     result = Result(name, shape, 8 * size, seconds(small), seconds(large))
     for _ in range(2):
-        if result.is_superlinear and result.large < PATIENCE_SECONDS / 4:
+        if result.is_superlinear and result.large < BUSY_TIMEOUT_SECONDS / 4:
             result = result._replace(large=min(result.large, seconds(large)))
     return result
 

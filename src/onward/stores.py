@@ -16,7 +16,7 @@ from onward.history.ingest import catch_up
 from onward.history.sessions import Filter, Sessions
 from onward.home import config, ledger, projects
 from onward.home.config import AgentSettings, Config
-from onward.home.database import PATIENCE_SECONDS, Database, Schema, files_of
+from onward.home.database import BUSY_TIMEOUT_SECONDS, Database, Schema, files_of
 from onward.home.location import (
     AnyPath,
     absolute,
@@ -55,7 +55,7 @@ class Stores:
     ) -> None:
         self.cwd = absolute(cwd) if cwd else _working_folder()
         self.catch_up_seconds = catch_up_seconds
-        self.patience = PATIENCE_SECONDS
+        self.timeout = BUSY_TIMEOUT_SECONDS
         self.behind = 0
         """How many changed logs the last read had no time for."""
         self.made_progress = False
@@ -125,7 +125,7 @@ class Stores:
         self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
 
     def _open(self, its_schema: Schema, home: str | None = None) -> Database:
-        self._opened.append(Database(home or self.home, its_schema, self.patience))
+        self._opened.append(Database(home or self.home, its_schema, self.timeout))
         self._opened[-1].show_only(self._shows)
         return self._opened[-1]
 

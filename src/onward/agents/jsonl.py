@@ -139,7 +139,7 @@ class _Position:
             self.advance(data)
 
     @property
-    def seal(self) -> int:
+    def checksum(self) -> int:
         return zlib.crc32(self._head + self._tail)
 
 

@@ -53,7 +53,7 @@ def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
 
     try:
         if not stop.is_set() and has_backlog(stores):
-            with locked(stores.home, "embed", patience=0):
+            with locked(stores.home, "embed", timeout=0):
                 embed(stores, goes_on, in_background=True)
     except apsw.BusyError:
         return
@@ -63,7 +63,7 @@ def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) 
     with ExitStack() as stack:
         with closing(opened()) as stores:
             try:
-                stack.enter_context(locked(stores.home, "daemon", patience=0.5))
+                stack.enter_context(locked(stores.home, "daemon", timeout=0.5))
             except apsw.BusyError:
                 message = f"A daemon is already running for {stores.home}."
                 raise OnwardError("already_running", message) from None

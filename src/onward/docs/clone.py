@@ -15,7 +15,7 @@ from onward.home.locks import locked
 # Where each branch was when the two last agreed. Not under refs/remotes, which `git fetch` moves.
 _AGREED = "refs/onward"
 _LITTER = ".DS_Store\nThumbs.db\n*.sw[nop]\n*~\n.#*\n*.????????.tmp\n"
-_PATIENCE_SECONDS = 120
+_LOCK_TIMEOUT_SECONDS = 120
 
 
 class Clone(Repository):
@@ -44,7 +44,7 @@ class Clone(Repository):
     @contextmanager
     def held(self, worktree: str, branch: str | None = None) -> Iterator[None]:
         """With the set to itself, made if need be, and up to date."""
-        with locked(self.set.home, f"docs-{self.set.key}", _PATIENCE_SECONDS):
+        with locked(self.set.home, f"docs-{self.set.key}", _LOCK_TIMEOUT_SECONDS):
             self.set.reload()
             self.set.shared.clear_stale_locks()
             if not self.exists:
@@ -188,7 +188,7 @@ class Clone(Repository):
 @contextmanager
 def in_step(docs: DocSet) -> Iterator[None]:
     """To change the shared repository. Checkouts settle before, for commits by hand, and after."""
-    with locked(docs.home, f"docs-{docs.key}", _PATIENCE_SECONDS):
+    with locked(docs.home, f"docs-{docs.key}", _LOCK_TIMEOUT_SECONDS):
         docs.shared.clear_stale_locks()
         Clone(docs, docs.folder).tell_others()
         yield

@@ -34,7 +34,7 @@ def making(
 ) -> Iterator[DocSet]:
     """An empty set to fill. It is listed once that has gone well."""
     project, owner = documents.place.project, documents.place.owner
-    with locked(home, "docs", patience=60):
+    with locked(home, "docs", timeout=60):
         docs = DocSet.planned(home, project, name, stable_id(owner) if owner else None, key)
         newest = (each for each in all_sets(home) if each.record.project == project)
         if name in (each.name for each in [*documents.sets, *newest]):

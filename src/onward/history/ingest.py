@@ -73,14 +73,14 @@ def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float
         return Tally(behind=len(changed))
     from onward.history.log_reader import Reader
 
-    patience, db.patience = db.patience, min(db.patience, seconds)
+    timeout, db.timeout = db.timeout, min(db.timeout, seconds)
     try:
         tally = Reader(db, projects).read(changed, deadline)
         sources.mark_gone(db, gone)
     except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError, apsw.CantOpenError):
         return Tally(behind=len(changed))
     finally:
-        db.patience = patience
+        db.timeout = timeout
     tally.warnings += sources.warnings_about(db, {log.name for log in changed})
     return tally
 

@@ -11,7 +11,7 @@ import apsw
 from onward.base.errors import OnwardError
 from onward.home.location import make_private_folder
 
-PATIENCE_SECONDS = 60.0
+BUSY_TIMEOUT_SECONDS = 60.0
 _POLL_SECONDS = 0.002
 _UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError)
 
@@ -27,9 +27,9 @@ class Schema(NamedTuple):
 class Database:
     """One connection. Where the home cannot be written, it is open for reading only."""
 
-    def __init__(self, home: str, schema: Schema, patience: float = PATIENCE_SECONDS) -> None:
+    def __init__(self, home: str, schema: Schema, timeout: float = BUSY_TIMEOUT_SECONDS) -> None:
         self.path = os.path.join(home, schema.file_name)
-        self.patience = patience
+        self.timeout = timeout
         self.writable = True
         self._schema = schema
         self._waiting_since = 0.0
@@ -61,7 +61,7 @@ class Database:
         if attempts == 0:
             self._waiting_since = time.monotonic()
         time.sleep(_POLL_SECONDS)
-        return time.monotonic() - self._waiting_since < self.patience
+        return time.monotonic() - self._waiting_since < self.timeout
 
     def _open_for_writing(self, home: str) -> None:
         # SQLite takes an empty file for a new one. This tells one that has been emptied.

@@ -11,13 +11,13 @@ from onward.home.location import make_private_folder
 
 
 @contextmanager
-def locked(home: str, name: str, patience: float) -> Iterator[None]:
-    """Raises apsw.BusyError if another process holds it for longer than `patience` seconds."""
+def locked(home: str, name: str, timeout: float) -> Iterator[None]:
+    """Raises apsw.BusyError if another process holds it for longer than `timeout` seconds."""
     for folder in (home, os.path.join(home, "locks")):
         make_private_folder(folder)
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI
     with closing(apsw.Connection(address(os.path.join(folder, name)), flags)) as connection:
-        connection.set_busy_timeout(round(patience * 1000))
+        connection.set_busy_timeout(round(timeout * 1000))
         connection.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
         yield
 

@@ -7,7 +7,7 @@ from onward.agents.registry import agent_named
 from onward.stores import Stores
 
 _CATCH_UP_SECONDS = 1.5
-_PATIENCE_SECONDS = 0.3
+_LOCK_TIMEOUT_SECONDS = 0.3
 _BACKGROUND_SECONDS = 60
 
 
@@ -24,7 +24,7 @@ def brief(
     from onward.brief.assembly import brief_at_start, recap
 
     with _opened(event, home, _CATCH_UP_SECONDS) as stores:
-        stores.patience = _PATIENCE_SECONDS
+        stores.timeout = _LOCK_TIMEOUT_SECONDS
         stores.catch_up()
         stores.confine(None)
         budget = stores.config.brief.budget

@@ -81,18 +81,18 @@ def paged(cursor: str, fetch: Callable[[str | None], tuple[str, str | None]]) ->
         raise UsageError("That is not a cursor from this tool. Call it again without one.")
     text, following = fetch(parts[1] or None)
 
-    def seal(length: int) -> str:
+    def checksum(length: int) -> str:
         return f"{zlib.crc32(text[:length].encode(errors='replace')):x}"
 
     start = int(parts[2] or 0)
-    if start and parts[3] != seal(start):
+    if start and parts[3] != checksum(start):
         raise OnwardError(
             "stale_cursor", "The results have changed. Call again without the cursor."
         )
     end = start + REPLY_LENGTH
     if end < len(text):
         end = text.rfind("\n", end - REPLY_LENGTH // 4, end) + 1 or end
-        following = f"{parts[1]}.{end}.{seal(end)}"
+        following = f"{parts[1]}.{end}.{checksum(end)}"
     more = f'\nThere is more: repeat this call with cursor="{following}"' if following else ""
     # A cut in the middle of a quoted line must not turn the rest into Onward's own words.
     lead = "> " if start and text[start - 1] != "\n" else ""

@@ -29,7 +29,7 @@ from onward.stores import MEMORY_SCHEMA, Stores
 
 MANIFEST = "onward-backup.json"
 VERSION = 1
-PATIENCE_SECONDS = 600
+BUSY_TIMEOUT_SECONDS = 600
 # Each refers only to those after it, so views that are opened in this order agree.
 SCHEMAS = (vectors.SCHEMA, MEMORY_SCHEMA, history.SCHEMA, projects.SCHEMA)
 
@@ -83,7 +83,7 @@ def staging(folder: str) -> Iterator[str]:
 def docs_held(home: str, keys: list[str]) -> Iterator[None]:
     with ExitStack() as stack:
         for key in keys if os.access(home, os.W_OK) else ():
-            stack.enter_context(locked(home, f"docs-{key}", PATIENCE_SECONDS))
+            stack.enter_context(locked(home, f"docs-{key}", BUSY_TIMEOUT_SECONDS))
         yield
 
 

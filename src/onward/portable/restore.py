@@ -20,8 +20,8 @@ from onward.home.location import AUTOMATIC_BACKUPS, STAGING, make_private_folder
 from onward.home.locks import locked
 from onward.portable import safeguards
 from onward.portable.backup import (
+    BUSY_TIMEOUT_SECONDS,
     MANIFEST,
-    PATIENCE_SECONDS,
     SCHEMAS,
     VERSION,
     Backup,
@@ -91,7 +91,7 @@ def restore(stores: Stores, path: str, overwrite: bool, with_forgotten: bool) ->
     if not os.path.isfile(path):
         raise OnwardError("not_found", f"There is no backup at {path}.")
     make_private_folder(home)
-    with locked(home, "restore", PATIENCE_SECONDS):
+    with locked(home, "restore", BUSY_TIMEOUT_SECONDS):
         for left in Path(home).glob(f"{STAGING}*"):
             remove_folder(left)
         with staging(home) as folder:
@@ -99,7 +99,7 @@ def restore(stores: Stores, path: str, overwrite: bool, with_forgotten: bool) ->
             verify(folder, path)
             if not (overwrite or _is_empty(home)):
                 raise OnwardError("exists", f"{home} holds data, which the backup would replace.")
-            with locked(home, "sync", PATIENCE_SECONDS):
+            with locked(home, "sync", BUSY_TIMEOUT_SECONDS):
                 with closing(Stores(home, home)) as current:
                     taken_at = times.from_log(manifest.at) or 1
                     kept = safeguards.carry_over(current, folder, taken_at, with_forgotten)

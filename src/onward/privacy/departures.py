@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
 def settle(stores: "Stores") -> None:
     registry = stores.projects
-    with locked(stores.home, "departures", patience=60):
+    with locked(stores.home, "departures", timeout=60):
         for number, departure in registry.unsettled():
             new = registry.canonical(departure.new)
             if departure.checkout:

@@ -80,26 +80,26 @@ class Keywords:
         mean = sum(lengths.values()) / (len(lengths) or 1) or 1
         scores: dict[int, float] = {}
         for counts in self._counts.values():
-            rarity = _rarity(len(counts), len(lengths))
+            idf = _idf(len(counts), len(lengths))
             for session, times in counts.items():
                 damping = _SATURATION * (1 + _LENGTH_EFFECT * (lengths[session] / mean - 1))
-                scores[session] = scores.get(session, 0) + rarity * times / (times + damping)
+                scores[session] = scores.get(session, 0) + idf * times / (times + damping)
         best = max(scores.values(), default=0)
         return {session: _SESSION_WEIGHT * score / best for session, score in scores.items()}
 
     def _together(self) -> Counter[int]:
         """For each row, the share of the query whose neighbouring words are close in it too."""
         pieces = sum(self._lengths.values())
-        rarities = {
-            term: _rarity(sum(counts.values()), pieces)
+        idfs = {
+            term: _idf(sum(counts.values()), pieces)
             for term, counts in self._counts.items()
             if counts
         }
-        whole = 2 * sum(rarities.values())
+        whole = 2 * sum(idfs.values())
         shares = {
-            (first, second): (rarities[first] + rarities[second]) / whole
+            (first, second): (idfs[first] + idfs[second]) / whole
             for first, second in self._query.pairs
-            if first in rarities and second in rarities
+            if first in idfs and second in idfs
         }
         found: Counter[int] = Counter()
         sql = f"SELECT rowid FROM search WHERE search MATCH ? AND {self._in_scope}"
@@ -138,5 +138,5 @@ class Keywords:
             done += wanted
 
 
-def _rarity(holders: int, among: int) -> float:
+def _idf(holders: int, among: int) -> float:
     return math.log(1 + (max(0, among - holders) + 0.5) / (holders + 0.5))

@@ -46,10 +46,10 @@ def rank_texts(query: Query, texts: Sequence[str]) -> tuple[list[Ranked], Matche
     for position in set().union(*holders.values()):
         held = [term for term, its in holders.items() if position in its]
         if set(query.phrases) <= set(held):
-            rarity = sum(math.log(1 + len(texts) / len(holders[term])) for term in held)
+            idf = sum(math.log(1 + len(texts) / len(holders[term])) for term in held)
             brevity = (1 + len(texts[position]) / _USUAL_LENGTH) ** -0.15
             coverage = 1 if query.phrases else len(set(held) & set(words)) / len(words)
-            ranked.append(Ranked(position, rarity * brevity, coverage))
+            ranked.append(Ranked(position, idf * brevity, coverage))
     if not ranked and query.is_worth_a_scan:
         ranked = [Ranked(at, 1, 1) for at, text in enumerate(texts) if matcher.holds_literal(text)]
     return sorted(ranked, key=lambda each: (-each.score, each.position)), matcher

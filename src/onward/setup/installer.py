@@ -117,7 +117,7 @@ class Installer:
         if dry_run:
             changes = [self._change(file, *about, apply=False) for file, about in files.items()]
         else:
-            with locked(self._home, "setup", patience=60):
+            with locked(self._home, "setup", timeout=60):
                 changes = [self._change(file, *about, apply=True) for file, about in files.items()]
         steps = {
             name: step

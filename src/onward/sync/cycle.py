@@ -25,7 +25,7 @@ from onward.sync.sender import Sender
 from onward.sync.withdrawal import withdraw
 
 _ATTEMPTS = 10
-_PATIENCE_SECONDS = 600
+_LOCK_TIMEOUT_SECONDS = 600
 
 
 class Synced(Struct):
@@ -41,7 +41,7 @@ def sync(stores: Stores, may_ask: bool) -> Synced:
         raise OnwardError("not_set_up", "Sync is not set up. Start with `onward sync init REMOTE`.")
     if stores.config.sync.history:
         ingest(stores.history, stores.projects, stores.find_logs)
-    with locked(stores.home, "sync", _PATIENCE_SECONDS):
+    with locked(stores.home, "sync", _LOCK_TIMEOUT_SECONDS):
         run = _Run(stores, may_ask)
         try:
             run.until_done()
