@@ -10,7 +10,7 @@ import apsw
 
 from onward.base.errors import OnwardError
 
-_PATIENCE_MILLISECONDS = 300
+_BUSY_TIMEOUT_MILLISECONDS = 300
 _DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, UnicodeDecodeError)
 
 
@@ -26,7 +26,7 @@ def reading(path: str) -> Iterator[apsw.Connection]:
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     try:
         with closing(apsw.Connection(address, flags=flags)) as connection:
-            connection.set_busy_timeout(_PATIENCE_MILLISECONDS)
+            connection.set_busy_timeout(_BUSY_TIMEOUT_MILLISECONDS)
             connection.execute("BEGIN")
             yield connection
     except (apsw.Error, UnicodeDecodeError) as error:

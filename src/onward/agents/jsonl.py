@@ -67,7 +67,7 @@ class Faults:
 
 class _Bookmark(msgspec.Struct):
     offset: int
-    seal: int
+    checksum: int = msgspec.field(name="seal")
     """A checksum of the log's start and of the bytes before `offset`."""
     file_size: int
     state: msgspec.Raw
@@ -154,7 +154,7 @@ def follow(
         position = _Position()
         with opened(path) as file:
             position.skip_to(file, mark.offset)
-            if (position.offset, position.seal) == (mark.offset, mark.seal):
+            if (position.offset, position.checksum) == (mark.offset, mark.checksum):
                 yield from _batches(file, position, reader_from(bytes(mark.state)), file_size)
                 return
     with opened(path) as file:
@@ -170,7 +170,7 @@ def _batches(
         faults = Faults()
         more = _feed(file, position, reader, faults)
         state = msgspec.Raw(reader.state())
-        mark = _Bookmark(position.offset, position.seal, 0 if more else file_size, state)
+        mark = _Bookmark(position.offset, position.checksum, 0 if more else file_size, state)
         size = position.offset - start
         yield faults.batch(reader.take(), msgspec.json.encode(mark), size, start == 0, more)
 
