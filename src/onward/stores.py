@@ -11,10 +11,9 @@ from onward.base import refs, times
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.text import clean, counted, valid_unicode
 from onward.git.checkout import owning_folder
-from onward.history import schema
 from onward.history.ingest import catch_up
 from onward.history.sessions import Filter, Sessions
-from onward.home import config, ledger, projects
+from onward.home import config
 from onward.home.config import AgentSettings, Config
 from onward.home.database import BUSY_TIMEOUT_SECONDS, Database, Schema, files_of
 from onward.home.location import (
@@ -25,21 +24,18 @@ from onward.home.location import (
     named_home,
     receipts_of_lost_home,
 )
+from onward.home.migrations import history as history_db
+from onward.home.migrations import memory as memory_db
+from onward.home.migrations import projects as projects_db
+from onward.home.migrations import vectors as vectors_db
 from onward.home.projects import Place, Projects
 from onward.home.reach import AgentReach, Reach
 from onward.memory import hidden
-from onward.memory import store as memory_store
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
 from onward.search import labels
-from onward.snapshots import store as snapshot_store
 from onward.snapshots.store import SnapshotStore
 
-MEMORY_SCHEMA = Schema(
-    "memory.db",
-    0x4F4E574D,
-    (memory_store.TABLES + snapshot_store.TABLES + ledger.TABLE, labels.TABLE, hidden.TABLE),
-)
 CATCH_UP_SECONDS = 3.0
 _PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
 
@@ -151,11 +147,11 @@ class Stores:
 
     @cached_property
     def projects(self) -> Projects:
-        return Projects(self._open(projects.SCHEMA), self.folder if self.is_local else None)
+        return Projects(self._open(projects_db.SCHEMA), self.folder if self.is_local else None)
 
     @cached_property
     def history(self) -> Database:
-        return self._open(schema.SCHEMA)
+        return self._open(history_db.SCHEMA)
 
     @cached_property
     def sessions(self) -> Sessions:
@@ -165,7 +161,9 @@ class Stores:
     def memory_stores(self) -> list[MemoryStore]:
         """This home's first, and last the one for global memories: a local home has none."""
         homes = [self.home, default_home()] if self.is_local else [self.home]
-        return [MemoryStore(self._open(MEMORY_SCHEMA, home), self._check_change) for home in homes]
+        return [
+            MemoryStore(self._open(memory_db.SCHEMA, home), self._check_change) for home in homes
+        ]
 
     @property
     def shared_home(self) -> str:
@@ -179,9 +177,7 @@ class Stores:
 
     @cached_property
     def vectors(self) -> Database:
-        from onward.search.semantic.store import SCHEMA
-
-        return self._open(SCHEMA)
+        return self._open(vectors_db.SCHEMA)
 
     def erase_vectors(self, sessions: list[str], memories: list[str]) -> bool:
         """Call once these refs are forgotten. False if a reader put part of it off."""
@@ -201,11 +197,9 @@ class Stores:
         return True
 
     def discard_vectors(self) -> None:
-        from onward.search.semantic.store import SCHEMA
-
         if opened := vars(self).pop("vectors", None):
             opened.close()
-        for file in files_of(self.home, SCHEMA):
+        for file in files_of(self.home, vectors_db.SCHEMA):
             os.remove(file)
 
     @cached_property

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from onward import Onward, OnwardError
 from onward.agents import jsonl
-from onward.history import ingest, schema
+from onward.history import ingest
 from onward.home.database import Database
+from onward.home.migrations import history as history_db
 
 from support.command import ONWARD
 from support.logs import ClaudeLog, CodexLog, Log
@@ -220,7 +221,7 @@ def test_a_read_that_cannot_catch_up_says_so(repo):
     with Onward(catch_up_seconds=0.05) as onward:
         onward.ingest()
         log.user("An egret")
-        other = Database(onward.home, schema.SCHEMA)
+        other = Database(onward.home, history_db.SCHEMA)
         with other.writing():
             assert found(onward, "heron egret") == ["A heron"]
             assert "1 changed log not read yet" in onward.warnings[0]

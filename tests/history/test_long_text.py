@@ -1,7 +1,7 @@
 from onward import Onward
 from onward.agents import transcript
 from onward.agents.transcript import TEXT_LIMIT
-from onward.history.schema import SCHEMA
+from onward.home.migrations.history import SCHEMA
 from onward.memory.likeness import closest
 
 from support.command import run

@@ -7,7 +7,7 @@ import apsw
 import pytest
 
 from onward import OnwardError
-from onward.home import projects
+from onward.home.migrations import projects as projects_db
 
 from support.machines import Machine, remote_text
 from support.repos import git, make_repo
@@ -290,9 +290,9 @@ def test_clones_that_the_first_release_joined_are_parted(laptop, twins):
     b = "example.com/team/b"
     (laptop.home / "projects.db").unlink()
     old = apsw.Connection(str(laptop.home / "projects.db"))
-    old.execute(projects.SCHEMA.migrations[0])
+    old.execute(projects_db.SCHEMA.migrations[0])
     old.execute(
-        f"PRAGMA application_id = {projects.SCHEMA.application_id}; PRAGMA user_version = 1"
+        f"PRAGMA application_id = {projects_db.SCHEMA.application_id}; PRAGMA user_version = 1"
     )
     first = git(twins[0], "rev-parse", "HEAD")
     for folder, name in zip(twins, "ab", strict=True):

@@ -156,8 +156,9 @@ def test_a_migration_survives(lived_in, home, tmp_path):
     later_version = f"""
 import runpy, onward.stores as stores
 step = "CREATE TABLE copied (body); INSERT INTO copied SELECT body FROM revisions"
-stores.MEMORY_SCHEMA = stores.MEMORY_SCHEMA._replace(
-    migrations=(*stores.MEMORY_SCHEMA.migrations, step, "ALTER TABLE copied ADD extra")
+from onward.home.migrations import memory
+memory.SCHEMA = memory.SCHEMA._replace(
+    migrations=(*memory.SCHEMA.migrations, step, "ALTER TABLE copied ADD extra")
 )
 runpy.run_path({killing.__file__!r}, run_name="__main__")
 """

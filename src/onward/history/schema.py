@@ -1,11 +1,9 @@
-"""`history.db`. It holds the only copy once an agent deletes its log; only `search` is derived.
+"""The ids in `history.db`, and its search table as it is rebuilt.
 
 A message's id is its session's id followed by its number, and a search row's id is its message's
 followed by a piece number. So a session is one range of ids in every table, and needs no index.
 """
 
-from onward.home import ledger
-from onward.home.database import Schema
 from onward.words.tokens import TOKENIZER
 
 NUMBER_BITS = 24
@@ -17,103 +15,6 @@ SEARCH_TABLE = f"""
     );
     INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
 """
-
-SCHEMA = Schema(
-    "history.db",
-    0x4F4E5748,
-    (
-        """
-        CREATE TABLE sources (
-            id INTEGER PRIMARY KEY,
-            name TEXT NOT NULL UNIQUE,   -- a log's path, or an import's id
-            agent TEXT NOT NULL,
-            stamp TEXT,                  -- size and time when last read to its end
-            state TEXT NOT NULL,
-            version INTEGER NOT NULL,    -- counts writes, so two readers never store the same lines
-            size INTEGER NOT NULL,
-            read_at INTEGER NOT NULL,
-            error TEXT,
-            skipped TEXT NOT NULL,
-            unknown TEXT NOT NULL
-        ) STRICT;
-        CREATE TABLE bookmarks (source INTEGER PRIMARY KEY, bookmark BLOB NOT NULL) STRICT;
-        CREATE TABLE sessions (
-            id INTEGER PRIMARY KEY AUTOINCREMENT,
-            ref TEXT NOT NULL UNIQUE,
-            source INTEGER NOT NULL,
-            agent TEXT NOT NULL,
-            native_id TEXT NOT NULL,
-            project TEXT,
-            cwd TEXT,
-            folder TEXT,                 -- where it last worked within its project
-            parent TEXT,
-            forked_from TEXT,
-            continues TEXT,
-            title TEXT,
-            model TEXT,
-            branch TEXT,
-            start_commit TEXT,
-            end_commit TEXT,
-            started_at INTEGER,
-            updated_at INTEGER,
-            ended TEXT NOT NULL,
-            end_detail TEXT,
-            resets_at INTEGER,
-            plan TEXT NOT NULL,
-            plan_number INTEGER NOT NULL,
-            inherited INTEGER NOT NULL,  -- messages up to this number are copies
-            messages INTEGER NOT NULL,
-            spoken INTEGER NOT NULL,
-            indexed INTEGER NOT NULL,
-            pieces INTEGER NOT NULL DEFAULT 0,  -- its rows in the search table
-            digest TEXT,                 -- of what an import brought
-            origin TEXT                  -- JSON, for a session from another machine
-        ) STRICT;
-        CREATE INDEX sessions_by_project ON sessions (project, updated_at);
-        CREATE INDEX sessions_by_source ON sessions (source);
-        CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
-        CREATE INDEX sessions_to_index ON sessions (id) WHERE NOT indexed;
-        CREATE TABLE messages (
-            id INTEGER PRIMARY KEY,
-            role TEXT NOT NULL,
-            kind TEXT NOT NULL,
-            at INTEGER,
-            tool TEXT,
-            call INTEGER,
-            exit INTEGER,
-            failed INTEGER NOT NULL DEFAULT 0,
-            key INTEGER,
-            searchable INTEGER NOT NULL,
-            text TEXT NOT NULL
-        ) STRICT;
-        CREATE INDEX messages_by_key ON messages (key) WHERE key IS NOT NULL;
-        CREATE TABLE touches (
-            message INTEGER NOT NULL,
-            position INTEGER NOT NULL,
-            path TEXT NOT NULL,
-            action TEXT NOT NULL,
-            PRIMARY KEY (message, position)
-        ) STRICT, WITHOUT ROWID;
-        CREATE INDEX touches_by_path ON touches (path);
-        -- In a local home: digests of the paths of other projects' logs, not to be read again.
-        CREATE TABLE passed_over (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
-        CREATE TABLE forgotten (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
-        """
-        + SEARCH_TABLE
-        + ledger.TABLE,
-        # Read again: logs whose text was stored shortened, and Aider's, which a clone may bring.
-        f"""
-        UPDATE sources SET stamp = NULL, version = version + 1
-        WHERE state = 'ok' AND (agent = 'aider' OR id IN (
-            SELECT source FROM sessions WHERE instr(plan, ' characters cut …]') OR id IN (
-                SELECT id >> {NUMBER_BITS} FROM messages WHERE instr(text, ' characters cut …]')
-            )
-        ));
-        DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE stamp IS NULL);
-        """,
-    ),
-    "NORMAL",
-)
 
 
 def message_id(session: int, number: int) -> int:

@@ -15,10 +15,11 @@ import msgspec
 
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.history.changes import Log
-from onward.history.schema import SCHEMA
 from onward.history.tally import Tally
 from onward.home import projects
 from onward.home.database import Database
+from onward.home.migrations import history as history_db
+from onward.home.migrations import projects as projects_db
 
 _Report = int | Tally | tuple[str, str]
 
@@ -79,7 +80,9 @@ def _work(home: str) -> None:
     given = msgspec.json.decode(sys.stdin.buffer.read(), type=list[tuple[str, bytes, int, int]])
     logs = [Log(agent, os.fsdecode(path), size, modified) for agent, path, size, modified in given]
     try:
-        reader = Reader(Database(home, SCHEMA), projects.Projects(Database(home, projects.SCHEMA)))
+        reader = Reader(
+            Database(home, history_db.SCHEMA), projects.Projects(Database(home, projects_db.SCHEMA))
+        )
         _report(reader.read(logs, advance=_report))
     except (KeyboardInterrupt, BrokenPipeError):
         os._exit(1)

@@ -4,8 +4,6 @@ restored or replaced takes everything again.
 
 from onward.home.database import Database
 
-TABLE = "CREATE TABLE synced (name TEXT PRIMARY KEY, version TEXT NOT NULL) STRICT, WITHOUT ROWID;"
-
 
 def read(db: Database) -> dict[str, str]:
     return dict(db.rows("SELECT name, version FROM synced"))

@@ -16,9 +16,8 @@ from onward.git import commands as git
 from onward.git.checkout import Checkout, find_checkout, normal_remote, real
 from onward.home.database import Database, marks
 from onward.home.project_names import RENAMED, UNSTATED, Departure, Names
-from onward.home.project_schema import SCHEMA
 
-__all__ = ["CHECKOUT", "DECLARED", "LINKED", "LOGGED", "PLAIN", "SCHEMA", "Place", "Projects"]
+__all__ = ["CHECKOUT", "DECLARED", "LINKED", "LOGGED", "PLAIN", "Place", "Projects"]
 
 # How a folder's project is known. Only a folder of a repository takes in those below it.
 CHECKOUT, LINKED, LOGGED, DECLARED, PLAIN = "checkout", "linked", "logged", "declared", "plain"

@@ -5,8 +5,6 @@ import re
 from onward.base import times
 from onward.home.database import Database
 
-TABLE = "CREATE TABLE hidden (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;"
-
 
 def key(ref: str, project: str | None) -> str:
     """A shared file is hidden in one project, since clones of a template hold the same ones."""

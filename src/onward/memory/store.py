@@ -10,30 +10,6 @@ from onward.home.database import Database, marks
 from onward.memory import lineage
 from onward.memory.revision import Revision, new_id
 
-TABLES = """
-    CREATE TABLE revisions (
-        id TEXT PRIMARY KEY,
-        memory TEXT NOT NULL,
-        generation INTEGER NOT NULL,
-        at INTEGER NOT NULL,
-        body TEXT NOT NULL
-    ) STRICT;
-    CREATE INDEX revisions_by_memory ON revisions (memory, generation, at, id);
-    CREATE TABLE memories (
-        ref TEXT PRIMARY KEY,
-        revision TEXT NOT NULL,
-        project TEXT,
-        status TEXT NOT NULL,
-        supersedes TEXT,
-        conflict INTEGER NOT NULL  -- whether two machines left it in different states
-    ) STRICT, WITHOUT ROWID;
-    CREATE INDEX memories_by_project ON memories (project, status);
-    CREATE INDEX memories_by_supersedes ON memories (supersedes) WHERE supersedes IS NOT NULL;
-    CREATE TABLE forgotten_memories (
-        ref TEXT PRIMARY KEY, at INTEGER NOT NULL
-    ) STRICT, WITHOUT ROWID;
-"""
-
 _IN_REACH = "(project IS NULL OR in_reach(project, NULL))"
 _DECODER = msgspec.json.Decoder(Revision)
 

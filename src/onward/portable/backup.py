@@ -18,20 +18,22 @@ from onward.base.errors import OnwardError
 from onward.base.files import remove_folder, replacing_privately
 from onward.base.text import valid_unicode
 from onward.git.checkout import find_checkout, hide, real
-from onward.history import schema as history
-from onward.home import config, projects
+from onward.home import config
 from onward.home.database import Database, files_of
 from onward.home.location import STAGING
 from onward.home.locks import locked
+from onward.home.migrations import history as history_db
+from onward.home.migrations import memory as memory_db
+from onward.home.migrations import projects as projects_db
+from onward.home.migrations import vectors as vectors_db
 from onward.memory.vocabulary import STATUSES
-from onward.search.semantic import store as vectors
-from onward.stores import MEMORY_SCHEMA, Stores
+from onward.stores import Stores
 
 MANIFEST = "onward-backup.json"
 VERSION = 1
 BUSY_TIMEOUT_SECONDS = 600
 # Each refers only to those after it, so views that are opened in this order agree.
-SCHEMAS = (vectors.SCHEMA, MEMORY_SCHEMA, history.SCHEMA, projects.SCHEMA)
+SCHEMAS = (vectors_db.SCHEMA, memory_db.SCHEMA, history_db.SCHEMA, projects_db.SCHEMA)
 
 
 class Manifest(Struct):

@@ -11,11 +11,12 @@ import msgspec
 from msgspec import Struct, structs
 
 from onward.base.errors import EXPECTED, explained
-from onward.history import records, schema
+from onward.history import records
 from onward.home import config, erasures, ledger
 from onward.home.config import Config, SyncSettings
 from onward.home.config_edits import change
 from onward.home.database import files_of
+from onward.home.migrations import history as history_db
 from onward.memory import hidden
 from onward.memory.vocabulary import STATUSES
 from onward.privacy import erasure, secrets
@@ -86,7 +87,7 @@ def _every_item(stores: Stores) -> set[str]:
 class _Carrier:
     def __init__(self, home: Stores, staged: Stores, taken_at: int) -> None:
         self._home, self._staged, self._taken_at = home, staged, taken_at
-        self._had_history = bool(files_of(home.home, schema.SCHEMA))
+        self._had_history = bool(files_of(home.home, history_db.SCHEMA))
         self.kept = Kept()
 
     def exclusions(self) -> None:

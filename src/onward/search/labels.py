@@ -6,17 +6,6 @@ from msgspec import Struct, json, structs
 
 from onward.home.database import Database
 
-TABLE = """
-    CREATE TABLE feedback (
-        id TEXT PRIMARY KEY,
-        ref TEXT NOT NULL,
-        outcome TEXT NOT NULL,
-        at TEXT NOT NULL,
-        query TEXT,
-        note TEXT
-    ) STRICT;
-"""
-
 
 class Label(Struct):
     id: str

@@ -11,6 +11,7 @@ from onward.base.text import one_line
 from onward.docs.sets import all_sets
 from onward.history import index
 from onward.home.database import Database
+from onward.home.migrations import vectors as vectors_db
 from onward.search.semantic import store as vectors
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 from onward.stores import Stores
@@ -81,7 +82,7 @@ def _history(stores: Stores, fix: bool) -> Check:
 
 
 def _vectors(stores: Stores, fix: bool) -> Check:
-    check = _database(stores, vectors.SCHEMA.file_name, lambda: stores.vectors)
+    check = _database(stores, vectors_db.SCHEMA.file_name, lambda: stores.vectors)
     if not check.fix:
         return check
     if not fix:

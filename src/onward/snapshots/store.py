@@ -11,17 +11,6 @@ from onward.base.times import Moment
 from onward.git.commands import CommitHash
 from onward.home.database import Database, marks
 
-TABLES = """
-    CREATE TABLE snapshots (
-        ref TEXT PRIMARY KEY,
-        project TEXT NOT NULL,
-        worktree TEXT NOT NULL,
-        at INTEGER NOT NULL,
-        body TEXT NOT NULL
-    ) STRICT;
-    CREATE INDEX snapshots_by_project ON snapshots (project, at);
-"""
-
 
 class Uncommitted(Struct, frozen=True):
     path: str
