@@ -1,14 +1,17 @@
 """The brief: what the next agent should know before it starts."""
 
+from functools import partial
+
 from msgspec import Struct
 
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import clean, counted, one_line, printable
+from onward.brief import priorities
 from onward.brief.handoff import Handoff, Record
 from onward.brief.handoff_text import HandoffText, why_it_stopped
 from onward.brief.latest import recent_sessions
-from onward.brief.layout import BYTES_PER_TOKEN, Layout, code, listed
+from onward.brief.layout import BYTES_PER_TOKEN, Layout, code, listing
 from onward.brief.memory_text import MemoryText
 from onward.history.sessions import Stored
 from onward.home.config import DEFAULT_BUDGET
@@ -101,11 +104,12 @@ def _assemble(
     is_empty = layout.is_empty
     if is_empty:
         layout.offer(
-            layout.section(), [(0, "No agent has worked here, and nothing is remembered.")]
+            layout.section(),
+            priorities.NOTHING_KNOWN.worded("No agent has worked here, and nothing is remembered."),
         )
     if stores.behind:
         note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
-        layout.offer(layout.section(), [(11, note)])
+        layout.offer(layout.section(), priorities.LOGS_NOT_READ.worded(note))
     fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
     tokens = -(-size(fitted) // BYTES_PER_TOKEN)
     if memories.shown:
@@ -146,7 +150,8 @@ def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> No
         if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
             line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
             opener = f"`onward context --session {stores.sessions.short(session.ref)}`"
-            layout.offer(section, [(37 + len(section.entries) * 10, f"{line} {opener}")])
+            part = priorities.ALSO_CUT_OFF.nth(len(section.entries))
+            layout.offer(section, part.worded(f"{line} {opener}"))
 
 
 def _docs(stores: Stores, layout: Layout, project: str) -> None:
@@ -158,9 +163,5 @@ def _docs(stores: Stores, layout: Layout, project: str) -> None:
     for docs in sorted(documents.sets, key=lambda each: each is not documents.active):
         view, branch = documents.view(docs)
         lead = f"- {code(documents.label(docs))}, on branch {code(branch or 'HEAD')}"
-        rank = 10.5 if docs is documents.active else 25
-        steps = ((rank, 3), (rank + 12, 10), (rank + 45, 40))
-        layout.offer(
-            section,
-            [(at, f"{lead}: {listed(view.names(), most) or 'no files'}") for at, most in steps],
-        )
+        part = priorities.ACTIVE_DOCS if docs is documents.active else priorities.OTHER_DOCS
+        layout.offer(section, part.sized(partial(listing, lead, view.names(), empty="no files")))

@@ -1,11 +1,12 @@
 """Fitting a brief into its budget, most important part first."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from onward.base import brief_marks
 from onward.base.text import one_line, printable
-from onward.words.gist import size
+from onward.brief.priorities import Part, Wordings
+from onward.words.gist import gist, size
 
 BYTES_PER_TOKEN = 4
 
@@ -29,6 +30,14 @@ def code(text: str, width: int = 160) -> str:
 def listed(names: list[str], most: int) -> str:
     rest = len(names) - most
     return ", ".join(map(code, names[:most])) + (f" and {rest} more" if rest > 0 else "")
+
+
+def listing(lead: str, names: list[str], most: int, end: str = "", empty: str = "nothing") -> str:
+    return f"{lead}: {listed(names, most) or empty}{end}"
+
+
+def excerpt(text: str, room: int, is_reply: bool = False) -> str:
+    return quoted(gist(text, room, is_reply=is_reply))
 
 
 class Section:
@@ -67,19 +76,19 @@ class Layout:
         self._sections.append(Section(heading, gap, left_out))
         return self._sections[-1]
 
-    def offer(self, section: Section, wordings: Iterable[tuple[float, str]]) -> None:
+    def offer(self, section: Section, wordings: Wordings) -> None:
         """Add an entry, as ever fuller wordings with their ranks. Lower ranks get room first."""
         section.entries.append("")
         position = len(section.entries) - 1
         self._offers += [(rank, section, position, text) for rank, text in wordings]
 
     def count_left_out(
-        self, rank: float, sections: list[Section], wording: Callable[[int], str]
+        self, part: Part, sections: list[Section], wording: Callable[[int], str]
     ) -> None:
         """Add a line that says how many of these sections' entries got no room, if any got none."""
         if most := sum(each.missing for each in sections):
             line = self.section()
-            self.offer(line, [(rank, wording(most))])
+            self.offer(line, part.worded(wording(most)))
             self._count = line, sections, wording
 
     @property

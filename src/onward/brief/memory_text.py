@@ -1,12 +1,14 @@
 """A project's memories in the brief, the most important first."""
 
 import os
-from collections.abc import Iterable
+from functools import partial
 
 from onward.base import times
 from onward.base.text import counted
+from onward.brief import priorities
 from onward.brief.handoff import Handoff
-from onward.brief.layout import Layout, Section, inert, listed, quoted
+from onward.brief.layout import Layout, Section, excerpt, inert, listed
+from onward.brief.priorities import Part, Wordings
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import FOLDER, Shared, is_foreign
@@ -24,9 +26,6 @@ _NOTE_HANDICAP = 1
 _MOST_OFFERED = 300
 _FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committer can write"
 
-Steps = Iterable[tuple[float, int]]
-Wordings = list[tuple[float, str]]
-
 
 class MemoryText:
     def __init__(self, stores: Stores, layout: Layout, project: str, since: int = 0) -> None:
@@ -37,7 +36,7 @@ class MemoryText:
         self._live = [each for each in live if each.at >= since and not is_foreign(each)]
         self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
         self._quotations: list[Wordings] = []
-        self._last_rank = 9.0
+        self._last_rank = 0.0
         """The last at which one of the user's own memories asks for room."""
         self._sections: list[Section] = []
 
@@ -69,19 +68,22 @@ class MemoryText:
         else:
             self._quotations.append(wordings)
 
-    def _quotation(self, memory: Revision, steps: Steps) -> Wordings:
+    def _quotation(self, memory: Revision, part: Part) -> Wordings:
         lead, text = f"{memory.type.title()} ({self._remarks(memory)}):", _titled(memory)
-        return [(at, f"{lead}\n{quoted(gist(text, room, is_reply=True))}") for at, room in steps]
+        return part.sized(lambda room: f"{lead}\n{excerpt(text, room, is_reply=True)}")
 
-    def _long_entry(self, heading: str, memory: Revision, rank: float) -> None:
-        text = _titled(memory)
-        steps = ((rank, 200), (rank + 12, 600), (rank + 38, 1_500), (82, len(text) * 4))
+    def _bullet(self, memory: Revision, part: Part) -> Wordings:
+        text, remarks = " ".join(memory.content.split()), self._remarks(memory)
+        text = f"**{memory.title}**: {text}" if memory.title else text
+        return part.sized(lambda room: f"- {inert(gist(text, room))} ({remarks})")
+
+    def _long_entry(self, heading: str, memory: Revision, part: Part) -> None:
         if isinstance(memory, Shared):
-            self._offer(None, self._quotation(memory, steps))
+            self._offer(None, self._quotation(memory, part))
         else:
             self._offer(
                 self._section(f"{heading} ({self._remarks(memory)})"),
-                [(at, quoted(gist(text, room, is_reply=True))) for at, room in steps],
+                part.sized(partial(excerpt, _titled(memory), is_reply=True)),
             )
 
     def saved_handoff(self, from_log: Handoff | None, starting: str | None) -> None:
@@ -97,17 +99,18 @@ class MemoryText:
             if from_log and memory.source == from_log.session:
                 # It was built from the log that this brief already draws on.
                 entry = f"{heading}: {self._remarks(memory)}"
-                self._offer(self._layout.section(), [(29, entry)])
+                self._offer(self._layout.section(), priorities.HANDOFF_OF_THIS_LOG.worded(entry))
             else:
                 last_worked = times.from_log(from_log.updated_at) if from_log else None
                 outdated = (last_worked or 0) > memory.created_at + times.HOUR
-                self._long_entry(heading, memory, 24 if outdated else 6.8)
+                part = priorities.OUTDATED_HANDOFF if outdated else priorities.SAVED_HANDOFF
+                self._long_entry(heading, memory, part)
             return
 
     def facts(self) -> None:
         specs = [each for each in self._live if each.type == "spec"]
         for spec in sorted(specs, key=lambda each: each.project is None)[:1]:
-            self._long_entry("Spec", spec, 9.5)
+            self._long_entry("Spec", spec, priorities.SPEC)
         sections = {type: self._section(heading) for type, heading in _HEADINGS.items()}
         wanted = {
             (each.type, each.content): each
@@ -118,21 +121,14 @@ class MemoryText:
             if position >= _MOST_OFFERED:
                 sections[memory.type].unoffered += 1
                 continue
-            rank = _rank(position)
-            text = " ".join(memory.content.split())
-            text = f"**{memory.title}**: {text}" if memory.title else text
-            steps = [(rank, 200), (max(rank, 45) + 8, 600), (83, len(text) * 4)]
+            part = priorities.memory(position)
             if isinstance(memory, Shared):
-                self._offer(None, self._quotation(memory, steps))
+                self._offer(None, self._quotation(memory, part))
             else:
-                remarks = self._remarks(memory)
-                self._offer(
-                    sections[memory.type],
-                    [(at, f"- {inert(gist(text, room))} ({remarks})") for at, room in steps],
-                )
+                self._offer(sections[memory.type], self._bullet(memory, part))
         self._from_repository()
         self._layout.count_left_out(
-            4.5,
+            priorities.MEMORIES_LEFT_OUT,
             self._sections,
             lambda missing: (
                 f"{counted(missing, 'more memory', 'more memories')} left out: `onward list`"
@@ -140,7 +136,6 @@ class MemoryText:
         )
 
     def _from_repository(self) -> None:
-        """What came with the repository gets only the room that the user's own memories leave."""
         section = self._section(_FROM_REPOSITORY, "\n\n")
         for wordings in self._quotations:
             self._layout.offer(section, wordings)
@@ -155,18 +150,13 @@ class MemoryText:
         chosen += _by_importance([each for each in others if each.type in _HEADINGS])
         section.unoffered = len(chosen[_MOST_OFFERED:])
         for position, memory in enumerate(chosen[:_MOST_OFFERED]):
-            rank = max(_rank(position), self._last_rank + (position + 1) / 1_000)
-            steps = [(rank, 200), (max(rank, 45) + 8, 600), (rank + 84, len(_titled(memory)) * 4)]
-            self._layout.offer(section, self._quotation(memory, steps))
+            part = priorities.repository_memory(position, self._last_rank)
+            self._layout.offer(section, self._quotation(memory, part))
 
 
 def _titled(memory: Revision) -> str:
     has_title = memory.title and memory.title != memory.content
     return f"{memory.title}\n{memory.content}" if has_title else memory.content
-
-
-def _rank(position: int) -> float:
-    return 11.5 + position * 2.5 if position < 12 else 41 + position / 100
 
 
 def _by_importance(memories: list[Revision]) -> list[Revision]:

@@ -85,7 +85,8 @@ SCHEMA = Schema(
         """
         """
     CREATE VIRTUAL TABLE search USING fts5(
-        text, previous, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+        text, previous, content = '', contentless_delete = 1, \
+tokenize = 'porter unicode61 remove_diacritics 2'
     );
     INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
 """

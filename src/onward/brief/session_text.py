@@ -1,0 +1,35 @@
+"""What the parts of a handoff share: the session, and how they refer to things in it."""
+
+from onward.base import paths, refs
+from onward.brief.handoff import Failure, Handoff, Record
+from onward.brief.layout import Layout, code
+from onward.history.sessions import Message
+
+
+class SessionText:
+    def __init__(self, layout: Layout, record: Record, handoff: Handoff) -> None:
+        self._layout = layout
+        self._record = record
+        self._handoff = handoff
+        self._ref = record.stores.sessions.short(handoff.session)
+        self._last_prompt = record.prompts[-1].number if record.prompts else 0
+
+    def _short(self, message: Message | Failure) -> str:
+        session, number = refs.split_message(message.ref)
+        own = session == self._handoff.session
+        return f"{self._ref}/{number}" if own else self._record.stores.sessions.short(message.ref)
+
+    def _command(self, command: str, width: int) -> str:
+        """As it was run if it fits, since it may be run again."""
+        return code(command if len(command) <= width else self._record.without_root(command), width)
+
+    def _is_recent(self, failure: Failure) -> bool:
+        number = refs.split_message(failure.ref)[1] or 0
+        return len([each for each in self._record.prompts if each.number > number]) < 2
+
+    def _edited(self) -> list[str]:
+        """Latest first, and the project's own files before others."""
+        own = [path for _, path in reversed(self._record.edits)]
+        return sorted(
+            dict.fromkeys(own + self._handoff.subagent_files_edited), key=paths.is_absolute
+        )

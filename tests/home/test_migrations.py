@@ -1,0 +1,36 @@
+from contextlib import closing
+from hashlib import sha256
+
+import pytest
+
+from onward.history.schema import NUMBER_BITS, SEARCH_TABLE
+from onward.home.database import Database
+from onward.home.migrations import history, memory, projects, vectors
+
+RELEASED = [
+    (history.SCHEMA, ["a73ea4fd4febcd62"]),
+    (memory.SCHEMA, ["67352f94547123f5", "222b40c9c51ed93c"]),
+    (projects.SCHEMA, ["f3c94363c2581a2c"]),
+    (vectors.SCHEMA, ["e586aa3d45aee253"]),
+]
+
+
+@pytest.mark.parametrize(("schema", "checksums"), RELEASED)
+def test_released_migrations_are_never_edited(schema, checksums):
+    found = [sha256(each.encode()).hexdigest()[:16] for each in schema.migrations]
+    assert found[: len(checksums)] == checksums
+
+
+def test_a_rebuilt_search_table_is_the_one_that_migrations_make(tmp_path):
+    def search_table():
+        sql = db.value("SELECT sql FROM sqlite_schema WHERE name = 'search'")
+        return sql.split(), db.rows("SELECT k, v FROM search_config")
+
+    with closing(Database(str(tmp_path), history.SCHEMA)) as db:
+        migrated = search_table()
+        db.run(f"DROP TABLE search; {SEARCH_TABLE}")
+        assert search_table() == migrated
+
+
+def test_message_ids_are_split_where_migrations_split_them():
+    assert f"id >> {NUMBER_BITS} " in history.SCHEMA.migrations[1]
