@@ -7,6 +7,7 @@ import apsw
 import pytest
 
 from onward import OnwardError
+from onward.base.births import born_at
 from onward.home.migrations import projects as projects_db
 
 from support.machines import Machine, remote_text
@@ -140,10 +141,12 @@ def test_a_renamed_repository_stays_whole(laptop, server, twins, sync):
     sync(server, laptop)
     for folder in twins:
         set_url(folder, "renamed")
-        seen(laptop, folder)
-    assert seen(laptop, twins[0]) == only("apple", "banana", "cherry")
+        laptop.do(lambda it: it.memories(), folder)
+    assert "onward project merge" in laptop.warnings[0]
+    assert seen(laptop, twins[0]) == only("apple", "banana")
     set_url(server.repo, "renamed")
-    sync(laptop, server)
+    sync(laptop, server, laptop)
+    assert seen(laptop, twins[0]) == only("apple", "banana", "cherry")
     assert seen(server, server.repo) == only("apple", "banana", "cherry")
 
 
@@ -160,6 +163,63 @@ def test_what_was_synced_under_the_template_is_parted_everywhere(
         assert seen(each, each.repo) == only()
         assert seen(each, clone(each, "a", "a")) == only("apple")
         assert seen(each, clone(each, "b", "b")) == only("banana")
+
+
+def test_one_clones_new_remote_is_no_rename_to_other_machines(laptop, server, machine, twins, sync):
+    sync(laptop, server)
+    set_url(twins[0], "a")
+    late = machine("late", only=["example.com/team/a"])
+    sync(laptop, server, late)
+    assert seen(server, clone(server, "a", "a")) == only("apple")
+    assert seen(server, server.repo) == only("banana")
+    assert [each.content for each in late.memories(all_projects=True).items] == ["Memory apple"]
+
+
+@pytest.mark.parametrize("arrives_first", [True, False])
+def test_another_machines_text_never_follows_a_clone(laptop, server, sync, arrives_first):
+    work(laptop, laptop.repo, "apple")
+    work(server, server.repo, "banana")
+    sync(server, *[laptop] * arrives_first)
+    set_url(laptop.repo, "a")
+    seen(laptop, laptop.repo)
+    sync(laptop, server)
+    assert (seen(laptop, laptop.repo), seen(server, server.repo)) == (only("apple"), only("banana"))
+
+
+def test_a_clone_that_starts_its_repository_over_takes_its_text(laptop, twins):
+    if not born_at(str(twins[1])):
+        pytest.skip("This file system does not say when a folder was made.")
+    shutil.rmtree(twins[1] / ".git")
+    git(twins[1], "init")
+    git(twins[1], "remote", "add", "origin", address("b"))
+    assert [seen(laptop, each) for each in twins] == [only("apple"), only("banana")]
+
+
+@pytest.mark.parametrize("is_copy", [True, False])
+def test_a_moved_repository_keeps_its_text_when_its_path_is_reused_first(laptop, is_copy):
+    git(laptop.repo, "remote", "remove", "origin")
+    work(laptop, laptop.repo, "apple")
+    moved = laptop.repo.rename(laptop.user_home / "moved")
+    if is_copy:
+        shutil.copytree(moved, laptop.repo, copy_function=shutil.copy)
+    else:
+        git(laptop.user_home, "init", laptop.repo)
+        git(laptop.repo, "commit", "--allow-empty", "-m", "Unrelated")
+    there = only("apple") if is_copy else only()
+    assert [seen(laptop, each) for each in (laptop.repo, moved) * 2] == [there, only("apple")] * 2
+
+
+def test_a_first_remote_does_not_bring_imported_text_into_sync_only(laptop, server, remote):
+    set_url(server.repo, "private")
+    server.remember("Memory banana")
+    server.run("export", str(file := server.user_home / "export.json"))
+    laptop.run("import", str(file))
+    scratch = make_repo(laptop.user_home / "scratch")
+    work(laptop, scratch, "apple")
+    laptop.init_sync(remote, only=[str(scratch)])
+    git(scratch, "remote", "add", "origin", address("private"))
+    laptop.sync()
+    assert "banana" not in remote_text(remote)
 
 
 def test_clones_on_two_machines_are_parted(laptop, server, sync):

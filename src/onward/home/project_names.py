@@ -6,6 +6,7 @@ adds an alias. Parting them notes a departure, from which `onward.departures` re
 
 import json
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from onward.base import times
@@ -171,32 +172,51 @@ class Names:
     def _note(self, departure: Departure) -> None:
         self.db.run(f"INSERT INTO departures VALUES (NULL, {marks(departure)})", *departure)
 
-    def hear_of_departure(self, old: str, new: str) -> None:
-        """On another machine, something left `old` for `new`."""
+    def hear_of_departure(self, old: str, new: str, is_whole: bool = False) -> None:
+        """On another machine, something left `old` for `new`: with `is_whole`, all of it."""
+        sql = "SELECT 1 FROM departures WHERE old = ? AND new = ? AND checkout = '' AND is_sole = ?"
         with self.db.writing():
-            if not self.db.value("SELECT 1 FROM departures WHERE old = ? AND new = ?", old, new):
-                self._note(Departure(old, new, is_settled=True))
-                self._follow_renames()
+            if not self.db.value(sql, old, new, is_whole):
+                self._note(Departure(old, new, is_sole=is_whole, is_settled=True))
+                self.follow_renames()
 
     def hear_of_folder(self, name: str, project: str) -> None:
         with self.db.writing():
             self._join(name, project)
 
-    def _follow_renames(self) -> None:
-        """A name leads to a new one for as long as all that is known says it was renamed."""
-        for old in self.db.column("SELECT DISTINCT old FROM departures WHERE old != ''"):
+    def heir_of(self, old: str) -> str | None:
+        """The one remote that every checkout known here has left `old` for."""
+        left = self.db.rows("SELECT new, is_fork FROM departures WHERE old = ?", old)
+        heirs = {self.canonical(new) for new, _ in left}
+        stays = self.db.value("SELECT 1 FROM folders WHERE name = ? AND evidence = 'checkout'", old)
+        if len(heirs) != 1 or stays or any(is_fork for _, is_fork in left):
+            return None
+        return heirs.pop() if self.alias(old) or not self._has_other_checkouts(old) else None
+
+    def follow_renames(self, has_other_writers: Callable[[str], bool] | None = None) -> list[str]:
+        """A name leads to a new one for as long as all that is known says it was renamed.
+
+        Only the records tell whether a checkout on another machine still has the name, so none
+        starts to lead on without `has_other_writers`. Returns the names that it has cleared.
+        """
+        cleared = []
+        sql = """SELECT old, max(checkout != ''), max(checkout = '' AND is_sole) FROM departures
+            WHERE old != '' GROUP BY old"""
+        for old, was_left_here, is_whole in self.db.rows(sql):
             alias = self.alias(old)
             if alias and alias.kind != RENAMED:
                 continue
-            left = self.db.rows("SELECT new, is_fork FROM departures WHERE old = ?", old)
-            heirs = {self.canonical(new) for new, _ in left}
-            sql = "SELECT 1 FROM folders WHERE name = ? AND evidence = 'checkout'"
-            is_renamed = len(heirs) == 1 and not any(fork for _, fork in left)
-            is_renamed = is_renamed and not self.db.value(sql, old)
-            if alias and not is_renamed:
+            heir = self.heir_of(old) if was_left_here or is_whole else None
+            if heir and not is_whole:
+                if not has_other_writers:
+                    continue
+                heir = None if has_other_writers(old) else heir
+                cleared += [old] if heir not in (None, old) else []
+            if alias and not heir:
                 self._part(alias)
-            elif is_renamed and not alias and not self._has_other_checkouts(old):
-                self._join(old, heirs.pop(), RENAMED)
+            elif heir and not alias:
+                self._join(old, heir, RENAMED)
+        return cleared
 
     def _has_other_checkouts(self, project: str) -> bool:
         sql = "SELECT DISTINCT repository FROM folders WHERE project = ? AND repository NOT NULL"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import apsw
 
 from onward.base import paths
+from onward.base.births import born_at
 from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 from onward.git import commands as git
@@ -150,6 +151,9 @@ class Projects(Names):
         absorbs = None
         if before:
             place = self._carry_over(before, place, checkout)
+            is_copy = before.repository == place.repository and before.born_at != place.born_at
+            if is_copy and before.birth and not _is_started_over(before, place):
+                self._set_aside(before._replace(checkout=f"{before.owner}@{before.birth}"))
         elif there and there.root == place.root and there.identity:
             place = self._replacing(there, place)
         elif there and there.root == place.root and paths.is_absolute(there.project):
@@ -163,7 +167,7 @@ class Projects(Names):
         place = place._replace(project=self.canonical(place.name or place.project))
         for path in {place.path, place.root}:
             self._remember(place._replace(path=path), absorbs)
-        self._follow_renames()
+        self.follow_renames()
         place = place._replace(project=self.canonical(place.name or place.project))
         if place.evidence == CHECKOUT and place.first_commit:
             self._succeed_deleted_clones(place)
@@ -174,7 +178,8 @@ class Projects(Names):
         sql = "identity NOT NULL AND (repository = ? OR (path = ? AND birth IS NULL))"
         for each in sorted(self._where(sql, place.repository, place.root), key=_unplaced):
             if each.birth and place.birth:
-                if each.born_at == place.born_at or _is_restored(each, place):
+                is_same = each.born_at == place.born_at or _is_restored(each, place)
+                if is_same or _is_started_over(each, place):
                     return each
             elif each.first_commit in (None, "", place.first_commit):
                 return each
@@ -222,7 +227,13 @@ class Projects(Names):
     def _replacing(self, former: Place, place: Place) -> Place:
         if former.evidence == CHECKOUT and former.repository == place.repository:
             self._note(Departure(former.project, former.project, former.owner, is_settled=True))
+            self._set_aside(former)
         return self._with_unused_name(place)
+
+    def _set_aside(self, former: Place) -> None:
+        """Another clone has its folder. It may only have moved, so keep what it is known by."""
+        if former.birth:
+            self._save(former._replace(path=f"{former.repository}@{former.birth}"))
 
     def _change_name(self, before: Place, place: Place, checkout: Checkout) -> None:
         name, alias = place.name or "", self.alias(before.name or "")
@@ -233,11 +244,11 @@ class Projects(Names):
         old = self.canonical(before.name or before.project)
         sql = "project = ? AND evidence = ? AND checkout != ?"
         has_others = bool(self._where(sql, old, CHECKOUT, place.owner))
-        # Joining a project outright would extend to it what was chosen for this one, such as sync.
-        is_taken = not place.has_no_remote and bool(self.places(name))
-        if before.has_no_remote and place.has_no_remote and (has_others or old != before.name):
+        # A remote is never joined outright: that would extend to it what was chosen here, as sync.
+        has_moved = before.has_no_remote and place.has_no_remote
+        if has_moved and (has_others or old != before.name):
             self._join(name, old)
-        elif before.has_no_remote and old == before.name and not (has_others or is_taken):
+        elif has_moved:
             self._join(old, name)
         elif old != self.canonical(name):
             self._depart(old, place, checkout, has_others)
@@ -388,6 +399,14 @@ def _is_restored(before: Place, place: Place) -> bool:
     """With no remote to clone it from, the same history in the same place is the same project."""
     is_same = (before.identity, before.first_commit) == (place.identity, place.first_commit)
     return is_same and place.has_no_remote
+
+
+def _is_started_over(before: Place, place: Place) -> bool:
+    """`rm -rf .git; git init`: the repository is new, in the very folder that held the last."""
+    if (before.root, before.evidence, place.evidence) != (place.root, CHECKOUT, CHECKOUT):
+        return False
+    folder = born_at(place.root)
+    return folder is not None and folder <= before.born_at < place.born_at
 
 
 def _is_gone(place: Place) -> bool:

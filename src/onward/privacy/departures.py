@@ -5,10 +5,11 @@ by the next command.
 """
 
 import json
+import shlex
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from onward.base import times
+from onward.base import paths, times
 from onward.base.hashes import stable_id
 from onward.docs.sets import all_sets
 from onward.history import moves as history_moves
@@ -16,7 +17,7 @@ from onward.home import ledger
 from onward.home.config_edits import change
 from onward.home.locks import locked
 from onward.home.machine import this_machine
-from onward.home.project_names import RENAMED, Departure, Move
+from onward.home.project_names import Departure, Move
 from onward.memory import moves as memory_moves
 from onward.memory.vocabulary import STATUSES
 from onward.snapshots import moves as snapshot_moves
@@ -42,7 +43,8 @@ class Record(NamedTuple):
 def settle(stores: "Stores") -> None:
     registry = stores.projects
     with locked(stores.home, "departures", timeout=60):
-        for number, departure in registry.unsettled():
+        unsettled = registry.unsettled()
+        for number, departure in unsettled:
             new = registry.canonical(departure.new)
             if departure.checkout:
                 names = json.loads(departure.names)
@@ -51,19 +53,49 @@ def settle(stores: "Stores") -> None:
                 _carry_sync_choice(stores, departure)
             else:
                 moved = _records(stores, registry.names(new))
-            earlier, now = registry.moves(), times.now()
-            moves = [
-                Move(
-                    each.ref,
-                    departure.old or each.project,
-                    new,
-                    max(now, earlier[each.ref].at + 1 if each.ref in earlier else 0),
-                )
-                for each in moved
-            ]
-            registry.note_moves(moves)
-            apply(stores, moves)
+            _move(stores, moved, departure.old, new)
             registry.settled(number)
+        follow_renames(stores)
+        for old in {each.old for _, each in unsettled if each.checkout}:
+            if (heir := registry.heir_of(old)) not in (None, old) and not registry.alias(old):
+                stores.warn(
+                    f"What was written in {old} by other checkouts stays there until they"
+                    f" become {heir} too. If it was renamed:"
+                    f" {shlex.join(['onward', 'project', 'merge', old, heir or ''])}"
+                )
+
+
+def follow_renames(stores: "Stores") -> None:
+    """The rest follows a remote that was left, unless some of it is another checkout's."""
+    registry = stores.projects
+
+    with registry.db.writing():
+        renamed = registry.follow_renames(lambda old: _has_other_writers(stores, old))
+    for old in renamed:
+        # Other machines learn of a rename only record by record.
+        _move(stores, _records(stores, [old]), old, registry.canonical(old))
+
+
+def _has_other_writers(stores: "Stores", old: str) -> bool:
+    leavers = set(map(stable_id, stores.projects.departed_from(old)))
+    # With no remote to clone from, whatever else is there was merged in by a person.
+    rest = () if paths.is_absolute(old) else _records(stores, [old])
+    return any(each.is_placed and each.writer not in leavers for each in rest)
+
+
+def _move(stores: "Stores", records: list[Record], old: str, new: str) -> None:
+    earlier, now = stores.projects.moves(), times.now()
+    moves = [
+        Move(
+            each.ref,
+            old or each.project,
+            new,
+            max(now, earlier[each.ref].at + 1 if each.ref in earlier else 0),
+        )
+        for each in records
+    ]
+    stores.projects.note_moves(moves)
+    apply(stores, moves)
 
 
 def _goes_with(departure: Departure, record: Record) -> bool:
@@ -143,15 +175,16 @@ def _carry_sync_choice(stores: "Stores", departure: Departure) -> None:
     chosen = [each for each in settings.only if each in json.loads(departure.names)]
     if not (old and chosen) or new in settings.only:
         return
-    alias = registry.alias(old)
     came = {ref for ref, move in registry.moves().items() if move.was == old}
     owners = registry.departed_from(old)
     writers = set(map(stable_id, owners))
     is_same = all(
         each.owner in owners for each in registry.places(new) if each.name != old and each.identity
     ) and all(each.ref in came or each.writer in writers for each in _records(stores, [new]))
-    if alias and alias.kind == RENAMED and is_same:
-        settings.only = [each for each in settings.only if each not in chosen] + [new]
+    if registry.heir_of(old) == new and is_same:
+        # Other machines' checkouts may still have the old name.
+        is_in_use = _has_other_writers(stores, old)
+        settings.only = [each for each in settings.only if is_in_use or each not in chosen] + [new]
         change(stores.home, {"sync.only": settings.only})
     elif settings.remote:
         stores.warn(

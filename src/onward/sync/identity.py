@@ -107,7 +107,7 @@ def take_aliases(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> Non
         elif not earlier and paths.is_absolute(name):
             registry.hear_of_folder(name, alias.project)
         elif not earlier:
-            registry.hear_of_departure(name, alias.project)
+            registry.hear_of_departure(name, alias.project, is_whole=True)
 
 
 def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> None:
@@ -124,6 +124,7 @@ def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> None:
             known[moved.ref] = Move(moved.ref, moved.was, moved.project, moved.at, False)
             taken.append(known[moved.ref])
     registry.note_moves(taken)
+    # A move speaks for one record. It can refute a rename, but never make one.
     for was, project in {(each.was, each.project) for each in taken}:
         if not project.startswith(f"{was}@") and not registry.parted_at(project):
             registry.hear_of_departure(was, project)

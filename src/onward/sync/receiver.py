@@ -79,6 +79,7 @@ class Receiver:
             step()
             self._exchange.save_marks()
         departures.apply(self._stores, projects.moves().values())
+        departures.follow_renames(self._stores)
         new = sorted(set(map(projects.canonical, self._projects_heard_of - known)))
         if folders := [each for each in new if paths.is_absolute(each) and not os.path.isdir(each)]:
             self._stores.warnings.append(
