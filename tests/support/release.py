@@ -79,6 +79,7 @@ def make(folder):
             onward.backup(folder / "backup.zip")
             expected = json.dumps(seen_by_a_user(onward), indent=1, ensure_ascii=False)
         (folder / "expected.json").write_text(expected + "\n", encoding="utf-8")
+        shutil.copy(RELEASES.parent / "surface.txt", folder)
         git(remote, "bundle", "create", folder / "remote.bundle", "--all")
         shutil.make_archive(folder / "home", "zip", scratch / ".onward")
     finally:

@@ -1,5 +1,6 @@
 """Onward's public surface, read from the code. `make reference` writes it out."""
 
+import ast
 import inspect
 import pkgutil
 import re
@@ -16,7 +17,6 @@ from onward.base.paging import Page
 from onward.cli.main import root
 from onward.home.config import Config
 from onward.mcp.server import RESOURCES, TOOLS
-from onward.web.app import _ROUTES
 
 PINNED = Path(__file__).parents[1] / "trust/surface.txt"
 DOCS = Path(__file__).parents[2] / "docs"
@@ -33,11 +33,62 @@ def commands(group=root, path="onward"):
             yield from commands(command, f"{path} {name}")
 
 
+def manual(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
+def method_table():
+    """The code spans in each row of the manual's table: its commands, and their methods."""
+    table = manual("interfaces.md").partition("| Command | Method |\n|---|---|\n")[2]
+    for row in table.partition("\n\n")[0].splitlines():
+        yield [re.findall("`([^`]+)`", cell) for cell in row.split("|")[1:3]]
+
+
+def documented_members():
+    """Those named as a command is, in the table, or as `onward.name` in the manual's text."""
+    names = {
+        path.removeprefix("onward ").replace(" ", ".")
+        for path, command in commands()
+        if not isinstance(command, click.Group) or command.invoke_without_command
+    }
+    names |= {name for _, listed in method_table() for name in listed}
+    names |= {"__init__", *re.findall(r"`onward\.(\w+)", manual("interfaces.md"))}
+    return {
+        name.replace("docs.", "Docs.") if name.startswith("docs.") else f"Onward.{name}"
+        for name in names
+    }
+
+
 def methods():
+    documented = documented_members()
     for owner in (onward.Onward, Docs):
         for name, member in inspect.getmembers(owner):
-            if not name.startswith("_") or (name, owner) == ("__init__", onward.Onward):
-                yield f"{owner.__name__}.{name}", getattr(member, "fget", member)
+            if (path := f"{owner.__name__}.{name}") in documented:
+                yield path, getattr(member, "fget", member)
+
+
+def _required(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [it.name for it in parameters if it.default is it.empty and it.name != "self"]
+
+
+def plugin_names():
+    """What the manual's plugin imports, and the members that it uses, with their arity."""
+    source = re.search(r"(?s)```python\n(.*?)```", manual("new-agent.md"))[1]
+    used = set(re.findall(r"\.(\w+)", source))
+    overridden = set(re.findall(r"\n    (?:def )?([a-z]\w*)(?:\(self| =)", source))
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("onward"):
+            for name in (each.name for each in node.names):
+                value = getattr(__import__(node.module, fromlist=[name]), name)
+                shown_members = overridden if f"({name}):" in source else used
+                members = shown_members & {*dir(value), *getattr(value, "__annotations__", ())}
+                shown = {name: value}
+                if not inspect.isfunction(value):
+                    shown |= {f"{name}.{each}": getattr(value, each, None) for each in members}
+                for path, each in shown.items():
+                    call = f"({len(_required(each))})" if inspect.isroutine(each) else ""
+                    yield f"plugin {node.module}.{path}{call}"
 
 
 def _names_for_annotations():
@@ -81,13 +132,11 @@ def surface():
         found |= {f"mcp {tool.name} {name}" for name in schema["properties"]}
     found |= {f"mcp {uri}" for uri in RESOURCES}
     found |= {f"config {path}" for path in fields(Config)}
-    found |= {f"route {method} {path}" for method, path, _ in _ROUTES}
+    found |= set(plugin_names())
     names = _names_for_annotations()
     for name, method in methods():
         parameters = list(inspect.signature(method).parameters.values())[1:]
-        found.add(
-            f"python {name}({', '.join(it.name for it in parameters if it.default is it.empty)})"
-        )
+        found.add(f"python {name}({', '.join(_required(method))})")
         for place, each in enumerate(parameters):
             found.add(
                 f"python {name} {each.name}" + f" at {place}" * (each.kind != each.KEYWORD_ONLY)
@@ -152,4 +201,4 @@ PAGES = {DOCS / "commands.md": command_reference, DOCS / "mcp.md": mcp_reference
 if __name__ == "__main__":
     for page, make in PAGES.items():
         page.write_text(make(), encoding="utf-8")
-    PINNED.write_text("\n".join(sorted(surface() | set(PINNED.read_text().splitlines()))) + "\n")
+    PINNED.write_text("\n".join(sorted(surface())) + "\n", encoding="utf-8")

@@ -46,8 +46,8 @@ def test_paths_with_spaces_and_other_scripts_work_in_any_locale(user_home, monke
     brief = run("hook", "claude", input=payload, env=locale).stdout
     assert [text in brief for text in ("Fix 数据", "数 is a count", "笔记", FILE)] == [True] * 4
     assert ask("context")["text"] == ask("context", env=locale)["text"]
-    if "8859" in locale["LC_ALL"]:
-        assert ask("remember", os.fsdecode(b"caf\xe9"), env=locale)["content"] == "café"
+    refused = run("remember", os.fsdecode(b"caf\xe9"), env=locale, status=1)
+    assert "is not UTF-8" in refused.stderr
 
 
 def test_a_home_whose_name_is_not_utf8_works(repo, user_home):

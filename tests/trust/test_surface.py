@@ -11,14 +11,50 @@ from support import surface
 from support.command import run
 
 MANUAL = [*surface.DOCS.glob("*.md"), *surface.DOCS.parent.glob("*.md")]
+RELEASES = sorted((surface.PINNED.parent / "releases").iterdir())
 
 
-def test_nothing_that_was_released_is_gone():
-    assert set(surface.PINNED.read_text().splitlines()) - surface.surface() == set()
+def pinned(file=surface.PINNED):
+    return set(file.read_text(encoding="utf-8").splitlines())
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_nothing_that_was_released_is_gone(release):
+    assert pinned(release / "surface.txt") - surface.surface() == set()
 
 
 def test_what_is_new_is_pinned_too():
-    assert surface.surface() - set(surface.PINNED.read_text().splitlines()) == set(), surface.NOTICE
+    assert surface.surface() == pinned(), surface.NOTICE
+
+
+def test_what_is_pinned_is_documented():
+    pages = {"command": "commands.md", "mcp": "mcp.md", "config": "configuration.md"}
+    pages |= {"plugin": "new-agent.md"}
+    words = {kind: set(re.findall(r"[\w-]+", surface.manual(page))) for kind, page in pages.items()}
+    words["command"] |= set(re.findall(r"--\w+", surface.manual("interfaces.md")))
+    members = surface.documented_members() | set(
+        re.findall(r"\w+", surface.manual("interfaces.md"))
+    )
+
+    def is_documented(line):
+        kind, name = line.partition("(")[0].split(" ", 1)
+        if kind in ("python", "json"):
+            return name.split()[0].removeprefix("onward.") in members
+        return set(re.findall(r"[\w-]+", name)) <= words[kind]
+
+    assert sorted(line for line in pinned() if not is_documented(line)) == []
+
+
+def test_the_manual_gives_every_command_a_method_that_exists():
+    existing = {name for name, _ in surface.methods()}
+    tabled = set()
+    for commands, methods in surface.method_table():
+        tabled |= {f"onward {each}" for each in commands}
+        for name in methods:
+            assert {f"Onward.{name}", name.replace("docs.", "Docs.")} & existing, name
+    for path, command in surface.commands():
+        name = path.replace("onward docs ", "Docs.").replace("onward ", "Onward.")
+        assert name in existing or path in tabled or isinstance(command, click.Group), path
 
 
 @pytest.mark.parametrize("page", surface.PAGES, ids=lambda page: page.name)

@@ -1,7 +1,7 @@
 import click
 
 from onward.cli import output
-from onward.cli.options import reporting
+from onward.cli.options import reporting, use
 from onward.cli.search import print_hits
 from onward.demo import demo_home
 
@@ -12,18 +12,17 @@ _QUESTION = "why did we drop Redis"
 @reporting
 def demo() -> None:
     """See a handoff and a search, on sample logs in a temporary home."""
-    with demo_home() as onward:
-        brief = onward.context()
-        hits = onward.search(_QUESTION)
+    onward = use(demo_home())
+    brief, hits = onward.context(), onward.search(_QUESTION)
 
-        def as_text(_: object) -> None:
-            _step("Claude Code has just hit its usage limit. For the next agent:", "onward context")
-            output.line(brief.text)
-            _step("And what did Codex settle last week?", f'onward search "{_QUESTION}"')
-            print_hits(onward, hits, all_projects=False)
-            output.line("Now run `onward context` in a project of your own.")
+    def as_text(_: object) -> None:
+        _step("Claude Code has just hit its usage limit. For the next agent:", "onward context")
+        output.line(brief.text)
+        _step("And what did Codex settle last week?", f'onward search "{_QUESTION}"')
+        print_hits(onward, hits, all_projects=False)
+        output.line("Now run `onward context` in a project of your own.")
 
-        output.report({"context": brief, "search": hits}, as_text)
+    output.report({"context": brief, "search": hits}, as_text)
 
 
 def _step(story: str, command: str) -> None:

@@ -2,9 +2,7 @@ from typing import Any
 
 import click
 
-from onward.api.docs import Changed, Docs, DocsStatus, DocsSummary, Recent
-from onward.base import times
-from onward.base.paging import Page
+from onward.api.docs import Changed, Docs, DocsStatus, Recent
 from onward.base.text import counted
 from onward.cli import output
 from onward.cli.options import (
@@ -72,20 +70,15 @@ def new(**options: Any) -> None:
 
 @docs.command("list")
 @all_projects_option
-@paging(100)
+@paging(Docs.sets)
 @reporting
 def list_sets(**options: Any) -> None:
     """List the sets."""
-
-    def as_text(page: Page[DocsSummary]) -> None:
-        output.table(
-            ["*" * each.active, each.name, each.branch, output.dim(each.path)]
-            for each in page.items
-        )
-        if not page.items:
-            output.note("None yet. `onward docs new` starts a set.")
-
-    output.report(_docs().sets(**options), as_text)
+    output.report_rows(
+        _docs().sets(**options),
+        lambda each: ["*" * each.active, each.name, each.branch, output.dim(each.path)],
+        "None yet. `onward docs new` starts a set.",
+    )
 
 
 @docs.command()
@@ -117,7 +110,7 @@ def path() -> None:
 @click.option(
     "--budget", default=DEFAULT_BUDGET, show_default=True, metavar="TOKENS", help="For a page."
 )
-@paging(1_000)
+@paging(Docs.load)
 @_in_a_set
 def load(**options: Any) -> None:
     """Print every text file, or those in DIR."""
@@ -236,7 +229,7 @@ def recover(path: str | None) -> None:
 
 @docs.command()
 @_branch_option
-@paging(10)
+@paging(Docs.recent)
 @_in_a_set
 def recent(**options: Any) -> None:
     """List the latest saves and their files."""
@@ -247,7 +240,7 @@ def recent(**options: Any) -> None:
         output.table(
             [
                 output.ref(each.hash[:7]),
-                output.dim(times.local(each.at)),
+                output.when(each.at),
                 output.joined(each.subject, output.dim(", ".join(each.files))),
             ]
             for each in page.items

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from onward.base import times
+from onward.api import Onward
 from onward.base.errors import UsageError
 from onward.cli import output
 from onward.cli.options import TEXT, open_onward, paging, reporting
@@ -16,7 +16,7 @@ from onward.search.feedback import Feedback
 @click.argument("outcome", required=False)
 @click.option("--query", type=TEXT, help="What found it. A label for the same query is replaced.")
 @click.option("--note", type=TEXT, help="Why.")
-@paging(50)
+@paging(Onward.labels)
 @reporting
 def feedback(
     ref: str | None, outcome: str | None, limit: int, cursor: str | None, **about: Any
@@ -32,8 +32,8 @@ def feedback(
     def as_text(labels: list[Feedback]) -> None:
         output.table(
             [
-                output.ref(onward.short_ref(each.ref)),
-                output.dim(times.local(each.at)),
+                output.short(each.ref),
+                output.when(each.at),
                 each.outcome,
                 output.dim(f"reliability {each.reliability:.2f}"),
                 output.joined(each.query, each.note),
@@ -59,5 +59,5 @@ def checkpoint(session: str | None) -> None:
     onward = open_onward()
     output.report(
         onward.checkpoint(session),
-        lambda found: output.line(output.ref(onward.short_ref(found.session)), found.advice),
+        lambda found: output.line(output.short(found.session), found.advice),
     )

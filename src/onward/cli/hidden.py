@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from onward.base import times
+from onward.api import Onward
 from onward.base.paging import Page
 from onward.base.text import one_line
 from onward.cli import output
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @all_projects_option
-@paging(50)
+@paging(Onward.hidden)
 @reporting
 def hidden(**choices: Any) -> None:
     """List what agents have hidden.
@@ -29,7 +29,7 @@ def hidden(**choices: Any) -> None:
         output.table(
             [
                 onward.short_ref(each.ref),
-                output.dim(times.local(each.hidden_at)),
+                output.when(each.hidden_at),
                 one_line(each.title, 70),
                 *[output.dim(each.project or "")] * choices["all_projects"],
             ]

@@ -8,9 +8,8 @@ import click
 
 from onward.api import Onward
 from onward.base.errors import OnwardError
-from onward.base.paging import Page
-from onward.base.text import decoded, one_line
-from onward.cli import output
+from onward.base.text import decoded
+from onward.cli import output, rows
 from onward.cli.options import (
     TEXT,
     all_projects_option,
@@ -19,12 +18,13 @@ from onward.cli.options import (
     paging,
     place_options,
     reporting,
+    setting,
     yes_option,
 )
 from onward.memory.edits import Saved
 from onward.memory.memories import Memory
-from onward.memory.revision import MAX_CONTENT
-from onward.memory.vocabulary import TYPES
+from onward.memory.revision import DEFAULT_IMPORTANCE, MAX_CONTENT
+from onward.memory.vocabulary import STATUSES, TYPES
 
 tag_option = click.option(
     "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
@@ -36,7 +36,10 @@ author_options = combined(
 describing_options = combined(
     click.option("--title", "--summary", "title", type=TEXT, help="Default: the first line."),
     click.option(
-        "--importance", type=int, metavar="1-5", help="5 gets into the brief first. Default: 3."
+        "--importance",
+        type=int,
+        metavar="1-5",
+        help=f"5 gets into the brief first. Default: {DEFAULT_IMPORTANCE}.",
     ),
     tag_option,
     click.option(
@@ -57,7 +60,7 @@ listing_options = combined(
     click.option("--session", metavar="REF", help="Written in this session."),
     click.option("--stale", is_flag=True, help="Only those whose files have changed."),
     all_projects_option,
-    paging(50),
+    paging(Onward.memories),
     reporting,
 )
 
@@ -73,43 +76,14 @@ def content_of(words: tuple[str, ...]) -> str:
     return " ".join(words)
 
 
-def staleness(stale_files: list[str]) -> output.Styled | None:
-    return (
-        output.styled(f"stale: {', '.join(stale_files)} changed", fg="yellow")
-        if stale_files
-        else None
-    )
-
-
-def memory_row(onward: Onward, memory: Memory) -> list[object]:
-    status = memory.status.replace("_", " ") if memory.status != "active" else ""
-    remarks = [f"#{tag}" for tag in memory.tags] + ["global"] * (memory.project is None)
-    remarks += ["from the repository"] * bool(memory.path)
-    text = memory.content
-    if not memory.content.lstrip("# ").startswith(memory.title.removesuffix("…")):
-        text = f"{memory.title}: {text}"
-    return [
-        output.ref(onward.short_ref(memory.ref)),
-        output.joined(memory.type, output.dim(status) if status else None, gap=" "),
-        output.dim(memory.importance),
-        output.joined(
-            one_line(text, 100),
-            output.dim(" ".join(remarks)) if remarks else None,
-            staleness(memory.stale_files),
-            output.styled("conflict: edited on two machines", fg="yellow")
-            if memory.conflict
-            else None,
-        ),
-    ]
-
-
-def report_memory(onward: Onward, memory: Memory) -> None:
-    output.report(memory, lambda memory: output.table([memory_row(onward, memory)]))
+def report_memory(memory: Memory) -> None:
+    output.report(memory, lambda memory: output.table([rows.memory(memory)]))
     if isinstance(memory, Saved) and not memory.created:
         output.note(
             "That text was saved before, and is left as it was. `onward update` changes it."
         )
     elif isinstance(memory, Saved) and memory.similar:
+        onward = setting("open")
         similar = onward.short_ref(memory.similar)
         title = onward.memory(memory.similar).title
         command = f"onward update {onward.short_ref(memory.ref)} --supersedes {similar}"
@@ -117,18 +91,10 @@ def report_memory(onward: Onward, memory: Memory) -> None:
 
 
 def report_memories(everything: bool, **filters: Any) -> None:
-    onward = open_onward()
     filters["status"] = filters["status"] or ("all" if everything else None)
-
-    def as_text(page: Page[Memory]) -> None:
-        output.table(memory_row(onward, each) for each in page.items)
-        if not page.items:
-            saving = "todo add" if filters["type"] == "todo" else "remember"
-            output.note(
-                f"None found. `--all` includes retired ones, and `onward {saving} TEXT` saves one."
-            )
-
-    output.report(onward.memories(**filters), as_text)
+    saving = "todo add" if filters["type"] == "todo" else "remember"
+    empty = f"None found. `--all` includes retired ones, and `onward {saving} TEXT` saves one."
+    output.report_rows(open_onward().memories(**filters), rows.memory, empty)
 
 
 @click.command()
@@ -145,8 +111,7 @@ def remember(text: tuple[str, ...], **options: Any) -> None:
 
     With - as TEXT, it is read from stdin.
     """
-    onward = open_onward()
-    report_memory(onward, onward.remember(content_of(text), **options))
+    report_memory(open_onward().remember(content_of(text), **options))
 
 
 @click.command("list")
@@ -161,9 +126,7 @@ def list_memories(**filters: Any) -> None:
 @click.argument("ref")
 @click.option("--content", type=TEXT, help="The new text; - reads stdin.")
 @_type_option
-@click.option(
-    "--status", metavar="STATUS", help="active, in_progress, resolved, superseded, archived."
-)
+@click.option("--status", metavar="STATUS", help=f"{', '.join(STATUSES)}.")
 @describing_options
 @click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
 @click.option("--confirm", is_flag=True, help="It still holds for its files as they are now.")
@@ -175,10 +138,9 @@ def update(
 
     Tags and files replace those it had; an empty one, as in --tag '', clears them.
     """
-    onward = open_onward()
     options["content"] = None if content is None else content_of((content,))
     options |= {"tags": tags or None, "files": list(filter(None, files)) if files else None}
-    report_memory(onward, onward.update(ref, **options))
+    report_memory(open_onward().update(ref, **options))
 
 
 @click.command()
@@ -186,8 +148,7 @@ def update(
 @reporting
 def resolve(ref: str) -> None:
     """Mark an issue or a todo as dealt with."""
-    onward = open_onward()
-    report_memory(onward, onward.resolve(ref))
+    report_memory(open_onward().resolve(ref))
 
 
 @click.command()
@@ -195,8 +156,7 @@ def resolve(ref: str) -> None:
 @reporting
 def archive(ref: str) -> None:
     """Retire a memory that no longer matters."""
-    onward = open_onward()
-    report_memory(onward, onward.archive(ref))
+    report_memory(open_onward().archive(ref))
 
 
 @click.command()

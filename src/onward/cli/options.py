@@ -1,15 +1,16 @@
 """Options that several commands share, and the home that they open."""
 
-import locale
+import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from onward.base.errors import OnwardError, UsageError
-from onward.base.text import printable, valid_unicode
+from onward.base.text import decoded, printable
 
 if TYPE_CHECKING:
     from onward.api import Onward
@@ -22,14 +23,11 @@ Decorator = Callable[[Function], Function]
 TAKES_ANY_TEXT = {"ignore_unknown_options": True}
 
 
-def _as_typed(typed: str) -> str:
-    """An argument that is not UTF-8 was typed in the locale's encoding."""
-    if valid_unicode(typed) == typed:
-        return typed
-    return os.fsencode(typed).decode(locale.getencoding(), "replace")
+def _as_text(argument: str) -> str:
+    return decoded(os.fsencode(argument), "An argument")
 
 
-TEXT = click.types.FuncParamType(_as_typed)
+TEXT = click.types.FuncParamType(_as_text)
 TEXT.name = "text"
 
 
@@ -84,7 +82,13 @@ history_filters = combined(
 )
 
 
-def paging(limit: int) -> Decorator[Any]:
+def default_of(method: Callable[..., Any], name: str) -> Any:
+    """Defaults are the library's. The command line reads them to show them in its help."""
+    return inspect.signature(method).parameters[name].default
+
+
+def paging(method: Callable[..., Any]) -> Decorator[Any]:
+    limit = default_of(method, "limit")
     return combined(
         click.option("--limit", "-n", default=limit, show_default=True, help="Up to 1,000."),
         click.option("--cursor", metavar="CURSOR", help="Carry on from the page before."),
@@ -95,9 +99,13 @@ def open_onward() -> "Onward":
     """The home that the command line names. It is closed when the command ends."""
     from onward.api import Onward
 
+    return use(Onward(setting("home"), project=setting("project")))
+
+
+def use(home: "AbstractContextManager[Onward]") -> "Onward":
+    """Keep a home open for this command, where the output finds its short refs and warnings."""
     context = click.get_current_context()
-    onward = context.with_resource(Onward(setting("home"), project=setting("project")))
-    context.meta["onward.warnings"] = lambda: onward.warnings
+    onward = context.meta["onward.open"] = context.with_resource(home)
     return onward
 
 

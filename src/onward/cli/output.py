@@ -8,9 +8,12 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from onward.base import times
 from onward.base.errors import OnwardError
+from onward.base.paging import Page
 from onward.base.text import printable, valid_unicode
 from onward.cli.options import setting
+from onward.present.facts import stated
 
 Result = TypeVar("Result")
 _WARNINGS_SHOWN = 10
@@ -27,6 +30,23 @@ def styled(text: object, **style: Any) -> Styled:
 
 def ref(text: str) -> Styled:
     return styled(text, fg="cyan")
+
+
+def short(full_ref: str) -> Styled:
+    return ref(setting("open").short_ref(full_ref))
+
+
+def when(at: str | None) -> Styled:
+    return dim(times.local(at))
+
+
+def remarks(*parts: object) -> Styled:
+    return joined(
+        *(
+            styled(each, fg="yellow") if each.tone == "warning" else dim(each)
+            for each in stated(*parts)
+        )
+    )
 
 
 def dim(text: object) -> Styled:
@@ -98,8 +118,12 @@ def report(result: Result, as_text: Callable[[Result], None]) -> None:
         as_text(result)
         if cursor := getattr(result, "next_cursor", None):
             note(f"There is more: add --cursor {cursor}")
-    if warnings := setting("warnings"):
-        warn(warnings())
+    if onward := setting("open"):
+        warn(onward.warnings)
+
+
+def report_rows(page: Page[Result], row: Callable[[Result], Iterable[object]], empty: str) -> None:
+    report(page, lambda _: table(map(row, page.items)) if page.items else note(empty))
 
 
 def report_failure(error: OnwardError, as_json: bool) -> None:

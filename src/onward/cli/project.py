@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from onward.api import Onward
 from onward.base import times
-from onward.base.paging import Page
 from onward.base.text import counted
 from onward.cli import output
 from onward.cli.options import (
@@ -30,26 +30,21 @@ def project() -> None:
 
 
 @project.command("list")
-@paging(1_000)
+@paging(Onward.projects)
 @reporting
 def list_projects(**options: Any) -> None:
     """List projects, the latest worked in first."""
 
-    def as_text(page: Page[Project]) -> None:
-        output.table(
-            [
-                ("* " if each.current else "  ") + each.project,
-                counted(each.sessions, "session"),
-                counted(each.memories, "memory", "memories"),
-                output.dim(times.local(each.updated_at) if each.updated_at else ""),
-                "excluded" if each.excluded else "",
-            ]
-            for each in page.items
-        )
-        if not page.items:
-            output.note("No projects yet.")
+    def row(each: Project) -> list[object]:
+        return [
+            ("* " if each.current else "  ") + each.project,
+            counted(each.sessions, "session"),
+            counted(each.memories, "memory", "memories"),
+            output.dim(times.local(each.updated_at) if each.updated_at else ""),
+            "excluded" if each.excluded else "",
+        ]
 
-    output.report(open_onward().projects(**options), as_text)
+    output.report_rows(open_onward().projects(**options), row, "No projects yet.")
 
 
 @project.command()

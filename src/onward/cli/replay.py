@@ -2,13 +2,10 @@ from typing import Any
 
 import click
 
-from onward.api import Onward
 from onward.base import times
-from onward.cli import output
-from onward.cli.memory import memory_row
+from onward.cli import output, rows
 from onward.cli.options import open_onward, reporting
-from onward.cli.sessions import session_row
-from onward.cli.snapshot import todo_row
+from onward.present import changes
 from onward.provenance.replay import Replay
 
 
@@ -21,25 +18,25 @@ from onward.provenance.replay import Replay
 def replay(**options: Any) -> None:
     """Say what has happened since the last snapshot, or a time."""
     onward = open_onward()
-    output.report(onward.replay(**options), lambda found: _print(onward, found))
 
+    def as_text(found: Replay) -> None:
+        output.line(f"{changes.anchor(found, onward.short_ref)} ({times.ago(found.anchor.at)})")
+        if found.anchor.commit_gone:
+            output.note(changes.COMMIT_GONE)
+        sections = changes.sections(
+            found,
+            commit=lambda each: [output.dim(each.hash[:7]), each.subject],
+            file=lambda path: [path, output.dim(found.remark(path))],
+            todo=rows.todo,
+            memory=rows.memory,
+            session=rows.session,
+        )
+        for heading, entries in sections.items():
+            output.section(heading, entries)
+        if not sections:
+            output.line(changes.NOTHING_HAPPENED)
+        if found.diff:
+            output.line()
+            output.line(found.diff.rstrip("\n"))
 
-def _print(onward: Onward, found: Replay) -> None:
-    anchor = found.anchor
-    snapshot = f"snapshot {onward.short_ref(anchor.ref)}, " if anchor.ref else ""
-    output.line(f"Since {snapshot}{times.local(anchor.at)} ({times.ago(anchor.at)})")
-    if anchor.commit_gone:
-        output.note("The snapshot's commit no longer exists, so commits are chosen by their time.")
-    output.section("Commits", ([output.dim(each.hash[:7]), each.subject] for each in found.commits))
-    output.section(
-        "No longer in HEAD", ([output.dim(each.hash[:7]), each.subject] for each in found.undone)
-    )
-    output.section("Files", ([path, output.dim(found.remark(path))] for path in found.files))
-    output.section("Todos", (todo_row(onward, each) for each in found.todos))
-    output.section("Memories", (memory_row(onward, each) for each in found.memories))
-    output.section("Sessions", (session_row(onward, each) for each in found.sessions))
-    if not (found.commits or found.files or found.todos or found.memories or found.sessions):
-        output.line("Nothing has happened.")
-    if found.diff:
-        output.line()
-        output.line(found.diff.rstrip("\n"))
+    output.report(onward.replay(**options), as_text)

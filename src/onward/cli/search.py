@@ -5,10 +5,11 @@ import click
 from onward.api import Onward
 from onward.base import times
 from onward.base.paging import Page
-from onward.base.text import one_line
 from onward.cli import output
-from onward.cli.memory import staleness, tag_option
+from onward.cli.memory import tag_option
 from onward.cli.options import TAKES_ANY_TEXT, TEXT, history_filters, open_onward, paging, reporting
+from onward.present import history
+from onward.present.facts import project_name
 from onward.search.hits import Hit
 from onward.search.results import KINDS
 
@@ -30,7 +31,7 @@ from onward.search.results import KINDS
 @click.option("--importance", type=int, metavar="1-5", help="Only memories of at least this.")
 @click.option("--session", metavar="REF", help="Only in this session and its subagents.")
 @history_filters
-@paging(20)
+@paging(Onward.search)
 @reporting
 def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
     """Find what was remembered, said or run, in any agent.
@@ -55,24 +56,9 @@ def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:
         widen = "" if all_projects else f" in {onward.project}. --all-projects looks everywhere"
         output.note(f"Nothing found{widen}.")
     for hit in page.items:
-        project = hit.project.rpartition("/")[2] if all_projects and hit.project else None
-        detail = (
-            one_line(hit.title, 60)
-            if hit.kind == "history"
-            else hit.status != "active" and hit.status
-        )
-        alike = hit.folded and f"(+{hit.folded} like it)"
-        about = output.joined(
-            times.local(hit.at),
-            hit.role or hit.type or hit.kind,
-            project,
-            detail,
-            alike,
-            hit.origin == "repository" and "from the repository",
-        )
-        output.line(
-            output.ref(onward.short_ref(hit.ref)), output.dim(about), staleness(hit.stale_files)
-        )
+        project = all_projects and hit.project and project_name(hit.project)
+        about = (times.local(hit.at), history.hit_kind(hit), project, *history.hit_facts(hit, 60))
+        output.line(output.short(hit.ref), output.remarks(*about))
         output.line(_marked(hit), indent=2)
         output.line()
 

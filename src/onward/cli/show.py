@@ -5,14 +5,14 @@ import click
 from onward.api import Onward
 from onward.base import refs, times
 from onward.base.text import ends, one_line
-from onward.cli import output
-from onward.cli.memory import memory_row, staleness
+from onward.cli import output, rows
 from onward.cli.options import open_onward, paging, reporting
 from onward.cli.snapshot import print_snapshot
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
-from onward.history.sessions import Message
 from onward.memory.memories import MemoryDetail
+from onward.present import history, memories
+from onward.present.facts import spaced
 from onward.snapshots.capture import Snapshot
 
 _COLOURS = {"user": "green", "assistant": "magenta"}
@@ -21,7 +21,7 @@ _COLOURS = {"user": "green", "assistant": "magenta"}
 @click.command()
 @click.argument("ref")
 @click.option("--tools", is_flag=True, help="With tool calls, their output and injected text.")
-@paging(100)
+@paging(Onward.show)
 @reporting
 def show(ref: str, **options: Any) -> None:
     """Open any ref: a session, a message, a memory, a snapshot or a doc."""
@@ -36,21 +36,23 @@ def show(ref: str, **options: Any) -> None:
             case Document():
                 output.line(found.content.removesuffix("\n"))
             case Snapshot():
-                print_snapshot(onward, found)
+                print_snapshot(found)
 
     output.report(onward.show(ref, **options), as_text)
 
 
 def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
-    output.line(output.ref(onward.short_ref(memory.ref)), output.styled(memory.title, bold=True))
+    output.line(output.short(memory.ref), output.styled(memory.title, bold=True))
     output.facts(
-        Type=f"{memory.type}, {memory.status.replace('_', ' ')}, importance {memory.importance}",
+        Type=f"{memory.type}, {spaced(memory.status)}, importance {memory.importance}",
         Project=memory.project or "every project",
         Repository=memory.path,
         Conflict=memory.conflict
         and "edited on two machines; `onward update` or its --confirm settles it",
         Tags=", ".join(memory.tags),
-        Files=output.joined(", ".join(memory.files), staleness(memory.stale_files)),
+        Files=output.joined(
+            ", ".join(memory.files), output.remarks(memories.staleness(memory.stale_files))
+        ),
         Saved=output.joined(
             times.local(memory.created_at), memory.agent and f"by {memory.agent}", gap=" "
         ),
@@ -60,59 +62,40 @@ def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
     output.line()
     output.line(memory.content)
     if len(memory.chain) > 1:
-        output.section("Chain, oldest first", (memory_row(onward, each) for each in memory.chain))
+        output.section("Chain, oldest first", map(rows.memory, memory.chain))
     if len(memory.revisions) > 1:
-        rows = (
+        revisions = (
             [
-                output.dim(times.local(each.at)),
+                output.when(each.at),
                 each.type,
                 each.status,
-                f"conflict, not chosen: {each.content}"
+                f"{memories.NOT_CHOSEN}: {each.content}"
                 if each.conflict
                 else one_line(each.content, 80),
             ]
             for each in memory.revisions
         )
-        output.section("Revisions", rows)
+        output.section("Revisions", revisions)
 
 
 def _print_conversation(onward: Onward, page: Conversation, opened: int | None) -> None:
     session = page.session
     short = onward.short_ref(session.ref)
     output.line(output.ref(short), output.styled(session.title, bold=True))
-    facts = [
-        session.machine and f"on {session.machine}",
-        session.cwd,
-        session.branch,
-        session.ended.replace("_", " "),
-    ]
-    facts += ["its log is gone" if session.source_gone else None]
-    output.line(output.dim(output.joined(*facts)))
-    related: dict[str, list[str | None]] = {
-        "Subagent of": [session.parent],
-        "Fork of": [session.forked_from],
-        "Subagents:": [*page.subagents],
-    }
-    for relation, others in related.items():
-        if names := [onward.short_ref(each) for each in others if each]:
-            output.line(output.dim(f"{relation} {', '.join(names)}"))
+    output.line(output.remarks(session.cwd, *history.session_facts(session), spaced(session.ended)))
+    for relation, other in history.relatives(session).items():
+        output.line(output.dim(f"{relation} {onward.short_ref(other)}"))
+    if page.subagents:
+        output.line(output.dim(f"Subagents: {', '.join(map(onward.short_ref, page.subagents))}"))
     for message in page.items:
         output.line()
-        who = output.styled(_speaker(message), bold=True, fg=_COLOURS.get(message.role))
-        at = output.dim(times.local(message.at)) if message.at else None
+        outcome = message.kind != "result" and history.outcome(message)
+        speaker = output.joined(history.speaker(message), outcome and f"({outcome})", gap=" ")
+        who = output.styled(speaker, bold=True, fg=_COLOURS.get(message.role))
+        at = output.when(message.at) if message.at else None
         output.line(output.ref(f"{short}/{message.number}"), who, at)
         is_whole = message.role in _COLOURS or message.number == opened
         text = message.text if is_whole else ends(message.text)
         output.line(text, indent=2)
         if text != message.text:
             output.line(output.dim(f"All of it: onward show {short}/{message.number}"), indent=2)
-
-
-def _speaker(message: Message) -> str:
-    if message.role != "tool" or not message.tool:
-        return message.role
-    if message.kind == "result":
-        return f"{message.tool} output"
-    if message.exit is not None:
-        return f"{message.tool} (exit {message.exit})"
-    return message.tool + (" (failed)" if message.failed else "")

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from onward.api import Onward
 from onward.base import times
 from onward.base.paging import Page
 from onward.cli import output
@@ -11,8 +12,7 @@ from onward.history.sources import Source
 
 @click.command()
 @click.option("--agent", metavar="NAME", help="Only this agent's.")
-@click.option("--all-projects", is_flag=True, hidden=True, expose_value=False)
-@paging(1_000)
+@paging(Onward.sources)
 @reporting
 def sources(**options: Any) -> None:
     """List the logs that were read, and what was skipped."""

@@ -37,9 +37,7 @@ def _print(onward: Onward, found: Status) -> None:
         rows.append(
             [
                 "Latest",
-                output.joined(
-                    output.ref(onward.short_ref(last.ref)), ending, one_line(last.title, 50)
-                ),
+                output.joined(output.short(last.ref), ending, one_line(last.title, 50)),
             ]
         )
     rows.append(["Home", f"{found.home} ({found.size / 1e6:,.1f} MB)"])

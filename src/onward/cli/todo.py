@@ -32,8 +32,7 @@ def list_todos(**filters: Any) -> None:
 @reporting
 def add(text: tuple[str, ...], **options: Any) -> None:
     """Add a todo."""
-    onward = open_onward()
-    report_memory(onward, onward.remember(content_of(text), type="todo", **options))
+    report_memory(open_onward().remember(content_of(text), type="todo", **options))
 
 
 @todo.command()
@@ -41,8 +40,7 @@ def add(text: tuple[str, ...], **options: Any) -> None:
 @reporting
 def start(ref: str) -> None:
     """Mark a todo as in progress."""
-    onward = open_onward()
-    report_memory(onward, onward.start_todo(ref))
+    report_memory(open_onward().start_todo(ref))
 
 
 @todo.command()
@@ -50,5 +48,4 @@ def start(ref: str) -> None:
 @reporting
 def done(ref: str) -> None:
     """Mark a todo as done."""
-    onward = open_onward()
-    report_memory(onward, onward.finish_todo(ref))
+    report_memory(open_onward().finish_todo(ref))

@@ -2,17 +2,16 @@
 
 from typing import Annotated, Any, ClassVar
 
-from msgspec import Meta
-
 from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
 from onward.home.config import DEFAULT_BUDGET
-from onward.mcp.tool import Call, Limit, Tool, about, one_of, paged
+from onward.mcp.tool import Call, Tool, about, one_of, paged
 from onward.mcp.wording import RECORD, Wording, facts, lines
 from onward.memory.memories import MemoryDetail
 from onward.memory.vocabulary import TYPES
+from onward.present import changes
 from onward.search.results import KINDS
 from onward.snapshots.capture import Snapshot
 
@@ -29,7 +28,7 @@ class Context(Tool, kw_only=True):
 
     name: ClassVar = "context"
     session: Annotated[str, about("A session's ref; default: the latest")] = ""
-    budget: Annotated[int, Meta(ge=1, description="Tokens")] = DEFAULT_BUDGET
+    budget: Annotated[int, about("Tokens")] = DEFAULT_BUDGET
     full: Annotated[bool, about("Detail a finished session too")] = False
 
     checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
@@ -60,25 +59,14 @@ class Search(Tool, kw_only=True):
     keyword: Annotated[bool, about("Words only, not meaning")] = False
     risk_aware: bool = False
     all_projects: bool = False
-    limit: Limit = 8
+    limit: int = 8
     cursor: str = ""
 
     def run(self, call: Call) -> str:
         everywhere = call.everywhere(self.all_projects)
-        names = ("kind", "type", "agent", "session", "since", "until")
-        filters: dict[str, Any] = {name: getattr(self, name) or None for name in names}
 
         def fetch(cursor: str | None) -> tuple[str, str | None]:
-            page = call.onward.search(
-                self.query,
-                exact=self.exact,
-                keyword=self.keyword,
-                risk_aware=self.risk_aware,
-                all_projects=everywhere,
-                limit=self.limit,
-                cursor=cursor,
-                **filters,
-            )
+            page = call.onward.search(**self.given(all_projects=everywhere, cursor=cursor))
             notice = page.notice and f"Note: {page.notice}"
             if not page.items:
                 can_widen = call.onward.reach.is_wide and not everywhere
@@ -97,16 +85,14 @@ class Read(Tool, kw_only=True):
     needs_project: ClassVar = False
     ref: str
     tools: Annotated[bool, about("With commands, edits and their output")] = False
-    limit: Limit = 100
+    limit: int = 100
     cursor: str = ""
 
     def run(self, call: Call) -> str:
         wording = Wording(call.onward)
 
         def fetch(cursor: str | None) -> tuple[str, str | None]:
-            match found := call.onward.show(
-                self.ref, tools=self.tools, limit=self.limit, cursor=cursor
-            ):
+            match found := call.onward.show(**self.given(cursor=cursor)):
                 case Conversation():
                     return wording.conversation(found), found.next_cursor
                 case MemoryDetail():
@@ -131,7 +117,7 @@ class List(Tool, kw_only=True):
     stale: bool = False
     agent: str = ""
     all_projects: bool = False
-    limit: Limit = 20
+    limit: int = 20
     cursor: str = ""
 
     def run(self, call: Call) -> str:
@@ -151,13 +137,7 @@ class List(Tool, kw_only=True):
         match self.kind.lower():
             case "" | "memory" | "memories":
                 page = onward.memories(
-                    type=self.type or None,
-                    status=self.status or None,
-                    tags=self.tag,
-                    stale=self.stale,
-                    agent=self.agent or None,
-                    all_projects=everywhere,
-                    **paging,
+                    **self.given("kind", "tag", tags=self.tag, all_projects=everywhere, **paging)
                 )
                 shown = list(map(wording.memory, page.items))
             case "sessions" | "session" | "history":
@@ -185,7 +165,7 @@ class ExplainFile(Tool, kw_only=True):
 
     name: ClassVar = "explain_file"
     path: str
-    limit: Limit = 8
+    limit: int = 8
     cursor: str = ""
 
     def run(self, call: Call) -> str:
@@ -199,7 +179,7 @@ class ExplainFile(Tool, kw_only=True):
                 *map(wording.memory, found.memories),
                 *map(wording.file_session, found.items),
             ]
-            text = lines(RECORD, *entries) if entries else "No session is known to have touched it."
+            text = lines(RECORD, *entries) if entries else changes.untouched(found)
             return text, found.next_cursor
 
         return paged(self.cursor, fetch)
@@ -215,7 +195,5 @@ class Replay(Tool, kw_only=True):
     cursor: str = ""
 
     def run(self, call: Call) -> str:
-        found = call.onward.replay(
-            since=self.since or None, snapshot=self.snapshot or None, diff=self.diff
-        )
+        found = call.onward.replay(**self.given("cursor"))
         return paged(self.cursor, lambda _: (Wording(call.onward).replay(found), None))

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,8 +15,6 @@ from onward.base.errors import OnwardError, UsageError
 
 REPLY_LENGTH = 12_000
 """Characters. Codex cuts a reply at about 40,000 bytes."""
-
-Limit = Annotated[int, Meta(ge=1, le=1_000)]
 
 
 def about(description: str) -> Meta:
@@ -59,6 +57,16 @@ class Tool(Struct, kw_only=True):
     def run(self, call: Call) -> str:
         raise NotImplementedError
 
+    def given(self, *left_out: str, **changed: Any) -> dict[str, Any]:
+        """The arguments for the library, which has the defaults and checks them."""
+        return {
+            each.name: value
+            for each in msgspec.structs.fields(self)
+            if each.name not in ("project", *left_out)
+            and (value := getattr(self, each.name)) is not None
+            and not value == each.default == ""
+        } | changed
+
     @classmethod
     def description(cls) -> str:
         return " ".join((cls.__doc__ or "").split())
@@ -69,8 +77,8 @@ class Tool(Struct, kw_only=True):
         found = msgspec.json.schema(cls)["$defs"][cls.__name__]
         for argument in found["properties"].values():
             argument |= argument.pop("anyOf", [{}])[0]
-            for key in ("minimum", "maximum", *(() if argument.get("default") else ("default",))):
-                argument.pop(key, None)
+            if not argument.get("default"):
+                argument.pop("default", None)
         return {key: found[key] for key in ("type", "properties", "required") if found[key]}
 
 

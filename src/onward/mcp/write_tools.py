@@ -28,18 +28,9 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
     is_global: Annotated[bool, about("It holds in every project")] = False
 
     def run(self, call: Call) -> str:
+        files = list(map(call.inside_project, self.files))
         saved = call.onward.remember(
-            self.content,
-            type=self.type or None,
-            title=self.title or None,
-            importance=self.importance,
-            tags=self.tags,
-            files=list(map(call.inside_project, self.files)),
-            supersedes=self.supersedes or None,
-            source=self.source or None,
-            is_global=self.is_global,
-            agent=call.agent,
-            session=call.session,
+            **self.given(files=files, agent=call.agent, session=call.session)
         )
         wording = Wording(call.onward)
         hint = saved.similar and lines(
@@ -75,19 +66,8 @@ class UpdateMemory(Tool, kw_only=True):
         if self.outcome:
             made = call.onward.feedback(self.ref, self.outcome)
             return f"Noted {call.onward.short_ref(made.ref)} as {made.outcome}."
-        memory = call.onward.update(
-            self.ref,
-            content=self.content or None,
-            title=self.title,
-            type=self.type or None,
-            status=self.status or None,
-            importance=self.importance,
-            tags=self.tags,
-            files=self.files and list(map(call.inside_project, self.files)),
-            confirm=self.confirm,
-            supersedes=self.supersedes or None,
-        )
-        return Wording(call.onward).memory(memory)
+        files = self.files and list(map(call.inside_project, self.files))
+        return Wording(call.onward).memory(call.onward.update(**self.given(files=files)))
 
 
 class Handoff(Tool, kw_only=True):

@@ -9,20 +9,12 @@ from markupsafe import Markup
 from onward.agents.registry import agents, label
 from onward.base import times
 from onward.base.text import counted, ends, one_line, printable
-from onward.memory.memories import Memory
+from onward.present import changes, history, memories
+from onward.present.facts import project_name, spaced
 from onward.web import diffs, markup
 
 _COLOURS = 10
 _RECENT = 30 * times.DAY
-
-
-def own_title(memory: Memory) -> str:
-    """Empty if the title is only the start of the text."""
-    first_line = memory.content.partition("\n")[0].lstrip("# ")
-    is_cut = memory.title.endswith("…")
-    start = one_line(first_line, len(first_line) + 1)
-    is_derived = start.startswith(memory.title[:-1]) if is_cut else start == memory.title
-    return "" if is_derived else memory.title
 
 
 def _shown(value: object) -> object:
@@ -74,10 +66,11 @@ def templates() -> jinja2.Environment:
         "ends": ends,
         "label": label,
         "colour": _colour,
-        "own_title": own_title,
+        "own_title": memories.own_title,
         "from_home": _from_home,
-        "words": lambda name: name.replace("_", " "),
-        "as_option": lambda name: (name, name.replace("_", " ").capitalize()),
-        "last_part": lambda name: name.rpartition("/")[2] or name,
+        "words": spaced,
+        "as_option": lambda name: (name, spaced(name).capitalize()),
+        "last_part": project_name,
     }
+    environment.globals |= {"says": {"changes": changes, "history": history, "memories": memories}}
     return environment

@@ -7,8 +7,8 @@ from onward.base.errors import OnwardError, UsageError
 from onward.memory.memories import Memory, Version
 from onward.memory.revision import DEFAULT_IMPORTANCE
 from onward.memory.vocabulary import STATUSES, TYPES
+from onward.present.memories import own_title
 from onward.web.diffs import Line, lines_of
-from onward.web.jinja import own_title
 from onward.web.visit import Visit
 
 _FIELDS = (

@@ -1,0 +1,45 @@
+"""What a hit, a session and a message say."""
+
+from onward.base.text import one_line
+from onward.history.sessions import Message, Session
+from onward.present import memories
+from onward.present.facts import Fact, logged, stated
+from onward.search.hits import Hit
+
+
+def hit_kind(hit: Hit) -> str:
+    return hit.role or hit.type or hit.kind
+
+
+def hit_facts(hit: Hit, width: int) -> list[Fact]:
+    return stated(
+        hit.kind == "history" and logged(one_line(hit.title, width)),
+        memories.status(hit.status),
+        hit.folded and f"+{hit.folded} like it",
+        memories.origin(hit.origin),
+        memories.staleness(hit.stale_files),
+    )
+
+
+def machine(session: Session) -> Fact | None:
+    return logged(session.machine, "on {}")
+
+
+def session_facts(session: Session) -> list[Fact]:
+    """Where it ran."""
+    gone = session.source_gone and Fact("its log is gone", tone="label")
+    return stated(machine(session), logged(session.branch), gone)
+
+
+def relatives(session: Session) -> dict[str, str]:
+    refs = {"Subagent of": session.parent, "Fork of": session.forked_from}
+    return {relation: ref for relation, ref in refs.items() if ref}
+
+
+def speaker(message: Message) -> Fact:
+    tool = logged(message.tool, "{} output" if message.kind == "result" else "{}")
+    return (message.role == "tool" and tool) or Fact(message.role)
+
+
+def outcome(message: Message) -> str:
+    return f"exit {message.exit}" if message.exit is not None else "failed" * bool(message.failed)
