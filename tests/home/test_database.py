@@ -1,4 +1,5 @@
 import stat
+from typing import NamedTuple
 
 import apsw
 import pytest
@@ -44,3 +45,16 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path, code):
     with pytest.raises(OnwardError) as raised:
         Database(str(tmp_path), FIRST)
     assert (raised.value.code, file.read_bytes()) == (code, before)
+
+
+def test_records_go_by_column_names_whatever_their_order_and_whatever_else_is_there(tmp_path):
+    class Pet(NamedTuple):
+        name: str
+        legs: int
+
+    table = "CREATE TABLE pets (added_later DEFAULT 'x', legs, name)"
+    db = Database(str(tmp_path), FIRST._replace(migrations=(table,)))
+    assert db.records(Pet, "SELECT * FROM pets") == []
+    db.put("pets", Pet("cat", 4)._asdict(), {"legs": 2, "name": "hen"})
+    assert db.records(Pet, "SELECT * FROM pets") == [Pet("cat", 4), Pet("hen", 2)]
+    db.close()

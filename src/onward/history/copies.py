@@ -24,8 +24,9 @@ class _Side:
             "SELECT ref, forked_from, parent, messages FROM sessions WHERE id = ?", session
         )[0]
         self.origin = self.forked_from or self.parent
-        sql = f"SELECT id & {MAX_NUMBER}, key, role, at FROM messages WHERE id BETWEEN ? AND ?"
-        self.turns = [_Turn(*row) for row in db.rows(f"{sql} AND key", *id_range(session))]
+        sql = f"""SELECT id & {MAX_NUMBER} AS number, key, role, at FROM messages
+            WHERE id BETWEEN ? AND ? AND key"""
+        self.turns = db.records(_Turn, sql, *id_range(session))
         self.shared = 0
 
     def compare(self, other: "_Side") -> None:
@@ -34,7 +35,7 @@ class _Side:
         own = (count for count, turn in enumerate(self.turns) if turn.key not in theirs)
         self.shared = next(own, len(self.turns))
 
-    def likeness_to_a_copy(self, other: "_Side") -> tuple[bool, bool, bool, int, int]:
+    def copy_evidence(self, other: "_Side") -> tuple[bool, bool, bool, int, int]:
         went_on_at = (self.turns[self.shared].at or 1) if self.shared < len(self.turns) else 0
         return self.origin == other.ref, self.shared > 0, bool(self.origin), went_on_at, self.id
 
@@ -62,7 +63,7 @@ def settle(db: Database, session: int, new_keys: list[int]) -> None:
             continue
         first.compare(second)
         second.compare(first)
-        is_copy = first.likeness_to_a_copy(second) > second.likeness_to_a_copy(first)
+        is_copy = first.copy_evidence(second) > second.copy_evidence(first)
         copy, original = (first, second) if is_copy else (second, first)
         if copy.shared:
             db.run(

@@ -18,7 +18,7 @@ def forget(db: Database, refs: list[str], *, block: bool = True) -> list[str]:
         while waiting:
             ref = waiting.pop(0)
             if block:
-                db.run("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", ref, times.now())
+                db.run("INSERT OR IGNORE INTO forgotten (ref, at) VALUES (?, ?)", ref, times.now())
             for (session,) in db.rows("SELECT id FROM sessions WHERE ref = ?", ref):
                 _erase(db, session)
                 erased.append(ref)

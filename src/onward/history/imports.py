@@ -34,8 +34,8 @@ class ImportedSource:
         if refusal := self._writer.refusal(prepared):
             return f"{refusal} here"
         columns, update = prepared.columns, prepared.update
-        telling = [columns.get(name) for name in ("title", "project", "ended", "origin")]
-        content = msgspec.json.encode([update, telling])
+        metadata = [columns.get(name) for name in ("title", "project", "ended", "origin")]
+        content = msgspec.json.encode([update, metadata])
         columns["digest"] = hashlib.sha256(content).hexdigest()[:32]
         sql = """SELECT digest, messages, updated_at, name = ?, sources.agent = ?
             FROM sessions JOIN sources ON sources.id = source WHERE ref = ?"""
@@ -56,7 +56,9 @@ class ImportedSource:
             "DELETE FROM bookmarks WHERE source = (SELECT source FROM sessions WHERE ref = ?)",
             prepared.ref,
         )
-        sql = """INSERT INTO sources VALUES (NULL, ?, ?, NULL, 'ok', 0, 0, ?, NULL, '{}', '{}')
+        sql = """INSERT INTO sources
+            (name, agent, state, version, size, read_at, skipped, unknown)
+            VALUES (?, ?, 'ok', 0, 0, ?, '{}', '{}')
             ON CONFLICT (name) DO UPDATE SET read_at = excluded.read_at RETURNING id"""
         self._writer.store(self._db.value(sql, self._name, IMPORTED, times.now()), prepared)
         return "stored"
@@ -72,8 +74,8 @@ class ImportedSource:
         """Returns how many sessions were dropped because the source no longer has them."""
         db = self._db
         sql = "SELECT ref FROM sessions WHERE source = (SELECT id FROM sources WHERE name = ?)"
-        held = db.column(sql, self._name) if self._replaces else []
-        dropped = [ref for ref in held if ref not in self._offered]
+        stored = db.column(sql, self._name) if self._replaces else []
+        dropped = [ref for ref in stored if ref not in self._offered]
         erasure.drop(db, dropped)
         sql = "UPDATE sources SET skipped = ? WHERE name = ?"
         db.run(sql, msgspec.json.encode(skipped).decode(), self._name)

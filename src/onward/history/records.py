@@ -14,7 +14,7 @@ from onward.history import index
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
-from onward.home.database import Database
+from onward.home.database import Database, record
 
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 Touch = tuple[Number, str, Literal["read", "edit"]]
@@ -62,19 +62,12 @@ class PortableSession(Struct, omit_defaults=True):
     origin: Origin | None = None
 
 
-_COLUMNS = PortableSession.__struct_fields__[:-4]
-
-
 def dump(db: Database, session: int) -> PortableSession:
-    *columns, plan, origin = db.rows(
-        f"SELECT {','.join(_COLUMNS)}, plan, origin FROM sessions WHERE id = ?", session
-    )[0]
-    portable = PortableSession(*columns)
-    portable.origin = from_column(origin)
-    portable.plan = msgspec.json.decode(plan, type=list[Step])
-    fields = ",".join(PortableMessage.__struct_fields__[1:])
-    sql = f"SELECT id & {MAX_NUMBER}, {fields} FROM messages WHERE id BETWEEN ? AND ?"
-    portable.messages = [PortableMessage(*row) for row in db.rows(sql, *id_range(session))]
+    [row] = db.named("SELECT * FROM sessions WHERE id = ?", session)
+    plan = msgspec.json.decode(row["plan"], type=list[Step])
+    portable = record(PortableSession, row, plan=plan, origin=from_column(row["origin"]))
+    sql = f"SELECT id & {MAX_NUMBER} AS number, * FROM messages WHERE id BETWEEN ? AND ?"
+    portable.messages = db.records(PortableMessage, sql, *id_range(session))
     for message in portable.messages:
         message.searchable, message.failed = bool(message.searchable), bool(message.failed)
     sql = f"SELECT message & {MAX_NUMBER}, path, action FROM touches WHERE message BETWEEN ? AND ?"
@@ -92,7 +85,7 @@ def prepare(portable: PortableSession) -> Prepared:
     update = contract.Update(
         session,
         0,
-        [contract.Message(*msgspec.structs.astuple(each)[:-2]) for each in messages],
+        [record(contract.Message, msgspec.structs.asdict(each)) for each in messages],
         [contract.Touch(*touch) for touch in portable.touches],
         [
             contract.Outcome(each.number, each.exit, each.failed)
@@ -100,7 +93,8 @@ def prepare(portable: PortableSession) -> Prepared:
             if each.failed or each.exit is not None
         ],
     )
-    columns = {name: getattr(portable, name) for name in _COLUMNS}
+    columns = msgspec.structs.asdict(portable)
+    del columns["messages"], columns["touches"]
     columns["plan"] = msgspec.json.encode(portable.plan).decode()
     columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
     texts = [(each.number, each.role, each.text) for each in messages if each.searchable]
@@ -123,11 +117,11 @@ class Summary(NamedTuple):
 
 def summaries(db: Database) -> list[Summary]:
     """Newest first."""
-    sql = """SELECT id, ref, project, folder, branch, parent NOT NULL, origin NOT NULL,
-            iif(inherited, forked_from, NULL),
-            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest)
+    sql = """SELECT id, ref, project, folder, branch, parent NOT NULL AS is_subagent,
+            origin NOT NULL AS is_foreign, iif(inherited, forked_from, NULL) AS copied_from,
+            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest) AS state
         FROM sessions WHERE spoken ORDER BY updated_at DESC"""
-    return [Summary(*row) for row in db.rows(sql)]
+    return db.records(Summary, sql)
 
 
 def tombstones(db: Database) -> list[str]:
@@ -136,6 +130,6 @@ def tombstones(db: Database) -> list[str]:
 
 def block(db: Database, forgotten: list[str]) -> None:
     """Keep these from being read. A session that is here stays: an import never erases."""
-    sql = """INSERT OR IGNORE INTO forgotten
+    sql = """INSERT OR IGNORE INTO forgotten (ref, at)
         SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE ref = ?1)"""
     db.run_many(sql, [(refs.tidy(ref), times.now()) for ref in forgotten])

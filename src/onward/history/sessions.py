@@ -13,7 +13,7 @@ from onward.base import refs, times
 from onward.base.text import one_line, valid_unicode
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
-from onward.home.database import Database, marks
+from onward.home.database import Database, marks, record
 from onward.home.projects import Projects
 
 SHOWN = "spoken AND in_reach(project, ref)"
@@ -139,29 +139,23 @@ class Sessions:
         self._projects = projects
 
     def _select(self, where: str, *values: Any) -> list[Stored]:
-        rows = self.db.rows(
-            f"""SELECT ref, sessions.agent, native_id, project, cwd, coalesce(title, ''), parent,
-                forked_from, started_at, updated_at, ended, model, branch, start_commit, end_commit,
-                messages, name, state = 'gone', origin ->> 'machine', sessions.id,
-                folder, continues, end_detail, resets_at, plan, plan_number, inherited, origin
+        rows = self.db.named(
+            f"""SELECT sessions.*, name, state, origin ->> 'machine' AS machine
             FROM sessions JOIN sources ON sources.id = source
             WHERE in_reach(project, ref) AND {where}""",
             *values,
         )
-        return [self._stored(row) for row in rows]
+        return [self._stored(row) for row in list(rows)]
 
-    def _stored(self, row: Any) -> Stored:
-        public = len(Session.__struct_fields__)
-        session = Session(*row[:public])
+    def _stored(self, row: dict[str, Any]) -> Stored:
+        session = record(Session, row, source=row["name"], source_gone=row["state"] == "gone")
         session.project = session.project and self._projects.canonical(session.project)
-        session.started_at, session.updated_at = map(times.iso_or_none, row[8:10])
-        session.source_gone = bool(session.source_gone)
-        key, folder, continues, detail, resets_at, plan, plan_at, inherited, origin = row[public:]
-        steps, came_from = msgspec.json.decode(plan, type=list[Step]), from_column(origin)
-        stored = Stored(
-            key, session, folder, continues, detail, resets_at, steps, plan_at, inherited, came_from
-        )
-        if inherited and (withheld := withheld_copies(self.db, key)):
+        session.title = session.title or ""
+        session.started_at = times.iso_or_none(row["started_at"])
+        session.updated_at = times.iso_or_none(row["updated_at"])
+        plan = msgspec.json.decode(row["plan"], type=list[Step])
+        stored = record(Stored, row, session=session, plan=plan, origin=from_column(row["origin"]))
+        if stored.inherited and (withheld := withheld_copies(self.db, stored.id)):
             stored.withheld = withheld
             # Its title may be a copy too.
             prompts = self.of_kind(stored, "prompt", "task")
@@ -293,15 +287,15 @@ class Sessions:
 
     def _messages(self, stored: Stored, where: str, *values: Any) -> list[Message]:
         ref = stored.session.ref
-        sql = f"""SELECT id & {MAX_NUMBER}, role, kind, at, tool, call, exit, failed, text
-            FROM messages WHERE {where} ORDER BY id"""
+        sql = f"SELECT * FROM messages WHERE {where} ORDER BY id"
         return [
             Message(
-                f"{ref}/{number}", role, kind, times.iso_or_none(at), tool,
-                call and f"{ref}/{call}", status, bool(failed), text,
+                ref=f"{ref}/{row['id'] & MAX_NUMBER}", role=row["role"], kind=row["kind"],
+                at=times.iso_or_none(row["at"]), tool=row["tool"], text=row["text"],
+                call=row["call"] and f"{ref}/{row['call']}",
+                exit=row["exit"], failed=bool(row["failed"]),
             )
-            for number, role, kind, at, tool, call, status, failed, text
-            in self.db.rows(sql, *values)
+            for row in self.db.named(sql, *values)
         ]  # fmt: skip
 
     def moments(self, stored: Stored) -> list[int]:
@@ -332,11 +326,12 @@ class Sessions:
     def totals(self, scope: Filter) -> dict[str, Totals]:
         """Counts for each agent."""
         where, values = scope.sql()
-        sql = f"""SELECT agent, sum(parent IS NULL), sum(parent IS NOT NULL), sum(messages),
-            max(updated_at) FROM sessions WHERE {where} GROUP BY 1 ORDER BY 5 DESC"""
+        sql = f"""SELECT agent, sum(parent IS NULL) AS sessions, sum(parent NOT NULL) AS subagents,
+            sum(messages) AS messages, max(updated_at) AS latest
+            FROM sessions WHERE {where} GROUP BY agent ORDER BY latest DESC"""
         return {
-            name: Totals(sessions, subagents, messages, times.iso_or_none(updated_at))
-            for name, sessions, subagents, messages, updated_at in self.db.rows(sql, *values)
+            row["agent"]: record(Totals, row, updated_at=times.iso_or_none(row["latest"]))
+            for row in self.db.named(sql, *values)
         }
 
     def activity(self, scope: Filter) -> dict[str, dict[str, int]]:

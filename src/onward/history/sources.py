@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from onward.base import times
-from onward.home.database import Database
+from onward.home.database import Database, record
 
 # A session that was opened and closed leaves this much bookkeeping at most, in known records.
 _SIZEABLE_BYTES = 2_000
@@ -29,21 +29,22 @@ class Source(Struct):
 
 
 def listing(db: Database, where: str = "1", *values: Any) -> list[Source]:
-    rows = db.rows(
-        f"""SELECT name, sources.agent, state, count(sessions.id), total(messages), size, read_at,
-            skipped, unknown, error
+    rows = db.named(
+        f"""SELECT sources.*, count(sessions.id) AS sessions, ifnull(sum(messages), 0) AS messages
         FROM sources LEFT JOIN sessions ON source = sources.id AND spoken
             AND in_reach(project, ref)
         WHERE {where} GROUP BY sources.id ORDER BY sources.agent, name""",
         *values,
     )
     found = []
-    for name, agent, state, sessions, messages, size, read_at, skipped, unknown, error in rows:
-        counts = msgspec.json.decode(skipped), msgspec.json.decode(unknown)
-        source = Source(
-            name, agent, state, sessions, int(messages), size, times.iso(read_at), *counts, error
+    for row in rows:
+        row["skipped"], row["unknown_types"] = (
+            msgspec.json.decode(row[name]) for name in ("skipped", "unknown")
         )
-        source.warning = error or _silent_zero(source)
+        source = record(
+            Source, row, source=row["name"], last_read_at=times.iso(row["read_at"]), warning=None
+        )
+        source.warning = row["error"] or _silent_zero(source)
         found.append(source)
     return found
 

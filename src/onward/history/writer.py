@@ -137,13 +137,14 @@ class Writer:
             "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (message_id(session, each.number), *msgspec.structs.astuple(each)[1:])
-                for each in update.messages
+                (message_id(session, m.number), m.role, m.kind, m.text, m.at, m.tool, m.call, m.key,
+                 m.searchable)
+                for m in update.messages
             ),
-        )
+        )  # fmt: skip
         stored = {message.number for message in update.messages}
         db.run_many(
-            "INSERT INTO touches VALUES (?, ?, ?, ?)",
+            "INSERT INTO touches (message, position, path, action) VALUES (?, ?, ?, ?)",
             (
                 (message_id(session, touch.number), position, touch.path, touch.action)
                 for position, touch in enumerate(update.touches)
@@ -181,11 +182,8 @@ class Writer:
             FROM sessions WHERE ref = ?"""
         found = db.rows(sql, prepared.ref)
         if not found:
-            sql = (
-                f"INSERT INTO sessions ({','.join(columns)}, indexed) VALUES ({marks(columns)}, 1)"
-            )
             # No RETURNING: its savepoint would end a segment of the search table.
-            db.run(sql, *columns.values())
+            db.put("sessions", columns | {"indexed": 1})
             return db.connection.last_insert_rowid()
         session, inherited, forked_from, start_commit, end_commit = found[0]
         columns["start_commit"] = columns["start_commit"] or start_commit

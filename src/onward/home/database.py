@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import apsw
 
@@ -14,6 +14,7 @@ from onward.home.location import make_private_folder
 BUSY_TIMEOUT_SECONDS = 60.0
 _POLL_SECONDS = 0.002
 _UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError)
+T = TypeVar("T")
 
 
 class Schema(NamedTuple):
@@ -152,6 +153,24 @@ class Database:
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
 
+    def named(self, sql: str, *values: Any) -> Iterator[dict[str, Any]]:
+        """Rows by column name, read as they are asked for."""
+        cursor, names = self.connection.execute(sql, values), None
+        for row in cursor:
+            names = names or [name for name, _ in cursor.get_description()]
+            yield dict(zip(names, row, strict=True))
+
+    def records(self, kind: type[T], sql: str, *values: Any) -> list[T]:
+        return [record(kind, row) for row in self.named(sql, *values)]
+
+    def put(self, table: str, *rows: Mapping[str, Any], on_conflict: str = "ABORT") -> None:
+        """Insert rows that all name the same columns."""
+        if rows:
+            columns, names = ",".join(rows[0]), ",".join(f":{name}" for name in rows[0])
+            self.run_many(
+                f"INSERT OR {on_conflict} INTO {table} ({columns}) VALUES ({names})", rows
+            )
+
     def column(self, sql: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.connection.execute(sql, values)]
 
@@ -215,6 +234,12 @@ class Database:
 
     def close(self) -> None:
         self.connection.close()
+
+
+def record(kind: type[T], row: Mapping[str, Any], **instead: Any) -> T:
+    """A Struct or NamedTuple from the columns that are named as its fields."""
+    fields = getattr(kind, "__struct_fields__", None) or kind._fields  # type: ignore[attr-defined]
+    return kind(**{name: row[name] for name in fields if name in row} | instead)
 
 
 def address(path: str) -> str:

@@ -12,4 +12,5 @@ def read(db: Database) -> dict[str, str]:
 def note(db: Database, versions: dict[str, str]) -> None:
     if versions:
         with db.writing():
-            db.run_many("INSERT OR REPLACE INTO synced VALUES (?, ?)", versions.items())
+            sql = "INSERT OR REPLACE INTO synced (name, version) VALUES (?, ?)"
+            db.run_many(sql, versions.items())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
-from onward.home.database import Database, marks
+from onward.home.database import Database, marks, record
 
 # Why a name is an alias: a folder's earlier name, a person's merge, a remote that all of its
 # checkouts have left for the same new one, or 0.1.0 did not say.
@@ -67,8 +67,8 @@ class Names:
         return [project, *self.db.column("SELECT name FROM aliases WHERE project = ?", project)]
 
     def alias(self, name: str) -> Alias | None:
-        rows = self.db.rows("SELECT * FROM aliases WHERE name = ?", name)
-        return Alias(*rows[0]) if rows else None
+        rows = self.db.records(Alias, "SELECT * FROM aliases WHERE name = ?", name)
+        return rows[0] if rows else None
 
     def chain(self, name: str) -> list[Alias]:
         """The steps from a name to its project."""
@@ -81,7 +81,7 @@ class Names:
             for table in ("aliases", "folders", "sole"):
                 sql = f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?"
                 self.db.run(sql, new, old)
-            self.db.run("INSERT INTO aliases VALUES (?1, ?2, ?2, ?3, ?4)", old, new, kind, at)
+            self.db.put("aliases", Alias(old, new, via=new, kind=kind, at=at)._asdict())
 
     def _part(self, alias: Alias) -> None:
         """Make a name a project again, with the names and folders that came with it."""
@@ -157,11 +157,12 @@ class Names:
             AND name NOT IN (SELECT identity FROM folders WHERE identity NOT NULL)
             AND (SELECT count(DISTINCT identity) > count(DISTINCT first_commit) FROM folders
                 WHERE project = ?1 AND identity NOT NULL)"""
-        return [Alias(*row) for row in self.db.rows(sql, alias.project, UNSTATED, alias.name)]
+        return self.db.records(Alias, sql, alias.project, UNSTATED, alias.name)
 
     def note_parting(self, name: str, project: str, at: int) -> None:
         if at > self.parted_at(name):
-            self.db.run("INSERT OR REPLACE INTO unmerged VALUES (?, ?, ?)", name, project, at)
+            row = {"name": name, "project": project, "at": at}
+            self.db.put("unmerged", row, on_conflict="REPLACE")
 
     def parted_at(self, name: str) -> int:
         return self.db.value("SELECT at FROM unmerged WHERE name = ?", name) or 0
@@ -170,7 +171,7 @@ class Names:
         return self.db.rows("SELECT name, project, at FROM unmerged")
 
     def _note(self, departure: Departure) -> None:
-        self.db.run(f"INSERT INTO departures VALUES (NULL, {marks(departure)})", *departure)
+        self.db.put("departures", departure._asdict())
 
     def hear_of_departure(self, old: str, new: str, is_whole: bool = False) -> None:
         """On another machine, something left `old` for `new`: with `is_whole`, all of it."""
@@ -223,18 +224,18 @@ class Names:
         return any(map(os.path.exists, self.db.column(sql, project)))
 
     def unsettled(self) -> list[tuple[int, Departure]]:
-        rows = self.db.rows("SELECT * FROM departures WHERE NOT is_settled ORDER BY id")
-        return [(row[0], Departure(*row[1:])) for row in rows]
+        rows = self.db.named("SELECT * FROM departures WHERE NOT is_settled ORDER BY id")
+        return [(row["id"], record(Departure, row)) for row in rows]
 
     def settled(self, departure: int) -> None:
         self.db.run("UPDATE departures SET is_settled = 1 WHERE id = ?", departure)
 
     def moves(self) -> dict[str, Move]:
-        return {row[0]: Move(*row) for row in self.db.rows("SELECT * FROM moves")}
+        return {move.ref: move for move in self.db.records(Move, "SELECT * FROM moves")}
 
     def note_moves(self, moves: list[Move]) -> None:
         with self.db.writing():
-            self.db.run_many("INSERT OR REPLACE INTO moves VALUES (?, ?, ?, ?, ?)", moves)
+            self.db.put("moves", *map(Move._asdict, moves), on_conflict="REPLACE")
 
     def excluded(self) -> set[str]:
         return set(map(self.canonical, self.db.column("SELECT project FROM excluded")))
@@ -245,10 +246,10 @@ class Names:
         with self.db.writing():
             self.db.run(f"DELETE FROM excluded WHERE project IN ({marks(names)})", *names)
             kept = [(name,) for name in names if excluded and self._kind(name) != RENAMED]
-            self.db.run_many("INSERT INTO excluded VALUES (?)", kept)
+            self.db.run_many("INSERT INTO excluded (project) VALUES (?)", kept)
 
     def keep_only(self, project: str) -> None:
-        self.db.run("DELETE FROM sole; INSERT INTO sole VALUES (?)", project)
+        self.db.run("DELETE FROM sole; INSERT INTO sole (project) VALUES (?)", project)
 
     def may_hold(self, project: str | None) -> bool:
         """False in one project's local home for any other. None stands for every project."""

@@ -15,7 +15,7 @@ from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 from onward.git import commands as git
 from onward.git.checkout import Checkout, find_checkout, normal_remote, real
-from onward.home.database import Database, marks
+from onward.home.database import Database
 from onward.home.project_names import RENAMED, UNSTATED, Departure, Names
 
 __all__ = ["CHECKOUT", "DECLARED", "LINKED", "LOGGED", "PLAIN", "Place", "Projects"]
@@ -60,7 +60,7 @@ class Projects(Names):
 
     def _where(self, condition: str, *values: object) -> list[Place]:
         sql = f"SELECT * FROM folders WHERE {condition} ORDER BY path"
-        return [Place(*row) for row in self.db.rows(sql, *values)]
+        return self.db.records(Place, sql, *values)
 
     def known(self, path: str | None) -> Place | None:
         return next(iter(self._where("path = ?", path)), None)
@@ -287,7 +287,7 @@ class Projects(Names):
             parent = self.known(above)
             if not parent and not exists and os.path.exists(f"{above}/.git"):
                 parent = self.locate(above)
-            if parent and _takes_in(parent, self._meant(logged, parent) if logged else None):
+            if parent and _adopts(parent, self._meant(logged, parent) if logged else None):
                 return _below(parent, path)
         if not exists and (nested := re.match(_NESTED_WORKTREE, path)):
             return _below(self.locate(nested[1], logged, in_git=True), path)
@@ -304,19 +304,18 @@ class Projects(Names):
             if absorbs:
                 self._join(absorbs, place.project)
             if place.evidence != PLAIN and place.path == place.root:
-                self._take_in_folders_below(place)
+                self._adopt_folders_below(place)
 
     def _save(self, place: Place) -> None:
-        self.db.run(f"INSERT OR REPLACE INTO folders VALUES ({marks(place)})", *place)
+        self.db.put("folders", place._asdict(), on_conflict="REPLACE")
 
-    def _take_in_folders_below(self, parent: Place) -> None:
+    def _adopt_folders_below(self, parent: Place) -> None:
         """Give the same answers whichever of two folders was seen first."""
         parent = parent._replace(project=self.canonical(parent.project))
         sql = "SELECT * FROM folders WHERE path > ?1 || '/' AND path < ?1 || '0' AND evidence IN "
-        for row in self.db.rows(sql + "(?2, ?3)", parent.path, LOGGED, PLAIN):
-            child = Place(*row)
+        for child in self.db.records(Place, sql + "(?2, ?3)", parent.path, LOGGED, PLAIN):
             project = self.canonical(child.project)
-            if _takes_in(parent, None if paths.is_absolute(project) else project):
+            if _adopts(parent, None if paths.is_absolute(project) else project):
                 self._join(project, parent.project)
                 self._save(_below(parent, child.path))
 
@@ -419,7 +418,7 @@ def _was_at(owner: str, place: Place) -> bool:
     return owner == place.worktree or owner.startswith(f"{place.repository}@")
 
 
-def _takes_in(parent: Place, project: str | None) -> bool:
+def _adopts(parent: Place, project: str | None) -> bool:
     # A home folder under version control is not the project of everything once deleted from it.
     is_home = parent.root in (paths.normal(os.path.expanduser("~")), "/")
     return parent.evidence != PLAIN and not is_home and project in (None, parent.project)

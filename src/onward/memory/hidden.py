@@ -22,7 +22,7 @@ def read(db: Database) -> dict[str, int]:
 
 
 def add(db: Database, ref: str, at: int | None = None) -> None:
-    db.run("INSERT OR IGNORE INTO hidden VALUES (?, ?)", ref, at or times.now())
+    db.run("INSERT OR IGNORE INTO hidden (ref, at) VALUES (?, ?)", ref, at or times.now())
 
 
 def remove(db: Database, ref: str) -> bool:

@@ -85,12 +85,15 @@ class MemoryStore:
             if db.value("SELECT 1 FROM forgotten_memories WHERE ref = ?", ref):
                 return False
             body = msgspec.json.encode(revision).decode()
-            sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?) RETURNING 1"
+            sql = """INSERT OR IGNORE INTO revisions
+                (id, memory, generation, at, body) VALUES (?, ?, ?, ?, ?) RETURNING 1"""
             if not db.value(sql, revision.id, ref, revision.generation, revision.at, body):
                 return False
             *rivals, latest = lineage.tips(self.revisions(ref))
             conflict = any(lineage.differ(latest, each) for each in rivals)
-            sql = "INSERT OR REPLACE INTO memories VALUES (?, ?, ?, ?, ?, ?)"
+            sql = """INSERT OR REPLACE INTO memories
+                (ref, revision, project, status, supersedes, conflict)
+                VALUES (?, ?, ?, ?, ?, ?)"""
             db.run(sql, ref, latest.id, latest.project, latest.status, latest.supersedes, conflict)
         return True
 
@@ -116,6 +119,6 @@ class MemoryStore:
 
     def forget(self, ref: str) -> None:
         with self.db.writing():
-            self.db.run("INSERT OR IGNORE INTO forgotten_memories VALUES (?, ?)", ref, times.now())
+            self.db.put("forgotten_memories", {"ref": ref, "at": times.now()}, on_conflict="IGNORE")
             self.db.run("DELETE FROM revisions WHERE memory = ?", ref)
             self.db.run("DELETE FROM memories WHERE ref = ?", ref)

@@ -21,12 +21,11 @@ class FeedbackStore:
         self.db = db
 
     def put(self, label: Label) -> None:
-        sql = "INSERT OR REPLACE INTO feedback VALUES (?, ?, ?, ?, ?, ?)"
-        self.db.run(sql, *structs.astuple(label))
+        self.db.put("feedback", structs.asdict(label), on_conflict="REPLACE")
 
     def all(self) -> list[Label]:
         """Newest first."""
-        return [Label(*row) for row in self.db.rows("SELECT * FROM feedback ORDER BY at DESC, id")]
+        return self.db.records(Label, "SELECT * FROM feedback ORDER BY at DESC, id")
 
     def erase(self, refs: Sequence[str]) -> bool:
         """A session's ref stands for its messages too. Whether there were any."""

@@ -63,7 +63,8 @@ class SnapshotStore:
         return [_DECODER.decode(body) for body in bodies]
 
     def add(self, state: State) -> bool:
-        sql = "INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?, ?) RETURNING 1"
+        sql = """INSERT OR IGNORE INTO snapshots (ref, project, worktree, at, body)
+            VALUES (?, ?, ?, ?, ?) RETURNING 1"""
         body = msgspec.json.encode(state).decode()
         return bool(self.db.value(sql, state.ref, state.project, state.worktree, state.at, body))
 

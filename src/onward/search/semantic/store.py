@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from onward.home.database import Database
+from onward.home.database import Database, record
 from onward.home.migrations.vectors import SCHEMA
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -32,7 +32,7 @@ def fingerprint(db: Database) -> str:
 
 def set_fingerprint(db: Database, value: str) -> None:
     with db.writing():
-        db.run("DELETE FROM finished; INSERT INTO finished VALUES (?)", value)
+        db.run("DELETE FROM finished; INSERT INTO finished (fingerprint) VALUES (?)", value)
 
 
 def _json(values: Iterable[object]) -> str:
@@ -54,20 +54,18 @@ class VectorStore:
         return found
 
     def set_baseline(self, baseline: float) -> None:
-        self.db.run("INSERT OR REPLACE INTO models VALUES (?, ?)", self._model, baseline)
+        self.db.put("models", {"model": self._model, "baseline": baseline}, on_conflict="REPLACE")
 
     def stamps(self) -> dict[int, str | None]:
         return dict(self.db.rows("SELECT id, stamp FROM sessions WHERE model = ?", self._model))
 
     def sessions(self, ids: Iterable[int]) -> Iterator[SessionVectors]:
-        sql = f"""SELECT id, stamp, offsets, digests, vectors FROM sessions
-            WHERE id IN {_LISTED} AND model = ? ORDER BY id"""
-        for row in self.db.connection.execute(sql, (_json(ids), self._model)):
-            yield SessionVectors(*row)
+        sql = f"SELECT * FROM sessions WHERE id IN {_LISTED} AND model = ? ORDER BY id"
+        for row in self.db.named(sql, _json(ids), self._model):
+            yield record(SessionVectors, row)
 
     def save_session(self, session: SessionVectors) -> None:
-        sql = "INSERT OR REPLACE INTO sessions VALUES (?2, ?1, ?3, ?4, ?5, ?6)"
-        self.db.run(sql, self._model, *session)
+        self.db.put("sessions", session._asdict() | {"model": self._model}, on_conflict="REPLACE")
 
     def texts(self, owners: Iterable[str]) -> dict[TextKey, bytes]:
         sql = f"SELECT owner, digest, vector FROM texts WHERE model = ? AND owner IN {_LISTED}"
@@ -76,8 +74,9 @@ class VectorStore:
 
     def save_texts(self, vectors: dict[TextKey, bytes]) -> None:
         rows = [(self._model, *key, vector) for key, vector in vectors.items()]
+        sql = "INSERT OR REPLACE INTO texts (model, owner, digest, vector) VALUES (?, ?, ?, ?)"
         with self.db.writing():
-            self.db.run_many("INSERT OR REPLACE INTO texts VALUES (?, ?, ?, ?)", rows)
+            self.db.run_many(sql, rows)
 
     def keep_only(self, sessions: Iterable[int], texts: set[TextKey]) -> None:
         """Drop what is no longer in the home, and all that other models made."""
