@@ -1,3 +1,6 @@
+import tarfile
+from datetime import datetime
+
 import pytest
 
 from onward import Onward
@@ -58,6 +61,21 @@ def prompts(folder, rebuild=False):
         onward.ingest(rebuild=rebuild)
         spoken = (each for ref in refs(onward) for each in said(onward, ref))
         return sorted(text for role, text in spoken if role == "user")
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_history_that_came_in_an_archive_is_skipped(upstream, user_home, is_committed):
+    commit(upstream, {"main.py": "pass"})
+    git(upstream, "archive", "--output", user_home / "app.tar", "HEAD")
+    with tarfile.open(user_home / "app.tar") as archive:
+        archive.extractall(folder := user_home / "app", filter="data")
+    if is_committed:
+        git(folder, "init")
+        commit(folder, {})
+    assert prompts(folder) == []
+    heading = f"\n# aider chat started at {datetime.now():%Y-%m-%d %H:%M:%S}\n"
+    append(folder / HISTORY, heading, turn("Fix the cart", "Fixed"))
+    assert prompts(folder, rebuild=True) == ["Fix the cart"]
 
 
 @pytest.mark.parametrize("heading", [start("11:00:00"), start(), ""])

@@ -133,6 +133,16 @@ def test_an_exported_snapshot_imports_into_another_home(repo, user_home):
         assert found(other, "cold") == ["The cache is cold."]
 
 
+def test_an_exported_snapshot_neither_doubles_a_session_nor_undoes_a_forget(onward, repo):
+    log = ClaudeLog(repo).turn("A xylograph", "Yes")
+    ask("export", "out.json", "--format", "snapshot")
+    assert (onward.import_file("out.json").sessions, refs(onward)) == (0, [log.ref])
+    ask("forget", log.ref, "--yes")
+    for source_id in (None, "laptop"):
+        assert onward.import_file("out.json", source_id=source_id).skipped == {"forgotten here": 1}
+    assert files_holding(onward.home, "xylograph") == []
+
+
 def test_exported_snapshots_add_to_one_another_and_keep_their_text_whole(repo, user_home):
     long = "line of output\n" * 100_000 + "end"
     first = ClaudeLog(repo).user("Build it").run("make", long)

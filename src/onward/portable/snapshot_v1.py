@@ -73,6 +73,9 @@ def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Impo
     # Onward's own export is one project's sessions on one machine, never all that its id names.
     is_partial = snapshot.adapter == FORMAT or snapshot.source_id == OWN_SOURCE_ID
     replaces = bool(source_id) or not is_partial
+    # There, a session's id is the ref that it has wherever else it was read or synced.
+    forgotten = set(records.tombstones(stores.history)) if is_partial else set()
+    here = set() if replaces else {each.ref for each in records.summaries(stores.history)}
     source_id = checked_source_id(source_id or snapshot.source_id)
     ids = _unique((each.native_id for each in snapshot.sessions), "Two sessions")
     for issue in (snapshot.coverage or {}).get("issues") or ():
@@ -81,6 +84,12 @@ def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Impo
 
     def sessions() -> Iterator[Prepared]:
         for session in snapshot.sessions:
+            if {session.native_id, f"{snapshot.source_id}:{session.native_id}"} & forgotten:
+                report.skip("forgotten here")
+                continue
+            if session.native_id in here:
+                report.skip("already here")
+                continue
             whole = _portable(stores, source_id, session, report)
             # `a/1` would be both this session and the first message of `a`.
             head, number = refs.split_message(session.native_id)

@@ -9,9 +9,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
 
+from onward.agents.aider.archive import unpacked_until
 from onward.git import commands as git
 from onward.git.checkout import Checkout, find_checkout, read_text, real
 
@@ -58,6 +61,19 @@ class _Commit(NamedTuple):
 
 
 def brought_with(path: str) -> Brought:
+    brought = _brought_by_git(path)
+    if (until := unpacked_until(path)) is not None:
+        is_old = True
+        for line in _lines(read_text(path, os.path.getsize(path))):
+            if line.startswith(_HEADING):
+                with suppress(ValueError, OverflowError, OSError):
+                    is_old = datetime.fromisoformat(line.removeprefix(_HEADING)).timestamp() < until
+            if is_old:
+                brought.lines.add(line)
+    return brought
+
+
+def _brought_by_git(path: str) -> Brought:
     target = real(path)
     around = find_checkout(os.path.dirname(path))
     checkout = find_checkout(os.path.dirname(target))
