@@ -216,7 +216,9 @@ def test_a_log_read_in_slices_equals_the_log_read_whole(repo, tmp_path):
 
 
 def test_a_record_of_any_shape_is_survived(repo, tmp_path):
-    assert_any_shape_is_survived("gemini", tmp_path / "log", spoiled_lines(busy(repo)))
+    assert_any_shape_is_survived(
+        "gemini", tmp_path / "log", spoiled_lines(busy(repo)), ["Go", "make"]
+    )
     document = GeminiLog(repo).turn("Go", "Yes").run("make", "ok").document()
     texts = (json.dumps(each, indent=1) for each in spoiled(document))
-    assert_any_shape_is_survived("gemini", tmp_path / "log", texts)
+    assert_any_shape_is_survived("gemini", tmp_path / "log", texts, ["Go", "make"])

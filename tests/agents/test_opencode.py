@@ -300,4 +300,6 @@ def test_a_database_is_found_by_its_variable_and_an_export_by_shape(
 
 def test_a_record_of_any_shape_is_survived(store, tmp_path):
     export = {"info": store.info("ses_a"), "messages": busy()}
-    assert_any_shape_is_survived("opencode", tmp_path / "log", map(json.dumps, spoiled(export)))
+    assert_any_shape_is_survived(
+        "opencode", tmp_path / "log", map(json.dumps, spoiled(export)), ["On it", "make"]
+    )

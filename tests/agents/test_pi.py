@@ -165,4 +165,6 @@ def test_a_log_read_in_slices_equals_the_log_read_whole(repo, tmp_path):
 
 
 def test_a_record_of_any_shape_is_survived(repo, tmp_path):
-    assert_any_shape_is_survived("pi", tmp_path / "log", spoiled_lines(busy(repo)))
+    assert_any_shape_is_survived(
+        "pi", tmp_path / "log", spoiled_lines(busy(repo)), ["Use Postgres", "make"]
+    )

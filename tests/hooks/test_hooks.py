@@ -5,7 +5,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from onward.home.hook_state import HookState
+from onward.home import diagnostics
 
 from support.command import ONWARD, ask, run
 from support.logs import ClaudeLog, CodexLog
@@ -132,15 +132,7 @@ def test_a_locked_store_still_gives_what_it_has(cut_off, onward, user_home):
 def test_a_hook_whose_input_never_ends_gives_up_and_logs_it(user_home):
     with subprocess.Popen([*ONWARD, "hook", "claude"], stdin=subprocess.PIPE) as process:
         assert process.wait(timeout=60) == 0
-    assert "Gave up" in HookState(str(user_home / ".onward")).failures()[0]
-
-
-def test_the_log_of_failures_is_bounded(user_home):
-    state = HookState(str(user_home / ".onward"))
-    for number in range(1_000):
-        state.log(f"{'x' * 100} {number}")
-    assert len(state.failures()) < 300
-    assert state.failures()[-1].endswith(" 999")
+    assert "Gave up" in diagnostics.failures(str(user_home / ".onward"))[0]
 
 
 @needs_samples
@@ -154,7 +146,7 @@ def test_real_payloads_brief_at_the_start_and_nowhere_else(cut_off, repo, user_h
                 if "idempotent" in run("hook", agent, "--wait", input=json.dumps(payload)).stdout:
                     briefed.add(file.stem.split("-")[1].lower())
     assert briefed == {"sessionstart", "beforeagent"}
-    assert HookState(str(user_home / ".onward")).failures() == []
+    assert diagnostics.failures(str(user_home / ".onward")) == []
 
 
 def test_a_payload_that_names_no_event_takes_a_snapshot(cut_off, repo):

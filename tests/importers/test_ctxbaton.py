@@ -32,6 +32,25 @@ def test_a_store_with_only_memories_finds_its_folder_on_disk(onward, repo, user_
     assert onward.memories(status="done").items[0].content == "Ship"
 
 
+def test_snapshots_and_messages_arrive_and_a_bad_line_is_counted(onward, repo, user_home):
+    folder = user_home / ".ctxbaton/projects" / str(repo).replace("/", "-")
+    (folder / "snapshots").mkdir(parents=True)
+    taken = {"id": "1", "timestamp": "2026-01-01T10:00:00Z", "session_id": "s", "git_branch": "fix"}
+    (folder / "snapshots/index.jsonl").write_text(f"{json.dumps(taken)}\n[torn\n", "utf-8")
+    call = json.dumps([{"id": "c", "name": "Bash", "input": {"command": "make"}}])
+    with closing(sqlite3.connect(folder / "memories.db")) as db, db:
+        db.execute("CREATE TABLE messages (uuid, session_id, role, text, tool_calls)")
+        rows = [("1", "user", "Build it", None), ("2", "assistant", "On it", call)]
+        db.executemany("INSERT INTO messages VALUES (?, 's', ?, ?, ?)", rows)
+
+    report = onward.import_file(folder)
+
+    assert (report.snapshots, report.sessions) == (1, 1)
+    assert report.skipped == {"unreadable snapshot": 1}
+    shown = onward.show("claude:s", tools=True).items
+    assert [each.text for each in shown] == ["Build it", "On it", "make"]
+
+
 @needs_samples
 @pytest.mark.parametrize("version", ["ctxbaton-0.1.0", "ctxbaton-0.2.4"])
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

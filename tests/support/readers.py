@@ -2,7 +2,7 @@
 
 import copy
 import json
-from contextlib import suppress
+from collections import Counter
 
 from onward import Onward
 from onward.agents.registry import agent_named
@@ -41,14 +41,25 @@ def spoiled(value):
             yield changed
 
 
-def assert_any_shape_is_survived(agent, path, variants):
-    """Reads each text, and then on from its bookmark, which must hold only what can be restored."""
+def assert_any_shape_is_survived(agent, path, variants, words):
+    """Reads each text, and then on from its bookmark, which must hold only what can be restored.
+
+    Each text has one wrong value, which may cost the record that it is in but not the others.
+    """
+    outcomes = Counter()
     for text in variants:
         path.write_text(text, encoding="utf-8")
-        with suppress(OnwardError):
-            *_, last = agent_named(agent).read(str(path), None)
-            path.write_text(f"{text}\n\n", encoding="utf-8")
-            list(agent_named(agent).read(str(path), last.bookmark))
+        try:
+            batches = list(agent_named(agent).read(str(path), None))
+        except OnwardError:
+            outcomes["refused"] += 1
+            continue
+        path.write_text(f"{text}\n\n", encoding="utf-8")
+        list(agent_named(agent).read(str(path), batches[-1].bookmark))
+        read = [each.text for b in batches for update in b.updates for each in update.messages]
+        outcomes["whole" if set(words) <= set(read) else "part" if read else "nothing"] += 1
+    assert outcomes["whole"] > outcomes.total() / 2, outcomes
+    assert outcomes["refused"] + outcomes["nothing"] < outcomes.total() / 10, outcomes
 
 
 def spoiled_lines(log):

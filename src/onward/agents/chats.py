@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import msgspec
+
 from onward.agents.contract import Update
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object, expect, expect_objects
 from onward.agents.transcript import FROM_AGENT, Transcript, as_text, digest, field
 from onward.base import times
 
@@ -34,14 +36,16 @@ def read_conversation(chat: Record, skip: Callable[[str], None]) -> Update:
     session = transcript.session
     session.model = field(chat.get("default_model_slug") or chat.get("model"))
     if is_chatgpt:
-        nodes = {key: as_object(node) for key, node in chat["mapping"].items()}
-        parents = {key: node.get("parent") for key, node in nodes.items()}
-        messages = {key: node["message"] for key, node in nodes.items() if node.get("message")}
+        nodes = {key: as_object(node) for key, node in expect(dict, chat["mapping"]).items()}
+        parents = {key: _key(node.get("parent")) for key, node in nodes.items()}
+        messages = {
+            key: expect(dict, node["message"]) for key, node in nodes.items() if node.get("message")
+        }
         leaf = chat.get("current_node")
     else:
-        messages, parents = _claude_tree(chat["chat_messages"])
+        messages, parents = _claude_tree(expect_objects(chat.get("chat_messages")))
         leaf = chat.get("current_leaf_message_uuid")
-    branch = [key for key in _branch(parents, leaf, messages) if key in messages]
+    branch = [key for key in _branch(parents, _key(leaf), messages) if key in messages]
     for _ in range(len(messages) - len(branch)):
         skip("message on an abandoned branch")
     for key in branch:
@@ -49,6 +53,10 @@ def read_conversation(chat: Record, skip: Callable[[str], None]) -> Update:
         (_chatgpt_message if is_chatgpt else _claude_message)(transcript, messages[key])
     transcript.name(title, FROM_AGENT)
     return transcript.take()
+
+
+def _key(logged: object) -> Any:
+    return msgspec.convert(logged, str | int | None)
 
 
 def _time_of(record: Record) -> int | None:
@@ -59,13 +67,13 @@ def _time_of(record: Record) -> int | None:
 
 def _claude_tree(listed: list[Record]) -> tuple[dict[str, Record], dict[str, Any]]:
     """Older exports name no parents, and hold one branch in order."""
-    messages = {each.get("uuid") or str(at): each for at, each in enumerate(listed)}
+    messages = {_key(each.get("uuid")) or str(at): each for at, each in enumerate(listed)}
     replies = [each for each in listed if each.get("sender") == "assistant"]
     # In a tree, a prompt with no parent is another wording of the first.
     is_tree = bool(replies) and all(each.get("parent_message_uuid") for each in replies)
     parents, before = {}, None
     for key, message in messages.items():
-        parents[key] = message.get("parent_message_uuid") or before
+        parents[key] = _key(message.get("parent_message_uuid")) or before
         before = None if is_tree else key
     return messages, parents
 
@@ -88,7 +96,7 @@ def _chatgpt_message(transcript: Transcript, message: Record) -> None:
     author, kind = as_object(message.get("author")), content.get("content_type")
     if kind in _REASONING:
         return
-    parts = [*(content.get("parts") or ())]
+    parts = [*expect(list, content.get("parts") or [])]
     parts += map(
         content.get, ("title", "url", "text", "result", "user_profile", "user_instructions")
     )
@@ -112,7 +120,7 @@ def _chatgpt_message(transcript: Transcript, message: Record) -> None:
 
 def _claude_message(transcript: Transcript, message: Record) -> None:
     say = transcript.prompt if message.get("sender") in ("human", "user") else transcript.reply
-    for attachment in message.get("attachments") or ():
+    for attachment in expect_objects(message.get("attachments") or []):
         transcript.context(as_text(attachment.get("extracted_content")), "attachment")
     content = message.get("content")
     blocks = [as_object(each) for each in content] if isinstance(content, list) else []

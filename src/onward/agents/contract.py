@@ -1,7 +1,6 @@
 """What Onward asks of an agent, and the records it gets back."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Literal
 
@@ -122,6 +121,8 @@ class Agent:
     """The environment variables that move its logs."""
     has_working_folder = True
     """Whether it starts the MCP server in a project."""
+    keeps_brief = True
+    """Whether a resumed session still has the brief that a hook gave it."""
 
     def folder(self) -> str | None:
         """Where its settings are."""
@@ -193,6 +194,12 @@ class Agent:
     def wire(self, wiring: "Wiring") -> None:
         """Say which hooks, MCP entry and skill its settings need."""
 
+    def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
+        """What a hook prints to give the model this context."""
+        # Codex drops the whole reply if it holds any other key.
+        specific = {"hookEventName": event or "SessionStart", "additionalContext": context}
+        return {"systemMessage": for_the_user, "hookSpecificOutput": specific}
+
     def distrusts_hooks(self) -> bool:
         """Whether it is known to skip Onward's hooks until the user approves them."""
         return False
@@ -207,11 +214,9 @@ class Agent:
 
 def application_folder(name: str) -> str:
     """Where a desktop program keeps its data on this system."""
-    if sys.platform == "darwin":
-        return os.path.expanduser(f"~/Library/Application Support/{name}")
-    if sys.platform == "win32":
-        return os.path.join(configured_folder("APPDATA", "~/AppData/Roaming"), name)
-    return os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), name)
+    from platformdirs import user_config_dir
+
+    return user_config_dir(name, appauthor=False, roaming=True)
 
 
 def configured_folder(variable: str, default: str) -> str:

@@ -1,4 +1,8 @@
-"""Each host's hook payloads and replies, in one vocabulary."""
+"""Each host's hook payloads, in one vocabulary.
+
+Most hooks return before any agent's module is loaded, so what they need is here. The form of a
+reply is with each agent.
+"""
 
 import os
 
@@ -59,12 +63,3 @@ class Event:
     def waits_for_a_prompt(self) -> bool:
         """Whether the host has no better moment for a brief than its first prompt."""
         return self.agent in _BRIEFED_AT_A_PROMPT
-
-    def reply(self, context: str, for_the_user: str) -> dict[str, object]:
-        if self.agent == "cursor":
-            return {"additional_context": context}
-        if self.agent in ("copilot", "opencode", "pi"):
-            return {"additionalContext": context}
-        # Codex drops the whole reply if it holds any other key.
-        specific = {"hookEventName": self.name or "SessionStart", "additionalContext": context}
-        return {"systemMessage": for_the_user, "hookSpecificOutput": specific}

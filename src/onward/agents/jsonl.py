@@ -5,20 +5,19 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import IO, Any, Protocol, TypeVar
+from typing import IO, Protocol, TypeVar
 
 import msgspec
 
 from onward.agents.contract import Batch, Update
-from onward.agents.files import BUFFER_BYTES, MAX_LINE_BYTES, opened, read_whole
-from onward.base.errors import OnwardError
-from onward.base.text import clean, valid_unicode
+from onward.agents.files import BUFFER_BYTES, MAX_LINE_BYTES, opened
+from onward.agents.shapes import ShapeError, as_object
+from onward.base.text import clean
 
 BATCH_BYTES = 8 * 1024 * 1024
 _SAMPLE_BYTES = 4096
 _UNKNOWN_TYPES_KEPT = 50
 
-Decoded = TypeVar("Decoded")
 Record = TypeVar("Record")
 
 
@@ -35,9 +34,11 @@ class LineReader(Protocol):
 
 
 class Faults:
-    """What could not be read, counted so that one record never stops the rest."""
+    """Counts the log's faults, so that one record never stops the rest. Our own are raised."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, checks_shapes: bool = True) -> None:
+        """A plugin need not check shapes, so what it trips over is taken for a wrong one."""
+        self._checks_shapes = checks_shapes
         self.skipped: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
 
@@ -46,16 +47,17 @@ class Faults:
         try:
             if unknown_type := feed(record):
                 self.unknown[clean(unknown_type, 80)] += 1
-        except msgspec.ValidationError:
+        except ShapeError:
             self.skipped["unexpected shape"] += 1
-        except ValueError:
+        except (msgspec.DecodeError, json.JSONDecodeError, UnicodeDecodeError):
             self.skipped["invalid JSON"] += 1
         except RecursionError:
             self.skipped["nested too deeply"] += 1
         except MemoryError:
             self.skipped["too large for memory"] += 1
-        except (TypeError, AttributeError, LookupError, ArithmeticError):
-            # A tool's arguments are whatever a model wrote.
+        except (TypeError, AttributeError, LookupError, ArithmeticError, ValueError):
+            if self._checks_shapes:
+                raise
             self.skipped["unexpected shape"] += 1
 
     def batch(
@@ -71,50 +73,6 @@ class _Bookmark(msgspec.Struct):
     """A checksum of the log's start and of the bytes before `offset`."""
     file_size: int
     state: msgspec.Raw
-
-
-def decode(
-    decoder: msgspec.json.Decoder[Decoded], data: bytes | memoryview | str | msgspec.Raw
-) -> Decoded:
-    """Decode JSON, allowing what agents write and msgspec refuses: lone surrogates, bad UTF-8.
-
-    Raises ValueError if it is not JSON, and msgspec.ValidationError for the wrong shape.
-    """
-    try:
-        return decoder.decode(data)
-    except msgspec.ValidationError:
-        raise
-    except ValueError:
-        text = data if isinstance(data, str) else str(data, "utf-8-sig", "replace")
-        value = json.loads(text, parse_constant=lambda _: None, strict=False)
-        return decoder.decode(valid_unicode(json.dumps(value, ensure_ascii=False)))
-
-
-_ANY = msgspec.json.Decoder()
-_OBJECT = msgspec.json.Decoder(dict[str, Any])
-
-
-def as_object(data: object) -> dict[str, Any]:
-    """An object, or the one in a piece of JSON; empty for anything else."""
-    if isinstance(data, str | bytes | msgspec.Raw):
-        try:
-            data = decode(_ANY, data)
-        except (ValueError, RecursionError, MemoryError):
-            return {}
-    return data if isinstance(data, dict) else {}
-
-
-def parse_object(data: bytes | msgspec.Raw) -> dict[str, Any]:
-    """The object in a piece of JSON. Raises as `decode` does."""
-    return decode(_OBJECT, data)
-
-
-def read_object(path: str) -> dict[str, Any]:
-    """The object that a whole file holds."""
-    try:
-        return parse_object(read_whole(path))
-    except (ValueError, RecursionError) as error:
-        raise OnwardError("unreadable", f"{path} is not a whole JSON object.") from error
 
 
 class _Position:
@@ -167,7 +125,7 @@ def _batches(
     more = True
     while more:
         start = position.offset
-        faults = Faults()
+        faults = Faults(checks_shapes=type(reader).__module__.startswith("onward."))
         more = _feed(file, position, reader, faults)
         state = msgspec.Raw(reader.state())
         mark = _Bookmark(position.offset, position.checksum, 0 if more else file_size, state)

@@ -17,6 +17,7 @@ from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
 from onward.agents.plugins import plugins
 from onward.base.errors import OnwardError, UsageError
+from onward.home import diagnostics
 
 if TYPE_CHECKING:
     from onward.agents.sample import Sample
@@ -63,10 +64,24 @@ def recognise(path: str) -> Agent:
     raise OnwardError("unknown_format", message)
 
 
+class ReaderError(OnwardError):
+    """A bug in a reader. Nothing that it was reading is stored or passed over."""
+
+    def __init__(self, label: str, name: str, cause: Exception, is_ours: bool = True) -> None:
+        whose = "Onward's" if is_ours else "its plugin's"
+        super().__init__(
+            "unreadable",
+            f"The reader for {label} failed on {name} ({type(cause).__name__}). The fault is"
+            f" {whose}, and nothing was passed over. ONWARD_DEBUG=1 shows where it lies.",
+        )
+        diagnostics.logger().warning(self.message, exc_info=cause)
+
+
 def read_log(
     agent: Agent, path: str, bookmark: bytes | None, *, is_chosen: bool = False
 ) -> Iterator[Batch]:
     """A reader's own fault, perhaps in another package, costs this log and no other."""
+    diagnostics.debug(f"Reading {path} as {agent.label}{' from its bookmark' if bookmark else ''}")
     try:
         yield from agent.read_chosen(path) if is_chosen else agent.read(path, bookmark)
     except (OSError, OnwardError):
@@ -74,8 +89,7 @@ def read_log(
     except MemoryError:
         raise OnwardError("too_large", f"There is not enough memory to read {path}.") from None
     except Exception as error:
-        message = f"The reader for {agent.label} failed on {path} ({type(error).__name__})."
-        raise OnwardError("unreadable", message) from error
+        raise ReaderError(agent.label, path, error, type(agent) in _BUILT_IN) from error
 
 
 def readable() -> str:

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from onward.agents.files import lines_in, opened
-from onward.agents.jsonl import BATCH_BYTES, as_object
+from onward.agents.files import MIB, lines_in, opened
+from onward.agents.shapes import as_object
 
 _RECORDS = 200
 _LINES_PAST_THE_HEAD = 2
@@ -17,7 +17,7 @@ class Sample:
     def __init__(self, path: str) -> None:
         self.path = path
         with opened(path) as file:
-            self.head = file.read(BATCH_BYTES).removeprefix(codecs.BOM_UTF8)
+            self.head = file.read(8 * MIB).removeprefix(codecs.BOM_UTF8)
             """Its first 8 MiB, without a byte-order mark."""
             self._is_cut = bool(file.read(1))
 

@@ -12,13 +12,25 @@ def is_absolute(path: str) -> bool:
     return path.startswith(("/", "\\\\")) or _has_drive(path)
 
 
+def in_uri(uri: str) -> str:
+    """The path that a URI names. Only in a `file:` URI is the host part of it."""
+    from urllib.parse import unquote, urlsplit
+
+    try:
+        # Agents leave these two unescaped in the names of files.
+        parts = urlsplit(uri.replace("#", "%23").replace("?", "%3F"))
+    except ValueError:
+        return uri
+    host = parts.netloc if parts.scheme == "file" and parts.netloc != "localhost" else ""
+    if _has_drive(path := unquote(host + parts.path)) or not host:
+        return path[1:] if _has_drive(path[1:]) else path
+    return f"//{path}"
+
+
 def normal(path: str, base: str | None = None) -> str:
     """One spelling for a path; a relative one is joined to `base`."""
     if path.startswith("file://"):
-        from urllib.parse import unquote
-
-        path = unquote(path.removeprefix("file://"))
-        path = path[1:] if _has_drive(path[1:]) else path
+        path = in_uri(path)
     if base and not is_absolute(path):
         path = f"{base.rstrip('/')}/{path}"
     if _has_drive(path) or path.startswith("\\\\"):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from onward.base.text import one_line
 from onward.history.sessions import Message
+from onward.shell.parser import commands_in
 
 _LAUNCHERS = {"time", "timeout", "sudo", "env", "nice", "npx", "bunx", "uvx", "command", "exec"}
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "bundle"}
@@ -97,19 +98,14 @@ class _Run(NamedTuple):
 
 
 def _runs(command: str) -> list[_Run]:
-    command = command.partition("<<")[0][:2_000]
-    words = re.findall(r"""&&|\|\||[;|\n]|(?:[^\s;|&"']|&(?!&)|"[^"]*"|'[^']*')+""", command)
-    runs, current, piped, folder = [], [], False, ""
-    for word in [*words, ";"]:
-        if word not in ("&&", "||", ";", "|", "\n"):
-            current.append(word.strip("\"'()"))
-            continue
-        if current[:1] == ["cd"]:
-            folder = os.path.basename(current[-1].rstrip("/"))
-        run = _run(current, folder)
+    runs, piped, folder = [], False, ""
+    for each in commands_in(command):
+        if each.program == "cd":
+            folder = os.path.basename(each.words[-1].rstrip("/"))
+        run = _run(list(each.words), folder)
         if run and (run.is_check or not piped):
             runs.append(run)
-        current, piped = [], word == "|"
+        piped = each.then == "|"
     return runs
 
 
@@ -127,9 +123,7 @@ def _run(words: list[str], folder: str) -> _Run | None:
     plain = [
         word
         for before, word in pairwise(words)
-        if word[:1] not in ("-", "")
-        and before not in _TAKES_A_VALUE
-        and not re.search("[<>]", word)
+        if word[:1] not in ("-", "") and before not in _TAKES_A_VALUE
     ]
     if name in _WITH_SUBCOMMAND and plain:
         plain = (

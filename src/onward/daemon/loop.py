@@ -10,6 +10,7 @@ import apsw
 
 from onward.agents.registry import agents
 from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.home import diagnostics
 from onward.home.config import SyncSettings
 from onward.home.locks import locked
 from onward.stores import Stores
@@ -59,7 +60,11 @@ def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
         return
 
 
-def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:
+def run(opened: Opener, stop: threading.Event, tell: Reporter, rescan: float) -> None:
+    def report(news: str) -> None:
+        diagnostics.logger().info(f"daemon: {news}")
+        tell(news)
+
     with ExitStack() as stack:
         with closing(opened()) as stores:
             try:
@@ -67,11 +72,16 @@ def run(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) 
             except apsw.BusyError:
                 message = f"A daemon is already running for {stores.home}."
                 raise OnwardError("already_running", message) from None
+            diagnostics.log_to(stores.home)
             report(f"Keeping {stores.home} up to date.")
         # On a thread of its own, so that a slow network holds up no reading of logs.
         threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
-        while not stop.is_set():
-            _watch(opened, stop, report, rescan)
+        try:
+            while not stop.is_set():
+                _watch(opened, stop, report, rescan)
+        except Exception:
+            diagnostics.logger().critical("daemon: Stopped by a fault.", exc_info=True)
+            raise
 
 
 def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> None:

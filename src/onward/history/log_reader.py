@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from onward.agents.contract import Batch
-from onward.agents.registry import agents, read_log
+from onward.agents.registry import ReaderError, agents, read_log
 from onward.base import times
 from onward.base.errors import OnwardError, explained
 from onward.base.hashes import stable_id
@@ -103,8 +103,8 @@ class Reader:
         message = clean(explained(error).message)
         self.tally.warnings.append(message)
         if message != reading.error or reading.stamp:
-            # A damaged file waits until it changes. One that cannot be opened is tried each time.
-            stamp = None if isinstance(error, OSError) else reading.log.stamp
+            # A damaged file waits until it changes. After any other failure it is tried each time.
+            stamp = None if isinstance(error, OSError | ReaderError) else reading.log.stamp
             with self._db.writing():
                 sql = "UPDATE sources SET state = 'error', error = ?, stamp = ? WHERE id = ?"
                 self._db.run(sql, message, stamp, self._source_id(reading.log))

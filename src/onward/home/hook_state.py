@@ -7,7 +7,6 @@ import zlib
 from onward.git.checkout import read_text
 from onward.home.location import make_private_folder
 
-_LOG_BYTES = 32_000
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
 _SNAPSHOT_SECONDS = 5
@@ -17,16 +16,15 @@ class HookState:
     def __init__(self, home: str) -> None:
         self._home = home
         self._folder = os.path.join(home, "hooks")
-        self.log_file = os.path.join(self._folder, "failures.log")
 
     def _path(self, kind: str, *about: object) -> str:
         return os.path.join(self._folder, kind, f"{zlib.crc32(ascii(about).encode()):08x}")
 
-    def _write(self, path: str, text: str = "", mode: str = "w") -> None:
+    def _write(self, path: str, text: str = "") -> None:
         try:
             make_private_folder(self._home)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            with open(path, mode, encoding="utf-8", errors="replace") as file:
+            with open(path, "w", encoding="utf-8", errors="replace") as file:
                 file.write(text)
         except OSError:
             return
@@ -89,16 +87,6 @@ class HookState:
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)
-
-    def log(self, cause: str) -> None:
-        line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {cause}\n"
-        if len(logged := read_text(self.log_file)) > _LOG_BYTES:
-            self._write(self.log_file, logged[-_LOG_BYTES // 2 :].partition("\n")[2])
-        self._write(self.log_file, line, "a")
-
-    def failures(self) -> list[str]:
-        """Each begins with its time."""
-        return read_text(self.log_file).splitlines()
 
 
 def _age(path: str) -> float:

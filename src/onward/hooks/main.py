@@ -9,6 +9,7 @@ import time
 from onward.agents import hook_events
 from onward.agents.hook_events import Event
 from onward.base.brief_marks import OPENING
+from onward.home import diagnostics
 from onward.home.hook_state import HookState
 from onward.home.location import choose_home
 
@@ -25,7 +26,12 @@ class Hook:
         names = [word for word in words if word != self._home and not word.startswith("-")]
         self._agent = names[0].lower().removesuffix("-code") if names else ""
         self._in_background = "--wait" not in words
-        self._state = HookState(choose_home(self._home, os.path.expanduser("~"))[0])
+        self._work_in(os.path.expanduser("~"))
+
+    def _work_in(self, folder: str) -> None:
+        home = choose_home(self._home, folder)[0]
+        self._state = HookState(home)
+        diagnostics.log_to(home)
 
     def run(self) -> None:
         self._limit(DEADLINE_SECONDS)
@@ -37,8 +43,10 @@ class Hook:
     def _limit(self, seconds: float) -> None:
         def give_up() -> None:
             time.sleep(seconds)
-            self._state.log(f"{self._agent}: Gave up after {seconds} seconds.")
-            os._exit(0)
+            try:
+                diagnostics.logger().error(f"{self._agent}: Gave up after {seconds} seconds.")
+            finally:
+                os._exit(0)
 
         _thread.start_new_thread(give_up, ())
 
@@ -48,23 +56,27 @@ class Hook:
 
         is_explained = isinstance(error, EXPECTED)
         cause = explained(error).message if is_explained else f"{type(error).__name__}: {error}"
-        self._state.log(one_line(clean(f"{self._agent}: {cause}"), 300))
+        line = one_line(clean(f"{self._agent}: {cause}"), 300)
+        diagnostics.logger().error(line, exc_info=None if is_explained else error)
 
     def _handle(self, data: bytes) -> None:
         if len(data) > _LARGEST_PAYLOAD:
-            self._state.log(f"{self._agent}: A payload can be {_LARGEST_PAYLOAD >> 20} MiB.")
+            diagnostics.logger().error(
+                f"{self._agent}: A payload can be {_LARGEST_PAYLOAD >> 20} MiB."
+            )
             return
         try:
             payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
         except ValueError:
             payload = None
         if not self._agent or not isinstance(payload, dict):
-            self._state.log(
+            diagnostics.logger().error(
                 "A hook was not run as `onward hook AGENT` with a JSON object on stdin."
             )
             return
         event = Event(self._agent, payload)
-        self._state = state = HookState(choose_home(self._home, event.folder)[0])
+        self._work_in(event.folder)
+        state = self._state
         if event.kind in (hook_events.START, hook_events.COMPACTED):
             self._brief(event, after_compaction=event.kind == hook_events.COMPACTED)
         elif event.kind == hook_events.PROMPT:
@@ -77,10 +89,7 @@ class Hook:
             self._record(event, data)
 
     def _brief(self, event: Event, after_compaction: bool) -> None:
-        # Copilot drops a brief when the session is resumed.
-        has_brief = (
-            event.agent != "copilot" and self._state.stage(event.agent, event.session) == "briefed"
-        )
+        was_briefed = self._state.stage(event.agent, event.session) == "briefed"
         self._state.set_stage(event.agent, event.session, "briefed")
         is_new = not (after_compaction or event.is_resumed)
         if is_new and OPENING in event.prompt:
@@ -88,8 +97,10 @@ class Hook:
         if is_new and (left := self._state.claim_brief(event.agent, event.folder)):
             _answer(event, left, "Onward: the brief from `onward continue`.")
             return
+        from onward.agents.registry import agent_named
         from onward.hooks import work
 
+        has_brief = was_briefed and agent_named(event.agent).keeps_brief
         text, summary, is_behind = work.brief(event, self._home, after_compaction, has_brief)
         if text:
             _answer(event, text, summary)
@@ -126,8 +137,10 @@ class Hook:
 
 
 def _answer(event: Event, brief: str, summary: str) -> None:
-    reply = json.dumps(event.reply(brief, summary), ensure_ascii=False)
-    sys.stdout.buffer.write(reply.encode() + b"\n")
+    from onward.agents.registry import agent_named
+
+    reply = agent_named(event.agent).hook_reply(event.name, brief, summary)
+    sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
     sys.stdout.buffer.flush()
 
 

@@ -13,8 +13,8 @@ import msgspec
 from onward.agents import chats
 from onward.agents.contract import Update
 from onward.agents.files import ALWAYS_UNPACKED_BYTES, MIB
-from onward.agents.jsonl import as_object, decode
-from onward.agents.registry import agents, read_log
+from onward.agents.registry import ReaderError, agents, read_log
+from onward.agents.shapes import ShapeError, as_object, decode
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.history.changes import Log
@@ -28,7 +28,6 @@ MAX_ZIP_RATIO = 100
 
 Document = list[msgspec.Raw] | dict[str, msgspec.Raw]
 _DOCUMENT: msgspec.json.Decoder[Document] = msgspec.json.Decoder(Document)
-_MALFORMED = (TypeError, AttributeError, LookupError, ValueError, ArithmeticError, RecursionError)
 
 
 def check_size(name: str, size: int, most: int = MAX_JSON_BYTES) -> None:
@@ -114,9 +113,11 @@ def from_chats(
     for conversation in map(as_object, found):
         try:
             update = chats.read_conversation(conversation, report.skip)
-        except _MALFORMED:
+        except (ShapeError, RecursionError):
             report.skip("conversation of an unexpected shape")
             continue
+        except Exception as error:
+            raise ReaderError("chat exports", "a conversation", error) from error
         if update.session.spoken:
             report.kind = chats.maker_of(conversation) or report.kind
             yield writer.prepare(report.kind, update, None)

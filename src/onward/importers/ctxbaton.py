@@ -14,8 +14,8 @@ import msgspec
 
 from onward.agents.claude.reader import ClaudeReader
 from onward.agents.files import lines_in
-from onward.agents.jsonl import as_object
 from onward.agents.registry import agent_name
+from onward.agents.shapes import as_object
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id

@@ -14,7 +14,7 @@ from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.text import clean, counted, one_line
 from onward.history import sources
-from onward.home.hook_state import HookState
+from onward.home import diagnostics
 from onward.home.location import absolute
 from onward.home.locks import is_held
 from onward.memory.memories import Memories
@@ -187,10 +187,10 @@ def _handshake(home: str) -> Check:
 
 
 def _hook_failures(home: str) -> Iterator[Check]:
-    state = HookState(home)
     since = times.iso(times.now() - 7 * times.DAY)
-    latest = {line.partition(" ")[2]: line for line in state.failures() if line >= since}
+    latest = {line.partition(" ")[2]: line for line in diagnostics.failures(home) if line >= since}
     for line in sorted(latest.values())[-5:]:
         yield Check("Hooks", ADVICE, line)
     if not latest:
         yield Check("Hooks", OK, "No failure in the last week.")
+    yield Check("Hooks", OK, f"Hooks and the daemon log to {diagnostics.log_file(home)}.")

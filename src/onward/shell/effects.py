@@ -1,23 +1,16 @@
 """What can be told from the text of a shell command and its output."""
 
-import os
 import re
+from itertools import pairwise
 
-_SHELLS = ("sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd")
-_ONWARD = re.compile(
-    r"(?:^|[;&|(\n] *|\b(?:uvx|run|-m) +)[\"']?(?:[\w.~:/\\-]{0,300}[/\\])?onward(?:\.exe)?[\"']?"
-    r" +[a-z-]"
-)
+from onward.shell.parser import SHELLS, Command, commands_in, program_name
+
 _SAVES_TEXT = r"onward(?:\.exe)?[\"']? (remember|handoff|update|todo add|memory save) +\S"
-_READ = re.compile(
-    r"(?:^|[;&\n] *)(?:cat|nl|head|tail|sed -n +\S{1,40})(?: +-\w{1,9}(?: +\d{1,9})?){0,4}"
-    r"((?: +[\w./~@+-]{1,300}){1,20})(?= *(?:$|[;&|\n]))"
-)
-_QUOTED = "'[^']*'|\"[^\"]*\""
-_WRITE = re.compile(
-    r"(?:^|[;&] *)(?:cat (?:<<\S{1,40} )?>>? ?([\w./@+-]{1,300})"
-    rf"|sed -i(?: '')?(?: -[Ee])? (?:{_QUOTED}|\S+) ([\w./@+-]{{1,300}})(?= *(?:$|[;&])))"
-)
+_PRINTERS = ("cat", "nl", "head", "tail")
+# Most lines are never parsed: these tell at a glance that one cannot matter.
+_MAY_READ = re.compile(r"(?<!\| )\b(?:cat|nl|head|tail|sed -n) ")
+_MAY_WRITE = re.compile(r"cat [<>]|sed -i")
+_PLAIN_PATH = re.compile(r"[\w./~@+][\w./~@+-]{0,299}")
 _COMMIT = re.compile(r"(?m)^\[(\S{1,200}) (?:\(root-commit\) )?([0-9a-f]{7,40})\] ")
 
 
@@ -26,8 +19,7 @@ def script_of(command: object) -> str:
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
     words = [str(word) for word in command]
-    program = os.path.basename(words[0].replace("\\", "/")).removesuffix(".exe") if words else ""
-    if program.lower() in _SHELLS and len(words) > 2:
+    if len(words) > 2 and program_name(words[0]).lower() in SHELLS:
         return words[-1]
     import shlex
 
@@ -38,16 +30,44 @@ def exit_status(logged: object) -> int | None:
     return logged if isinstance(logged, int) and not isinstance(logged, bool) else None
 
 
-def runs_onward(command: str) -> bool:
-    return "onward" in command and bool(_ONWARD.search(command))
+def _is_onward(command: Command) -> bool:
+    texts = (*command.assignments, *command.words)
+    substituted = (text.partition("$(")[2].rpartition(")")[0] for text in texts)
+    inner = [each for text in substituted if "onward" in text for each in commands_in(text)]
+    return any(_starts_onward(each.words) for each in (command, *inner))
 
 
-def runs_only_onward(command: str) -> bool:
-    if not runs_onward(command):
+def _starts_onward(words: tuple[str, ...]) -> bool:
+    return any(
+        program_name(word) == "onward"
+        and (at == 0 or words[at - 1] in ("uvx", "run", "-m"))
+        and re.match("[a-z-]", following)
+        for at, (word, following) in enumerate(pairwise(words))
+    )
+
+
+def _unpiped(line: str) -> list[Command]:
+    """The commands that begin a pipeline."""
+    found = commands_in(line)
+    return [each for at, each in enumerate(found) if not at or found[at - 1].then != "|"]
+
+
+def runs_onward(line: str) -> bool:
+    return "onward" in line and any(map(_is_onward, commands_in(line)))
+
+
+def runs_only_onward(line: str) -> bool:
+    """Whether each pipeline has Onward in it, or only prepares for one that does."""
+    if not runs_onward(line):
         return False
-    unquoted = re.sub(f"(?<= )(?:{_QUOTED})", "", command.partition("<<")[0])
-    steps = (step.strip() for step in re.split(r"&&|\|\||[;\n]", unquoted))
-    return all(not step or step.startswith(("cd ", "echo ")) or runs_onward(step) for step in steps)
+    is_own = False
+    for command in commands_in(line):
+        is_own = is_own or _is_onward(command) or command.program in ("cd", "echo")
+        if command.then != "|":
+            if not is_own:
+                return False
+            is_own = False
+    return True
 
 
 def without_saved_text(own_command: str) -> str:
@@ -56,26 +76,48 @@ def without_saved_text(own_command: str) -> str:
     return f"onward {saving[1]} …" if saving else own_command
 
 
-def files_written(command: str) -> list[str]:
+def files_written(line: str) -> list[str]:
     """Files that `cat > FILE` or `sed -i` writes, outside the system's temporary folders."""
-    start = command.partition("\n")[0][:2_000]
-    found = [] if "cd " in start else [file or edited for file, edited in _WRITE.findall(start)]
-    return [name for name in found if not name.startswith(("/dev/", "/tmp/"))]
+    found: list[str] = []
+    for command in _unpiped(line) if _MAY_WRITE.search(line) else ():
+        if command.program in ("cd", "pushd"):
+            break
+        if command.words == ("cat",):
+            found += [path for operator, path in command.redirections if operator in (">", ">>")]
+        elif command.words[:2] == ("sed", "-i"):
+            operands = [word for word in command.words[2:] if word not in ("", "-E", "-e")]
+            found += operands[1:] if len(operands) == 2 else []
+    plain = filter(_PLAIN_PATH.fullmatch, found)
+    return [name for name in plain if not name.startswith(("/dev/", "/tmp/", "~"))]
 
 
-def is_lone_search(command: str) -> bool:
+def is_lone_search(line: str) -> bool:
     """Whether it is one `grep` or `rg` that would print whatever it found."""
-    if not command.startswith(("grep ", "rg ")):
+    if not line.startswith(("grep ", "rg ")) or len(found := commands_in(line)) != 1:
         return False
-    unquoted = re.sub(_QUOTED, "", command.replace("2>/dev/null", ""))
-    return not re.search(r"[|;&>\n]| -\w*q| --quiet", unquoted)
+    is_quiet = any(re.match(r"-\w*q|--quiet", word) for word in found[0].words)
+    return (
+        not is_quiet
+        and found[0].then != "&"
+        and set(found[0].redirections) <= {("2>", "/dev/null")}
+    )
 
 
-def files_read(command: str) -> list[str]:
+def files_read(line: str) -> list[str]:
     """Files that the plainest uses of `cat` and its kin print. After a `cd` it does not guess."""
-    if len(command) > 2_000 or "cd " in command or "<<" in command:
+    if len(line) > 2_000 or "cd " in line or "<<" in line or not _MAY_READ.search(line):
         return []
-    return [name for names in _READ.findall(command) for name in names.split() if name[0] != "-"]
+    found = []
+    for command in _unpiped(line):
+        is_sed = command.words[:2] == ("sed", "-n")
+        if (is_sed or command.program in _PRINTERS) and not command.redirections:
+            names = [
+                word
+                for before, word in pairwise(command.words[2 if is_sed else 0 :])
+                if word[:1] != "-" and not (before[:1] == "-" and word.lstrip("+").isdigit())
+            ]
+            found += names if all(map(_PLAIN_PATH.fullmatch, names)) else []
+    return found
 
 
 def commit_made(output: str) -> tuple[str, str] | None:

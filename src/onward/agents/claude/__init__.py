@@ -43,7 +43,7 @@ class Claude(Agent):
         return os.environ.get("CLAUDE_CODE_SESSION_ID")
 
     def _setting(self, name: str) -> object:
-        from onward.agents.jsonl import as_object
+        from onward.agents.shapes import as_object
 
         with suppress(OSError), open(os.path.join(self.folder(), "settings.json"), "rb") as file:
             return as_object(file.read()).get(name)

@@ -9,7 +9,7 @@ from onward.agents import wrappers
 from onward.agents.claude.records import BOOKKEEPING, Attachment, Block, Body, Record, text_of
 from onward.agents.claude.tools import ToolState, record_call, record_result
 from onward.agents.contract import Update
-from onward.agents.jsonl import as_object, decode
+from onward.agents.shapes import as_object, decode
 from onward.agents.transcript import (
     FROM_AGENT,
     FROM_COMMAND,

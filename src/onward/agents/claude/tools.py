@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
-from onward.agents.jsonl import decode
+from onward.agents.shapes import decode, expect_objects
 from onward.agents.transcript import Transcript, as_text, field, prose
 from onward.shell.effects import is_lone_search
 
@@ -58,7 +58,7 @@ def record_call(transcript: Transcript, state: ToolState, block: Block) -> None:
 def _as_diff(path: object, arguments: dict[str, Any]) -> str:
     lines = [as_text(path)]
     edits = arguments.get("edits")
-    for edit in edits if isinstance(edits, list) else [arguments]:
+    for edit in expect_objects(edits) if isinstance(edits, list) else [arguments]:
         new = edit.get("new_string") or edit.get("content") or edit.get("new_source")
         lines.append("@@")
         for sign, text in (("-", edit.get("old_string")), ("+", new)):
@@ -72,7 +72,9 @@ def _update_plan(
 ) -> None:
     if tool == "TodoWrite":
         if isinstance(todos := arguments.get("todos"), list):
-            transcript.plan((todo.get("content"), todo.get("status")) for todo in todos)
+            transcript.plan(
+                (each.get("content"), each.get("status")) for each in expect_objects(todos)
+            )
         return
     task = call_id if tool == "TaskCreate" else str(arguments.get("taskId"))
     wording, status = state.tasks.get(task, ("", "pending"))

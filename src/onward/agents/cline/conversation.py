@@ -5,7 +5,7 @@ from typing import Any
 
 from onward.agents import wrappers
 from onward.agents.cline import environment, tools
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object, expect, expect_objects
 from onward.agents.transcript import OPEN_CALLS_KEPT, Transcript, as_text, field, words_in
 from onward.base import times
 
@@ -30,22 +30,29 @@ class Conversation:
         """The tools of the latest reply, by call. A result in text names only its tool."""
         self._calls = 0
 
-    def add(self, message: dict[str, Any]) -> None:
-        transcript, content = self._transcript, message["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    def add(self, logged: object) -> None:
+        message = expect(dict, logged)
+        transcript, role, content = (
+            self._transcript,
+            expect(str, message.get("role")),
+            message.get("content"),
+        )
+        blocks = expect_objects(
+            [{"type": "text", "text": content}] if isinstance(content, str) else content
+        )
         for text in map(_text, blocks):
-            if message["role"] == "user" and text.lstrip().startswith(environment.OPENING):
+            if role == "user" and text.lstrip().startswith(environment.OPENING):
                 environment.note(transcript, text)
         transcript.at = times.from_log(message.get("ts")) or transcript.at
         about = as_object(message.get("metadata"))
         if about.get("kind") == "compaction_summary":
             transcript.context(words_in(blocks), "summary")
-        elif message["role"] == "assistant":
+        elif role == "assistant":
             model = as_object(message.get("modelInfo"))
             name = field(model.get("modelId") or model.get("id"))
             transcript.session.model = name or transcript.session.model
             self._assistant(blocks)
-        elif message["role"] == "user" and about.get("displayRole") in (None, "user"):
+        elif role == "user" and about.get("displayRole") in (None, "user"):
             self._user(blocks)
         else:
             transcript.context(words_in(blocks))

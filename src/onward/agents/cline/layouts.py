@@ -14,8 +14,9 @@ from onward.agents.cline import SESSION_LOG_ENDING, TASK_LOG
 from onward.agents.cline.conversation import Conversation
 from onward.agents.contract import Batch
 from onward.agents.files import read_whole
-from onward.agents.jsonl import Faults, as_object, decode
+from onward.agents.jsonl import Faults
 from onward.agents.sample import Sample
+from onward.agents.shapes import as_object, decode
 from onward.agents.transcript import FROM_AGENT, Transcript, as_text, digest, field
 from onward.base import times
 from onward.base.errors import OnwardError

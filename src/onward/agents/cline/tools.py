@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object, expect
 from onward.agents.transcript import Transcript, as_diff, as_text
 from onward.shell import effects
 
@@ -106,7 +106,8 @@ def _script(command: Any) -> str:
     if not isinstance(command, dict):
         return as_text(command)
     program = command.get("command")
-    return effects.script_of([program, *command["args"]] if command.get("args") else program)
+    arguments = expect(list, command.get("args") or [])
+    return effects.script_of([program, *arguments] if arguments else program)
 
 
 def record_result(transcript: Transcript, call: str, text: str, failed: bool = False) -> None:

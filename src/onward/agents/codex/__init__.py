@@ -68,7 +68,7 @@ class Codex(Agent):
         )
 
     def distrusts_hooks(self) -> bool:
-        from onward.agents.jsonl import as_object
+        from onward.agents.shapes import as_object
 
         hooks = as_object(read_text(os.path.join(self.folder(), "hooks.json"))).get("hooks")
         settings = read_text(os.path.join(self.folder(), "config.toml"))

@@ -12,7 +12,8 @@ from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts
 from onward.agents.codex.tools import Tools, ToolState
 from onward.agents.contract import Batch, Update
 from onward.agents.files import lines_in, read_whole
-from onward.agents.jsonl import Faults, as_object, decode
+from onward.agents.jsonl import Faults
+from onward.agents.shapes import as_object, decode
 from onward.agents.transcript import (
     FROM_AGENT,
     FROM_COMMAND,
@@ -249,7 +250,9 @@ class CodexReader:
 
     def _note_limits(self, item: Item) -> None:
         windows = [as_object(each) for each in as_object(item.rate_limits).values() if each]
-        spent = [each for each in windows if (each.get("used_percent") or 0) >= 100]
+        spent = [
+            each for each in windows if msgspec.convert(each.get("used_percent") or 0, float) >= 100
+        ]
         resets = [times.from_log(each.get("resets_at")) or 0 for each in spent]
         self._state.resets_at = max(resets, default=0) or None
 

@@ -12,7 +12,7 @@ import msgspec
 
 from onward.agents.codex.records import Item, texts_of
 from onward.agents.codex.script import tool_calls
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_list, as_object
 from onward.agents.transcript import Transcript, as_text, digest
 from onward.shell import effects
 
@@ -148,7 +148,7 @@ class Tools:
         call_id = self._claim(item, name)
         if call_id is None:
             self._transcript.call(call_id := str(item.id), name, as_text(item.arguments))
-        parts = as_object(item.result).get("content") or []
+        parts = as_list(as_object(item.result).get("content"))
         text = "\n".join(as_text(as_object(part).get("text")) for part in parts)
         self._transcript.result(
             call_id, text or as_text(item.error), failed=item.status == "failed"

@@ -21,6 +21,7 @@ _EVENTS = (
 
 class Copilot(Agent):
     name = "copilot"
+    keeps_brief = False
     label = "Copilot CLI"
     program = "copilot"
     variables = ("COPILOT_HOME",)
@@ -53,6 +54,9 @@ class Copilot(Agent):
 
     def running_session(self) -> str | None:
         return os.environ.get("COPILOT_AGENT_SESSION_ID")
+
+    def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
+        return {"additionalContext": context}
 
     def wire(self, wiring: "Wiring") -> None:
         line = {"bash": wiring.hook_line}

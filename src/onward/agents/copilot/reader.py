@@ -9,7 +9,7 @@ from onward.agents import wrappers
 from onward.agents.contract import Update
 from onward.agents.copilot import workspace
 from onward.agents.copilot.tools import record_call, record_result
-from onward.agents.jsonl import as_object, decode, parse_object
+from onward.agents.shapes import as_object, decode, parse_object
 from onward.agents.transcript import (
     FROM_AGENT,
     Progress,

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, field, words_in
 from onward.shell import effects
 

@@ -1,21 +1,16 @@
 """What Copilot keeps beside a session's events: its name and folder, and its todos."""
 
 import os
-import re
 from contextlib import suppress
 
-from onward.agents.jsonl import as_object
 from onward.agents.transcript import FROM_AGENT, FROM_USER, Transcript
 from onward.base import brief_marks
 from onward.base.errors import OnwardError
 from onward.git.checkout import read_text
 
-_ONE_LINE_VALUE = re.compile(r"(?m)^(\w+): +([^|>\s].*)$(?!\n )")
-
 
 def describe(transcript: Transcript, folder: str) -> None:
-    text = read_text(os.path.join(folder, "workspace.yaml"))
-    settings = {key: _unquoted(value.strip()) for key, value in _ONE_LINE_VALUE.findall(text)}
+    settings = _settings(os.path.join(folder, "workspace.yaml"))
     if not transcript.session.cwd:
         transcript.working_in(settings.get("cwd"))
     # Until it is given a better one, the name is the first prompt, which may be a handoff.
@@ -23,12 +18,18 @@ def describe(transcript: Transcript, folder: str) -> None:
         transcript.name(name, FROM_USER if settings.get("user_named") == "true" else FROM_AGENT)
 
 
-def _unquoted(value: str) -> str:
-    if value.startswith("'"):
-        return value[1:-1].replace("''", "'")
-    if value.startswith('"'):
-        return str(as_object(f'{{"value": {value}}}').get("value", ""))
-    return "" if value == "null" else value
+def _settings(path: str) -> dict[str, str]:
+    if not (text := read_text(path)):
+        return {}
+    import yaml
+
+    with suppress(yaml.YAMLError, RecursionError, ValueError):
+        # This loader leaves every value as text, so a session named `no` or `1.10` keeps its name.
+        if isinstance(found := yaml.load(text, yaml.BaseLoader), dict):
+            return {
+                key: each for key, each in found.items() if isinstance(each, str) and each != "null"
+            }
+    return {}
 
 
 def read_todos(transcript: Transcript, folder: str) -> None:

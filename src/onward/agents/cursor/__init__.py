@@ -76,6 +76,9 @@ class Cursor(Agent):
         read = database.read if self.holds_many(path) else transcripts.read
         return read(path, bookmark)
 
+    def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
+        return {"additional_context": context}
+
     def wire(self, wiring: "Wiring") -> None:
         wiring.hooks(
             os.path.join(self.folder(), "hooks.json"),

@@ -10,10 +10,11 @@ from onward.agents.contract import Update
 from onward.agents.cursor import slug, tools
 from onward.agents.cursor.clues import Clues, folder_named, folder_on_disk
 from onward.agents.cursor.prompts import record_prompt
-from onward.agents.cursor.records import Bubble, Chat, as_list
+from onward.agents.cursor.records import Bubble, Chat
 from onward.agents.cursor.rows import Rows
 from onward.agents.cursor.workspaces import path_of
-from onward.agents.jsonl import Faults, as_object, decode
+from onward.agents.jsonl import Faults
+from onward.agents.shapes import as_list, as_object, decode
 from onward.agents.transcript import FROM_AGENT, Transcript, as_diff, as_text, field
 from onward.base import paths, times
 

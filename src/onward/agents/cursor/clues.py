@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from onward.agents.cursor import slug
 from onward.agents.cursor.workspaces import path_of
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object
 from onward.base import paths
 from onward.git.checkout import find_checkout
 

@@ -19,10 +19,11 @@ from onward.agents import databases
 from onward.agents.contract import Batch, Update
 from onward.agents.cursor.chat import ChatReader, last_used
 from onward.agents.cursor.clues import Clues
-from onward.agents.cursor.records import Chat, ChatList, as_list
+from onward.agents.cursor.records import Chat, ChatList
 from onward.agents.cursor.rows import CHAT_PANEL, COMPOSERS, Rows
 from onward.agents.cursor.workspaces import Workspaces
-from onward.agents.jsonl import BATCH_BYTES, Faults, as_object, decode
+from onward.agents.jsonl import BATCH_BYTES, Faults
+from onward.agents.shapes import as_list, as_object, decode
 from onward.agents.transcript import digest
 
 _CHAT = msgspec.json.Decoder(Chat)

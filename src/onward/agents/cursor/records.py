@@ -68,7 +68,3 @@ class Chat(Struct, rename="camel"):
 class ChatList(Struct, rename="camel"):
     all_composers: list[Raw] | None = None
     tabs: list[Raw] | None = None
-
-
-def as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from onward.agents.cursor.records import ToolUse, as_list
-from onward.agents.jsonl import as_object
+from onward.agents.cursor.records import ToolUse
+from onward.agents.shapes import as_list, as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, digest, field, prose
 from onward.shell import effects
 

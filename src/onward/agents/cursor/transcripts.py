@@ -11,10 +11,10 @@ import msgspec
 from onward.agents.contract import Batch, Update
 from onward.agents.cursor import TRANSCRIPTS, clues, slug, text_form, tools
 from onward.agents.cursor.prompts import record_prompt
-from onward.agents.cursor.records import as_list
 from onward.agents.files import opened, read_whole
-from onward.agents.jsonl import Faults, as_object, follow, parse_object
+from onward.agents.jsonl import Faults, follow
 from onward.agents.sample import Sample
+from onward.agents.shapes import as_list, as_object, parse_object
 from onward.agents.transcript import (
     OPEN_CALLS_KEPT,
     Progress,

@@ -6,18 +6,16 @@ import re
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote
 
 from onward.agents import databases
 from onward.agents.contract import walk
 from onward.agents.cursor import DATABASE, TRANSCRIPTS, Cursor, slug
-from onward.agents.cursor.records import Chat, as_list
+from onward.agents.cursor.records import Chat
 from onward.agents.cursor.rows import COMPOSERS, HEADERS, PANES, Rows
-from onward.agents.jsonl import as_object, read_object
+from onward.agents.shapes import as_list, as_object, read_object
 from onward.base import paths
 from onward.base.errors import OnwardError
 
-_URI = re.compile(r"(?s)([a-z][a-z+-]+)://([^/]*)(.*)")
 _CHAT_IN_PANE = re.compile(rb'workbench\.panel\.aichat\.view\.([^"\\]+)')
 # Cursor saves a window's list of chats a while after the chat itself.
 _LATELY_USED = 3
@@ -28,14 +26,11 @@ def path_of(uri: object) -> str | None:
     if isinstance(uri, dict):
         spellings = ("external", "_formatted", "fsPath", "_fsPath", "path")
         uri = next(filter(None, map(uri.get, spellings)), None)
-    if not isinstance(uri, str) or not uri or "\0" in unquote(uri):
+    if not isinstance(uri, str):
         return None
-    if parts := _URI.fullmatch(uri):
-        scheme, host, uri = parts[1], unquote(parts[2]), unquote(parts[3])
-        if scheme == "file" and host not in ("", "localhost"):
-            uri = f"//{host}{uri}"
-    path = paths.normal(re.sub(r"^/(?=[A-Za-z]:)", "", uri))
-    return path if paths.is_absolute(path) else None
+    named = paths.in_uri(uri) if re.match("[a-z][a-z+-]+://", uri) else uri
+    path = paths.normal(re.sub(r"^/(?=[A-Za-z]:)", "", named))
+    return path if paths.is_absolute(path) and "\0" not in path else None
 
 
 def _description(path: str) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Gemini(Agent):
         return os.environ.get("GEMINI_SESSION_ID")
 
     def retention(self) -> str | None:
-        from onward.agents.jsonl import as_object
+        from onward.agents.shapes import as_object
         from onward.git.checkout import read_text
 
         text = read_text(os.path.join(self.folder(), "settings.json"))

@@ -7,7 +7,7 @@ import msgspec
 
 from onward.agents import wrappers
 from onward.agents.gemini.tools import record_call, record_result
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object, expect
 from onward.agents.transcript import FROM_PROMPT, Progress, Transcript, digest, field, words_in
 from onward.base import times
 
@@ -65,8 +65,9 @@ class Chat:
     def end_compression(self) -> None:
         self.state.compressed_at = 0
 
-    def message(self, record: dict[str, Any], *, is_replay: bool = False) -> str | None:
+    def message(self, logged: object, *, is_replay: bool = False) -> str | None:
         """A replay is the model's view of the history, so its wording never replaces any."""
+        record = expect(dict, logged)
         transcript, kind = self.transcript, record.get("type")
         if kind not in ("user", "gemini", "info", "warning", "error"):
             return str(kind or "untyped")
@@ -88,7 +89,7 @@ class Chat:
             if seen.last >= seen.first:
                 transcript.rewind(seen.first, seen.last)
             self._words(record, texts, seen, key)
-        self._tool_calls(record.get("toolCalls") or [], seen, key)
+        self._tool_calls(expect(list, record.get("toolCalls") or []), seen, key)
         return None
 
     def _original(self, kind: str, texts: list[str]) -> int | None:

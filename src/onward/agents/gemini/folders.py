@@ -5,7 +5,7 @@ import os
 import re
 from hashlib import sha256
 
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object
 from onward.git.checkout import read_text
 
 

@@ -12,7 +12,14 @@ from onward.agents.contract import Batch, Update
 from onward.agents.files import lines_in, opened
 from onward.agents.gemini import folders
 from onward.agents.gemini.chat import Chat, ChatState
-from onward.agents.jsonl import Faults, as_object, follow, parse_object, read_object
+from onward.agents.jsonl import Faults, follow
+from onward.agents.shapes import (
+    ShapeError,
+    as_object,
+    expect,
+    parse_object,
+    read_object,
+)
 from onward.agents.transcript import FROM_AGENT, Transcript, digest, field, session_id
 from onward.base.errors import OnwardError
 
@@ -74,7 +81,7 @@ class _Reader:
     def feed(self, line: bytes) -> str | None:
         record = parse_object(line)
         if "$set" in record:
-            self._set(record["$set"])
+            self._set(expect(dict, record["$set"]))
         elif "$patch" in record:
             # It trims what the model is sent. What it removes was still said.
             self.chat.end_compression()
@@ -109,8 +116,8 @@ class _Reader:
         self.chat.transcript.name(changes.get("summary"), FROM_AGENT)
         if messages := changes.get("messages"):
             faults = Faults()
-            for message in messages:
+            for message in expect(list, messages):
                 faults.attempt(partial(self.chat.message, is_replay=True), message)
             self.chat.end_compression()
             if faults.skipped:
-                raise TypeError("A message in the list has an unexpected shape")
+                raise ShapeError("A message in the list has an unexpected shape")

@@ -90,6 +90,9 @@ class OpenCode(Agent):
         # A database is an empty file until its first commit.
         return iter([read_document(path) if head else Batch([], b"", 0, restarted=True)])
 
+    def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
+        return {"additionalContext": context}
+
     def wire(self, wiring: "Wiring") -> None:
         files = [os.path.join(self.folder(), name) for name in ("opencode.json", "opencode.jsonc")]
         file = max(files, key=lambda each: ('"onward"' in read_text(each), os.path.exists(each)))

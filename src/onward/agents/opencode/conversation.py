@@ -4,8 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from onward.agents.contract import Update
-from onward.agents.jsonl import Faults, as_object, parse_object
+from onward.agents.jsonl import Faults
 from onward.agents.opencode.tools import record_tool
+from onward.agents.shapes import (
+    as_object,
+    expect,
+    parse_object,
+)
 from onward.agents.transcript import FROM_AGENT, Transcript, as_text, field, session_id, words_in
 from onward.base import times
 
@@ -52,7 +57,8 @@ class Conversation:
         if self._undone_id and message.get("id") == self._undone_id:
             self._undone_from = transcript.session.messages + 1
         parts: list[dict[str, Any]] = []
-        for part in message.get("content") or message.get("parts") or stored:
+        logged = message.get("content") or message.get("parts") or stored
+        for part in logged if isinstance(logged, Iterable) else expect(list, logged):
             self._faults.attempt(lambda each: parts.append(_parsed(each)), part)
         if kind == "user":
             self._user(message, parts)
@@ -153,7 +159,7 @@ class Conversation:
 
 
 def _parsed(record: Record) -> dict[str, Any]:
-    return record if isinstance(record, dict) else parse_object(record)
+    return parse_object(record) if isinstance(record, bytes) else expect(dict, record)
 
 
 def _unquoted(text: str) -> str:

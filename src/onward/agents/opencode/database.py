@@ -14,8 +14,9 @@ import msgspec
 
 from onward.agents import databases
 from onward.agents.contract import Batch, Update
-from onward.agents.jsonl import BATCH_BYTES, Faults, as_object
+from onward.agents.jsonl import BATCH_BYTES, Faults
 from onward.agents.opencode.conversation import Conversation, Record
+from onward.agents.shapes import as_object
 from onward.agents.transcript import digest
 from onward.base.errors import OnwardError
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from onward.agents.contract import Batch
 from onward.agents.files import read_whole
-from onward.agents.jsonl import Faults, as_object, read_object
+from onward.agents.jsonl import Faults
 from onward.agents.opencode import layout
 from onward.agents.opencode.conversation import Conversation
+from onward.agents.shapes import as_object, read_object
 from onward.base import times
 from onward.base.errors import OnwardError
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from onward.agents.jsonl import as_object
+from onward.agents.shapes import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, words_in
 from onward.shell import effects
 

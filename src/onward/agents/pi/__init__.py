@@ -42,6 +42,9 @@ class Pi(Agent):
     def running_session(self) -> str | None:
         return os.environ.get("PI_SESSION_ID")
 
+    def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
+        return {"additionalContext": context}
+
     def wire(self, wiring: "Wiring") -> None:
         wiring.plugin(os.path.join(self.folder(), "extensions", "onward.ts"), "pi/extension.ts")
         entry = {**wiring.server_entry, "exposure": "direct"}

@@ -10,8 +10,14 @@ import msgspec
 
 from onward.agents import wrappers
 from onward.agents.contract import Batch, Update
-from onward.agents.jsonl import as_object, decode, follow, parse_object
+from onward.agents.jsonl import follow
 from onward.agents.pi.tree import LINK, BranchedError, Tree, survey
+from onward.agents.shapes import (
+    as_object,
+    decode,
+    expect,
+    parse_object,
+)
 from onward.agents.transcript import (
     FROM_USER,
     Progress,
@@ -72,7 +78,7 @@ class _Reader:
             self._header(entry)
         elif link.type == "message":
             standing = transcript.standing()
-            unknown = self._message(entry["message"], link.id, is_active)
+            unknown = self._message(expect(dict, entry.get("message")), link.id, is_active)
             if not is_active:
                 transcript.end(*standing)
             if transcript.at and transcript.at < self._state.forked_at:

@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 
 from onward.agents.files import lines_in, opened
-from onward.agents.jsonl import decode
+from onward.agents.shapes import decode
 from onward.agents.transcript import digest
 
 

@@ -1,0 +1,27 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from onward.home import diagnostics
+
+from support.looking import eventually
+
+HEAVY = {
+    *("apsw", "click", "logging", "msgspec", "platformdirs", "subprocess", "tree_sitter", "yaml"),
+    *("onward.agents.contract", "onward.agents.registry", "onward.api", "onward.hooks.work"),
+}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork, so it starts a process")
+@pytest.mark.parametrize("event", ["Stop", "UserPromptSubmit"])
+def test_a_hook_with_nothing_to_say_imports_nothing_heavy_before_it_returns(event, repo, user_home):
+    payload = json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(repo)})
+    command = [sys.executable, "-X", "importtime", "-m", "onward", "hook", "claude"]
+    done = subprocess.run(command, input=payload, capture_output=True, encoding="utf-8", check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "onward.hooks.main" in imported
+    assert not imported & HEAVY
+    eventually(lambda: not any(user_home.glob(".onward/hooks/snapshots/*")))
+    assert diagnostics.failures(str(user_home / ".onward")) == []
