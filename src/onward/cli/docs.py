@@ -52,9 +52,7 @@ def _print_status(status: DocsStatus) -> None:
 
 
 def _report_change(changed: Changed, verb: str, hint: str = "") -> None:
-    output.report(
-        changed, lambda _: output.line(f"{verb} {', '.join(changed.files) or 'nothing'}.")
-    )
+    output.say(changed, f"{verb} {', '.join(changed.files) or 'nothing'}.")
     if hint and changed.files and not setting("json"):
         output.note(hint)
 
@@ -136,7 +134,7 @@ def save(message: tuple[str, ...], resolve: str | None) -> None:
     """Commit every change, for all worktrees to see."""
     saved = _docs().save(" ".join(message), resolve=resolve)
     done = f"Saved {counted(len(saved.files), 'file')} on {saved.branch} ({saved.commit[:7]})."
-    output.report(saved, lambda _: output.line(done if saved.files else "Nothing to save."))
+    output.say(saved, done if saved.files else "Nothing to save.")
 
 
 @docs.command()

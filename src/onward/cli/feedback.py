@@ -29,26 +29,25 @@ def feedback(
     """
     onward = open_onward()
 
-    def as_text(labels: list[Feedback]) -> None:
-        output.table(
-            [
-                output.short(each.ref),
-                output.when(each.at),
-                each.outcome,
-                output.dim(f"reliability {each.reliability:.2f}"),
-                output.joined(each.query, each.note),
-            ]
-            for each in labels
-        )
-        if not labels:
-            output.note("None yet. `onward feedback REF helpful` labels a hit.")
-
     if ref and outcome:
-        output.report(onward.feedback(ref, outcome, **about), lambda made: as_text([made]))
+        output.report(
+            onward.feedback(ref, outcome, **about), lambda made: output.table([_row(made)])
+        )
     elif ref:
         raise UsageError("Give an outcome too, such as helpful or stale.")
     else:
-        output.report(onward.labels(limit=limit, cursor=cursor), lambda page: as_text(page.items))
+        empty = "None yet. `onward feedback REF helpful` labels a hit."
+        output.report_rows(onward.labels(limit=limit, cursor=cursor), _row, empty)
+
+
+def _row(label: Feedback) -> list[object]:
+    return [
+        output.short(label.ref),
+        output.when(label.at),
+        label.outcome,
+        output.dim(f"reliability {label.reliability:.2f}"),
+        output.joined(label.query, label.note),
+    ]
 
 
 @click.command()
@@ -56,8 +55,5 @@ def feedback(
 @reporting
 def checkpoint(session: str | None) -> None:
     """Say whether a session has grown long enough to hand off."""
-    onward = open_onward()
-    output.report(
-        onward.checkpoint(session),
-        lambda found: output.line(output.short(found.session), found.advice),
-    )
+    found = open_onward().checkpoint(session)
+    output.say(found, output.short(found.session), found.advice)

@@ -24,6 +24,5 @@ def forget(ref: str) -> None:
         raise UsageError("Only memories and sessions can be forgotten.")
     named = found.session if isinstance(found, Conversation) else found
     confirm(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?")
-    output.report(
-        onward.forget(ref), lambda done: output.line(f"Forgot {', '.join(done.forgotten)}.")
-    )
+    done = onward.forget(ref)
+    output.say(done, f"Forgot {', '.join(done.forgotten)}.")

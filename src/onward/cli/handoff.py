@@ -2,7 +2,6 @@ from typing import Any
 
 import click
 
-from onward.api.memory import SavedHandoff
 from onward.cli import output
 from onward.cli.memory import author_options, content_of
 from onward.cli.options import TEXT, open_onward, reporting
@@ -19,9 +18,6 @@ def handoff(text: tuple[str, ...], **options: Any) -> None:
     Without TEXT, the handoff built from the latest session's log is saved.
     """
     onward = open_onward()
-
-    def as_text(saved: SavedHandoff) -> None:
-        memory, snapshot = onward.short_ref(saved.ref), onward.short_ref(saved.snapshot)
-        output.line(f"Saved the handoff as {memory}, with snapshot {snapshot}.")
-
-    output.report(onward.handoff(content_of(text) if text else None, **options), as_text)
+    saved = onward.handoff(content_of(text) if text else None, **options)
+    memory, snapshot = onward.short_ref(saved.ref), onward.short_ref(saved.snapshot)
+    output.say(saved, f"Saved the handoff as {memory}, with snapshot {snapshot}.")

@@ -29,7 +29,7 @@ _GROUPS = {
         "context": "context",
         "replay": "replay",
         "handoff": "handoff",
-        "continue": "carry_on",
+        "continue": "continuation",
         "checkpoint": "feedback",
     },
     "Find": {

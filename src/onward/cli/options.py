@@ -120,11 +120,15 @@ def replacing_if_confirmed(work: Callable[..., Result], question: str) -> Result
     return work(overwrite=True)
 
 
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def confirm(question: str) -> None:
     if setting("yes"):
         return
     question = printable(question)
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         raise UsageError(f"{question} Add --yes to go ahead.", "confirmation_required")
     if not click.confirm(question, err=True):
         raise click.exceptions.Exit(1)

@@ -122,6 +122,11 @@ def report(result: Result, as_text: Callable[[Result], None]) -> None:
         warn(onward.warnings)
 
 
+def say(result: object, *parts: object) -> None:
+    """Report a result whose text is one line."""
+    report(result, lambda _: line(*parts))
+
+
 def report_rows(page: Page[Result], row: Callable[[Result], Iterable[object]], empty: str) -> None:
     report(page, lambda _: table(map(row, page.items)) if page.items else note(empty))
 

@@ -58,17 +58,15 @@ def merge(source: str, into: str, dry_run: bool) -> None:
     onward = open_onward()
     plan = onward.plan_merge(source, into)
     if dry_run:
-        output.report(plan, lambda _: output.line("\n".join(_effects(plan))))
+        output.say(plan, "\n".join(_effects(plan)))
         return
     if not setting("json"):
         for effect in _effects(plan):
             output.note(effect)
     confirm(f"Merge {plan.source.project} into {plan.into.project}?")
     undo = shlex.join(["onward", "project", "unmerge", plan.source.project])
-    output.report(
-        onward.merge_projects(source, into),
-        lambda done: output.line(f"{done.project} has {_holdings(done)}. To undo: {undo}"),
-    )
+    done = onward.merge_projects(source, into)
+    output.say(done, f"{done.project} has {_holdings(done)}. To undo: {undo}")
 
 
 def _holdings(held: Project) -> str:
@@ -97,10 +95,8 @@ def _effects(plan: MergePlan) -> list[str]:
 @reporting
 def unmerge(name: str) -> None:
     """Undo the merge of a project. Each checkout takes back what was written in it."""
-    output.report(
-        open_onward().unmerge_project(name),
-        lambda done: output.line(f"{done.project} is a project again, with {_holdings(done)}."),
-    )
+    done = open_onward().unmerge_project(name)
+    output.say(done, f"{done.project} is a project again, with {_holdings(done)}.")
 
 
 @project.command()
@@ -117,17 +113,12 @@ def exclude(name: str | None, forget: bool) -> None:
             f"This erases every session of {name or 'this project'}."
             f"{synced if onward.sync_status().remote else ''} Go ahead?"
         )
-
-    def as_text(done: Project) -> None:
-        kept = f" {counted(done.sessions, 'session')} already read stay; --forget erases them."
-        kept = (
-            " Its sessions are erased; memories and docs stay."
-            if forget
-            else kept * bool(done.sessions)
-        )
-        output.line(f"{done.project} is excluded.{kept}")
-
-    output.report(onward.exclude_project(name, forget=forget), as_text)
+    done = onward.exclude_project(name, forget=forget)
+    kept = f" {counted(done.sessions, 'session')} already read stay; --forget erases them."
+    erased = " Its sessions are erased; memories and docs stay."
+    output.say(
+        done, f"{done.project} is excluded.{erased if forget else kept * bool(done.sessions)}"
+    )
 
 
 @project.command()
@@ -136,4 +127,4 @@ def exclude(name: str | None, forget: bool) -> None:
 def include(name: str | None) -> None:
     """Read an excluded project's logs again."""
     included = open_onward().include_project(name)
-    output.report(included, lambda done: output.line(f"{done.project} is included."))
+    output.say(included, f"{included.project} is included.")

@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from onward.api import Onward
 from onward.cli import output
-from onward.cli.options import open_onward, place_options, reporting, setting, yes_option
+from onward.cli.options import (
+    default_of,
+    open_onward,
+    place_options,
+    reporting,
+    setting,
+    yes_option,
+)
 
 if TYPE_CHECKING:
     from onward.daemon.service import Service
@@ -45,7 +53,7 @@ def hook(agent: str, wait: bool) -> None:
 @click.option(
     "--rescan",
     type=click.FloatRange(min=1),
-    default=300,
+    default=default_of(Onward.daemon, "rescan"),
     metavar="SECONDS",
     show_default=True,
     help="How often to look at every log, changed or not.",

@@ -6,6 +6,7 @@ from onward.base import times
 from onward.base.text import counted, one_line
 from onward.cli import output
 from onward.cli.options import open_onward, reporting
+from onward.present.facts import spaced
 from onward.setup.overview import AgentStatus, Status
 
 
@@ -18,27 +19,19 @@ def status() -> None:
 
 
 def _print(onward: Onward, found: Status) -> None:
+    project = found.project + " (excluded: its logs are not read)" * found.excluded
+    stale = found.stale_memories and f"{found.stale_memories:,} stale"
+    kept = counted(found.memories, "memory", "memories"), counted(found.open_todos, "open todo")
     rows: list[list[object]] = [
-        [
-            "Project",
-            found.project + (" (excluded: its logs are not read)" if found.excluded else ""),
-        ],
+        ["Project", project],
         ["Folder", found.root],
         ["History", f"{counted(found.sessions, 'session')}, {counted(found.messages, 'message')}"],
+        ["Memory", output.joined(*kept, stale, gap=", ")],
     ]
-    stale = found.stale_memories and f"{found.stale_memories:,} stale"
-    remembered = (
-        counted(found.memories, "memory", "memories"),
-        counted(found.open_todos, "open todo"),
-    )
-    rows.append(["Memory", output.joined(*remembered, stale, gap=", ")])
     if last := found.last_session:
-        ending = f"{last.ended.replace('_', ' ')} {times.ago(last.updated_at)}"
+        ending = f"{spaced(last.ended)} {times.ago(last.updated_at)}"
         rows.append(
-            [
-                "Latest",
-                output.joined(output.short(last.ref), ending, one_line(last.title, 50)),
-            ]
+            ["Latest", output.joined(output.short(last.ref), ending, one_line(last.title, 50))]
         )
     rows.append(["Home", f"{found.home} ({found.size / 1e6:,.1f} MB)"])
     rows += [[label(each.agent), _totals(each)] for each in found.agents]

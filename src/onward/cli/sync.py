@@ -1,4 +1,3 @@
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -6,10 +5,17 @@ import click
 from onward.base import times
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import TEXT, confirm, open_onward, reporting, setting, yes_option
+from onward.cli.options import (
+    TEXT,
+    confirm,
+    has_terminal,
+    open_onward,
+    reporting,
+    setting,
+    yes_option,
+)
 
 if TYPE_CHECKING:
-    from onward.sync.cycle import Synced
     from onward.sync.exchange import Amounts
     from onward.sync.settings import SyncStatus
 
@@ -25,21 +31,15 @@ def _in_words(amounts: "Amounts") -> str:
     return ", ".join(counted(*each) for each in parts if each[0]) or "nothing"
 
 
-def _has_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
-
-
 @click.group(invoke_without_command=True)
 @yes_option
 @reporting
 def sync() -> None:
     """Exchange memories, docs and sessions with your other machines."""
 
-    def as_text(done: "Synced") -> None:
-        output.line(f"Received {_in_words(done.received)}. Sent {_in_words(done.sent)}.")
-
     if not click.get_current_context().invoked_subcommand:
-        output.report(open_onward().sync(may_ask=_has_terminal()), as_text)
+        done = open_onward().sync(may_ask=has_terminal())
+        output.say(done, f"Received {_in_words(done.received)}. Sent {_in_words(done.sent)}.")
 
 
 def _what_leaves(plan: "SyncStatus", only_before: list[str]) -> str:
@@ -82,8 +82,8 @@ def init(**choices: Any) -> None:
     if not setting("json"):
         click.echo(notice, err=not setting("yes"))
     confirm(f"{notice} Go ahead?" if setting("json") else "Go ahead?")
-    done = onward.init_sync(**choices, may_ask=_has_terminal())
-    output.report(done, lambda _: output.line("Set up. `onward sync` does the first exchange."))
+    done = onward.init_sync(**choices, may_ask=has_terminal())
+    output.say(done, "Set up. `onward sync` does the first exchange.")
 
 
 def _print_status(found: "SyncStatus") -> None:

@@ -77,7 +77,7 @@ def import_path(path: str, **options: Any) -> None:
 def export(file: str, **options: Any) -> None:
     """Write memories and sessions to a .json or .md file."""
     exported = replacing_if_confirmed(partial(open_onward().export, file, **options), "Replace it?")
-    output.report(exported, lambda done: output.line(f"Wrote {_amounts(done)} to {done.path}."))
+    output.say(exported, f"Wrote {_amounts(exported)} to {exported.path}.")
 
 
 @click.command()
@@ -89,12 +89,10 @@ def backup(path: str | None) -> None:
 
     In a folder, by default ~/onward-backups, the file is named for the time.
     """
-
-    def as_text(done: "Backup") -> None:
-        output.line(f"Wrote {done.path} ({done.size / 1e6:,.1f} MB), which holds {_amounts(done)}.")
-
-    work = partial(open_onward().backup, path)
-    output.report(replacing_if_confirmed(work, "Replace it?"), as_text)
+    done = replacing_if_confirmed(partial(open_onward().backup, path), "Replace it?")
+    output.say(
+        done, f"Wrote {done.path} ({done.size / 1e6:,.1f} MB), which holds {_amounts(done)}."
+    )
 
 
 @click.command()

@@ -7,8 +7,8 @@ from onward.base import times
 from onward.base.errors import UsageError
 from onward.brief.layout import listed
 from onward.docs.branches import RESOLUTIONS
-from onward.mcp.tool import Call, Tool, about, one_of, paged
-from onward.mcp.wording import facts, lines
+from onward.mcp.replies import facts, lines
+from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.vocabulary import choice
 
 _READS = ("load", "read", "list", "status", "diff", "recent", "preview", "sets")
@@ -58,12 +58,9 @@ class DocsRead(Tool, kw_only=True):
     set: str = ""
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
+    def page(self, call: Call, cursor: str | None) -> TextPage:
         docs = call.onward.docs.using(self.set)
         action = choice("action", self.action or "load", _READS, _OTHER_NAMES)
-        return paged(self.cursor, lambda cursor: self._fetch(docs, action, cursor))
-
-    def _fetch(self, docs: Docs, action: str, cursor: str | None) -> tuple[str, str | None]:
         branch, target = self.branch or None, self.target or None
         match action:
             case "load":

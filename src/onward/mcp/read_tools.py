@@ -7,8 +7,8 @@ from onward.base.paging import Page
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
 from onward.home.config import DEFAULT_BUDGET
-from onward.mcp.tool import Call, Tool, about, one_of, paged
-from onward.mcp.wording import RECORD, Wording, facts, lines
+from onward.mcp.replies import RECORD, facts, lines
+from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.memories import MemoryDetail
 from onward.memory.vocabulary import TYPES
 from onward.present import changes
@@ -62,20 +62,16 @@ class Search(Tool, kw_only=True):
     limit: int = 8
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
+    def page(self, call: Call, cursor: str | None) -> TextPage:
         everywhere = call.everywhere(self.all_projects)
-
-        def fetch(cursor: str | None) -> tuple[str, str | None]:
-            page = call.onward.search(**self.given(all_projects=everywhere, cursor=cursor))
-            notice = page.notice and f"Note: {page.notice}"
-            if not page.items:
-                can_widen = call.onward.reach.is_wide and not everywhere
-                wider = ", or all_projects=true" if can_widen else ""
-                return lines(f"Nothing found. Try other words{wider}.", notice), None
-            hits = (Wording(call.onward).hit(hit, everywhere) for hit in page.items)
-            return lines(RECORD, *hits, notice), page.next_cursor
-
-        return paged(self.cursor, fetch)
+        page = call.onward.search(**self.given(all_projects=everywhere, cursor=cursor))
+        notice = page.notice and f"Note: {page.notice}"
+        if not page.items:
+            can_widen = call.onward.reach.is_wide and not everywhere
+            wider = ", or all_projects=true" if can_widen else ""
+            return lines(f"Nothing found. Try other words{wider}.", notice), None
+        hits = (call.replies.hit(hit, everywhere) for hit in page.items)
+        return lines(RECORD, *hits, notice), page.next_cursor
 
 
 class Read(Tool, kw_only=True):
@@ -88,21 +84,17 @@ class Read(Tool, kw_only=True):
     limit: int = 100
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
-        wording = Wording(call.onward)
-
-        def fetch(cursor: str | None) -> tuple[str, str | None]:
-            match found := call.onward.show(**self.given(cursor=cursor)):
-                case Conversation():
-                    return wording.conversation(found), found.next_cursor
-                case MemoryDetail():
-                    return wording.memory_in_full(found), None
-                case Document():
-                    return lines(facts(found.ref, found.branch), found.content), None
-                case Snapshot():
-                    return lines(wording.snapshot(found), *map(wording.todo, found.todos)), None
-
-        return paged(self.cursor, fetch)
+    def page(self, call: Call, cursor: str | None) -> TextPage:
+        replies = call.replies
+        match found := call.onward.show(**self.given(cursor=cursor)):
+            case Conversation():
+                return replies.conversation(found), found.next_cursor
+            case MemoryDetail():
+                return replies.memory_in_full(found), None
+            case Document():
+                return lines(facts(found.ref, found.branch), found.content), None
+            case Snapshot():
+                return lines(replies.snapshot(found), *map(replies.todo, found.todos)), None
 
 
 class List(Tool, kw_only=True):
@@ -120,18 +112,15 @@ class List(Tool, kw_only=True):
     limit: int = 20
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
-        def fetch(cursor: str | None) -> tuple[str, str | None]:
-            page = self._page(call, {"limit": self.limit, "cursor": cursor})
-            reach = call.onward.reach
-            is_cut = self.kind.lower() in ("projects", "sources") and not reach.is_wide
-            listed = lines(*page.items) or "There are none."
-            return lines(listed, is_cut and call.has_project and reach.limits), page.next_cursor
+    def page(self, call: Call, cursor: str | None) -> TextPage:
+        page = self._listing(call, {"limit": self.limit, "cursor": cursor})
+        reach = call.onward.reach
+        is_cut = self.kind.lower() in ("projects", "sources") and not reach.is_wide
+        listed = lines(*page.items) or "There are none."
+        return lines(listed, is_cut and call.has_project and reach.limits), page.next_cursor
 
-        return paged(self.cursor, fetch)
-
-    def _page(self, call: Call, paging: dict[str, Any]) -> Page[str]:
-        onward, wording = call.onward, Wording(call.onward)
+    def _listing(self, call: Call, paging: dict[str, Any]) -> Page[str]:
+        onward, replies = call.onward, call.replies
         everywhere = call.everywhere(self.all_projects)
         page: Page[Any]
         match self.kind.lower():
@@ -139,13 +128,13 @@ class List(Tool, kw_only=True):
                 page = onward.memories(
                     **self.given("kind", "tag", tags=self.tag, all_projects=everywhere, **paging)
                 )
-                shown = list(map(wording.memory, page.items))
+                shown = list(map(replies.memory, page.items))
             case "sessions" | "session" | "history":
                 page = onward.sessions(agent=self.agent or None, all_projects=everywhere, **paging)
-                shown = [wording.session(each, everywhere) for each in page.items]
+                shown = [replies.session(each, everywhere) for each in page.items]
             case "snapshots" | "snapshot":
                 page = onward.snapshots(all_projects=everywhere, **paging)
-                shown = list(map(wording.snapshot, page.items))
+                shown = list(map(replies.snapshot, page.items))
             case "projects":
                 page = onward.projects(**paging)
                 shown = [facts(each.project, f"{each.sessions} sessions") for each in page.items]
@@ -168,21 +157,15 @@ class ExplainFile(Tool, kw_only=True):
     limit: int = 8
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
-        wording = Wording(call.onward)
-
-        def fetch(cursor: str | None) -> tuple[str, str | None]:
-            found = call.onward.explain(
-                call.inside_project(self.path), limit=self.limit, cursor=cursor
-            )
-            entries = [
-                *map(wording.memory, found.memories),
-                *map(wording.file_session, found.items),
-            ]
-            text = lines(RECORD, *entries) if entries else changes.untouched(found)
-            return text, found.next_cursor
-
-        return paged(self.cursor, fetch)
+    def page(self, call: Call, cursor: str | None) -> TextPage:
+        replies = call.replies
+        found = call.onward.explain(call.inside_project(self.path), limit=self.limit, cursor=cursor)
+        entries = [
+            *map(replies.memory, found.memories),
+            *map(replies.file_session, found.items),
+        ]
+        text = lines(RECORD, *entries) if entries else changes.untouched(found)
+        return text, found.next_cursor
 
 
 class Replay(Tool, kw_only=True):
@@ -194,6 +177,6 @@ class Replay(Tool, kw_only=True):
     diff: bool = False
     cursor: str = ""
 
-    def run(self, call: Call) -> str:
+    def page(self, call: Call, cursor: str | None) -> TextPage:
         found = call.onward.replay(**self.given("cursor"))
-        return paged(self.cursor, lambda _: (Wording(call.onward).replay(found), None))
+        return call.replies.replay(found), None

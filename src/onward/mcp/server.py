@@ -19,9 +19,9 @@ from onward.base.refs import UnknownRefError
 from onward.base.text import one_line, printable
 from onward.git.checkout import find_checkout, real
 from onward.mcp import docs, read_tools, write_tools
+from onward.mcp.replies import in_tool_terms, lines
 from onward.mcp.requests import Requests
 from onward.mcp.tool import Call, Tool
-from onward.mcp.wording import in_tool_terms, lines
 
 TOOLS: tuple[type[Tool], ...] = (
     *(read_tools.Context, read_tools.Search, read_tools.Read, read_tools.List),
@@ -98,18 +98,18 @@ def _is_unchosen(onward: Onward) -> bool:
 def _lack_of_project(onward: Onward, settings: Settings) -> str | None:
     """Why the call is in no project that can be served, and what to do about it."""
     host, root = agents().get(agent_name(settings.agent or "")), onward.root
-    is_adrift = host and not host.has_working_folder and not settings.project
+    lacks_folder = host and not host.has_working_folder and not settings.project
     if not onward.reach.covers(onward.project):
         return (
             "This project is excluded, so nothing of it is served."
             f" The user can undo that with `onward project include`. {onward.reach.limits}"
         )
-    if not root or not (os.path.dirname(root) == root or (is_adrift and _is_unchosen(onward))):
+    if not root or not (os.path.dirname(root) == root or (lacks_folder and _is_unchosen(onward))):
         return None
     if onward.reach.is_wide:
         names = ", ".join(each.project for each in onward.projects(limit=20).items)
         return f"Say which `project`: {names or 'there is none yet'}."
-    command = f"setup --agent {host.name}" if host and is_adrift else "serve"
+    command = f"setup --agent {host.name}" if host and lacks_folder else "serve"
     return (
         "This server was started in no project. The user can give it one with"
         f" `onward {command} --project DIR`. {onward.reach.limits}"

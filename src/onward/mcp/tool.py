@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import msgspec
@@ -12,9 +13,14 @@ from msgspec import Meta, Struct
 
 from onward.api import Onward
 from onward.base.errors import OnwardError, UsageError
+from onward.mcp.replies import Replies
 
 REPLY_LENGTH = 12_000
 """Characters. Codex cuts a reply at about 40,000 bytes."""
+
+
+TextPage = tuple[str, str | None]
+"""A text, and the library's cursor for the next."""
 
 
 def about(description: str) -> Meta:
@@ -33,6 +39,10 @@ class Call:
     session: str | None
     has_project: bool
     """False in an excluded project, or a host with no working folder, until a project is named."""
+
+    @property
+    def replies(self) -> Replies:
+        return Replies(self.onward)
 
     def everywhere(self, asked: bool) -> bool:
         return asked or (not self.has_project and self.onward.reach.is_wide)
@@ -55,6 +65,10 @@ class Tool(Struct, kw_only=True):
     project: str = ""
 
     def run(self, call: Call) -> str:
+        return paged(getattr(self, "cursor", ""), partial(self.page, call))
+
+    def page(self, call: Call, cursor: str | None) -> TextPage:
+        """A tool whose reply can be long has this instead of `run`."""
         raise NotImplementedError
 
     def given(self, *left_out: str, **changed: Any) -> dict[str, Any]:
@@ -82,8 +96,8 @@ class Tool(Struct, kw_only=True):
         return {key: found[key] for key in ("type", "properties", "required") if found[key]}
 
 
-def paged(cursor: str, fetch: Callable[[str | None], tuple[str, str | None]]) -> str:
-    """A reply of bounded length from pages of any length. `fetch` gives a text and its cursor."""
+def paged(cursor: str, fetch: Callable[[str | None], TextPage]) -> str:
+    """A reply of bounded length from pages of any length."""
     parts = re.fullmatch(r"(\w*)(?:\.(\d{1,9})\.(\w+))?", cursor)
     if not parts:
         raise UsageError("That is not a cursor from this tool. Call it again without one.")

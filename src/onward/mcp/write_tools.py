@@ -3,8 +3,8 @@
 import shlex
 from typing import Annotated, ClassVar
 
+from onward.mcp.replies import lines
 from onward.mcp.tool import Call, Tool, about, one_of
-from onward.mcp.wording import Wording, lines
 from onward.memory.vocabulary import TYPES
 
 Importance = Annotated[int, about("1-5")]
@@ -32,13 +32,13 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
         saved = call.onward.remember(
             **self.given(files=files, agent=call.agent, session=call.session)
         )
-        wording = Wording(call.onward)
+        replies = call.replies
         hint = saved.similar and lines(
             "If it replaces this one, say so with update_memory's `supersedes`:",
-            wording.memory(call.onward.memory(saved.similar)),
+            replies.memory(call.onward.memory(saved.similar)),
         )
         return lines(
-            f"{'Saved' if saved.created else 'Already saved'} as {wording.short(saved.ref)}.", hint
+            f"{'Saved' if saved.created else 'Already saved'} as {replies.short(saved.ref)}.", hint
         )
 
 
@@ -67,7 +67,7 @@ class UpdateMemory(Tool, kw_only=True):
             made = call.onward.feedback(self.ref, self.outcome)
             return f"Noted {call.onward.short_ref(made.ref)} as {made.outcome}."
         files = self.files and list(map(call.inside_project, self.files))
-        return Wording(call.onward).memory(call.onward.update(**self.given(files=files)))
+        return call.replies.memory(call.onward.update(**self.given(files=files)))
 
 
 class Handoff(Tool, kw_only=True):

@@ -42,7 +42,7 @@ def in_tool_terms(message: str) -> str:
     return re.sub(r"`onward docs (?!load)(\w+)", r'`docs_write action="\1"', message)
 
 
-class Wording:
+class Replies:
     def __init__(self, onward: Onward) -> None:
         self.short = onward.short_ref
 

@@ -17,7 +17,9 @@ from onward.cli.options import open_onward, reporting, setting
 @click.option("--session", metavar="REF", help="Default: the latest one here.")
 @click.option("--print", "only_print", is_flag=True, help="Print the command instead.")
 @reporting
-def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_print: bool) -> None:
+def continuation(
+    agent: str, arguments: tuple[str, ...], session: str | None, only_print: bool
+) -> None:
     """Start an agent here, and hand it the brief.
 
     A session's own agent resumes it instead. ARGUMENTS, after --, go to the agent.
@@ -27,7 +29,7 @@ def carry_on(agent: str, arguments: tuple[str, ...], session: str | None, only_p
     launch.command[1:1] = arguments
     if only_print or setting("json"):
         move = f"{shell_line(['cd', launch.cwd])} && " if launch.cwd != onward.folder else ""
-        output.report(launch, lambda launch: output.line(move + shell_line(launch.command)))
+        output.say(launch, move + shell_line(launch.command))
         return
     if not (program := which(launch.command[0])):
         message = f"{launch.command[0]} is not on PATH. `onward context` prints the brief to paste."
