@@ -14,54 +14,26 @@ from onward.base.errors import EXPECTED, UsageError, explained
 from onward.cli.options import place_options
 from onward.cli.output import report_failure
 
-# Heading, then each command's name and its module.
 _GROUPS = {
-    "Start": {
-        "demo": "demo",
-        "setup": "setup",
-        "hooks": "setup",
-        "init": "init",
-        "status": "status",
-        "doctor": "doctor",
-        "completion": "completion",
-    },
-    "Resume": {
-        "context": "context",
-        "replay": "replay",
-        "handoff": "handoff",
-        "continue": "continuation",
-        "checkpoint": "feedback",
-    },
-    "Find": {
-        "search": "search",
-        "show": "show",
-        "sessions": "sessions",
-        "explain": "explain",
-        "sources": "sources",
-        "feedback": "feedback",
-    },
-    "Memory": {
-        **dict.fromkeys(("remember", "list", "update", "resolve", "archive", "share"), "memory"),
-        "forget": "forget",
-        **dict.fromkeys(("hidden", "unhide"), "hidden"),
-        "todo": "todo",
-        "snapshot": "snapshot",
-        "memory": "memory",
-    },
-    "Docs": {"docs": "docs"},
-    "Data": {
-        "ingest": "ingest",
-        "import": "transfer",
-        "export": "transfer",
-        "embed": "embed",
-        "sync": "sync",
-        "project": "project",
-        "backup": "transfer",
-        "restore": "transfer",
-    },
-    "Serve": {"serve": "servers", "ui": "ui", "daemon": "servers", "hook": "servers"},
+    "Start": "demo setup hooks init status doctor completion",
+    "Resume": "context replay handoff continue checkpoint",
+    "Find": "search show sessions explain sources feedback",
+    "Memory": "remember list update resolve archive share forget hidden unhide todo snapshot"
+    " memory",
+    "Docs": "docs",
+    "Data": "ingest import export embed sync project backup restore",
+    "Serve": "serve ui daemon hook",
 }
-_MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
+# A command is in the module of its own name, or in one of these.
+_MODULES = {name: name for names in _GROUPS.values() for name in names.split()} | {
+    **dict.fromkeys(("remember", "list", "update", "resolve", "archive", "share"), "memory"),
+    **dict.fromkeys(("import", "export", "backup", "restore"), "transfer"),
+    **dict.fromkeys(("serve", "daemon", "hook"), "servers"),
+    "hooks": "setup",
+    "continue": "continuation",
+    "checkpoint": "feedback",
+    "unhide": "hidden",
+}
 _ALIASES = {"summary": "context", "brief": "context", "resume": "context", "mcp": "serve"}
 
 
@@ -92,7 +64,7 @@ class _Root(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _GROUPS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            commands = filter(None, (self.get_command(ctx, name) for name in names.split()))
             with formatter.section(heading):
                 formatter.write_dl(
                     [(f"{each.name:10}", each.get_short_help_str(65)) for each in commands]

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -143,20 +144,18 @@ def update(
     report_memory(open_onward().update(ref, **options))
 
 
-@click.command()
-@click.argument("ref")
-@reporting
-def resolve(ref: str) -> None:
-    """Mark an issue or a todo as dealt with."""
-    report_memory(open_onward().resolve(ref))
+def status_command(name: str, change: Callable[[Onward, str], Memory], about: str) -> click.Command:
+    @click.command(name, help=about)
+    @click.argument("ref")
+    @reporting
+    def command(ref: str) -> None:
+        report_memory(change(open_onward(), ref))
+
+    return command
 
 
-@click.command()
-@click.argument("ref")
-@reporting
-def archive(ref: str) -> None:
-    """Retire a memory that no longer matters."""
-    report_memory(open_onward().archive(ref))
+resolve = status_command("resolve", Onward.resolve, "Mark an issue or a todo as dealt with.")
+archive = status_command("archive", Onward.archive, "Retire a memory that no longer matters.")
 
 
 @click.command()

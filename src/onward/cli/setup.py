@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,7 +13,15 @@ from onward.base.errors import OnwardError
 from onward.base.text import counted
 from onward.cli import output
 from onward.cli.ingest import progress_bar
-from onward.cli.options import combined, confirm, open_onward, reporting, setting, yes_option
+from onward.cli.options import (
+    combined,
+    confirm,
+    has_terminal,
+    open_onward,
+    reporting,
+    setting,
+    yes_option,
+)
 
 if TYPE_CHECKING:
     from onward.setup.installer import Setup
@@ -73,7 +80,7 @@ def _ask_about_reach(onward: Onward) -> None:
         "May an agent also read and change your other projects, and change global memories?"
         " What it reads goes to its model's provider."
     )
-    can_ask = not setting("yes") and sys.stdin and sys.stdin.isatty()
+    can_ask = not setting("yes") and has_terminal()
     allowed = bool(can_ask and click.confirm(question, default=False, err=True))
     onward.allow_all_projects(allowed)
     if not allowed and not setting("json"):
@@ -88,7 +95,7 @@ def _offer_model(onward: Onward) -> bool:
     if not (name := onward.missing_model()):
         return False
     question = f"Download {name} from Hugging Face, to search by meaning?"
-    can_ask = sys.stdin and sys.stdin.isatty()
+    can_ask = has_terminal()
     if not (setting("yes") or (can_ask and click.confirm(question, default=True, err=True))):
         output.note("`onward embed` adds search by meaning whenever you want it.")
         return False

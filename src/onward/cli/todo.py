@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from onward.api import Onward
 from onward.cli.memory import (
     author_options,
     content_of,
@@ -9,6 +10,7 @@ from onward.cli.memory import (
     listing_options,
     report_memories,
     report_memory,
+    status_command,
 )
 from onward.cli.options import TEXT, ListingGroup, open_onward, reporting
 
@@ -35,17 +37,5 @@ def add(text: tuple[str, ...], **options: Any) -> None:
     report_memory(open_onward().remember(content_of(text), type="todo", **options))
 
 
-@todo.command()
-@click.argument("ref")
-@reporting
-def start(ref: str) -> None:
-    """Mark a todo as in progress."""
-    report_memory(open_onward().start_todo(ref))
-
-
-@todo.command()
-@click.argument("ref")
-@reporting
-def done(ref: str) -> None:
-    """Mark a todo as done."""
-    report_memory(open_onward().finish_todo(ref))
+todo.add_command(status_command("start", Onward.start_todo, "Mark a todo as in progress."))
+todo.add_command(status_command("done", Onward.finish_todo, "Mark a todo as done."))

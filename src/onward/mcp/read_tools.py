@@ -158,11 +158,10 @@ class ExplainFile(Tool, kw_only=True):
     cursor: str = ""
 
     def page(self, call: Call, cursor: str | None) -> TextPage:
-        replies = call.replies
         found = call.onward.explain(call.inside_project(self.path), limit=self.limit, cursor=cursor)
         entries = [
-            *map(replies.memory, found.memories),
-            *map(replies.file_session, found.items),
+            *map(call.replies.memory, found.memories),
+            *map(call.replies.file_session, found.items),
         ]
         text = lines(RECORD, *entries) if entries else changes.untouched(found)
         return text, found.next_cursor

@@ -4,7 +4,6 @@ from onward.base.text import one_line
 from onward.memory.memories import Memory
 from onward.present.facts import Fact, stated
 
-CONFLICT = "conflict: edited on two machines"
 NOT_CHOSEN = "conflict, not chosen"
 
 
@@ -41,5 +40,5 @@ def remarks(memory: Memory) -> list[Fact]:
         memory.project is None and Fact("global", tone="label"),
         origin(memory.origin),
         staleness(memory.stale_files),
-        memory.conflict and Fact(CONFLICT, tone="warning"),
+        memory.conflict and Fact("conflict: edited on two machines", tone="warning"),
     )
