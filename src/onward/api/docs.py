@@ -78,7 +78,7 @@ class Docs:
     @contextmanager
     def _held(self) -> Iterator[Clone]:
         documents, docs = self._open()
-        with documents.held(docs) as clone:
+        with documents.locked(docs) as clone:
             yield clone
 
     def new(self, name: str | None = None, *, dir: AnyPath | None = None) -> DocsStatus:
@@ -111,7 +111,7 @@ class Docs:
 
     def switch(self, name: str) -> DocsStatus:
         documents = Documents(self._stores)
-        with documents.held(docs := documents.named(name)):
+        with documents.locked(docs := documents.named(name)):
             docs.choose(documents.place.worktree)
         return self.using(name).status()
 
@@ -220,7 +220,7 @@ class Docs:
         self, branch: str | None, message: str | None, fallback: str, spares: bool
     ) -> Iterator[tuple[Clone, Changed]]:
         documents, docs = self._open()
-        with documents.held(docs) as clone:
+        with documents.locked(docs) as clone:
             known = clone.refs()
             name = branching.ensure_branch(clone, branch, docs.trunk) if branch else clone.current
             if name not in known:

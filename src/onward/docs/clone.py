@@ -42,7 +42,7 @@ class Clone(Repository):
         return self.exists and self.refs() == self.set.shared.refs() == self.refs(_AGREED)
 
     @contextmanager
-    def held(self, worktree: str, branch: str | None = None) -> Iterator[None]:
+    def locked(self, worktree: str, branch: str | None = None) -> Iterator[None]:
         """With the set to itself, made if need be, and up to date."""
         with locked(self.set.home, f"docs-{self.set.key}", _LOCK_TIMEOUT_SECONDS):
             self.set.reload()

@@ -79,12 +79,12 @@ class Documents:
         return Clone(docs, docs.checkout_path(self._spellings))
 
     @contextmanager
-    def held(
+    def locked(
         self, docs: DocSet, clone: Clone | None = None, branch: str | None = None
     ) -> Iterator[Clone]:
         clone = clone or self.clone_of(docs)
         try:
-            with clone.held(self.place.worktree, branch):
+            with clone.locked(self.place.worktree, branch):
                 # Otherwise another worktree's `switch` would change the set under this one.
                 if self.sets and not any(map(self._chosen_here, self.sets)) and docs is self.active:
                     docs.choose(self.place.worktree)
@@ -97,7 +97,7 @@ class Documents:
         clone = self.clone_of(docs)
         if (create or clone.exists) and not clone.is_in_step:
             try:
-                with self.held(docs, clone):
+                with self.locked(docs, clone):
                     pass
             except EXPECTED:
                 if os.access(docs.folder, os.W_OK) and not clone.exists:

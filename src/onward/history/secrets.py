@@ -28,8 +28,8 @@ def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
         )
     for table, key, column in (("messages", "id", "text"), ("touches", "message", "path")):
         yield from db.connection.execute(
-            f"""SELECT ref, held.{key} & {MAX_NUMBER}, {column} FROM {table} AS held
-            CROSS JOIN sessions ON sessions.id = held.{key} >> {NUMBER_BITS}"""
+            f"""SELECT ref, part.{key} & {MAX_NUMBER}, {column} FROM {table} AS part
+            CROSS JOIN sessions ON sessions.id = part.{key} >> {NUMBER_BITS}"""
         )
 
 

@@ -90,7 +90,7 @@ def _copy(stores: Stores, documents: Documents, name: str, source: Repository) -
         docs.record.origin = origin
         docs.shared.run("fetch", "-q", "--", source.path, "+refs/heads/*:refs/heads/*")
         clone = documents.clone_of(docs)
-        with clone.held(
+        with clone.locked(
             documents.place.worktree, source.branch if source.branch in branches else trunk
         ):
             _copy_unsaved(source, clone)

@@ -55,14 +55,14 @@ class Keywords:
             return terms
         sql = f"""SELECT count(*), max(rowid) - min(rowid) FROM
             (SELECT rowid FROM search WHERE search MATCH ? AND {self._in_scope} LIMIT ?)"""
-        held = []
+        present = []
         for term in terms:
             rows, spread = self._db.rows(sql, f"text : {quote(term)}", self._scope, _COMMON_ROWS)[0]
             # Where counting stops, the term whose rows lie further apart is the rarer.
-            held += [(rows, -spread, term)] if rows else []
+            present += [(rows, -spread, term)] if rows else []
         chosen: list[str] = []
         total = 0
-        for rows, _, term in sorted(held):
+        for rows, _, term in sorted(present):
             total += rows
             if len(chosen) < _ALWAYS_RANKED or (rows < _COMMON_ROWS and total <= _RANKED_ROWS):
                 chosen.append(term)

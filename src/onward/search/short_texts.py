@@ -23,7 +23,7 @@ class Ranked(NamedTuple):
 
 def rank_texts(query: Query, texts: Sequence[str]) -> tuple[list[Ranked], Matcher]:
     """Those that match, best first, and the means to show where."""
-    holders: dict[str, set[int]] = {}
+    postings: dict[str, set[int]] = {}
     prefixes = set()
     if texts and not query.exact:
         with closing(apsw.Connection(":memory:")) as db, db:
@@ -36,19 +36,19 @@ def rank_texts(query: Query, texts: Sequence[str]) -> tuple[list[Ranked], Matche
                 return {row for (row,) in db.execute("SELECT rowid FROM t(?)", (expression,))}
 
             for term in query.terms:
-                holders[term] = holding(quote(term))
-                if not holders[term] and query.may_be_cut_short(term):
-                    holders[term] = holding(quote(term) + "*")
+                postings[term] = holding(quote(term))
+                if not postings[term] and query.may_be_cut_short(term):
+                    postings[term] = holding(quote(term) + "*")
                     prefixes.add(term)
     matcher = Matcher(query, frozenset(prefixes))
-    words = [term for term in holders if " " not in term or not term.isascii()] or list(holders)
+    words = [term for term in postings if " " not in term or not term.isascii()] or list(postings)
     ranked = []
-    for position in set().union(*holders.values()):
-        held = [term for term, its in holders.items() if position in its]
-        if set(query.phrases) <= set(held):
-            idf = sum(math.log(1 + len(texts) / len(holders[term])) for term in held)
+    for position in set().union(*postings.values()):
+        matched = [term for term, its in postings.items() if position in its]
+        if set(query.phrases) <= set(matched):
+            idf = sum(math.log(1 + len(texts) / len(postings[term])) for term in matched)
             brevity = (1 + len(texts[position]) / _USUAL_LENGTH) ** -0.15
-            coverage = 1 if query.phrases else len(set(held) & set(words)) / len(words)
+            coverage = 1 if query.phrases else len(set(matched) & set(words)) / len(words)
             ranked.append(Ranked(position, idf * brevity, coverage))
     if not ranked and query.is_worth_a_scan:
         ranked = [Ranked(at, 1, 1) for at, text in enumerate(texts) if matcher.holds_literal(text)]

@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
     whole_text: str
 
 
-def _likeness(text: str) -> int:
+def _fingerprint(text: str) -> int:
     """Equal for texts that differ only in spacing, letter case, numbers, times and hashes."""
     return hash("".join(_FIGURES.sub("0", text[:_COMPARED].lower()).split()))
 
@@ -51,16 +51,16 @@ def varied(blocks: Iterable[list[Candidate]]) -> Iterator[Found]:
             if (found.session, found.number) in messages:
                 continue
             messages.add((found.session, found.number))
-            likeness = _likeness(found.text)
-            key = found.session, likeness if len(found.text) >= _LEAST_FOLDED else hash(text)
+            fingerprint = _fingerprint(found.text)
+            key = found.session, fingerprint if len(found.text) >= _LEAST_FOLDED else hash(text)
             if key in kept:
                 kept[key] = kept[key]._replace(folded=kept[key].folded + 1)
-            if key in seen or (is_copy and (text in originals or likeness in repeats)):
+            if key in seen or (is_copy and (text in originals or fingerprint in repeats)):
                 continue
             seen.add(key)
-            score = found.score * _REPEAT_PENALTY ** min(repeats[likeness], _MOST_PENALTIES)
+            score = found.score * _REPEAT_PENALTY ** min(repeats[fingerprint], _MOST_PENALTIES)
             score *= _SAME_SESSION_PENALTY ** min(from_session[found.session], _MOST_PENALTIES)
-            repeats[likeness] += 1
+            repeats[fingerprint] += 1
             from_session[found.session] += 1
             kept[key] = found._replace(score=score)
         for found in sorted(kept.values(), key=lambda found: -found.score):

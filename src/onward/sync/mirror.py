@@ -62,8 +62,8 @@ def talk(url: str, *arguments: str, may_ask: bool) -> str | None:
     except subprocess.TimeoutExpired:
         return "no answer for an hour"
     said = done.stderr.decode(errors="replace").splitlines()
-    telling = " ".join(line for line in said if not line.startswith(("hint:", "To ")))
-    return (one_line(clean(telling), 400) or "it failed") if done.returncode else None
+    complaint = " ".join(line for line in said if not line.startswith(("hint:", "To ")))
+    return (one_line(clean(complaint), 400) or "it failed") if done.returncode else None
 
 
 def unreachable(url: str, complaint: str) -> OnwardError:

@@ -52,11 +52,11 @@ class Query:
         """What a substring search looks for."""
         self._unquoted = re.sub(_QUOTED, " ", self.text) if quoted else self.text
         terms = _terms_in(self._unquoted)
-        telling = _telling(terms)
+        content = _without_stop_words(terms)
         # "In March" says when, not what. A date in figures may be part of a name as well.
         if (period := self.period()) and re.search("[a-z]", period.words):
-            telling = _telling(_terms_in(self._without(period.words))) or telling
-        chosen = telling if telling or self.phrases else terms
+            content = _without_stop_words(_terms_in(self._without(period.words))) or content
+        chosen = content if content or self.phrases else terms
         self.terms = list(dict.fromkeys(self.phrases + chosen))
 
     def _without(self, words: str) -> str:
@@ -81,7 +81,7 @@ class Query:
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        """Telling words that follow one another."""
+        """Content words that follow one another."""
         terms = set(self.terms)
         words = [word for word in _words(self._unquoted) if word in terms]
         return list(dict.fromkeys(pair for pair in pairwise(words) if pair[0] != pair[1]))
@@ -109,10 +109,10 @@ def quote(term: str) -> str:
     return f'"{term}"'
 
 
-def telling_terms(text: str) -> list[str]:
+def content_terms(text: str) -> list[str]:
     """The terms of a text that is no query, and so may be of any length."""
     terms = _terms_in(text)
-    return _telling(terms) or terms
+    return _without_stop_words(terms) or terms
 
 
 def _is_pasted(text: str) -> bool:
@@ -131,7 +131,7 @@ def _terms_in(text: str) -> list[str]:
     return [term for chunk in text.split() for term in _terms(chunk)]
 
 
-def _telling(terms: list[str]) -> list[str]:
+def _without_stop_words(terms: list[str]) -> list[str]:
     return [term for term in terms if not _STOP_WORDS.issuperset(term.split())]
 
 
