@@ -223,3 +223,15 @@ def test_background_work_embeds_once_and_then_leaves_the_model_alone(logs, endpo
 def test_the_mcp_server_works_off_the_backlog(logs):
     with server() as connection:
         assert eventually(lambda: LOGIN in connection.call("search", query="authentication"))
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_proxy_is_used_only_for_another_machine(logs, endpoint, onward, monkeypatch, is_remote):
+    monkeypatch.setenv("http_proxy", endpoint.url)
+    monkeypatch.setenv("no_proxy", "")
+    host = "http://embeddings.invalid" if is_remote else ""
+    endpoint.use("ollama", url=host or endpoint.url, allow_remote=True)
+    endpoint.script = lambda _: (404, {})
+    with pytest.raises(OnwardError, match="answered 404"):
+        onward.embed()
+    assert {path for path, _, _ in endpoint.requests} == {f"{host}/api/embed"}

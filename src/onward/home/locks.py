@@ -2,23 +2,27 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import apsw
 
-from onward.home.database import address
 from onward.home.location import make_private_folder
 
 
 @contextmanager
 def locked(home: str, name: str, timeout: float) -> Iterator[None]:
-    """Raises apsw.BusyError if another process holds it for longer than `timeout` seconds."""
+    """After `timeout` seconds it raises apsw.BusyError, as a database that is in use does."""
+    import filelock
+
     for folder in (home, os.path.join(home, "locks")):
         make_private_folder(folder)
-    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI
-    with closing(apsw.Connection(address(os.path.join(folder, name)), flags)) as connection:
-        connection.set_busy_timeout(round(timeout * 1000))
-        connection.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
+    try:
+        lock = filelock.FileLock(os.path.join(folder, name), mode=0o600).acquire(timeout)
+    except filelock.Timeout:
+        raise apsw.BusyError(f"The lock {name} is held.") from None
+    except OSError as error:
+        raise apsw.CantOpenError(str(error)) from error
+    with lock:
         yield
 
 

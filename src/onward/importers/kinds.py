@@ -1,6 +1,5 @@
 """Importing a file or a folder, whose kind is told by its shape."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -74,10 +73,10 @@ class _Reader:
             return self._snapshots(snapshot_v1.snapshots_in_index(str(path)))
         if agent := registry.writer_of(sample):
             return self._logs([Log.at(agent.name, str(path))])
-        if sample.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            decoded(sample.head, path.name)
         if sample.head.lstrip().startswith((b"{", b"[")):
             return self._json()
+        if path.suffix.lower() in (".json", ".jsonl", ".md"):
+            decoded(sample.head.partition(b"\n")[0], path.name)
         raise self._unknown("is of no known kind" if sample.head.strip() else "is empty")
 
     def _json(self) -> list[Bundle]:

@@ -1,14 +1,11 @@
 """A model behind Ollama's `/api/embed` or an OpenAI-compatible `/v1/embeddings`."""
 
-import http.client
 import ipaddress
 import os
-import time
-import urllib.error
-import urllib.request
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -18,11 +15,13 @@ from onward.base.text import clean, one_line
 from onward.home.config import EmbeddingSettings
 
 if TYPE_CHECKING:
+    import urllib3
+
     from onward.search.semantic.vectors import Floats
 
 _OLLAMA_URL, _OLLAMA_MODEL = "http://127.0.0.1:11434", "nomic-embed-text"
 _BUSY = (429, 500, 502, 503, 504)
-_PAUSES_IN_BULK = (0.5, 2, 8)
+_RETRIES_IN_BULK = 3
 _LONGEST_PAUSE = 60
 _LARGEST_REPLY = 64 * 1024 * 1024
 
@@ -35,13 +34,6 @@ class _Entry(Struct):
 class _Reply(Struct):
     embeddings: list[list[float]] = []
     data: list[_Entry] = []
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """The text and the key go to the address that was set, and to no other."""
-
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
 
 
 def address(settings: EmbeddingSettings) -> str:
@@ -78,8 +70,8 @@ class Endpoint:
 
     def __init__(self, settings: EmbeddingSettings, is_bulk: bool) -> None:
         self._url = address(settings)
-        is_local = is_loopback(self._url)
-        if not (is_local or settings.allow_remote):
+        self._is_local = is_loopback(self._url)
+        if not (self._is_local or settings.allow_remote):
             raise OnwardError(
                 "bad_endpoint",
                 f"{self._url} is not on this machine. To send your text there, set"
@@ -91,8 +83,6 @@ class Endpoint:
         self._headers = {"Content-Type": "application/json"}
         if key := os.environ.get(settings.api_key_env, "").strip():
             self._headers["Authorization"] = f"Bearer {key}"
-        proxies = urllib.request.ProxyHandler({} if is_local else None)
-        self._opener = urllib.request.build_opener(proxies, _NoRedirects)
 
     def embed(self, texts: Sequence[str]) -> "Floats":
         import numpy
@@ -110,23 +100,55 @@ class Endpoint:
             raise self._failure("did not answer with one vector for each text")
         return vectors
 
+    @cached_property
+    def _pool(self) -> "urllib3.PoolManager":
+        import urllib.request
+
+        import urllib3
+
+        parts = urlsplit(self._url)
+        proxy = None if self._is_local else urllib.request.getproxies().get(parts.scheme)
+        if not proxy or urllib.request.proxy_bypass(parts.netloc):
+            return urllib3.PoolManager()
+        url = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        login = urllib3.make_headers(proxy_basic_auth=url.auth and unquote(url.auth))
+        return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=login)
+
     def _post(self, body: bytes) -> bytes:
-        pauses = list(_PAUSES_IN_BULK if self._is_bulk else ())
-        request = urllib.request.Request(self._url, body, self._headers)
-        while True:
-            try:
-                with self._opener.open(request, timeout=120 if self._is_bulk else 5) as response:
-                    return bytes(response.read(_LARGEST_REPLY))
-            except urllib.error.HTTPError as error:
-                with error:
-                    if error.code not in _BUSY or not pauses:
-                        said = error.read(2_000).decode(errors="replace")
-                        raise self._failure(f"answered {error.code}: {said}") from None
-                asked, pause = error.headers.get("Retry-After", ""), pauses.pop(0)
-                time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
-            except (OSError, http.client.HTTPException) as error:
-                cause = getattr(error, "reason", error)
-                raise self._failure(f"cannot be reached ({cause})") from None
+        import urllib3
+
+        retry = urllib3.Retry(
+            total=_RETRIES_IN_BULK if self._is_bulk else 0,
+            connect=0,
+            read=False,
+            other=0,
+            allowed_methods=["POST"],
+            status_forcelist=_BUSY,
+            backoff_factor=2,
+            retry_after_max=_LONGEST_PAUSE,
+            raise_on_status=False,
+        )
+        try:
+            with self._pool.request(
+                "POST",
+                self._url,
+                body=body,
+                headers=self._headers,
+                timeout=120 if self._is_bulk else 5,
+                retries=retry,
+                # The text and the key go to the address that was set, and to no other.
+                redirect=False,
+                preload_content=False,
+            ) as response:
+                if response.status < 300:
+                    return response.read(_LARGEST_REPLY)
+                said = response.read(2_000).decode(errors="replace")
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            cause = error.reason if isinstance(error, urllib3.exceptions.MaxRetryError) else error
+            raise self._failure(
+                f"cannot be reached ({(cause and cause.__cause__) or cause})"
+            ) from None
+        raise self._failure(f"answered {response.status}: {said}")
 
     def _failure(self, what: str) -> OnwardError:
         return OnwardError("endpoint_error", one_line(clean(f"{self._url} {what}"), 300) + ".")
