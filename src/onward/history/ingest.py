@@ -13,7 +13,7 @@ from onward.agents.registry import agent_named, agents, recognise
 from onward.base.errors import OnwardError
 from onward.history import index, sources
 from onward.history.changes import Changes, Finder, Log, find_changes
-from onward.history.tally import Tally
+from onward.history.stats import ReadStats
 from onward.home.database import Database
 from onward.home.projects import Projects
 
@@ -56,33 +56,33 @@ def ingest(
         for log in named or ():
             sources.reread(db, "name = ?", log.name)
     changes = find_changes(db, chosen, find_logs) if named is None else Changes(named, [])
-    tally = _read_all(db, projects, changes.changed, progress)
+    stats = _read_all(db, projects, changes.changed, progress)
     sources.mark_gone(db, changes.gone)
     index.fill(db)
-    warnings = tally.warnings + sources.warnings_about(db, {log.name for log in changes.changed})
+    warnings = stats.warnings + sources.warnings_about(db, {log.name for log in changes.changed})
     return IngestReport(
-        tally.logs, len(tally.refs), tally.messages, tally.skipped, list(dict.fromkeys(warnings))
+        stats.logs, len(stats.refs), stats.messages, stats.skipped, list(dict.fromkeys(warnings))
     )
 
 
-def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float) -> Tally:
+def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float) -> ReadStats:
     """Read what has changed for at most about this long. A busy or read-only store is no error."""
     deadline = time.monotonic() + seconds
     changed, gone = find_changes(db, agents().values(), find_logs)
     if not (changed or gone) or not db.writable:
-        return Tally(behind=len(changed))
+        return ReadStats(behind=len(changed))
     from onward.history.log_reader import Reader
 
     timeout, db.timeout = db.timeout, min(db.timeout, seconds)
     try:
-        tally = Reader(db, projects).read(changed, deadline)
+        stats = Reader(db, projects).read(changed, deadline)
         sources.mark_gone(db, gone)
     except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError, apsw.CantOpenError):
-        return Tally(behind=len(changed))
+        return ReadStats(behind=len(changed))
     finally:
         db.timeout = timeout
-    tally.warnings += sources.warnings_about(db, {log.name for log in changed})
-    return tally
+    stats.warnings += sources.warnings_about(db, {log.name for log in changed})
+    return stats
 
 
 def _logs_at(path: str, agent: str | None) -> list[Log]:
@@ -106,7 +106,7 @@ def logs_below(folder: str) -> list[Log]:
 
 def _read_all(
     db: Database, projects: Projects, logs: list[Log], progress: Progress | None
-) -> Tally:
+) -> ReadStats:
     total = sum(log.size for log in logs)
     done = 0
 

@@ -20,7 +20,7 @@ from onward.base.hashes import stable_id
 from onward.base.text import clean
 from onward.history import erasure, sources
 from onward.history.changes import Log
-from onward.history.tally import Tally
+from onward.history.stats import ReadStats
 from onward.history.writer import Prepared, Writer
 from onward.home.database import Database
 from onward.home.projects import Projects
@@ -52,20 +52,20 @@ class Reader:
         self._db = db
         self._writer = Writer(db, projects)
         self._waiting: list[_Step] = []
-        self.tally = Tally()
+        self.stats = ReadStats()
 
     def read(
         self,
         logs: Iterable[Log],
         deadline: float | None = None,
         advance: Callable[[int], None] = lambda size: None,
-    ) -> Tally:
+    ) -> ReadStats:
         """`deadline` is on the monotonic clock. `advance` is told of the bytes as they go."""
         for log in logs:
             left = log.size
             reading = _Reading(self._db, log)
             if _is_past(deadline):
-                self.tally.behind += 1
+                self.stats.behind += 1
                 continue
             if reading.stamp != log.stamp:
                 for size in self._steps(reading, deadline):
@@ -73,7 +73,7 @@ class Reader:
                     left -= min(size, left)
             advance(left)
         self._commit()
-        return self.tally
+        return self.stats
 
     def _steps(self, reading: _Reading, deadline: float | None) -> Iterable[int]:
         log = reading.log
@@ -92,7 +92,7 @@ class Reader:
                 if reading.stopped:
                     return
                 if batch.more and _is_past(deadline):
-                    self.tally.behind += 1
+                    self.stats.behind += 1
                     return
         except FileNotFoundError:
             return
@@ -101,7 +101,7 @@ class Reader:
 
     def _note_failure(self, reading: _Reading, error: OSError | OnwardError) -> None:
         message = clean(explained(error).message)
-        self.tally.warnings.append(message)
+        self.stats.warnings.append(message)
         if message != reading.error or reading.stamp:
             # A damaged file waits until it changes. After any other failure it is tried each time.
             stamp = None if isinstance(error, OSError | ReaderError) else reading.log.stamp
@@ -111,7 +111,9 @@ class Reader:
 
     def _source_id(self, log: Log) -> int:
         # No RETURNING: its savepoint would end a segment of the search table at each log.
-        sql = """INSERT INTO sources VALUES (NULL, ?, ?, NULL, 'ok', 0, ?, ?, NULL, '{}', '{}')
+        sql = """INSERT INTO sources
+            (name, agent, state, version, size, read_at, skipped, unknown)
+            VALUES (?, ?, 'ok', 0, ?, ?, '{}', '{}')
             ON CONFLICT (name) DO UPDATE SET size = excluded.size, read_at = excluded.read_at"""
         self._db.run(sql, log.name, log.agent, log.size, times.now())
         return int(self._db.value("SELECT id FROM sources WHERE name = ?", log.name))
@@ -132,7 +134,7 @@ class Reader:
             return
         holds_many = agents()[log.agent].holds_many(log.path)
         if updates and not holds_many and self._writer.is_foreign(updates[0]):
-            db.run("INSERT OR IGNORE INTO passed_over VALUES (?)", stable_id(log.name))
+            db.run("INSERT OR IGNORE INTO passed_over (digest) VALUES (?)", stable_id(log.name))
             db.run(
                 "DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE name = ?)",
                 log.name,
@@ -153,7 +155,7 @@ class Reader:
             refusal = self._writer.refusal(prepared) or self._rivalry(source, prepared, may_grow)
             if refusal is None:
                 self._writer.store(source, prepared)
-                self.tally.count(prepared.ref, prepared.update)
+                self.stats.count(prepared.ref, prepared.update)
             elif holds_many:
                 batch.skipped[f"{refusal} session"] = batch.skipped.get(f"{refusal} session", 0) + 1
             elif position == 0:
@@ -178,14 +180,14 @@ class Reader:
         )
         db.run("DELETE FROM bookmarks WHERE source = ?", source)
         if not reading.stopped and not any(each.had_forgotten_text for each in updates):
-            db.run("INSERT INTO bookmarks VALUES (?, ?)", source, batch.bookmark)
-        self.tally.logs += not batch.more
-        self.tally.skipped += sum(batch.skipped.values())
+            db.put("bookmarks", {"source": source, "bookmark": batch.bookmark})
+        self.stats.logs += not batch.more
+        self.stats.skipped += sum(batch.skipped.values())
 
     def _disown(self, source: int, refs: list[str], agent: str) -> None:
         sql = "SELECT 1 FROM sessions WHERE ref = ? AND source = ?"
-        if held := [ref for ref in refs if self._db.value(sql, ref, source)]:
-            erasure.drop(self._db, held)
+        if stored := [ref for ref in refs if self._db.value(sql, ref, source)]:
+            erasure.drop(self._db, stored)
             # In the checkout where it was written, the same session is the user's own.
             sources.reread(self._db, "agent = ? AND skipped LIKE '%duplicate session%'", agent)
 

@@ -15,18 +15,18 @@ import msgspec
 
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.history.changes import Log
-from onward.history.tally import Tally
+from onward.history.stats import ReadStats
 from onward.home import projects
 from onward.home.database import Database
 from onward.home.migrations import history as history_db
 from onward.home.migrations import projects as projects_db
 
-_Report = int | Tally | tuple[str, str]
+_Report = int | ReadStats | tuple[str, str]
 
 
 def read_in_parallel(
     home: str, logs: list[Log], count: int, advance: Callable[[int], None]
-) -> Tally:
+) -> ReadStats:
     shares: list[list[Log]] = [[] for _ in range(count)]
     sizes = [0] * count
     for log in logs:
@@ -39,14 +39,14 @@ def read_in_parallel(
         with lock:
             advance(size)
 
-    tally = Tally()
+    stats = ReadStats()
     with ThreadPoolExecutor(count) as pool:
         for done in pool.map(lambda share: _supervise(home, share, advance_in_turn), shares):
-            tally.add(done)
-    return tally
+            stats.add(done)
+    return stats
 
 
-def _supervise(home: str, logs: list[Log], advance: Callable[[int], None]) -> Tally:
+def _supervise(home: str, logs: list[Log], advance: Callable[[int], None]) -> ReadStats:
     # -P keeps the user's folder, which may hold anything, off the worker's import path.
     command = [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__, home]
     package_parent = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
@@ -61,7 +61,7 @@ def _supervise(home: str, logs: list[Log], advance: Callable[[int], None]) -> Ta
         worker.stdin.close()
         decoder: msgspec.json.Decoder[_Report] = msgspec.json.Decoder(_Report)
         for report in map(decoder.decode, worker.stdout):
-            if isinstance(report, Tally):
+            if isinstance(report, ReadStats):
                 return report
             if isinstance(report, tuple):
                 raise OnwardError(*report)

@@ -1,6 +1,5 @@
 """Agents' logs and chat exports as an import: read once, and not followed."""
 
-import codecs
 import io
 import os
 import posixpath
@@ -16,7 +15,8 @@ from onward.agents.files import ALWAYS_UNPACKED_BYTES, MIB
 from onward.agents.registry import ReaderError, agents, read_log
 from onward.agents.shapes import ShapeError, as_object, decode
 from onward.base import times
-from onward.base.errors import OnwardError, UsageError
+from onward.base.errors import UsageError
+from onward.base.text import decoded
 from onward.history.changes import Log
 from onward.history.imports import add_update
 from onward.history.writer import Prepared, Writer
@@ -39,17 +39,7 @@ def check_size(name: str, size: int, most: int = MAX_JSON_BYTES) -> None:
 
 def document(data: bytes, name: str) -> Document:
     """The top level of a JSON file, with all below it left unparsed."""
-    # Checked in pieces: as one string, a file with an emoji takes four times its size.
-    try:
-        for _ in codecs.iterdecode(
-            (data[at : at + MIB] for at in range(0, len(data), MIB)), "utf-8"
-        ):
-            pass
-    except UnicodeDecodeError:
-        message = f"{name} is not UTF-8. Save it as UTF-8 and try again."
-        raise OnwardError("not_utf8", message) from None
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    return decode(_DOCUMENT, memoryview(data)[start:])
+    return decode(_DOCUMENT, decoded(data, name).encode())
 
 
 def conversations_in(found: Document) -> list[msgspec.Raw]:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from onward.agents.contract import Update
 
 
-class Tally(Struct):
+class ReadStats(Struct):
     logs: int = 0
     refs: set[str] = set()
     messages: int = 0
@@ -19,7 +19,7 @@ class Tally(Struct):
             self.refs.add(ref)
             self.messages += len(update.messages)
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "ReadStats") -> None:
         self.logs += other.logs
         self.refs |= other.refs
         self.messages += other.messages
