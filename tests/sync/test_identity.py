@@ -209,17 +209,70 @@ def test_a_moved_repository_keeps_its_text_when_its_path_is_reused_first(laptop,
     assert [seen(laptop, each) for each in (laptop.repo, moved) * 2] == [there, only("apple")] * 2
 
 
-def test_a_first_remote_does_not_bring_imported_text_into_sync_only(laptop, server, remote):
+@pytest.mark.parametrize("is_in_git", [True, False])
+def test_a_first_remote_does_not_bring_imports_into_sync_only(laptop, server, remote, is_in_git):
     set_url(server.repo, "private")
     server.remember("Memory banana")
     server.run("export", str(file := server.user_home / "export.json"))
     laptop.run("import", str(file))
-    scratch = make_repo(laptop.user_home / "scratch")
-    work(laptop, scratch, "apple")
+    (scratch := laptop.user_home / "scratch").mkdir()
+    if is_in_git:
+        git(scratch, "init")
+    laptop.do(lambda it: it.remember("Memory apple"), scratch)
     laptop.init_sync(remote, only=[str(scratch)])
+    git(scratch, "init")
     git(scratch, "remote", "add", "origin", address("private"))
+    assert seen(laptop, scratch)[0] == ["apple", "banana"]
     laptop.sync()
     assert "banana" not in remote_text(remote)
+
+
+def test_sync_counts_the_records_that_changed_project(laptop, server, twins, sync):
+    sync(laptop, server)
+    set_url(twins[0], "a")
+    assert (laptop.sync().sent.moves, server.sync().received.moves) == (4, 4)
+    assert (laptop.sync().sent.moves, server.sync().received.moves) == (0, 0)
+
+
+def write_doc(machine, folder, name, branch=None):
+    machine.do(lambda it: it.docs.write(f"{name}.md", name, message="Add", branch=branch), folder)
+
+
+def docs_in(machine, folder):
+    def read(onward):
+        paths = sorted(each.removesuffix(".md") for each in onward.docs.files())
+        return [each for each in paths if len(each) < 6], sorted(onward.docs.status().branches)
+
+    return machine.do(read, folder)
+
+
+@pytest.mark.parametrize("leaver", [0, 1])
+def test_docs_written_in_two_clones_are_parted(laptop, leaver):
+    folders = laptop.repo, clone(laptop, "second")
+    laptop.do(lambda it: it.docs.new())
+    for folder, name in zip(folders, "ab", strict=True):
+        write_doc(laptop, folder, name)
+        write_doc(laptop, folder, "idea", branch=name)
+    set_url(folders[leaver], "left")
+    for folder, name in zip(folders, "ab", strict=True):
+        write_doc(laptop, folder, f"late{name}")
+    expected = [(["a", "b", f"late{name}"], [name, "main"]) for name in "ab"]
+    assert [docs_in(laptop, each) for each in folders] == expected
+    set_url(folders[1 - leaver], "other")
+    assert [docs_in(laptop, each) for each in folders] == expected
+
+
+def test_docs_written_on_two_machines_are_parted(laptop, server, sync):
+    laptop.do(lambda it: it.docs.new())
+    for each, name in ((laptop, "a"), (server, "b")):
+        write_doc(each, each.repo, name)
+        sync(laptop, server, laptop)
+    set_url(laptop.repo, "a")
+    write_doc(laptop, laptop.repo, "latea")
+    write_doc(server, server.repo, "lateb")
+    sync(laptop, server, laptop)
+    for each, name in ((laptop, "a"), (server, "b")):
+        assert docs_in(each, each.repo) == (["a", "b", f"late{name}"], ["main"])
 
 
 def test_clones_on_two_machines_are_parted(laptop, server, sync):

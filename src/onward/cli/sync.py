@@ -27,6 +27,7 @@ def _in_words(amounts: "Amounts") -> str:
         (amounts.sessions, "session", None),
         (amounts.docs, "branch of docs", "branches of docs"),
         (amounts.forgotten, "erasure", None),
+        (amounts.moves, "move to another project", "moves to another project"),
     )
     return ", ".join(counted(*each) for each in parts if each[0]) or "nothing"
 

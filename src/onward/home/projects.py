@@ -157,7 +157,12 @@ class Projects(Names):
         elif there and there.root == place.root and there.identity:
             place = self._replacing(there, place)
         elif there and there.root == place.root and paths.is_absolute(there.project):
-            absorbs = there.project
+            if place.has_no_remote:
+                absorbs = there.project
+            else:
+                self._depart(there.project, place, checkout, has_others=False)
+                sql = "UPDATE folders SET project = ?, name = ? WHERE project = ? AND root = ?"
+                self.db.run(sql, place.project, place.name, there.project, place.root)
         alias = self.alias(place.name or "")
         if alias and alias.kind == UNSTATED and not (before and before.name == place.name):
             # 0.1.0 left this alias when a clone of this remote was given another.

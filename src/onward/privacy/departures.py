@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from onward.base import paths, times
 from onward.base.hashes import stable_id
-from onward.docs.sets import all_sets
+from onward.docs import split
+from onward.docs.sets import DocSet, all_sets
 from onward.history import moves as history_moves
 from onward.home import ledger
 from onward.home.config_edits import change
@@ -48,6 +49,9 @@ def settle(stores: "Stores") -> None:
             new = registry.canonical(departure.new)
             if departure.checkout:
                 names = json.loads(departure.names)
+                for docs in all_sets(stores.home):
+                    if docs.record.project in names and docs.record.project != new:
+                        _part_docs(stores, docs, departure.checkout, new)
                 own = [each for each in _records(stores, names) if _goes_with(departure, each)]
                 moved = [each for each in own if each.project != new]
                 _carry_sync_choice(stores, departure)
@@ -65,10 +69,33 @@ def settle(stores: "Stores") -> None:
                 )
 
 
+def _part_docs(stores: "Stores", docs: DocSet, checkout: str, new: str) -> None:
+    """A set that was also written outside `new` stays, and the checkout that leaves gets a copy."""
+    places = {each.worktree: each for each in stores.projects.places()}
+
+    def leaves(worktree: str) -> bool:
+        return worktree in places and places[worktree].project == new
+
+    writers = split.writers(docs)
+    others = [places[each].owner for each in sorted(writers & places.keys()) if not leaves(each)]
+    others = list(map(stable_id, others))
+    this = this_machine(stores.home) if (synced := docs.shared.refs("refs/synced")) else None
+    others += ["elsewhere"] * any(each.split("/")[1] != this for each in synced)
+    first = min(docs.record.chosen, key=docs.record.chosen.__getitem__, default="")
+    starter = docs.record.checkout or (stable_id(places[first].owner) if first in places else None)
+    joining = {stable_id(each.owner) for each in places.values() if each.project == new}
+    if starter in joining and not others:
+        if starter == stable_id(checkout):
+            split.let_go(docs, lambda each: each in places and not leaves(each))
+    elif starter in joining or any(map(leaves, writers)):
+        split.branch_off(docs, new, stable_id(checkout), leaves)
+        docs.record.checkout = others[0] if starter in joining else starter
+        docs.save()
+
+
 def follow_renames(stores: "Stores") -> None:
     """The rest follows a remote that was left, unless some of it is another checkout's."""
     registry = stores.projects
-
     with registry.db.writing():
         renamed = registry.follow_renames(lambda old: _has_other_writers(stores, old))
     for old in renamed:

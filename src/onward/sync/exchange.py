@@ -24,6 +24,8 @@ class Amounts(Struct):
     docs: int = 0
     """Branches."""
     forgotten: int = 0
+    moves: int = 0
+    """Records that changed project."""
 
 
 class Exchange:

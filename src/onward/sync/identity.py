@@ -110,7 +110,8 @@ def take_aliases(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> Non
             registry.hear_of_departure(name, alias.project, is_whole=True)
 
 
-def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> None:
+def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> int:
+    """Returns how many were news, in the projects that travel."""
     registry = exchange.stores.projects
     known, taken = registry.moves(), []
     for item, moved in found:
@@ -128,6 +129,7 @@ def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> None:
     for was, project in {(each.was, each.project) for each in taken}:
         if not project.startswith(f"{was}@") and not registry.parted_at(project):
             registry.hear_of_departure(was, project)
+    return sum(any(map(exchange.scope.covers, (each.was, each.project))) for each in taken)
 
 
 def _was_sent_from_here(exchange: Exchange, key: str) -> bool:

@@ -115,7 +115,7 @@ class Receiver:
             exchange.news(identity.MOVES),
             lambda item: cleaned(records_in(item, self._reader, identity.Moved)[-1]),
         )
-        identity.take_moves(exchange, moves)
+        self._received.moves += identity.take_moves(exchange, moves)
         self._moved = identity.projects_by_key(exchange)
         exchange.scope = Scope(projects, exchange.settings.only)
 

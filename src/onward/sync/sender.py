@@ -52,6 +52,7 @@ class Sender:
             for each in self._summaries
             if each.copied_from and key_of(each.copied_from) in self.tombstones
         }
+        self._moves = 0
         self._sessions = [each for each in self._summaries if self._is_due(each)]
 
     @property
@@ -61,6 +62,7 @@ class Sender:
             snapshots=len(self._snapshots),
             sessions=len(self._sessions),
             forgotten=len(self.tombstones),
+            moves=self._moves,
         )
 
     def _keys(self, kind: str) -> set[str]:
@@ -121,6 +123,7 @@ class Sender:
             if (item.key in erased and item.kind != layout.FORGOTTEN) or exchange.is_replaced(item):
                 yield item.folder, None
         for kind, key, name, record in self._records():
+            self._moves += kind == identity.MOVES
             yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
         for session in self._sessions:
             yield from self._session(session, reader)
