@@ -73,7 +73,7 @@ def test_memories_that_differ_only_after_a_long_shared_opening_are_not_alike(onw
         return " ".join(f"{stem}{n}" for n in range(count))
 
     first = onward.remember(f"{words('shared', 50)} {words('cache', 200)}")
-    stored = onward._stores.memory_stores[0].get(first.ref)
+    stored = onward._memories.stores[0].get(first.ref)
     assert closest(f"{words('shared', 50)} {words('queue', 200)}", [stored]) is None
     assert closest(f"{words('queue', 50)} {words('cache', 200)}", [stored]) == stored
 
@@ -83,6 +83,6 @@ def test_the_upgrade_reads_a_log_again_whose_output_was_stored_shortened(repo, m
     with Onward() as onward, monkeypatch.context() as earlier:
         earlier.setattr(transcript, "TEXT_LIMIT", 8_000)
         assert "characters cut" in said(onward, log.ref, tools=True)[-1][1]
-        onward._stores.history.run(SCHEMA.migrations[1])
+        onward._caller.home.history.run(SCHEMA.migrations[1])
     with Onward() as onward:
         assert said(onward, log.ref, tools=True)[-1][1] == FILLER.strip()

@@ -262,7 +262,7 @@ def test_text_prints_unchanged_and_printed_refs_can_be_typed_back(repo):
 
 def test_twenty_processes_save_at_once_while_history_is_locked(repo):
     with Onward() as onward:
-        ingesting = onward._stores.history
+        ingesting = onward._caller.home.history
         with ingesting.writing():
             commands = (
                 [*ONWARD, "remember", f"Fact {number // 2 * 2 if number < 4 else number}"]

@@ -154,7 +154,7 @@ def test_a_restore_survives(lived_in, user_home, survives):
 
 def test_a_migration_survives(lived_in, home, tmp_path):
     later_version = f"""
-import runpy, onward.stores as stores
+import runpy, onward.home.migrations.memory as memory
 step = "CREATE TABLE copied (body); INSERT INTO copied SELECT body FROM revisions"
 from onward.home.migrations import memory
 memory.SCHEMA = memory.SCHEMA._replace(

@@ -38,4 +38,4 @@ class Onward(
     def docs(self) -> "Docs":
         from onward.api.docs import Docs
 
-        return Docs(self._stores)
+        return Docs(self._caller)

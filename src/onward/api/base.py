@@ -2,13 +2,20 @@
 
 from typing import Self
 
+from onward.history.discovery import catch_up
+from onward.history.sessions import Sessions
+from onward.home.caller import CATCH_UP_SECONDS, Caller
 from onward.home.hook_state import HookState
 from onward.home.location import AnyPath
 from onward.home.reach import Reach
-from onward.stores import CATCH_UP_SECONDS, Stores
+from onward.memory.memories import Memories
+from onward.privacy import refile
+from onward.search.labels import FeedbackStore
+from onward.search.lookup import short_ref
+from onward.snapshots.store import SnapshotStore
 
 
-class Home:
+class Base:
     def __init__(
         self,
         home: AnyPath | None = None,
@@ -18,7 +25,7 @@ class Home:
         catch_up_seconds: float = CATCH_UP_SECONDS,
         discover: bool = True,
     ) -> None:
-        self._stores = Stores(home, cwd, project, catch_up_seconds, discover)
+        self._caller = Caller(refile, home, cwd, project, catch_up_seconds, discover)
 
     def __enter__(self) -> Self:
         return self
@@ -27,49 +34,63 @@ class Home:
         self.close()
 
     def close(self) -> None:
-        self._stores.close()
+        self._caller.close()
 
     @property
     def home(self) -> str:
-        return self._stores.home
+        return self._caller.home.path
 
     @property
     def project(self) -> str:
-        return self._stores.place.project
+        return self._caller.place.project
 
     @property
     def folder(self) -> str:
         """The folder that the project was found from."""
-        return self._stores.folder
+        return self._caller.folder
 
     @property
     def root(self) -> str:
         """The top of the worktree. Empty for a project with no folder on this machine."""
-        return self._stores.place.worktree
+        return self._caller.place.worktree
 
     @property
     def warnings(self) -> list[str]:
-        return self._stores.warnings
+        return self._caller.warnings
 
     def confine(self, project: str | None = None) -> None:
         """From here on, reach only what an agent that works in this project may, as over MCP.
 
         `project` then turns to a project within that reach, as `--project` does for a person.
         """
-        self._stores.confine(project)
+        self._caller.confine(project)
 
     @property
     def reach(self) -> Reach:
-        return self._stores.reach
+        return self._caller.home.reach
 
     def short_ref(self, ref: str) -> str:
         """The ref as it is printed for people. It can be typed back."""
-        return self._stores.short_ref(ref)
+        return short_ref(self._caller.home, ref)
 
-    def _with_snapshots(self) -> Stores:
+    def _await_snapshots(self) -> None:
         HookState(self.home).await_snapshots()
-        return self._stores
 
-    def _current(self) -> Stores:
-        self._stores.catch_up()
-        return self._stores
+    def _catch_up(self) -> None:
+        catch_up(self._caller)
+
+    @property
+    def _sessions(self) -> Sessions:
+        return Sessions.of(self._caller.home)
+
+    @property
+    def _memories(self) -> Memories:
+        return Memories(self._caller)
+
+    @property
+    def _snapshots(self) -> SnapshotStore:
+        return SnapshotStore.of(self._caller.home)
+
+    @property
+    def _feedback(self) -> FeedbackStore:
+        return FeedbackStore.of(self._caller.home)

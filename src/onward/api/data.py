@@ -4,11 +4,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onward.agents.registry import agent_name
-from onward.api.base import Home
+from onward.api.base import Base
 from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
 from onward.history import sources
-from onward.history.ingest import IngestReport, Progress, ingest
+from onward.history.discovery import read_all
+from onward.history.ingest import IngestReport, Progress
 from onward.history.sources import Source
 from onward.home.location import AnyPath, absolute
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from onward.setup.overview import Status
 
 
-class DataMethods(Home):
+class DataMethods(Base):
     def import_file(
         self, path: AnyPath, *, source_id: str | None = None, as_project: str | None = None
     ) -> "Imported":
@@ -30,7 +31,7 @@ class DataMethods(Home):
         """
         from onward.importers.kinds import import_path
 
-        return import_path(self._stores, absolute(path, self._stores.cwd), source_id, as_project)
+        return import_path(self._caller, absolute(path, self._caller.cwd), source_id, as_project)
 
     def export(
         self,
@@ -49,11 +50,12 @@ class DataMethods(Home):
         """
         from onward.portable.exports import export, format_for
 
-        file = absolute(path, self._stores.cwd)
+        file = absolute(path, self._caller.cwd)
         format = format_for(file, format or (source_id and "snapshot"))
         history = history or format == "snapshot"
-        stores = self._current() if history else self._stores
-        return export(stores, file, format, all_projects, history, overwrite, source_id)
+        if history:
+            self._catch_up()
+        return export(self._caller, file, format, all_projects, history, overwrite, source_id)
 
     def ingest(
         self,
@@ -64,26 +66,16 @@ class DataMethods(Home):
         progress: Progress | None = None,
     ) -> IngestReport:
         """Read every changed log, or the file or folder at `path`, however long that takes."""
-        stores = self._stores
-        file = absolute(path, stores.cwd) if path else None
-        return ingest(
-            stores.history,
-            stores.projects,
-            stores.find_logs,
-            path=file,
-            agent=agent,
-            rebuild=rebuild,
-            progress=progress,
-        )
+        return read_all(self._caller, path, agent, rebuild, progress)
 
     def missing_model(self) -> str | None:
         """The hub name of the model that `embed` would download, if it would."""
         from onward.search.semantic import model
 
-        settings = self._stores.config.embedding
+        settings = self._caller.home.config.embedding
         with suppress(OnwardError):
             model.require_extra(settings)
-            return model.missing_download(settings, self._stores.shared_home)
+            return model.missing_download(settings, self._caller.home.shared_path)
         return None
 
     def embed(
@@ -101,10 +93,10 @@ class DataMethods(Home):
 
         if (limit or 0) < 0 or not 0 <= (batch or 0) <= 2_048:
             raise UsageError("A limit cannot be negative, and a batch is 1 to 2,048 texts.")
-        downloaded = backlog.fetch_model(self._stores)
+        downloaded = backlog.fetch_model(self._caller)
         self.ingest()
         done = backlog.embed(
-            self._stores, lambda count: limit is None or count < limit, progress, batch=batch
+            self._caller, lambda count: limit is None or count < limit, progress, batch=batch
         )
         done.downloaded = downloaded
         return done
@@ -114,8 +106,9 @@ class DataMethods(Home):
     ) -> Page[Source]:
         """Every log in the home, whatever its project."""
         pager = Pager(("sources", agent), limit, cursor)
-        found = sources.listing(self._current().history)
-        if self._stores.reach.is_confined:
+        self._catch_up()
+        found = sources.listing(self._caller.home.history)
+        if self._caller.home.reach.is_confined:
             # A log that gave no session within reach may be any project's.
             found = [each for each in found if each.sessions]
         chosen = [each for each in found if not agent or each.agent == agent_name(agent)]
@@ -124,8 +117,9 @@ class DataMethods(Home):
     def status(self) -> "Status":
         from onward.setup import overview
 
-        return overview.status(self._current())
+        self._catch_up()
+        return overview.status(self._caller)
 
     def agent_names(self) -> list[str]:
         """The agents and imports that sessions in this home are from."""
-        return sorted(self._stores.sessions.distinct("agent"))
+        return sorted(self._sessions.distinct("agent"))

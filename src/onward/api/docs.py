@@ -8,16 +8,15 @@ from msgspec import Struct, structs
 from onward.base.errors import OnwardError
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
-from onward.docs import authorship, edits, files, views
-from onward.docs import branches as branching
+from onward.docs import authorship, branches, edits, files, views
 from onward.docs.branches import Integration, Saved
 from onward.docs.clone import Clone
 from onward.docs.documents import Document, Documents
 from onward.docs.pages import DEFAULT_BUDGET, Loaded, load, matching
 from onward.docs.sets import DocSet
 from onward.docs.views import Entry
+from onward.home.caller import Caller
 from onward.home.location import AnyPath, absolute
-from onward.stores import Stores
 
 Names = list[str]
 
@@ -59,20 +58,20 @@ class Docs:
     to it is saved at once.
     """
 
-    def __init__(self, stores: Stores, name: str | None = None, by_agent: bool = False) -> None:
-        self._stores = stores
+    def __init__(self, caller: Caller, name: str | None = None, by_agent: bool = False) -> None:
+        self._caller = caller
         self._name = name
         self._by_agent = by_agent
 
     def using(self, name: str | None) -> "Docs":
-        return Docs(self._stores, name, self._by_agent)
+        return Docs(self._caller, name, self._by_agent)
 
     def for_agent(self) -> "Docs":
         """The same docs, where nothing moves, removes or discards unsaved edits made by hand."""
-        return Docs(self._stores, self._name, True)
+        return Docs(self._caller, self._name, True)
 
     def _open(self) -> tuple[Documents, DocSet]:
-        documents = Documents(self._stores)
+        documents = Documents(self._caller)
         return documents, documents.named(self._name)
 
     @contextmanager
@@ -84,14 +83,14 @@ class Docs:
     def new(self, name: str | None = None, *, dir: AnyPath | None = None) -> DocsStatus:
         from onward.docs.new_set import start_set
 
-        folder = absolute(dir, self._stores.cwd) if dir else None
-        return self.using(start_set(self._stores, name, folder).key).status()
+        folder = absolute(dir, self._caller.cwd) if dir else None
+        return self.using(start_set(self._caller, name, folder).key).status()
 
     def _summary(self, documents: Documents, docs: DocSet) -> DocsSummary:
         clone = documents.clone_of(docs)
         return DocsSummary(
             name=documents.label(docs),
-            project=self._stores.projects.canonical(docs.record.project),
+            project=self._caller.home.projects.canonical(docs.record.project),
             active=docs in documents.sets and docs is documents.active,
             branch=(clone.branch or "HEAD") if clone.exists else docs.trunk,
             trunk=docs.trunk,
@@ -102,7 +101,7 @@ class Docs:
     def sets(
         self, *, all_projects: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Page[DocsSummary]:
-        documents = Documents(self._stores)
+        documents = Documents(self._caller)
         found = documents.everywhere if all_projects else documents.sets
         page = Pager(("docs", all_projects), limit, cursor).page(found, lambda docs: docs.key)
         for docs in documents.sets:
@@ -110,7 +109,7 @@ class Docs:
         return Page([self._summary(documents, each) for each in page.items], page.next_cursor)
 
     def switch(self, name: str) -> DocsStatus:
-        documents = Documents(self._stores)
+        documents = Documents(self._caller)
         with documents.locked(docs := documents.named(name)):
             docs.choose(documents.place.worktree)
         return self.using(name).status()
@@ -125,7 +124,7 @@ class Docs:
     def is_on(self, branch: str) -> bool:
         """Whether this worktree's checkout is on the branch that a wording means."""
         docs = self._open()[1]
-        return self.status().branch == branching.find_branch(docs, docs.shared.refs(), branch)
+        return self.status().branch == branches.find_branch(docs, docs.shared.refs(), branch)
 
     def files(
         self, dir: str = "", *, branch: str | None = None, pattern: str | None = None
@@ -166,7 +165,7 @@ class Docs:
         return Diff(
             views.diff(
                 repository,
-                [branching.commit_named(docs, repository, each) for each in names],
+                [branches.commit_named(docs, repository, each) for each in names],
                 staged,
             )
         )
@@ -176,7 +175,7 @@ class Docs:
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
-        return Diff(views.patch(repository, branching.commit_named(docs, repository, commit)))
+        return Diff(views.patch(repository, branches.commit_named(docs, repository, commit)))
 
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
@@ -184,7 +183,7 @@ class Docs:
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
-        commit = branching.commit_named(docs, repository, branch or "HEAD")
+        commit = branches.commit_named(docs, repository, branch or "HEAD")
         pager = Pager(("recent", docs.key, branch), limit, cursor)
         page = pager.page(views.history(repository, commit, pager.needed), lambda each: each.hash)
         unsaved = sorted(views.changes(clone)) if clone.exists and not branch else []
@@ -193,11 +192,11 @@ class Docs:
     def save(self, message: str, *, resolve: str | None = None) -> Saved:
         """`resolve` settles a conflict with what others saved: mark, edited, source or target."""
         with self._held() as clone:
-            return branching.save(clone, message, resolve)
+            return branches.save(clone, message, resolve)
 
     def explore(self, topic: str) -> DocsStatus:
         with self._held() as clone:
-            branching.explore(clone, topic)
+            branches.explore(clone, topic)
         return self.status()
 
     def integrate(
@@ -211,9 +210,9 @@ class Docs:
         """Merge a branch, by default this one, into the trunk. A checkout on it follows."""
         with self._held() as clone:
             if self._by_agent and resolve not in (None, "edited"):
-                trial = branching.integrate(clone, branch, target, True, None)
+                trial = branches.integrate(clone, branch, target, True, None)
                 authorship.refuse_edited(clone, trial.conflicts)
-            return branching.integrate(clone, branch, target, preview, resolve)
+            return branches.integrate(clone, branch, target, preview, resolve)
 
     @contextmanager
     def _changing(
@@ -222,21 +221,21 @@ class Docs:
         documents, docs = self._open()
         with documents.locked(docs) as clone:
             known = clone.refs()
-            name = branching.ensure_branch(clone, branch, docs.trunk) if branch else clone.current
+            name = branches.ensure_branch(clone, branch, docs.trunk) if branch else clone.current
             if name not in known:
-                self._stores.warnings.append(f"{name} is a new branch, made from {docs.trunk}.")
+                self._caller.warn(f"{name} is a new branch, made from {docs.trunk}.")
             changed = Changed(name, [], bool(message) or name != clone.branch)
-            with branching.on_branch(clone, name) as chosen:
+            with branches.on_branch(clone, name) as chosen:
                 yield chosen, changed
                 if changed.saved:
                     edited = authorship.by_hand(chosen, views.changes(chosen)) if spares else []
-                    branching.save(chosen, message or fallback, sparing=edited)
+                    branches.save(chosen, message or fallback, sparing=edited)
                     self._say_spared(edited)
             clone.settle()
 
     def _say_spared(self, edited: Names) -> None:
         if edited:
-            self._stores.warn(f"Unsaved edits made by hand were left alone: {', '.join(edited)}.")
+            self._caller.warn(f"Unsaved edits made by hand were left alone: {', '.join(edited)}.")
 
     def write(
         self, path: str, content: str, *, branch: str | None = None, message: str | None = None

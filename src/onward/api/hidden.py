@@ -2,24 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from onward.api.base import Home
+from onward.api.base import Base
 from onward.base.paging import Page, Pager
 
 if TYPE_CHECKING:
     from onward.privacy.hidden import Hidden
 
 
-class HiddenMethods(Home):
+class HiddenMethods(Base):
     def hide(self, ref: str) -> "Hidden":
         """Leave a memory, or a session with its subagents, out of everything. Nothing is erased."""
         from onward.privacy import hidden
 
-        return hidden.hide(self._current(), ref)
+        self._catch_up()
+        return hidden.hide(self._caller, ref)
 
     def unhide(self, ref: str) -> "Hidden":
         from onward.privacy import hidden
 
-        return hidden.unhide(self._stores, ref)
+        return hidden.unhide(self._caller, ref)
 
     def hidden(
         self, *, all_projects: bool = False, limit: int = 50, cursor: str | None = None
@@ -28,4 +29,4 @@ class HiddenMethods(Home):
         from onward.privacy import hidden
 
         pager = Pager(("hidden", all_projects), limit, cursor)
-        return pager.page(hidden.listing(self._stores, all_projects), lambda each: each.ref)
+        return pager.page(hidden.listing(self._caller, all_projects), lambda each: each.ref)

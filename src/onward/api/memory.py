@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
-from onward.api.base import Home
+from onward.api.base import Base
 from onward.base.paging import Page, Pager
 from onward.base.times import When
 from onward.memory import shared_edits
 from onward.memory.edits import Files, Remembering, Saved
-from onward.memory.memories import Memories, Memory, MemoryDetail, Selection
+from onward.memory.memories import Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
 from onward.provenance.replay import Replay, replay
 from onward.snapshots import capture
@@ -20,7 +20,7 @@ class SavedHandoff(Saved):
     snapshot: str
 
 
-class MemoryMethods(Home):
+class MemoryMethods(Base):
     def remember(
         self,
         content: str,
@@ -40,7 +40,7 @@ class MemoryMethods(Home):
 
         One that supersedes another takes over its type, importance and tags unless given its own.
         """
-        return Remembering(self._stores).remember(
+        return Remembering(self._caller, self._memories).remember(
             content,
             type,
             title,
@@ -69,10 +69,10 @@ class MemoryMethods(Home):
         cursor: str | None = None,
     ) -> Page[Memory]:
         """Newest first, of at least this `importance`. A `status` or "all" shows retired ones."""
-        projects = self._stores.scope(all_projects).projects
+        projects = self._caller.projects_in_scope(all_projects)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
         pager = Pager(("memories", projects, wanted, stale), limit, cursor)
-        memories = Memories(self._stores)
+        memories = self._memories
         chosen = [
             each
             for each in memories.select(projects, wanted)
@@ -82,7 +82,7 @@ class MemoryMethods(Home):
         return Page(list(map(memories.shown, page.items)), page.next_cursor)
 
     def memory(self, ref: str) -> MemoryDetail:
-        return Memories(self._stores).detail(ref)
+        return self._memories.detail(ref)
 
     def update(
         self,
@@ -99,7 +99,7 @@ class MemoryMethods(Home):
         supersedes: str | None = None,
     ) -> Memory:
         """Add a revision. `confirm` anchors the memory to its files as they are now."""
-        return Remembering(self._stores).update(
+        return Remembering(self._caller, self._memories).update(
             ref, content, title, type, status, importance, tags, files, confirm, supersedes
         )
 
@@ -111,17 +111,17 @@ class MemoryMethods(Home):
 
     def share(self, ref: str) -> Memory:
         """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
-        return shared_edits.share(self._stores, ref)
+        return shared_edits.share(self._caller, self._memories, ref)
 
     def share_all(self) -> Page[Memory]:
         """Share the project's memories that are not retired, except todos and handoffs."""
-        return Page(shared_edits.share_all(self._stores), None)
+        return Page(shared_edits.share_all(self._caller, self._memories), None)
 
     def start_todo(self, ref: str) -> Memory:
-        return Remembering(self._stores).set_todo(ref, "in_progress")
+        return Remembering(self._caller, self._memories).set_todo(ref, "in_progress")
 
     def finish_todo(self, ref: str) -> Memory:
-        return Remembering(self._stores).set_todo(ref, "resolved")
+        return Remembering(self._caller, self._memories).set_todo(ref, "resolved")
 
     def handoff(
         self,
@@ -132,14 +132,15 @@ class MemoryMethods(Home):
         session: str | None = None,
     ) -> SavedHandoff:
         """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
-        capture.require_folder(self._stores.place)
+        capture.require_folder(self._caller.place)
         source = title = None
         if text is None:
             from onward.brief.assembly import handoff_from_log
 
-            source, title, text = handoff_from_log(self._current(), session)
+            self._catch_up()
+            source, title, text = handoff_from_log(self._caller, self._sessions, session)
         if todo:
-            Remembering(self._stores).todo(todo)
+            Remembering(self._caller, self._memories).todo(todo)
         saved = self.remember(
             text, type="handoff", title=title, source=source, agent=agent, session=session
         )
@@ -157,21 +158,27 @@ class MemoryMethods(Home):
         trigger: str = "manual",
     ) -> SavedSnapshot:
         """Record the worktree and the todos, unless that would repeat the last snapshot."""
-        return capture.take_snapshot(self._with_snapshots(), agent, session, transcript, trigger)
+        self._await_snapshots()
+        return capture.take_snapshot(
+            self._caller, self._memories, self._snapshots, agent, session, transcript, trigger
+        )
 
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
     ) -> Page[Snapshot]:
-        stores = self._with_snapshots()
-        projects = stores.scope(all_projects).projects
+        self._await_snapshots()
+        projects = self._caller.projects_in_scope(all_projects)
         pager = Pager(("snapshots", projects), limit, cursor)
         page = pager.page(
-            stores.snapshots.newest(projects, limit=pager.needed), lambda each: each.ref
+            self._snapshots.newest(projects, limit=pager.needed), lambda each: each.ref
         )
-        return Page([capture.shown(stores, each) for each in page.items], page.next_cursor)
+        return Page(
+            [capture.shown(self._caller, self._memories, each) for each in page.items],
+            page.next_cursor,
+        )
 
     def snapshot(self, ref: str) -> Snapshot:
-        return capture.shown(self._stores, self._stores.snapshots.resolve(ref))
+        return capture.shown(self._caller, self._memories, self._snapshots.resolve(ref))
 
     def replay(
         self,
@@ -182,5 +189,15 @@ class MemoryMethods(Home):
         diff: bool = False,
     ) -> Replay:
         """What happened since a time or a snapshot: by default this worktree's last, else a day."""
-        self._with_snapshots()
-        return replay(self._current(), since, snapshot, diff, until)
+        self._await_snapshots()
+        self._catch_up()
+        return replay(
+            self._caller,
+            self._sessions,
+            self._memories,
+            self._snapshots,
+            since,
+            snapshot,
+            diff,
+            until,
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from onward.api.base import Home
+from onward.api.base import Base
 from onward.home import config
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from onward.setup.settings import Settings
 
 
-class HostingMethods(Home):
+class HostingMethods(Base):
     def setup(
         self,
         agents: Iterable[str] = (),
@@ -32,50 +32,47 @@ class HostingMethods(Home):
         """
         from onward.setup.installer import PARTS, Installer
 
-        installer = Installer(self._stores.shared_home, ["hooks"] if hooks_only else PARTS, remove)
-        place = self._stores.find_project(project) if project else None
+        installer = Installer(
+            self._caller.home.shared_path, ["hooks"] if hooks_only else PARTS, remove
+        )
+        place = self._caller.find_project(project) if project else None
         names = [agents] if isinstance(agents, str) else agents
         return installer.run(names, dry_run, (place.worktree or place.project) if place else None)
 
     def all_projects_allowed(self) -> bool | None:
         """Whether agents may look beyond their own project. None until the user has answered."""
-        return config.load(self._stores.shared_home).mcp.all_projects
+        return config.load(self._caller.home.shared_path).mcp.all_projects
 
     def allow_all_projects(self, allowed: bool) -> None:
-        from onward.home.config_edits import change
-
-        change(self._stores.shared_home, {"mcp.all_projects": allowed})
-        vars(self._stores).pop("config", None)
+        self._caller.home.configure({"mcp.all_projects": allowed}, shared=True)
 
     def continuation(self, agent: str, session: str | None = None) -> "Launch":
         """The command that has an agent carry on. Nothing is started."""
         from onward.setup.launch import launch_for
 
-        return launch_for(self._current(), agent, session)
+        self._catch_up()
+        return launch_for(self._caller, agent, session)
 
     def settings(self) -> "Settings":
         from onward.setup import settings
 
-        return settings.current(self._stores)
+        return settings.current(self._caller)
 
     def configure(self, changes: Mapping[str, object]) -> None:
         """Set keys such as `embedding.model` in `config.toml`. None restores a default."""
-        from onward.home.config_edits import change
-
-        change(self.home, changes)
-        vars(self._stores).pop("config", None)
+        self._caller.home.configure(changes)
 
     def doctor(self, *, fix: bool = False, secrets: bool = False) -> "Diagnosis":
         """`fix` rebuilds what is derived and, with `secrets`, masks what today's rules find."""
         from onward.setup.doctor import diagnose
 
-        return diagnose(self._stores, fix, secrets)
+        return diagnose(self._caller, fix, secrets)
 
     def catch_up(self, stop: "Event", report: Callable[[str], None] = lambda _: None) -> None:
         """Do the daemon's work once, or until `stop` is set. Any thread may call this."""
         from onward.daemon.loop import work_off
 
-        work_off(self._stores.reopened, stop, report)
+        work_off(self._caller.reopened, stop, report)
 
     def daemon(
         self, stop: "Event", report: Callable[[str], None] = lambda _: None, *, rescan: float = 300
@@ -83,12 +80,12 @@ class HostingMethods(Home):
         """Read logs as they change, and all of them every `rescan` seconds, until `stop` is set."""
         from onward.daemon import loop
 
-        loop.run(self._stores.reopened, stop, report, rescan)
+        loop.run(self._caller.reopened, stop, report, rescan)
 
     def install_daemon(self) -> "Service":
         from onward.daemon import service
 
-        return service.install(self._stores.shared_home)
+        return service.install(self._caller.home.shared_path)
 
     def uninstall_daemon(self) -> "Service":
         from onward.daemon import service

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from onward.base.errors import OnwardError
 from onward.base.text import one_line, plain
-from onward.home.database import Database
 
 AFTER_EVERY_PREFIX = "\U0010ffff"
 _SHORT = 8
@@ -53,17 +52,6 @@ def _shared_length(first: str, second: str) -> int:
 def _to_letter(ref: str, length: int) -> str:
     rest = re.match(r"[\W_]*.|", ref[length:])
     return ref[: length + len(rest[0])] if rest and len(ref) - length > 4 else ref
-
-
-def starting_with(db: Database, table: str, prefix: str, where: str) -> list[str]:
-    sql = f"SELECT ref FROM {table} WHERE ref >= ?1 AND ref < ?1 || ?2 AND {where} LIMIT 6"
-    return db.column(sql, prefix, AFTER_EVERY_PREFIX)
-
-
-def neighbours(db: Database, table: str, ref: str) -> list[str | None]:
-    sql = f"""SELECT (SELECT max(ref) FROM {table} WHERE ref < ?1),
-        (SELECT min(ref) FROM {table} WHERE ref > ?1)"""
-    return list(db.rows(sql, ref)[0])
 
 
 def only_match(typed: str, matches: Sequence[str], what: str) -> str:

@@ -11,12 +11,13 @@ from onward.brief import priorities
 from onward.brief.handoff import Handoff, Record
 from onward.brief.handoff_text import HandoffText, why_it_stopped
 from onward.brief.latest import recent_sessions
-from onward.brief.layout import BYTES_PER_TOKEN, Layout, code, listing
+from onward.brief.layout import Layout, code, listing
 from onward.brief.memory_text import MemoryText
-from onward.history.sessions import Stored
+from onward.history.sessions import Sessions, Stored
+from onward.home.caller import Caller
 from onward.home.config import DEFAULT_BUDGET
-from onward.stores import Stores
-from onward.words.gist import size
+from onward.memory.memories import Memories
+from onward.words.gist import BYTES_PER_TOKEN, size
 
 _RECAP_BUDGET = 1_500
 _STILL_OF_INTEREST = 2 * times.DAY
@@ -37,40 +38,71 @@ class Brief(Struct):
 
 
 def build_brief(
-    stores: Stores, session: str | None = None, budget: int = DEFAULT_BUDGET, full: bool = False
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
+    session: str | None = None,
+    budget: int = DEFAULT_BUDGET,
+    full: bool = False,
 ) -> Brief:
     if budget < 1:
         raise UsageError("The budget must be at least 1 token.")
-    with stores.history.reading():
-        latest = [stores.sessions.resolve(session)] if session else recent_sessions(stores)
-        project = (session and latest[0].session.project) or stores.place.project
-        return _assemble(stores, project, latest, budget, full)
+    with sessions.db.reading():
+        latest = [sessions.resolve(session)] if session else recent_sessions(caller, sessions)
+        project = (session and latest[0].session.project) or caller.place.project
+        return _assemble(caller, sessions, memories, project, latest, budget, full)
 
 
-def brief_at_start(stores: Stores, starting: str, budget: int, has_brief: bool) -> Brief:
+def brief_at_start(
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
+    starting: str,
+    budget: int,
+    has_brief: bool,
+) -> Brief:
     """For the session with this ref. One that is resumed hears only of work done since."""
     known_until = 0
-    with stores.history.reading():
-        latest = recent_sessions(stores, leave_out=starting, even_if_asking=True)
-        if (own := stores.sessions.get(starting)) and stores.sessions.last(own, "reply"):
+    with sessions.db.reading():
+        latest = recent_sessions(caller, sessions, leave_out=starting, even_if_asking=True)
+        if (own := sessions.get(starting)) and sessions.last(own, "reply"):
             left_at = own.session.updated_at or ""
             latest = [each for each in latest if (each.session.updated_at or "") > left_at]
             known_until = (times.from_log(left_at) or 0) if has_brief else 0
         return _assemble(
-            stores, stores.place.project, latest, budget, known_until=known_until, starting=starting
+            caller,
+            sessions,
+            memories,
+            caller.place.project,
+            latest,
+            budget,
+            known_until=known_until,
+            starting=starting,
         )
 
 
-def recap(stores: Stores, compacted: str, budget: int) -> Brief:
+def recap(
+    caller: Caller, sessions: Sessions, memories: Memories, compacted: str, budget: int
+) -> Brief:
     """What the session with this ref has just lost from its context."""
-    with stores.history.reading():
-        own = stores.sessions.get(compacted)
+    with sessions.db.reading():
+        own = sessions.get(compacted)
         budget = max(budget, _RECAP_BUDGET)
-        return _assemble(stores, stores.place.project, [own] if own else [], budget, is_own=True)
+        return _assemble(
+            caller,
+            sessions,
+            memories,
+            caller.place.project,
+            [own] if own else [],
+            budget,
+            is_own=True,
+        )
 
 
 def _assemble(
-    stores: Stores,
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
     project: str,
     latest: list[Stored],
     budget: int,
@@ -83,7 +115,7 @@ def _assemble(
     handoff = None
     told = []
     if latest:
-        record = Record(stores, latest[0])
+        record = Record(caller, sessions, latest[0])
         handoff = record.handoff()
         text = HandoffText(layout, record, handoff)
         if is_own:
@@ -94,42 +126,44 @@ def _assemble(
             text.finished()
         about = "this session before compaction" if is_own else why_it_stopped(latest[0])
         told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
-    memories = MemoryText(stores, layout, project, known_until)
-    memories.saved_handoff(handoff, starting)
+    remembered = MemoryText(caller, memories, layout, project, known_until)
+    remembered.saved_handoff(handoff, starting)
     if latest:
-        _also_unfinished(stores, layout, latest)
-    memories.facts()
-    if not known_until and stores.has_docs:
-        _docs(stores, layout, project)
+        _also_unfinished(sessions, layout, latest)
+    remembered.facts()
+    if not known_until and caller.home.has_docs:
+        _docs(caller, layout, project)
     is_empty = layout.is_empty
     if is_empty:
         layout.offer(
             layout.section(),
             priorities.NOTHING_KNOWN.worded("No agent has worked here, and nothing is remembered."),
         )
-    if stores.behind:
-        note = f"{counted(stores.behind, 'log')} not read in time: this may be outdated."
+    if caller.behind:
+        note = f"{counted(caller.behind, 'log')} not read in time: this may be outdated."
         layout.offer(layout.section(), priorities.LOGS_NOT_READ.worded(note))
     fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
     tokens = -(-size(fitted) // BYTES_PER_TOKEN)
-    if memories.shown:
-        told.append(counted(memories.shown, "memory", "memories"))
+    if remembered.shown:
+        told.append(counted(remembered.shown, "memory", "memories"))
     summary = printable(f"Onward: {'; '.join([*told, f'{tokens:,} tokens'])}.")
     return Brief(
-        fitted, tokens, project, handoff, layout.left_out, stores.behind, is_empty, summary
+        fitted, tokens, project, handoff, layout.left_out, caller.behind, is_empty, summary
     )
 
 
-def handoff_from_log(stores: Stores, session: str | None) -> tuple[str, str, str]:
+def handoff_from_log(
+    caller: Caller, sessions: Sessions, session: str | None
+) -> tuple[str, str, str]:
     """The ref of the latest or the given session, a title, and its handoff as a memory's text."""
     latest = (
-        [stores.sessions.resolve(session)]
+        [sessions.resolve(session)]
         if session
-        else recent_sessions(stores, even_if_asking=True)
+        else recent_sessions(caller, sessions, even_if_asking=True)
     )
     if not latest:
         raise OnwardError("not_found", "No session here to build a handoff from. Give its text.")
-    layout, record = Layout(), Record(stores, latest[0])
+    layout, record = Layout(), Record(caller, sessions, latest[0])
     HandoffText(layout, record, record.handoff(), for_later=True).in_full()
     return (
         record.session.ref,
@@ -138,7 +172,7 @@ def handoff_from_log(stores: Stores, session: str | None) -> tuple[str, str, str
     )
 
 
-def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> None:
+def _also_unfinished(sessions: Sessions, layout: Layout, latest: list[Stored]) -> None:
     """A quick question in between must not hide the work that was cut off before it."""
     section = layout.section("## Also cut off here")
     taken_over = [each.continues or each.session.forked_from for each in latest]
@@ -149,16 +183,16 @@ def _also_unfinished(stores: Stores, layout: Layout, latest: list[Stored]) -> No
         is_open = session.ended != "completed" and stored.end_detail != "interrupted"
         if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
             line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
-            opener = f"`onward context --session {stores.sessions.short(session.ref)}`"
+            opener = f"`onward context --session {sessions.short(session.ref)}`"
             part = priorities.ALSO_CUT_OFF.nth(len(section.entries))
             layout.offer(section, part.worded(f"{line} {opener}"))
 
 
-def _docs(stores: Stores, layout: Layout, project: str) -> None:
+def _docs(caller: Caller, layout: Layout, project: str) -> None:
     from onward.docs.documents import Documents
 
-    is_here = project == stores.place.project
-    documents = Documents(stores, None if is_here else stores.projects.main_place(project))
+    is_here = project == caller.place.project
+    documents = Documents(caller, None if is_here else caller.home.projects.main_place(project))
     section = layout.section("## Docs (`onward docs load`, or `docs_read`)")
     for docs in sorted(documents.sets, key=lambda each: each is not documents.active):
         view, branch = documents.view(docs)

@@ -7,10 +7,11 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.brief.latest import recent_sessions
-from onward.history.sessions import Stored
+from onward.history.sessions import Sessions, Stored
+from onward.home.caller import Caller
 from onward.memory.edits import author
 from onward.search.feedback import OF_A_CHECKPOINT
-from onward.stores import Stores
+from onward.search.labels import FeedbackStore
 
 # Messages, minutes of work and files changed. Reaching any one is enough.
 _LEVELS = {"strong": (800, 480, 40), "advised": (400, 240, 25)}
@@ -38,23 +39,25 @@ class Checkpoint(Struct):
         return f"A handoff and a new session are {how}: {', '.join(self.reasons)}.{answer}"
 
 
-def _session(stores: Stores, typed: str | None) -> Stored:
+def _session(caller: Caller, sessions: Sessions, typed: str | None) -> Stored:
     if typed:
-        return stores.sessions.resolve(typed)
-    running = stores.sessions.get(author(stores, None, None)[1])
-    if found := running or next(iter(recent_sessions(stores, even_if_asking=True)), None):
+        return sessions.resolve(typed)
+    running = sessions.get(author(caller.home, None, None)[1])
+    if found := running or next(iter(recent_sessions(caller, sessions, even_if_asking=True)), None):
         return found
     raise OnwardError("not_found", "No agent has worked here.")
 
 
-def checkpoint(stores: Stores, typed: str | None) -> Checkpoint:
-    stored = _session(stores, typed)
-    ref, moments = stored.session.ref, stores.sessions.moments(stored)
+def checkpoint(
+    caller: Caller, sessions: Sessions, feedback: FeedbackStore, typed: str | None
+) -> Checkpoint:
+    stored = _session(caller, sessions, typed)
+    ref, moments = stored.session.ref, sessions.moments(stored)
     pauses = (later - earlier for earlier, later in pairwise(moments))
     minutes = sum(each for each in pauses if each <= _LONGEST_PAUSE) // times.MINUTE
-    files = len({path for _, path in stores.sessions.files(stored, "edit")})
+    files = len({path for _, path in sessions.files(stored, "edit")})
     measures = stored.session.messages, minutes, files
-    labels = (each.outcome for each in stores.feedback.all() if each.ref == ref)
+    labels = (each.outcome for each in feedback.all() if each.ref == ref)
     outcome = next((each for each in labels if each in OF_A_CHECKPOINT), None)
     for level, limits in _LEVELS.items():
         compared = zip(measures, limits, _UNITS, strict=True)

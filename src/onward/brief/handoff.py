@@ -11,8 +11,8 @@ from onward.base.text import ends
 from onward.brief import failures
 from onward.brief.elsewhere import Missing, missing_here
 from onward.git import commands as git
-from onward.history.sessions import Message, Stored
-from onward.stores import Stores
+from onward.history.sessions import Message, Sessions, Stored
+from onward.home.caller import Caller
 
 _SCANNED_OUTPUT = 200_000
 _MAY_BE_RUNNING = 10 * times.MINUTE
@@ -66,28 +66,32 @@ class Handoff(Struct):
 class Record:
     """A session's messages, sorted into what a handoff draws on."""
 
-    def __init__(self, stores: Stores, stored: Stored) -> None:
-        self.stores = stores
+    def __init__(self, caller: Caller, sessions: Sessions, stored: Stored) -> None:
+        self.caller = caller
+        self.sessions = sessions
         self.stored = stored
         self.session = stored.session
-        self._roots = stores.root_of(stored.folder), stores.root_of(stored.session.cwd)
+        self._roots = (
+            caller.home.projects.root_of(stored.folder),
+            caller.home.projects.root_of(stored.session.cwd),
+        )
         if stored.origin:
             self._roots = stored.origin.root, stored.session.cwd
         kinds = ("prompt", "task", "reply", "command", "question", "proposal", "slash_command")
-        self._messages = stores.sessions.of_kind(stored, *kinds)
+        self._messages = sessions.of_kind(stored, *kinds)
         self.prompts = self.own("prompt", "task")
         self.replies = self.own("reply")
         self.commands = self.own("command")
         self.edits = self.files("edit")
         self.earlier_prompts = self._earlier_prompts()
-        known = stores.projects.known(stored.folder)
+        known = caller.home.projects.known(stored.folder)
         self.worktree = known.worktree if known else stored.folder
         if stored.origin:
-            place, project = stores.place, stored.session.project or ""
+            place, project = caller.place, stored.session.project or ""
             self.worktree = (
-                place if place.project == project else stores.projects.main_place(project)
+                place if place.project == project else caller.home.projects.main_place(project)
             ).worktree
-        if stores.reach.is_confined and not stored.origin and not self._is_within_reach():
+        if caller.home.reach.is_confined and not stored.origin and not self._is_within_reach():
             self.worktree = None
         has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
         self.status = git.status(self.worktree) if self.worktree and has_git else None
@@ -96,7 +100,9 @@ class Record:
         """Another project's checkout may have taken the session's folder since."""
         if not (self.worktree and os.path.isdir(self.worktree)):
             return True
-        return self.stores.reach.covers(self.stores.projects.locate(self.worktree).project)
+        return self.caller.home.reach.covers(
+            self.caller.home.projects.locate(self.worktree).project
+        )
 
     def own(self, *kinds: str) -> list[Message]:
         inherited = self.stored.inherited
@@ -112,16 +118,16 @@ class Record:
         return text.removeprefix(f"cd {root} && ").replace(f"{root}/", "")
 
     def files(self, action: str) -> list[tuple[int, str]]:
-        touches = self.stores.sessions.files(self.stored, action)
+        touches = self.sessions.files(self.stored, action)
         return [(number, self.relative(path)) for number, path in touches]
 
     def output(self, call: Message) -> str:
-        results = self.stores.sessions.results(self.stored, call)
+        results = self.sessions.results(self.stored, call)
         return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
 
     def _earlier_prompts(self) -> list[Message]:
         """A relayed session may open with "carry on", so the goal is in the one before it."""
-        sessions = self.stores.sessions
+        sessions = self.sessions
         found: list[Message] = []
         current, seen = self.stored, {self.session.ref}
         for _ in range(_EARLIER_SESSIONS):
@@ -144,7 +150,7 @@ class Record:
         return found
 
     def handoff(self) -> Handoff:
-        stored, session, sessions = self.stored, self.session, self.stores.sessions
+        stored, session, sessions = self.stored, self.session, self.sessions
         age = times.now() - (times.from_log(session.updated_at) or 0)
         by_subagents = [
             self.relative(path)

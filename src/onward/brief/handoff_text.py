@@ -48,7 +48,7 @@ class HandoffText(SessionText):
         record, handoff = self._record, self._handoff
         line = why_it_stopped(record.stored, handoff.may_be_running, self._for_later)
         where = f", on branch {code(handoff.branch)}" if handoff.branch else ""
-        if record.worktree and record.worktree != record.stores.place.worktree:
+        if record.worktree and record.worktree != record.caller.place.worktree:
             gone = "" if os.path.isdir(record.worktree) else " (not on this machine now)"
             where += f", in {code(record.worktree)}{gone}"
         lead = f"{heading} {self._ref}\n{line}"
@@ -139,7 +139,7 @@ class HandoffText(SessionText):
         self._pointers()
 
     def _pointers(self) -> None:
-        layout, record, sessions = self._layout, self._record, self._record.stores.sessions
+        layout, record, sessions = self._layout, self._record, self._record.sessions
         section = layout.section("### The rest")
         brief = f"`onward show {self._ref}`"
         full = f"{brief} is the whole conversation; add `--tools` for commands, edits and output."

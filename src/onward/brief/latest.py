@@ -4,29 +4,34 @@ import os
 
 from onward.agents.registry import agents
 from onward.base import times
-from onward.history.sessions import Filter, Stored
+from onward.history.sessions import Filter, Sessions, Stored
+from onward.home.caller import Caller
 from onward.home.projects import LINKED
 from onward.shell import effects
-from onward.stores import Stores
 
 
 def recent_sessions(
-    stores: Stores, leave_out: str | None = None, even_if_asking: bool = False, limit: int = 4
+    caller: Caller,
+    sessions: Sessions,
+    leave_out: str | None = None,
+    even_if_asking: bool = False,
+    limit: int = 4,
 ) -> list[Stored]:
     """This worktree's latest sessions and other machines', without the one that is asking."""
-    place = stores.place
-    scope = Filter(tuple(stores.projects.names(place.project)))
-    places = stores.projects.places(place.project)
+    place = caller.place
+    scope = Filter(tuple(caller.home.projects.names(place.project)))
+    places = caller.home.projects.places(place.project)
     asking = {leave_out, *(f"{name}:{agent.running_session()}" for name, agent in agents().items())}
 
     def latest(folders: list[str] | None) -> list[Stored]:
-        found = stores.sessions.recent(scope, folders, limit + len(asking))
+        found = sessions.recent(scope, folders, limit + len(asking))
         return [
             each
             for each in found
             if each.session.ref != leave_out
             and (
-                even_if_asking or (each.session.ref not in asking and not _is_asking(stores, each))
+                even_if_asking
+                or (each.session.ref not in asking and not _is_asking(sessions, each))
             )
         ]
 
@@ -35,7 +40,7 @@ def recent_sessions(
         return (here or latest(None))[:limit]
     # Work in a folder that is gone has no other worktree to be picked up in.
     found = here or latest([each.path for each in places if not os.path.isdir(each.worktree)])
-    for each in stores.sessions.recent_elsewhere(scope, limit):
+    for each in sessions.recent_elsewhere(scope, limit):
         # A linked worktree with work of its own is about one branch.
         is_aside = (
             here and place.evidence == LINKED and each.session.branch != here[0].session.branch
@@ -45,14 +50,14 @@ def recent_sessions(
     return sorted(found, key=lambda each: each.session.updated_at or "", reverse=True)[:limit]
 
 
-def _is_asking(stores: Stores, stored: Stored) -> bool:
+def _is_asking(sessions: Sessions, stored: Stored) -> bool:
     """Whether the session's last act is a call to Onward that is still waiting for its answer."""
     session = stored.session
     age = times.now() - (times.from_log(session.updated_at) or 0)
     if session.ended != "unfinished" or age > times.MINUTE:
         return False
-    call = stores.sessions.last(stored, "command", "call", "prompt", "reply", "edit")
-    if call is None or call.role != "tool" or stores.sessions.results(stored, call):
+    call = sessions.last(stored, "command", "call", "prompt", "reply", "edit")
+    if call is None or call.role != "tool" or sessions.results(stored, call):
         return False
     return "onward" in (call.tool or "") or (
         call.kind == "command" and effects.runs_onward(call.text)

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from onward.base import brief_marks
 from onward.base.text import one_line, printable
 from onward.brief.priorities import Part, Wordings
-from onward.words.gist import gist, size
-
-BYTES_PER_TOKEN = 4
+from onward.words.gist import BYTES_PER_TOKEN, gist, size
 
 
 def inert(text: str) -> str:

@@ -9,10 +9,11 @@ from onward.brief import priorities
 from onward.brief.handoff import Handoff
 from onward.brief.layout import Layout, Section, excerpt, inert, listed
 from onward.brief.priorities import Part, Wordings
+from onward.home.caller import Caller
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import FOLDER, Shared, is_foreign
-from onward.stores import Stores
+from onward.memory.store import short_memory_ref
 from onward.words.gist import gist
 
 _HEADINGS = {
@@ -28,11 +29,13 @@ _FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committe
 
 
 class MemoryText:
-    def __init__(self, stores: Stores, layout: Layout, project: str, since: int = 0) -> None:
-        self._stores = stores
+    def __init__(
+        self, caller: Caller, memories: Memories, layout: Layout, project: str, since: int = 0
+    ) -> None:
+        self._caller = caller
+        self._memories = memories
         self._layout = layout
-        self._memories = Memories(stores)
-        live = self._memories.select(stores.projects.names(project))
+        live = self._memories.select(caller.home.projects.names(project))
         self._live = [each for each in live if each.at >= since and not is_foreign(each)]
         self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
         self._quotations: list[Wordings] = []
@@ -52,7 +55,7 @@ class MemoryText:
     def _remarks(self, memory: Revision) -> str:
         stale = self._memories.stale_files(memory)
         remarks = [
-            self._stores.short_ref(memory.memory),
+            short_memory_ref(self._memories.stores, memory.memory),
             "edited on two machines" if self._memories.has_conflict(memory) else "",
             "in progress" if memory.status == "in_progress" else "",
             f"may be stale: {listed(stale, 3)} changed" if stale else "",
@@ -87,7 +90,7 @@ class MemoryText:
             )
 
     def saved_handoff(self, from_log: Handoff | None, starting: str | None) -> None:
-        others = set(self._stores.projects.worktrees()) - {self._memories.place.worktree}
+        others = set(self._caller.home.projects.worktrees()) - {self._memories.place.worktree}
         for memory in self._live:
             if memory.type != "handoff" or (
                 memory.worktree in others and os.path.isdir(memory.worktree)

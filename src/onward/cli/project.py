@@ -17,7 +17,7 @@ from onward.cli.options import (
     yes_option,
 )
 from onward.privacy.merges import MergePlan
-from onward.setup.overview import Project
+from onward.privacy.projects import Project
 
 
 @click.group()

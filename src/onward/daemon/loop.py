@@ -10,34 +10,34 @@ import apsw
 
 from onward.agents.registry import agents
 from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.history.discovery import catch_up, log_folders
 from onward.home import diagnostics
+from onward.home.caller import Caller
 from onward.home.config import SyncSettings
 from onward.home.locks import locked
-from onward.stores import Stores
 
 # Work is done in slices this long, so that a request to stop is heard soon.
 _SLICE_SECONDS = 2
 # Embedding a large home takes hours, and logs must not wait for it.
 _SECONDS_WITHOUT_READING = 30
 
-Opener = Callable[[], Stores]
+Opener = Callable[[], Caller]
 Reporter = Callable[[str], None]
 
 
 def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
     """Do all that is waiting. A failure is reported, and left for the next time."""
     try:
-        with closing(opened()) as stores:
-            stores.catch_up_seconds = _SLICE_SECONDS
-            stores.catch_up()
-            while stores.behind and stores.made_progress and not stop.is_set():
-                stores.catch_up()
-            _embed_backlog(stores, stop)
+        with closing(opened()) as caller:
+            caller.catch_up_seconds = _SLICE_SECONDS
+            while catch_up(caller) and caller.behind and not stop.is_set():
+                pass
+            _embed_backlog(caller, stop)
     except EXPECTED as error:
         report(explained(error).message)
 
 
-def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
+def _embed_backlog(caller: Caller, stop: threading.Event) -> None:
     """On one core, half of the time, and in one process only. It never downloads."""
     from onward.search.semantic.backlog import embed, has_backlog
 
@@ -47,15 +47,15 @@ def _embed_backlog(stores: Stores, stop: threading.Event) -> None:
         nonlocal caught_up, resumed
         stop.wait(time.monotonic() - resumed)
         if time.monotonic() - caught_up > _SECONDS_WITHOUT_READING:
-            stores.catch_up()
+            catch_up(caller)
             caught_up = time.monotonic()
         resumed = time.monotonic()
         return not stop.is_set()
 
     try:
-        if not stop.is_set() and has_backlog(stores):
-            with locked(stores.home, "embed", timeout=0):
-                embed(stores, goes_on, in_background=True)
+        if not stop.is_set() and has_backlog(caller):
+            with locked(caller.home.path, "embed", timeout=0):
+                embed(caller, goes_on, in_background=True)
     except apsw.BusyError:
         return
 
@@ -66,14 +66,14 @@ def run(opened: Opener, stop: threading.Event, tell: Reporter, rescan: float) ->
         tell(news)
 
     with ExitStack() as stack:
-        with closing(opened()) as stores:
+        with closing(opened()) as caller:
             try:
-                stack.enter_context(locked(stores.home, "daemon", timeout=0.5))
+                stack.enter_context(locked(caller.home.path, "daemon", timeout=0.5))
             except apsw.BusyError:
-                message = f"A daemon is already running for {stores.home}."
+                message = f"A daemon is already running for {caller.home.path}."
                 raise OnwardError("already_running", message) from None
-            diagnostics.log_to(stores.home)
-            report(f"Keeping {stores.home} up to date.")
+            diagnostics.log_to(caller.home.path)
+            report(f"Keeping {caller.home.path} up to date.")
         # On a thread of its own, so that a slow network holds up no reading of logs.
         threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
         try:
@@ -91,10 +91,10 @@ def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> Non
     while not stop.wait(pause):
         pause, news = SyncSettings().interval, []
         try:
-            with closing(opened()) as stores:
-                pause = (settings := stores.config.sync).interval
+            with closing(opened()) as caller:
+                pause = (settings := caller.home.config.sync).interval
                 if settings.auto and settings.remote:
-                    news = sync(stores, may_ask=False).warnings
+                    news = sync(caller, may_ask=False).warnings
         except EXPECTED as error:
             news = [explained(error).message]
         for each in news:
@@ -110,8 +110,8 @@ def _watch(opened: Opener, stop: threading.Event, report: Reporter, rescan: floa
     until = time.monotonic() + rescan
     work_off(opened, stop, report)
     try:
-        with closing(opened()) as stores:
-            places = {each for agent in agents().values() for each in stores.log_folders(agent)}
+        with closing(opened()) as caller:
+            places = {each for agent in agents().values() for each in log_folders(caller, agent)}
         if folders := [folder for folder in places if os.path.isdir(folder)]:
             for _ in watchfiles.watch(
                 *folders,

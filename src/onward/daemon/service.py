@@ -13,7 +13,7 @@ from onward.agents.contract import configured_folder
 from onward.agents.registry import agents
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
-from onward.setup.installer import program
+from onward.home.location import program
 
 _LABEL = "dev.onward.daemon"
 _UNIT = """[Unit]

@@ -12,8 +12,8 @@ from onward.docs.clone import Clone
 from onward.docs.names import name_of, slug
 from onward.docs.sets import DocSet, all_sets
 from onward.docs.views import View
+from onward.home.caller import Caller
 from onward.home.projects import Place
-from onward.stores import Stores
 
 
 class Document(Struct):
@@ -26,15 +26,17 @@ class Document(Struct):
 
 
 class Documents:
-    def __init__(self, stores: Stores, place: Place | None = None) -> None:
-        self._stores = stores
-        self.place = place = place or stores.place
+    def __init__(self, caller: Caller, place: Place | None = None) -> None:
+        self._caller = caller
+        self.place = place = place or caller.place
         self.everywhere = [
-            each for each in all_sets(stores.home) if stores.reach.covers(each.record.project)
+            each
+            for each in all_sets(caller.home.path)
+            if caller.home.reach.covers(each.record.project)
         ]
-        names = stores.projects.names(place.project)
+        names = caller.home.projects.names(place.project)
         self.sets = [each for each in self.everywhere if each.record.project in names]
-        places = stores.projects.places(place.project) if self.sets else []
+        places = caller.home.projects.places(place.project) if self.sets else []
         self._spellings = [
             place.worktree,
             *(each.root for each in places if each.worktree == place.worktree),
@@ -90,7 +92,7 @@ class Documents:
                     docs.choose(self.place.worktree)
                 yield clone
         finally:
-            self._stores.warn(*clone.warnings)
+            self._caller.warn(*clone.warnings)
 
     def refreshed(self, docs: DocSet, create: bool = False) -> Clone:
         """Up to date if that can be done: a sandbox may have made the home read-only."""
@@ -102,14 +104,16 @@ class Documents:
             except EXPECTED:
                 if os.access(docs.folder, os.W_OK) and not clone.exists:
                     raise
-                self._stores.warnings.append(f"The docs {docs.name} may lack what others saved.")
+                self._caller.warn(f"The docs {docs.name} may lack what others saved.")
         return clone
 
     def view(self, docs: DocSet, branch: str | None = None) -> tuple[View, str | None]:
         """The files of this worktree's checkout or of a branch, and that branch."""
         owner = self
         if docs not in self.sets:
-            owner = Documents(self._stores, self._stores.projects.main_place(docs.record.project))
+            owner = Documents(
+                self._caller, self._caller.home.projects.main_place(docs.record.project)
+            )
         clone = owner.refreshed(docs)
         if branch:
             from onward.docs.branches import branch_named

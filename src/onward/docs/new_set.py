@@ -14,8 +14,8 @@ from onward.docs.names import name_from
 from onward.docs.sets import DocSet, all_sets
 from onward.git import commands as git
 from onward.git.checkout import find_checkout, hide, real
+from onward.home.caller import Caller
 from onward.home.locks import locked
-from onward.stores import Stores
 
 _DEFAULT_NAME = "context"
 _STARTER = """\
@@ -49,8 +49,8 @@ def making(
         docs.save()
 
 
-def start_set(stores: Stores, name: str | None, folder: str | None) -> DocSet:
-    documents = Documents(stores)
+def start_set(caller: Caller, name: str | None, folder: str | None) -> DocSet:
+    documents = Documents(caller)
     worktree = documents.place.worktree
     name = name_from(name or (os.path.basename(folder) if folder else _DEFAULT_NAME))
     if (
@@ -61,7 +61,7 @@ def start_set(stores: Stores, name: str | None, folder: str | None) -> DocSet:
         raise OnwardError(
             "exists", f"{folder} is not an empty folder. Name a new one, and move files in."
         )
-    with making(documents, stores.home, name, "main") as docs:
+    with making(documents, caller.home.path, name, "main") as docs:
         if folder:
             _keep_out_of_git(real(folder))
             os.makedirs(folder, exist_ok=True)

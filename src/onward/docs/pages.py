@@ -8,12 +8,11 @@ from msgspec import Struct
 from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id
 from onward.base.paging import Pager
-from onward.brief.layout import BYTES_PER_TOKEN
 from onward.docs import files
 from onward.docs.documents import Documents
 from onward.docs.sets import DocSet
 from onward.docs.views import View, is_below
-from onward.words.gist import size
+from onward.words.gist import BYTES_PER_TOKEN, size
 
 DEFAULT_BUDGET = 10_000
 _LEAST_BUDGET = 50

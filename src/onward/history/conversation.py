@@ -6,8 +6,7 @@ from onward.base import refs
 from onward.base.errors import OnwardError
 from onward.base.paging import Pager
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Message, Session, Stored
-from onward.stores import Stores
+from onward.history.sessions import Message, Session, Sessions, Stored
 
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
 _LEAD_IN = 15
@@ -36,15 +35,14 @@ class Stretch(Struct):
     """The number of the session's first own message."""
 
 
-def read_stretch(stores: Stores, typed: str, first: int | None, count: int) -> Stretch:
+def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) -> Stretch:
     """From `first` on, or else from a little before the message that the ref names."""
-    sessions = stores.sessions
-    with stores.history.reading():
+    with sessions.db.reading():
         stored = sessions.resolve(typed)
         session, number = stored.session, sessions.split(typed)[1]
         start = stored.inherited + 1 if sessions.get(session.forked_from) else 1
         if first is None and number is not None:
-            opened = _message(stores, stored, number)
+            opened = _message(sessions, stored, number)
             number = refs.split_message(opened.call or opened.ref)[1] or number
             start = min(start, number)
             first = max(sessions.exchange(stored, number)[0], number - count // 2)
@@ -60,8 +58,8 @@ def read_stretch(stores: Stores, typed: str, first: int | None, count: int) -> S
     return Stretch(items, session, children, first, last, start)
 
 
-def _message(stores: Stores, stored: Stored, number: int) -> Message:
-    for message in stores.sessions.messages(stored, [number]):
+def _message(sessions: Sessions, stored: Stored, number: int) -> Message:
+    for message in sessions.messages(stored, [number]):
         return message
     session = stored.session
     reason = f"{session.ref} has no message {number}. Its last is {session.messages}."
@@ -69,10 +67,9 @@ def _message(stores: Stores, stored: Stored, number: int) -> Message:
 
 
 def read_session(
-    stores: Stores, typed: str, tools: bool, limit: int, cursor: str | None
+    sessions: Sessions, typed: str, tools: bool, limit: int, cursor: str | None
 ) -> Conversation:
-    sessions = stores.sessions
-    with stores.history.reading():
+    with sessions.db.reading():
         stored = sessions.resolve(typed)
         session = stored.session
         number = sessions.split(typed)[1]
@@ -82,7 +79,7 @@ def read_session(
             first = stored.inherited + 1 if sessions.get(session.forked_from) else 1
             numbers = sessions.numbers(stored, first, MAX_NUMBER, tools)
         else:
-            opened = _message(stores, stored, number)
+            opened = _message(sessions, stored, number)
             wanted = {number, *(each.number for each in sessions.results(stored, opened))}
             if opened.call:
                 wanted.add(refs.split_message(opened.call)[1] or number)
@@ -90,17 +87,17 @@ def read_session(
             numbers = sorted({*sessions.numbers(stored, first, last, tools), *wanted})
             if (position := numbers.index(number)) > _LEAD_IN:
                 numbers = [numbers[0], *numbers[position - _LEAD_IN + 1 :]]
-        items = _as_many_as_fit(stores, stored, pager.page(numbers, int).items)
+        items = _as_many_as_fit(sessions, stored, pager.page(numbers, int).items)
         pager.limit = len(items) or pager.limit
         subagents = [child.session.ref for child in sessions.children(session.ref)]
         return Conversation(items, pager.page(numbers, int).next_cursor, session, subagents)
 
 
-def _as_many_as_fit(stores: Stores, stored: Stored, numbers: list[int]) -> list[Message]:
+def _as_many_as_fit(sessions: Sessions, stored: Stored, numbers: list[int]) -> list[Message]:
     items: list[Message] = []
     room = _PAGE_TEXT
     for number in numbers:
-        for message in stores.sessions.messages(stored, [number]):
+        for message in sessions.messages(stored, [number]):
             items.append(message)
             room -= len(message.text)
         if room < 0:

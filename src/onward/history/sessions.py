@@ -14,6 +14,7 @@ from onward.base.text import one_line, valid_unicode
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 from onward.home.database import Database, marks, record
+from onward.home.folder import Home
 from onward.home.projects import Projects
 
 SHOWN = "spoken AND in_reach(project, ref)"
@@ -138,6 +139,10 @@ class Sessions:
         self.db = db
         self._projects = projects
 
+    @classmethod
+    def of(cls, home: Home) -> "Sessions":
+        return cls(home.history, home.projects)
+
     def _select(self, where: str, *values: Any) -> list[Stored]:
         rows = self.db.named(
             f"""SELECT sessions.*, name, state, origin ->> 'machine' AS machine
@@ -199,7 +204,7 @@ class Sessions:
         session, number = self.split(ref)
         if "/" in session or refs.tidy(session) != session:
             return ref
-        neighbours = refs.neighbours(self.db, "sessions", session)
+        neighbours = self.db.neighbours("sessions", session)
         return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")
 
     def listed(self, scope: Filter, subagents: bool = False) -> list[int]:
@@ -244,13 +249,6 @@ class Sessions:
 
     def children(self, ref: str) -> list[Stored]:
         return self._select("parent = ? AND spoken ORDER BY started_at", ref)
-
-    def below(self, parents: list[str]) -> list[str]:
-        """The refs of their subagents at any depth, within reach or not."""
-        sql = """WITH RECURSIVE family (ref) AS (SELECT value FROM json_each(?)
-            UNION SELECT sessions.ref FROM sessions JOIN family ON parent = family.ref)
-            SELECT ref FROM family"""
-        return self.db.column(sql, msgspec.json.encode(parents).decode())
 
     def numbers(self, stored: Stored, first: int, last: int, tools: bool) -> list[int]:
         sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import apsw
 
 from onward.base.errors import OnwardError
+from onward.base.refs import AFTER_EVERY_PREFIX
 from onward.home.location import make_private_folder
 
 BUSY_TIMEOUT_SECONDS = 60.0
@@ -185,6 +186,15 @@ class Database:
 
     def run_many(self, sql: str, rows: Iterable[Any]) -> None:
         self.connection.executemany(sql, rows)
+
+    def starting_with(self, table: str, prefix: str, where: str) -> list[str]:
+        sql = f"SELECT ref FROM {table} WHERE ref >= ?1 AND ref < ?1 || ?2 AND {where} LIMIT 6"
+        return self.column(sql, prefix, AFTER_EVERY_PREFIX)
+
+    def neighbours(self, table: str, ref: str) -> list[str | None]:
+        sql = f"""SELECT (SELECT max(ref) FROM {table} WHERE ref < ?1),
+            (SELECT min(ref) FROM {table} WHERE ref > ?1)"""
+        return list(self.rows(sql, ref)[0])
 
     def writing(self) -> AbstractContextManager[None]:
         """All or nothing. The lock is taken first, so what is read inside stays true."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from contextlib import suppress
 
 from onward.base import paths
@@ -156,3 +157,8 @@ def make_private_folder(path: str) -> None:
         # An empty folder made for us becomes ours. One with other files in it keeps its mode.
         with suppress(PermissionError):
             os.chmod(path, 0o700)
+
+
+def program() -> list[str]:
+    """Absolute, since desktop programs lack the shell's PATH. -P ignores the project's modules."""
+    return [sys.executable, "-P", "-m", "onward"]

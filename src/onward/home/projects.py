@@ -65,6 +65,11 @@ class Projects(Names):
     def known(self, path: str | None) -> Place | None:
         return next(iter(self._where("path = ?", path)), None)
 
+    def root_of(self, folder: str | None) -> str | None:
+        """The top of the worktree that a logged folder was in, as the log spells it."""
+        known = self.known(folder)
+        return known.root if known else folder
+
     def places(self, project: str | None = None) -> list[Place]:
         return self._where("project = ?", self.canonical(project)) if project else self._where("1")
 

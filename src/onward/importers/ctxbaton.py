@@ -20,11 +20,12 @@ from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id
 from onward.history.writer import Prepared, Writer
+from onward.home.caller import Caller
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, tidy_text
+from onward.memory.store import MemoryStore
 from onward.portable.bundle import Bundle, Imported
 from onward.snapshots.store import State, TodoChange, Uncommitted
-from onward.stores import Stores
 
 Row = dict[str, Any]
 _CHANGES = {"add": "added", "update": "changed", "remove": "removed"}
@@ -44,23 +45,23 @@ def project_folders(path: Path) -> list[Path]:
     return sorted({each for each in candidates if any((each / mark).is_file() for mark in marks)})
 
 
-def read(stores: Stores, folders: list[Path], report: Imported) -> Bundle:
+def read(caller: Caller, folders: list[Path], report: Imported) -> Bundle:
     revisions: list[Revision] = []
     snapshots: list[State] = []
     sessions: list[Prepared] = []
-    writer = Writer(stores.history, stores.projects)
+    writer = Writer(caller.home.history, caller.home.projects)
     for folder in folders:
         tables = _tables(folder / "memories.db")
         logged = list(_snapshot_rows(folder / "snapshots/index.jsonl", report))
-        path = _project_path(stores, folder.name, logged, tables["sessions"])
-        place = stores.projects.locate(path)
+        path = _project_path(caller, folder.name, logged, tables["sessions"])
+        place = caller.home.projects.locate(path)
         # It read only Claude Code's logs, whichever agent it was told had written them.
         with_log = {row["session_id"] for row in tables["messages"]}
         for row in tables["memories"] + logged:
             row["has_log"] = row.get("session_id") in with_log
         for row in tables["memories"]:
             if row.get("content"):
-                revisions += _revision(stores, row, place.project)
+                revisions += _revision(caller, row, place.project)
             else:
                 report.skip("empty memory")
         kept = {row["id"] for row in tables["memories"]}
@@ -106,12 +107,12 @@ def _snapshot_rows(file: Path, report: Imported) -> Iterator[Row]:
                 report.skip("unreadable snapshot")
 
 
-def _project_path(stores: Stores, name: str, snapshots: list[Row], sessions: list[Row]) -> str:
+def _project_path(caller: Caller, name: str, snapshots: list[Row], sessions: list[Row]) -> str:
     """The folder's name has lost which of its dashes were slashes, so the path is looked for."""
     logged = [
         str(path) for row in snapshots + sessions if (path := row.get("cwd") or row.get("project"))
     ]
-    known = [stores.place.root, *(place.path for place in stores.projects.places())]
+    known = [caller.place.root, *(place.path for place in caller.home.projects.places())]
     fitting = [path for path in logged + known if path.replace("/", "-") == name]
     return next(iter(fitting + logged), None) or _on_disk(name) or name.replace("-", "/")
 
@@ -148,7 +149,7 @@ def _author(row: Row) -> dict[str, Any]:
     return {"agent": agent, "session": f"{owner}:{session}" if session else None}
 
 
-def _revision(stores: Stores, row: Row, project: str) -> list[Revision]:
+def _revision(caller: Caller, row: Row, project: str) -> list[Revision]:
     tags = [str(each["value"]).lower() for each in _objects(row.get("tags")) if "value" in each]
     try:
         type = vocabulary.type_named(row.get("type") or "note")
@@ -160,7 +161,7 @@ def _revision(stores: Stores, row: Row, project: str) -> list[Revision]:
     created_at = times.from_log(row.get("created_at")) or 0
     at = times.from_log(row.get("updated_at")) or created_at
     ref = _ref("m-", row["id"])
-    here = stores.memory_stores[0].get(ref)
+    here = MemoryStore.of(caller.home).get(ref)
     if here and here.at >= at:
         return [here]
     revision = Revision(

@@ -13,30 +13,30 @@ from onward.base.text import decoded, valid_unicode
 from onward.history.changes import Log
 from onward.history.ingest import logs_below
 from onward.history.writer import Prepared, Writer
+from onward.home.caller import Caller
 from onward.importers import conversations, ctxbaton, llemur
 from onward.portable import export_file, snapshot_v1
 from onward.portable.bundle import Bundle, Imported, take_in
-from onward.stores import Stores
 
 
 def import_path(
-    stores: Stores, file: str, source_id: str | None, as_project: str | None
+    caller: Caller, file: str, source_id: str | None, as_project: str | None
 ) -> Imported:
     path = Path(file)
     if not path.exists():
         raise OnwardError("not_found", f"There is nothing at {file}.")
     if source_id is not None:
         snapshot_v1.checked_source_id(source_id)
-    place = stores.find_project(as_project, may_be_new=True) if as_project else None
+    place = caller.find_project(as_project, may_be_new=True) if as_project else None
     report = Imported("", f"import:{valid_unicode(path.name)}")
     if config := llemur.config_of(path):
         report.kind = "context-llemur"
-        return llemur.take_in(stores, config, report, place)
+        return llemur.take_in(caller, config, report, place)
     try:
-        bundles = _Reader(stores, path, source_id, report).bundles()
-        with stores.history.writing():
+        bundles = _Reader(caller, path, source_id, report).bundles()
+        with caller.home.history.writing():
             for bundle in bundles:
-                take_in(stores, bundle, report, place.project if place else None)
+                take_in(caller, bundle, report, place.project if place else None)
     except (msgspec.MsgspecError, ValueError, RecursionError, UsageError) as error:
         reason = "Its JSON is nested too deeply" if isinstance(error, RecursionError) else error
         message = f"Nothing was imported from {file}: {str(reason).rstrip('.')}."
@@ -48,18 +48,18 @@ def import_path(
 
 
 class _Reader:
-    def __init__(self, stores: Stores, path: Path, source_id: str | None, report: Imported) -> None:
-        self._stores = stores
+    def __init__(self, caller: Caller, path: Path, source_id: str | None, report: Imported) -> None:
+        self._caller = caller
         self._path = path
         self._source_id = source_id
         self._report = report
-        self._writer = Writer(stores.history, stores.projects)
+        self._writer = Writer(caller.home.history, caller.home.projects)
 
     def bundles(self) -> list[Bundle]:
         path = self._path
         if folders := ctxbaton.project_folders(path):
             self._report.kind = "ctxbaton"
-            return [ctxbaton.read(self._stores, folders, self._report)]
+            return [ctxbaton.read(self._caller, folders, self._report)]
         if path.is_dir():
             files = [each for each in path.iterdir() if conversations.is_part_of_export(each.name)]
             chats = chain.from_iterable(map(_conversations, sorted(files)))
@@ -103,7 +103,7 @@ class _Reader:
         if self._source_id and len(snapshots) > 1:
             raise UsageError("It holds several sources, each with an id. Leave out --source-id.")
         return [
-            snapshot_v1.read(self._stores, each, self._source_id, self._report)
+            snapshot_v1.read(self._caller, each, self._source_id, self._report)
             for each in snapshots
         ]
 

@@ -16,9 +16,9 @@ from onward.docs.new_set import making
 from onward.docs.sets import DocSet
 from onward.git.checkout import find_checkout
 from onward.git.repository import Repository
+from onward.home.caller import Caller
 from onward.home.projects import Place
 from onward.portable.bundle import Imported
-from onward.stores import Stores
 
 _CONFIG_NAMES = ("ctx.config", ".ctx.config")
 
@@ -28,18 +28,18 @@ def config_of(path: Path) -> Path | None:
     return next(filter(Path.is_file, candidates), None)
 
 
-def take_in(stores: Stores, config: Path, report: Imported, place: Place | None) -> Imported:
+def take_in(caller: Caller, config: Path, report: Imported, place: Place | None) -> Imported:
     workspace = config.parent
     active, contexts = _contexts(config, report)
     if place is None:
-        is_own = find_checkout(str(workspace)) or Path(stores.folder).is_relative_to(workspace)
-        place = stores.projects.locate(str(workspace)) if is_own else stores.place
-    if not stores.projects.may_hold(place.project):
+        is_own = find_checkout(str(workspace)) or Path(caller.folder).is_relative_to(workspace)
+        place = caller.home.projects.locate(str(workspace)) if is_own else caller.place
+    if not caller.home.projects.may_hold(place.project):
         raise OnwardError("other_project", f"This local home is not {place.project}'s.")
     made: list[DocSet] = []
     try:
         for name, source in sorted(contexts.items(), key=lambda pair: pair[0] == active):
-            if docs := _copy(stores, Documents(stores, place), name_from(name), source):
+            if docs := _copy(caller, Documents(caller, place), name_from(name), source):
                 made.append(docs)
     except BaseException:
         for docs in made:
@@ -69,7 +69,7 @@ def _contexts(config: Path, report: Imported) -> tuple[object, dict[str, Reposit
     return settings.get("active_ctx"), contexts
 
 
-def _copy(stores: Stores, documents: Documents, name: str, source: Repository) -> DocSet | None:
+def _copy(caller: Caller, documents: Documents, name: str, source: Repository) -> DocSet | None:
     branches = source.refs()
     trunk = next(
         (each for each in ("main", "master", source.branch) if each in branches), min(branches)
@@ -80,13 +80,13 @@ def _copy(stores: Stores, documents: Documents, name: str, source: Repository) -
             if any(
                 each.shared.attempt("cat-file", "-e", commit)[0] for commit in branches.values()
             ):
-                stores.warnings.append(
+                caller.warn(
                     f"{source.path} has commits since its import. Bring them with `git pull`."
                 )
             return None
     if name in (each.name for each in documents.sets):
         name += "-llemur"
-    with making(documents, stores.home, name, trunk) as docs:
+    with making(documents, caller.home.path, name, trunk) as docs:
         docs.record.origin = origin
         docs.shared.run("fetch", "-q", "--", source.path, "+refs/heads/*:refs/heads/*")
         clone = documents.clone_of(docs)

@@ -12,6 +12,10 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import file_hash, stable_id
 from onward.base.text import valid_unicode
 from onward.git.checkout import real
+from onward.history.discovery import catch_up
+from onward.history.sessions import Sessions
+from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.location import AnyPath, absolute
 from onward.memory import likeness, lineage, shared_edits, vocabulary
 from onward.memory.memories import Memories, Memory, Selection
@@ -25,8 +29,7 @@ from onward.memory.revision import (
     tidy_text,
 )
 from onward.memory.shared_files import Shared, as_file, is_foreign
-from onward.memory.store import MemoryStore
-from onward.stores import Stores
+from onward.memory.store import MemoryStore, short_memory_ref
 
 Files = AnyPath | Iterable[AnyPath]
 
@@ -38,14 +41,14 @@ class Saved(Memory):
     """The ref of a close match that this may supersede."""
 
 
-def author(stores: Stores, agent: str | None, session: str | None) -> tuple[str | None, str | None]:
+def author(home: Home, agent: str | None, session: str | None) -> tuple[str | None, str | None]:
     """The agent and the session's ref: as given, else those that started this process."""
     agent = agent or os.environ.get("MEMORY_AGENT")
     refuse_secrets(agent)
     agent = agent_name(tidy_text(agent)) if agent else None
     if session:
         typed = refs.tidy(session)
-        known = stores.sessions.matching(typed)
+        known = Sessions.of(home).matching(typed)
         session = known[0] if len(known) == 1 else typed
         if ":" not in session and agent:
             session = f"{agent}:{session}"
@@ -56,18 +59,18 @@ def author(stores: Stores, agent: str | None, session: str | None) -> tuple[str 
 
 
 class Remembering:
-    def __init__(self, stores: Stores) -> None:
-        self._stores = stores
-        self._memories = Memories(stores)
+    def __init__(self, caller: Caller, memories: Memories) -> None:
+        self._caller = caller
+        self._memories = memories
 
     def _is_in(self, worktree: str) -> bool:
-        return not worktree or worktree in paths.upwards(real(self._stores.cwd))
+        return not worktree or worktree in paths.upwards(real(self._caller.cwd))
 
     def _anchors(self, files: Files, is_global: bool) -> dict[str, str]:
         place = self._memories.place
         anchors = {}
         for file in [files] if isinstance(files, str | os.PathLike) else files:
-            places = (absolute(file, self._stores.cwd), absolute(file, place.worktree))
+            places = (absolute(file, self._caller.cwd), absolute(file, place.worktree))
             # From outside the project, its own file is meant before a namesake here.
             places = places if self._is_in(place.worktree) else places[::-1]
             path = next(filter(os.path.exists, places), places[0])
@@ -85,11 +88,11 @@ class Remembering:
         return anchors
 
     def _message(self, typed: str) -> str:
-        stores = self._stores
-        stores.catch_up()
-        stored = stores.sessions.resolve(typed)
-        number = stores.sessions.split(typed)[1]
-        if number is not None and not stores.sessions.messages(stored, [number]):
+        catch_up(self._caller)
+        sessions = Sessions.of(self._caller.home)
+        stored = sessions.resolve(typed)
+        number = sessions.split(typed)[1]
+        if number is not None and not sessions.messages(stored, [number]):
             raise OnwardError("not_found", f"{stored.session.ref} has no message {number}.")
         return stored.session.ref + ("" if number is None else f"/{number}")
 
@@ -107,14 +110,18 @@ class Remembering:
         agent: str | None = None,
         session: str | None = None,
     ) -> Saved:
-        stores, place = self._stores, self._memories.place
+        place = self._memories.place
         old_store, old = self._memories.resolve(supersedes) if supersedes else (None, None)
-        if old and old.project and stores.projects.canonical(old.project) != place.project:
+        if (
+            old
+            and old.project
+            and self._caller.home.projects.canonical(old.project) != place.project
+        ):
             raise OnwardError("other_project", f"{old.memory} belongs to {old.project}, not here.")
         is_global = is_global or bool(old and old.project is None)
         source = source and self._message(source)
         agent, session = author(
-            stores, agent, session or (source and refs.split_message(source)[0])
+            self._caller.home, agent, session or (source and refs.split_message(source)[0])
         )
         kind = vocabulary.type_named(type) if type else old.type if old else "note"
         if importance is None:
@@ -122,7 +129,9 @@ class Remembering:
         now = created_at = times.next_moment()
         if kind in vocabulary.ONE_AT_A_TIME:
             # It must take over even from one that a machine with a fast clock wrote.
-            earlier = self._memories.select(stores.projects.names(place.project), Selection(kind))
+            earlier = self._memories.select(
+                self._caller.home.projects.names(place.project), Selection(kind)
+            )
             created_at = max(
                 [now, *(each.created_at + 1 for each in earlier if not is_foreign(each))]
             )
@@ -146,7 +155,7 @@ class Remembering:
             checkout=stable_id(place.owner) if place.owner and not is_global else None,
         )
         checked(new)
-        store = stores.memory_stores[-1 if is_global else 0]
+        store = self._memories.stores[-1 if is_global else 0]
         with (
             store.db.writing(),
             (old_store or store).db.writing(),
@@ -155,8 +164,8 @@ class Remembering:
             saved, others = self._save(store, new, old_store, any_type=not type)
         created = saved is new
         if created and isinstance(old, Shared):
-            command = f"onward share {stores.short_ref(new.memory)}"
-            stores.warnings.append(f"What replaces it is yours alone until you run `{command}`.")
+            command = f"onward share {short_memory_ref(self._memories.stores, new.memory)}"
+            self._caller.warn(f"What replaces it is yours alone until you run `{command}`.")
         rivals = [
             each
             for each in others
@@ -171,7 +180,7 @@ class Remembering:
         self, store: MemoryStore, new: Revision, old_store: MemoryStore | None, any_type: bool
     ) -> tuple[Revision, list[Revision]]:
         """The memory that now holds the text, and the others that it might repeat."""
-        names = self._stores.projects.names(new.project) if new.project else []
+        names = self._caller.home.projects.names(new.project) if new.project else []
         live = self._memories.select(names)
         others = [each for each in live if each.worktree == new.worktree]
         own = [each for each in others if not is_foreign(each)]
@@ -217,7 +226,7 @@ class Remembering:
             changes["title"] = " ".join(tidy_text(title).split()) or None
         if supersedes:
             old = self._memories.resolve(supersedes)[1]
-            names = self._stores.projects.names(memory.project) if memory.project else [None]
+            names = self._caller.home.projects.names(memory.project) if memory.project else [None]
             if old.memory == memory.memory or old.project not in names:
                 raise UsageError("A memory can supersede only another one of the same project.")
             changes["supersedes"] = old.memory
@@ -247,9 +256,9 @@ class Remembering:
         if not changes.keys() <= {"status", "files"}:
             checked(after)
         if isinstance(after, Shared):
-            if self._stores.reach.is_confined:
-                shared_edits.check_text_is_kept(self._stores, memory, after)
-            shared_edits.rewrite(self._stores, after)
+            if self._caller.home.reach.is_confined:
+                shared_edits.check_text_is_kept(self._memories, memory, after)
+            shared_edits.rewrite(self._caller, self._memories, after)
             changes = {name: getattr(after, name) for name in lineage.MEANING}
         elif "status" in changes:
             changes = changes | {"shared_as": None}
@@ -273,9 +282,7 @@ class Remembering:
         hashes = {name: file_hash(os.path.join(folder, name)) for name in memory.files}
         for name in hashes:
             if hashes[name] is None:
-                self._stores.warnings.append(
-                    f"{name} is gone, so it is no anchor now. --file gives another."
-                )
+                self._caller.warn(f"{name} is gone, so it is no anchor now. --file gives another.")
         return {name: hashed for name, hashed in hashes.items() if hashed}
 
     def set_todo(self, ref: str, status: str) -> Memory:
@@ -285,5 +292,5 @@ class Remembering:
         memory = self._memories.resolve(ref)[1]
         if memory.type != "todo":
             raise OnwardError("not_a_todo", f"{memory.memory} is a {memory.type}, not a todo.")
-        self._stores.reach.check_change(memory.project)
+        self._caller.home.reach.check_change(memory.project)
         return memory

@@ -1,8 +1,8 @@
 """Whether a new memory says what an old one does."""
 
 from onward.memory.revision import Revision
-from onward.search.snippets import stems
 from onward.words.query import content_terms
+from onward.words.stems import stems
 
 _CLOSE = 0.55
 

@@ -8,11 +8,12 @@ from msgspec import Struct, structs
 from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.hashes import file_hash
-from onward.memory import hidden, lineage, shared_files, vocabulary
+from onward.home import hidden
+from onward.home.caller import Caller
+from onward.memory import lineage, shared_files, vocabulary
 from onward.memory.revision import Revision, tidy_tags
 from onward.memory.shared_files import Shared
 from onward.memory.store import MemoryStore
-from onward.stores import Stores
 
 
 class Memory(Struct):
@@ -75,22 +76,23 @@ class Selection(Struct, frozen=True):
 
 
 class Memories:
-    def __init__(self, stores: Stores) -> None:
-        self._stores = stores
-        stores.reach.refresh()
-        self.place = stores.place
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self.stores = MemoryStore.all_of(caller.home)
+        caller.home.reach.refresh()
+        self.place = caller.place
         self._hashes: dict[str, str | None] = {}
         self._shared: dict[str, dict[str, Shared]] = {}
         self._committed: dict[str, set[str]] = {}
 
     def shared(self, project: str) -> dict[str, Shared]:
         """By ref, those in the project's files. One that the user shared hides their copy."""
-        if (project := self._stores.projects.canonical(project)) not in self._shared:
-            root = self._stores.reach.covers(project) and self.folder_of(project)
+        if (project := self._caller.home.projects.canonical(project)) not in self._shared:
+            root = self._caller.home.reach.covers(project) and self.folder_of(project)
             has_files = root and os.path.isdir(f"{root}/{shared_files.FOLDER}")
             found = list(shared_files.read_all(root, project)) if root and has_files else []
             where = "" if project == self.place.project else f"In {project}: "
-            self._stores.warn(*(where + each for each in found if isinstance(each, str)))
+            self._caller.warn(*(where + each for each in found if isinstance(each, str)))
             files = (self._placed(each) for each in found if isinstance(each, Shared))
             self._shared[project] = {each.memory: each for each in files}
         return self._shared[project]
@@ -101,10 +103,10 @@ class Memories:
 
     def _placed(self, file: Shared) -> Shared:
         """A file stands for one of the user's memories only if they shared that memory there."""
-        for store in self._stores.memory_stores:
+        for store in self.stores:
             if not store.holds(file.memory):
                 continue
-            own, canonical = store.get(file.memory), self._stores.projects.canonical
+            own, canonical = store.get(file.memory), self._caller.home.projects.canonical
             is_here = own and own.project and canonical(own.project) == file.project
             if not (own and is_here and any(it.shared_as for it in store.revisions(own.memory))):
                 return structs.replace(
@@ -123,39 +125,41 @@ class Memories:
         if os.path.lexists(f"{root}/{own.shared_as}"):
             return own
         if root not in self._committed:
-            since = self._stores.memory_stores[0].first_shared() - times.DAY
+            since = self.stores[0].first_shared() - times.DAY
             self._committed[root] = shared_files.committed_since(root, since)
         is_withdrawn = own.shared_as in self._committed[root]
         return structs.replace(own, status="archived") if is_withdrawn else own
 
     def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:
-            projects = sorted({place.project for place in self._stores.projects.places()})
+            projects = sorted({place.project for place in self._caller.home.projects.places()})
         return {ref: each for name in projects for ref, each in self.shared(name).items()}
 
     def _is_hidden(self, memory: Revision) -> bool:
         """A handoff that was built from a session's log is hidden with that session."""
-        hides = self._stores.reach.hides
+        hides = self._caller.home.reach.hides
         if hides(memory.memory) or (memory.type == "handoff" and hides(memory.source)):
             return True
         if not (memory.project and (memory.shared_as or isinstance(memory, Shared))):
             return False
-        return hides(hidden.key(memory.memory, self._stores.projects.canonical(memory.project)))
+        return hides(
+            hidden.key(memory.memory, self._caller.home.projects.canonical(memory.project))
+        )
 
     def get(self, ref: str | None) -> Revision | None:
         memory = self._get(ref)
         return None if memory and self._is_hidden(memory) else memory
 
     def _get(self, ref: str | None) -> Revision | None:
-        own = next(filter(None, (store.get(ref) for store in self._stores.memory_stores)), None)
+        own = next(filter(None, (store.get(ref) for store in self.stores)), None)
         project = own.project if own else self.place.project
         in_file = self.shared(project).get(ref) if project and ref else None
         return in_file or (own and self._as_the_team_left_it(own))
 
     def resolve(self, typed: str) -> tuple[MemoryStore, Revision]:
         prefix = refs.tidy(typed).lower()
-        start, stores = "m-" + prefix.removeprefix("m-"), self._stores.memory_stores
-        holders = {ref: store for store in reversed(stores) for ref in store.matching(start)}
+        start = "m-" + prefix.removeprefix("m-")
+        holders = {ref: store for store in reversed(self.stores) for ref in store.matching(start)}
         files = self.shared(self.place.project)
         if not holders and not any(ref.startswith(start) for ref in files):
             files = self._shared_in(None)
@@ -163,7 +167,7 @@ class Memories:
         memories = {ref: self._get(ref) or files[ref] for ref in sorted(found) if prefix}
         shown = [ref for ref, memory in memories.items() if not self._is_hidden(memory)]
         ref = refs.only_match(prefix, shown, "memory")
-        return holders.get(ref, stores[0]), memories[ref]
+        return holders.get(ref, self.stores[0]), memories[ref]
 
     def select(
         self, projects: Iterable[str] | None, wanted: Selection | None = None
@@ -176,7 +180,7 @@ class Memories:
             statuses = (
                 vocabulary.STATUSES if everything else (vocabulary.status_named(wanted.status),)
             )
-        own, *others = self._stores.memory_stores
+        own, *others = self.stores
         names = None if projects is None else tuple(projects)
         files = self._shared_in(names)
         stored = own.current(names, (*statuses, *vocabulary.LIVE))
@@ -204,7 +208,7 @@ class Memories:
 
     def folder_of(self, project: str | None) -> str | None:
         """Where a project's files are to be looked at: in this worktree if it is this project."""
-        projects = self._stores.projects
+        projects = self._caller.home.projects
         if project is None or projects.canonical(project) == self.place.project:
             place = self.place
         else:
@@ -226,7 +230,7 @@ class Memories:
         ]
 
     def _successor(self, memory: Revision) -> Revision | None:
-        found = (store.successor(memory.memory) for store in self._stores.memory_stores)
+        found = (store.successor(memory.memory) for store in self.stores)
         if memory.status != "superseded":
             return None
         files = self.shared(memory.project).values() if memory.project else ()
@@ -236,7 +240,7 @@ class Memories:
         return self.get(own.memory) if own else next(in_files, None)
 
     def has_conflict(self, memory: Revision) -> bool:
-        return any(store.has_conflict(memory.memory) for store in self._stores.memory_stores)
+        return any(store.has_conflict(memory.memory) for store in self.stores)
 
     def shown(self, memory: Revision) -> Memory:
         stale_files = self.stale_files(memory)
@@ -252,7 +256,7 @@ class Memories:
             files=list(memory.files),
             stale=bool(stale_files),
             stale_files=stale_files,
-            project=memory.project and self._stores.projects.canonical(memory.project),
+            project=memory.project and self._caller.home.projects.canonical(memory.project),
             supersedes=memory.supersedes,
             superseded_by=successor.memory if successor else None,
             source=memory.source,

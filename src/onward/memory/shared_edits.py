@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
 from onward.git import commands as git
+from onward.home.caller import Caller
 from onward.memory import shared_files
 from onward.memory.memories import Memories, Memory
 from onward.memory.revision import Revision, checked
 from onward.memory.shared_files import FOLDER, Shared
-from onward.stores import Stores
 
 _LONGEST_SLUG = 50
 
@@ -25,13 +25,13 @@ def exclusively(memories: Memories, project: str | None) -> Iterator[None]:
         yield
 
 
-def share(stores: Stores, ref: str) -> Memory:
-    return _share(stores, [Memories(stores).resolve(ref)[1]])[0]
+def share(caller: Caller, memories: Memories, ref: str) -> Memory:
+    return _share(caller, memories, [memories.resolve(ref)[1]])[0]
 
 
-def _share(stores: Stores, chosen: list[Revision]) -> list[Memory]:
+def _share(caller: Caller, memories: Memories, chosen: list[Revision]) -> list[Memory]:
     """Memories of one project. If one of them is refused, none is written."""
-    memories, store = Memories(stores), stores.memory_stores[0]
+    store = memories.stores[0]
     with store.db.writing(), exclusively(memories, chosen[0].project):
         current = [memories.resolve(each.memory)[1] for each in chosen]
         unshared = [
@@ -42,7 +42,7 @@ def _share(stores: Stores, chosen: list[Revision]) -> list[Memory]:
             _write(root, path := _free_path(root, memory), data)
             store.add(store.revised(memory.memory, shared_as=path))
             if git.is_ignored(root, path):
-                stores.warnings.append(f"Git ignores {path}. Commit it with `git add --force`.")
+                caller.warn(f"Git ignores {path}. Commit it with `git add --force`.")
         memories.reread()
         return [memories.shown(memories.resolve(each.memory)[1]) for each in chosen]
 
@@ -69,15 +69,15 @@ def _free_path(root: str, memory: Revision) -> str:
     return path
 
 
-def share_all(stores: Stores) -> list[Memory]:
+def share_all(caller: Caller, memories: Memories) -> list[Memory]:
     """Todos and handoffs are one person's work in hand, and stay."""
-    live = Memories(stores).select(stores.projects.names(stores.place.project))
+    live = memories.select(caller.home.projects.names(caller.place.project))
     chosen = [
         each
         for each in live
         if each.project and each.type not in ("todo", "handoff") and not isinstance(each, Shared)
     ]
-    return _share(stores, chosen) if chosen else []
+    return _share(caller, memories, chosen) if chosen else []
 
 
 def _write(root: str, path: str, data: bytes) -> None:
@@ -86,18 +86,18 @@ def _write(root: str, path: str, data: bytes) -> None:
         file.write(data)
 
 
-def rewrite(stores: Stores, memory: Shared) -> None:
-    root = Memories(stores).folder_of(memory.project) or ""
+def rewrite(caller: Caller, memories: Memories, memory: Shared) -> None:
+    root = memories.folder_of(memory.project) or ""
     _write(root, memory.path, shared_files.as_file(memory, root))
-    stores.warnings.append(f"{memory.path} has changed. Commit it to share the change.")
+    caller.warn(f"{memory.path} has changed. Commit it to share the change.")
 
 
-def check_text_is_kept(stores: Stores, before: Revision, after: Shared) -> None:
+def check_text_is_kept(memories: Memories, before: Revision, after: Shared) -> None:
     """Refuse to overwrite words that neither this home nor git could give back."""
-    revisions = stores.memory_stores[0].revisions(before.memory)
+    revisions = memories.stores[0].revisions(before.memory)
     if before.content in (after.content, *(each.content for each in revisions)):
         return
-    root = Memories(stores).folder_of(after.project) or ""
+    root = memories.folder_of(after.project) or ""
     if git.ask(root, "status", "--porcelain", "--ignored", "--", after.path) != "":
         raise OnwardError(
             "unsaved_changes",
@@ -106,8 +106,8 @@ def check_text_is_kept(stores: Stores, before: Revision, after: Shared) -> None:
         )
 
 
-def withdraw(stores: Stores, memory: Revision) -> None:
+def withdraw(caller: Caller, memories: Memories, memory: Revision) -> None:
     if isinstance(memory, Shared):
-        with shared_files.locked(root := Memories(stores).folder_of(memory.project)):
+        with shared_files.locked(root := memories.folder_of(memory.project)):
             os.remove(f"{root}/{memory.path}")
-        stores.warnings.append(f"{memory.path} was deleted. If committed, git's history holds it.")
+        caller.warn(f"{memory.path} was deleted. If committed, git's history holds it.")

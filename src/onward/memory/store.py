@@ -7,6 +7,7 @@ import msgspec
 
 from onward.base import refs, times
 from onward.home.database import Database, marks
+from onward.home.folder import Home
 from onward.memory import lineage
 from onward.memory.revision import Revision, new_id
 
@@ -20,6 +21,15 @@ class MemoryStore:
     ) -> None:
         self.db = db
         self._check_change = check_change
+
+    @classmethod
+    def of(cls, home: Home) -> "MemoryStore":
+        return cls.all_of(home)[0]
+
+    @classmethod
+    def all_of(cls, home: Home) -> "list[MemoryStore]":
+        """The home's own first, and last the one that holds global memories."""
+        return [cls(db, home.check_change) for db in home.memory]
 
     def _current(self, where: str, *values: Any) -> list[Revision]:
         sql = f"SELECT body FROM memories JOIN revisions ON id = revision WHERE {where}"
@@ -67,10 +77,10 @@ class MemoryStore:
         return self.db.column("SELECT ref FROM forgotten_memories")
 
     def matching(self, prefix: str) -> list[str]:
-        return refs.starting_with(self.db, "memories", prefix, _IN_REACH)
+        return self.db.starting_with("memories", prefix, _IN_REACH)
 
     def neighbours(self, ref: str) -> list[str | None]:
-        return refs.neighbours(self.db, "memories", ref)
+        return self.db.neighbours("memories", ref)
 
     def projects(self) -> dict[str, int]:
         sql = """SELECT project, count(*) FROM memories WHERE project IS NOT NULL
@@ -122,3 +132,7 @@ class MemoryStore:
             self.db.put("forgotten_memories", {"ref": ref, "at": times.now()}, on_conflict="IGNORE")
             self.db.run("DELETE FROM revisions WHERE memory = ?", ref)
             self.db.run("DELETE FROM memories WHERE ref = ?", ref)
+
+
+def short_memory_ref(stores: list[MemoryStore], ref: str) -> str:
+    return refs.shortened(ref, [each for store in stores for each in store.neighbours(ref)])

@@ -18,16 +18,19 @@ from onward.base.errors import OnwardError
 from onward.base.files import remove_folder, replacing_privately
 from onward.base.text import valid_unicode
 from onward.git.checkout import find_checkout, hide, real
+from onward.history.sessions import Sessions
 from onward.home import config
 from onward.home.database import Database, files_of
+from onward.home.folder import Home
 from onward.home.location import STAGING
 from onward.home.locks import locked
 from onward.home.migrations import history as history_db
 from onward.home.migrations import memory as memory_db
 from onward.home.migrations import projects as projects_db
 from onward.home.migrations import vectors as vectors_db
+from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
-from onward.stores import Stores
+from onward.snapshots.store import SnapshotStore
 
 MANIFEST = "onward-backup.json"
 VERSION = 1
@@ -63,11 +66,11 @@ def sets_in(*homes: str) -> list[str]:
 
 
 def amounts_in(home: str) -> dict[str, int]:
-    with closing(Stores(home, home)) as stores:
+    with closing(Home(home)) as opened:
         return {
-            "sessions": len(stores.sessions.distinct("ref")),
-            "memories": len(stores.memory_stores[0].current(None, STATUSES)),
-            "snapshots": len(stores.snapshots.refs_by_project()),
+            "sessions": len(Sessions.of(opened).distinct("ref")),
+            "memories": len(MemoryStore.of(opened).current(None, STATUSES)),
+            "snapshots": len(SnapshotStore.of(opened).refs_by_project()),
             "docs": len(sets_in(home)),
         }
 

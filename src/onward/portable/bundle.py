@@ -9,12 +9,13 @@ from msgspec import Struct, structs
 from onward.base.text import cleaned
 from onward.history import records
 from onward.history.imports import ImportedSource
-from onward.history.sessions import Filter
+from onward.history.sessions import Filter, Sessions
 from onward.history.writer import Prepared, Writer
+from onward.home.caller import Caller
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, admitted
-from onward.snapshots.store import State
-from onward.stores import Stores
+from onward.memory.store import MemoryStore
+from onward.snapshots.store import SnapshotStore, State
 
 
 class Folder(Struct, frozen=True):
@@ -56,12 +57,12 @@ class Imported(Struct):
         self.skipped[reason] = self.skipped.get(reason, 0) + count
 
 
-def revisions_of(stores: Stores, names: tuple[str, ...] | None) -> list[Revision]:
+def revisions_of(caller: Caller, names: tuple[str, ...] | None) -> list[Revision]:
     """Every revision of these projects' memories and the global ones, under today's names."""
-    canonical = stores.projects.canonical
+    canonical = caller.home.projects.canonical
     return [
         structs.replace(revision, project=revision.project and canonical(revision.project))
-        for position, store in enumerate(stores.memory_stores)
+        for position, store in enumerate(MemoryStore.all_of(caller.home))
         for memory in sorted(
             store.current(() if position else names, vocabulary.STATUSES),
             key=lambda each: each.created_at,
@@ -70,32 +71,33 @@ def revisions_of(stores: Stores, names: tuple[str, ...] | None) -> list[Revision
     ]
 
 
-def snapshots_of(stores: Stores, names: tuple[str, ...] | None) -> list[State]:
-    states = reversed(stores.snapshots.newest(names))
+def snapshots_of(caller: Caller, names: tuple[str, ...] | None) -> list[State]:
+    states = reversed(SnapshotStore.of(caller.home).newest(names))
     return [
-        structs.replace(each, project=stores.projects.canonical(each.project)) for each in states
+        structs.replace(each, project=caller.home.projects.canonical(each.project))
+        for each in states
     ]
 
 
-def sessions_of(stores: Stores, names: tuple[str, ...] | None) -> Iterator[records.PortableSession]:
-    with stores.history.reading():
-        with stores.reach.hidden_too():
-            listed = stores.sessions.listed(Filter(names), subagents=True)
+def sessions_of(caller: Caller, names: tuple[str, ...] | None) -> Iterator[records.PortableSession]:
+    with caller.home.history.reading():
+        with caller.home.reach.hidden_too():
+            listed = Sessions.of(caller.home).listed(Filter(names), subagents=True)
         for each in listed:
-            session = records.dump(stores.history, each)
-            session.project = session.project and stores.projects.canonical(session.project)
+            session = records.dump(caller.home.history, each)
+            session.project = session.project and caller.home.projects.canonical(session.project)
             yield session
 
 
-def folders_of(stores: Stores, names: tuple[str, ...] | None) -> list[Folder]:
-    used = stores.sessions.distinct("folder") | stores.sessions.distinct("cwd")
-    places = stores.projects.places(names[0] if names else None)
+def folders_of(caller: Caller, names: tuple[str, ...] | None) -> list[Folder]:
+    used = Sessions.of(caller.home).distinct("folder") | Sessions.of(caller.home).distinct("cwd")
+    places = caller.home.projects.places(names[0] if names else None)
     return [Folder(each.path, each.project, each.root) for each in places if each.path in used]
 
 
-def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | None) -> Imported:
+def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | None) -> Imported:
     """All or nothing. What is here already, or was forgotten here, is left as it is."""
-    registry = stores.projects
+    registry = caller.home.projects
     projects: set[str] = set()
     excluded = registry.excluded()
 
@@ -115,11 +117,11 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
 
     revisions = [admitted(each) for each in bundle.revisions]
     snapshots = [cleaned(each) for each in bundle.snapshots]
-    own, shared = stores.memory_stores[0], stores.memory_stores[-1]
+    own, shared = MemoryStore.of(caller.home), MemoryStore.all_of(caller.home)[-1]
     report.source = bundle.source_id or report.source
-    source = ImportedSource(Writer(stores.history, registry), report.source, bundle.replaces)
+    source = ImportedSource(Writer(caller.home.history, registry), report.source, bundle.replaces)
     # History first, so that memories are locked only for the moment that they take.
-    with stores.history.writing():
+    with caller.home.history.writing():
         for prepared in bundle.sessions:
             prepared.columns["project"] = filed_under(prepared.columns["project"])
             if not is_wanted(prepared.columns["project"] or ""):
@@ -131,7 +133,7 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
             elif outcome != "same":
                 report.skip(outcome)
         report.removed += source.finish(report.skipped)
-        records.block(stores.history, list(bundle.forgotten_sessions))
+        records.block(caller.home.history, list(bundle.forgotten_sessions))
         with own.db.writing(), shared.db.writing():
             changed = set()
             for revision in revisions:
@@ -144,7 +146,7 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
             report.memories = len(changed)
             for state in snapshots:
                 if is_wanted(project := filed_under(state.project)):
-                    report.snapshots += stores.snapshots.add(
+                    report.snapshots += SnapshotStore.of(caller.home).add(
                         structs.replace(state, project=project)
                     )
     for folder in map(cleaned, bundle.folders):
@@ -153,8 +155,6 @@ def take_in(stores: Stores, bundle: Bundle, report: Imported, as_project: str | 
     kept = filter(None, (own.get(each.memory) for each in revisions if as_project))
     for earlier in {registry.canonical(each.project) for each in kept if each.project} - projects:
         merge = shlex.join(["onward", "project", "merge", earlier, as_project or ""])
-        stores.warnings.append(
-            f"Some of it was imported before, into {earlier}. To move it: {merge}"
-        )
+        caller.warn(f"Some of it was imported before, into {earlier}. To move it: {merge}")
     report.changed = bool(report.memories or report.snapshots or report.sessions or report.removed)
     return report

@@ -11,10 +11,10 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.files import replacing_privately
 from onward.git.checkout import read_text
 from onward.history import records
+from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
 from onward.portable import bundle, export_file, markdown, snapshot_v1
-from onward.stores import Stores
 
 _EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
 _FORMATS = ("json", "markdown", "snapshot")
@@ -37,7 +37,7 @@ def format_for(path: str, named: str | None) -> str:
 
 
 def export(
-    stores: Stores,
+    caller: Caller,
     path: str,
     format: str,
     all_projects: bool,
@@ -48,31 +48,33 @@ def export(
     start = read_text(path, 200) if os.path.isfile(path) else ""
     if start and not re.match(_EXPORT_START, start) and not overwrite:
         raise OnwardError("exists", f"{path} is there already, and is not an export.")
-    names = stores.scope(all_projects).projects
+    names = caller.projects_in_scope(all_projects)
     done = Exported(path, format)
 
     def sessions() -> Iterator[records.PortableSession]:
-        for session in bundle.sessions_of(stores, names) if history else ():
+        for session in bundle.sessions_of(caller, names) if history else ():
             done.sessions += 1
             yield session
 
     if format == "snapshot":
         pieces = snapshot_v1.encoded(
-            source_id or snapshot_v1.OWN_SOURCE_ID, sessions(), stores.warnings
+            source_id or snapshot_v1.OWN_SOURCE_ID, sessions(), caller.warnings
         )
     elif format == "json":
         head = export_file.Head(
-            revisions=bundle.revisions_of(stores, names),
-            snapshots=bundle.snapshots_of(stores, names),
+            revisions=bundle.revisions_of(caller, names),
+            snapshots=bundle.snapshots_of(caller, names),
         )
         if history:
-            head.folders = bundle.folders_of(stores, names)
-            head.forgotten_sessions = records.tombstones(stores.history) if all_projects else []
+            head.folders = bundle.folders_of(caller, names)
+            head.forgotten_sessions = (
+                records.tombstones(caller.home.history) if all_projects else []
+            )
         done.memories = len({revision.memory for revision in head.revisions})
         done.snapshots = len(head.snapshots)
         pieces = export_file.encoded(head, sessions())
     else:
-        memories = Memories(stores)
+        memories = Memories(caller)
         chosen = [memories.shown(each) for each in memories.select(names, Selection(status="all"))]
         done.memories = len(chosen)
         conversations = chain.from_iterable(map(markdown.session_as_markdown, sessions()))

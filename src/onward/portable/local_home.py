@@ -13,11 +13,11 @@ from onward.docs.sets import all_sets
 from onward.git import commands as git
 from onward.git.checkout import find_checkout
 from onward.history import records
-from onward.home import location as home
-from onward.memory import hidden
+from onward.home import hidden, location
+from onward.home.caller import Caller
+from onward.memory.store import MemoryStore
 from onward.portable import bundle
 from onward.privacy.hidden import listing as hidden_items
-from onward.stores import Stores
 
 
 class Initialised(Struct):
@@ -29,31 +29,31 @@ class Initialised(Struct):
     """Whether the default home had data of this project, which is now in both."""
 
 
-def register(stores: Stores, folder: str) -> Initialised:
+def register(caller: Caller, folder: str) -> Initialised:
     if not os.path.isdir(folder):
         raise OnwardError("not_found", f"There is no folder at {folder}.")
-    place = stores.projects.declare(folder)
-    return Initialised(place.project, place.root, stores.home, stores.is_local)
+    place = caller.home.projects.declare(folder)
+    return Initialised(place.project, place.root, caller.home.path, caller.home.is_local)
 
 
-def make_local_home(folder: str) -> Initialised:
-    with closing(Stores(home.default_home(), folder, folder)) as default:
+def make_local_home(caller: Caller, folder: str) -> Initialised:
+    with closing(caller.at(location.default_home(), folder, folder)) as default:
         done = register(default, folder)
-        found = home.find_local_home(done.root)
-        done.home, done.local = home.local_home_for(done.root), True
-        if found == done.home and home.is_users_own(done.home):
+        found = location.find_local_home(done.root)
+        done.home, done.local = location.local_home_for(done.root), True
+        if found == done.home and location.is_users_own(done.home):
             return done
         _refuse_foreign(found or done.home, done.root)
         if found and found != done.home:
             # The user's own, put back from a backup of the folder.
             shutil.move(found, done.home)
-        with closing(Stores(done.home, folder, folder)) as local:
-            local.projects.keep_only(local.projects.declare(folder).project)
+        with closing(caller.at(done.home, folder, folder)) as local:
+            local.home.projects.keep_only(local.home.projects.declare(folder).project)
             done.copied = _copy(default, local, done.project)
-        home.claim_local_home(done.home)
-        if done.home.endswith(home.LOCAL_HOME):
+        location.claim_local_home(done.home)
+        if done.home.endswith(location.LOCAL_HOME):
             _shield(done.home)
-        default.projects.set_excluded(done.project, True)
+        default.home.projects.set_excluded(done.project, True)
     return done
 
 
@@ -61,8 +61,8 @@ def _refuse_foreign(local_home: str, root: str) -> None:
     checkout = find_checkout(root)
     top = checkout.main_root if checkout else root
     is_linked = os.path.islink(local_home) or os.path.islink(os.path.dirname(local_home))
-    in_worktree = checkout and local_home.endswith(home.LOCAL_HOME)
-    if is_linked or (in_worktree and git.ask(top, "ls-files", "--", home.LOCAL_HOME)):
+    in_worktree = checkout and local_home.endswith(location.LOCAL_HOME)
+    if is_linked or (in_worktree and git.ask(top, "ls-files", "--", location.LOCAL_HOME)):
         message = f"{local_home} came with the repository or is a link, so it is not trusted."
         raise OnwardError("foreign_home", f"{message} Remove it first.")
 
@@ -73,21 +73,21 @@ def _shield(local_home: str) -> None:
     git.ask(local_home, "init", "--quiet", "--template=")
 
 
-def _copy(default: Stores, local: Stores, project: str) -> bool:
-    names = tuple(default.projects.names(project))
+def _copy(default: Caller, local: Caller, project: str) -> bool:
+    names = tuple(default.home.projects.names(project))
     its_own = bundle.Bundle(
         [each for each in bundle.revisions_of(default, names) if each.project],
         bundle.snapshots_of(default, names),
         map(records.prepare, bundle.sessions_of(default, names)),
         bundle.folders_of(default, names),
-        records.tombstones(default.history),
+        records.tombstones(default.home.history),
     )
-    for docs in all_sets(default.home):
+    for docs in all_sets(default.home.path):
         if docs.record.project in names:
             shutil.copytree(
-                docs.folder, f"{local.home}/docs/{docs.key}", symlinks=True, dirs_exist_ok=True
+                docs.folder, f"{local.home.path}/docs/{docs.key}", symlinks=True, dirs_exist_ok=True
             )
     for item in hidden_items(default, all_projects=False):
-        hidden.add(local.memory_stores[0].db, item.ref, times.from_log(item.hidden_at))
+        hidden.add(MemoryStore.of(local.home).db, item.ref, times.from_log(item.hidden_at))
     report = bundle.Imported("onward", "import:default home")
     return bundle.take_in(local, its_own, report, local.place.project).changed

@@ -15,6 +15,7 @@ from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.files import remove_folder
 from onward.home import config
+from onward.home.caller import Caller
 from onward.home.database import Database, Schema, files_of
 from onward.home.location import AUTOMATIC_BACKUPS, STAGING, make_private_folder
 from onward.home.locks import locked
@@ -33,7 +34,6 @@ from onward.portable.backup import (
     too_new,
     verify,
 )
-from onward.stores import Stores
 
 
 class Restored(Backup):
@@ -84,8 +84,8 @@ def _put_back(home: str, folder: str, aside: str, schema: Schema) -> None:
             db.copy_from(source)
 
 
-def restore(stores: Stores, path: str, overwrite: bool, with_forgotten: bool) -> Restored:
-    home = stores.home
+def restore(caller: Caller, path: str, overwrite: bool, with_forgotten: bool) -> Restored:
+    home = caller.home.path
     if os.path.isdir(path):
         path = str(max(Path(path).glob("onward-*.zip"), default=path))
     if not os.path.isfile(path):
@@ -100,10 +100,10 @@ def restore(stores: Stores, path: str, overwrite: bool, with_forgotten: bool) ->
             if not (overwrite or _is_empty(home)):
                 raise OnwardError("exists", f"{home} holds data, which the backup would replace.")
             with locked(home, "sync", BUSY_TIMEOUT_SECONDS):
-                with closing(Stores(home, home)) as current:
+                with closing(caller.at(home, home)) as current:
                     taken_at = times.from_log(manifest.at) or 1
                     kept = safeguards.carry_over(current, folder, taken_at, with_forgotten)
-                    stores.warn(*current.warnings)
+                    caller.warn(*current.warnings)
                 amounts, aside = amounts_in(folder), _take_over(home, folder)
                 if with_forgotten:
                     safeguards.spare_from_sync(home)

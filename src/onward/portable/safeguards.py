@@ -12,18 +12,21 @@ from msgspec import Struct, structs
 
 from onward.base.errors import EXPECTED, explained
 from onward.history import records
-from onward.home import config, erasures, ledger
+from onward.history.discovery import checked_config
+from onward.history.sessions import Sessions
+from onward.home import config, erasures, hidden, ledger
+from onward.home.caller import Caller
 from onward.home.config import Config, SyncSettings
 from onward.home.config_edits import change
 from onward.home.database import files_of
+from onward.home.folder import Home
+from onward.home.ledger import UNMASKED, key_of
 from onward.home.migrations import history as history_db
-from onward.memory import hidden
+from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
 from onward.privacy import erasure, secrets
 from onward.privacy.project_erasure import sessions_of
-from onward.stores import Stores
-from onward.sync.exchange import UNMASKED
-from onward.sync.layout import key_of
+from onward.snapshots.store import SnapshotStore
 
 _UNREADABLE = ("damaged", "foreign_database", "newer_database", "invalid_config")
 
@@ -42,9 +45,9 @@ class Kept(Struct):
     sync_stopped: bool = False
 
 
-def carry_over(home: Stores, folder: str, taken_at: int, revive: bool) -> Kept:
-    with closing(Stores(folder, folder)) as staged:
-        carrier = _Carrier(home, staged, taken_at)
+def carry_over(current: Caller, folder: str, taken_at: int, revive: bool) -> Kept:
+    with closing(current.at(folder, folder)) as staged:
+        carrier = _Carrier(current, staged, taken_at)
         steps: dict[str, Callable[[], None]] = {
             "exclusions": carrier.exclusions,
             "settings": carrier.settings,
@@ -63,97 +66,107 @@ def carry_over(home: Stores, folder: str, taken_at: int, revive: bool) -> Kept:
                 # A restore is the cure for a damaged home, so only that may be passed over.
                 if explained(error).code not in _UNREADABLE:
                     raise
-                home.warn(f"The home's {name} could not be read, and are as the backup has them.")
+                current.warn(
+                    f"The home's {name} could not be read, and are as the backup has them."
+                )
         carrier.kept.forgotten = len(before - _every_item(staged))
     return carrier.kept
 
 
 def spare_from_sync(home: str) -> None:
     """Call on the restored home. The remote's tombstones would erase what was brought back."""
-    with closing(Stores(home, home)) as stores:
-        keys = {each.memory for each in stores.memory_stores[0].current(None, STATUSES)}
-        keys |= set(map(key_of, stores.sessions.distinct("ref")))
+    with closing(Home(home)) as opened:
+        keys = {each.memory for each in MemoryStore.of(opened).current(None, STATUSES)}
+        keys |= set(map(key_of, Sessions.of(opened).distinct("ref")))
     with erasures.changing(home) as record:
         record.revived, record.unsent = keys, set()
 
 
-def _every_item(stores: Stores) -> set[str]:
+def _every_item(caller: Caller) -> set[str]:
     return {
-        *stores.sessions.distinct("ref"),
-        *(each.memory for each in stores.memory_stores[0].current(None, STATUSES)),
+        *Sessions.of(caller.home).distinct("ref"),
+        *(each.memory for each in MemoryStore.of(caller.home).current(None, STATUSES)),
     }
 
 
 class _Carrier:
-    def __init__(self, home: Stores, staged: Stores, taken_at: int) -> None:
-        self._home, self._staged, self._taken_at = home, staged, taken_at
-        self._had_history = bool(files_of(home.home, history_db.SCHEMA))
+    def __init__(self, current: Caller, staged: Caller, taken_at: int) -> None:
+        self._current, self._staged, self._taken_at = current, staged, taken_at
+        self._had_history = bool(files_of(current.home.path, history_db.SCHEMA))
         self.kept = Kept()
 
     def exclusions(self) -> None:
-        now, then = self._home.projects, self._staged.projects
+        now, then = self._current.home.projects, self._staged.home.projects
         for project in sorted(now.excluded()):
             if then.canonical(project) not in then.excluded():
                 self.kept.excluded.append(project)
             for name in now.names(project):
                 # The backup may be older than a merge, and know it by another name.
-                if name == project or then.places(name) or name in self._staged.project_names():
+                if (
+                    name == project
+                    or then.places(name)
+                    or name in self._staged.home.project_names()
+                ):
                     then.set_excluded(name, True)
 
     def forgotten_memories(self) -> None:
-        store = self._staged.memory_stores[0]
-        if new := sorted(set(self._home.memory_stores[0].tombstones()) - set(store.tombstones())):
+        store = MemoryStore.of(self._staged.home)
+        if new := sorted(
+            set(MemoryStore.of(self._current.home).tombstones()) - set(store.tombstones())
+        ):
             erasure.forget_memories(self._staged, new)
             with store.db.writing():
                 for ref in new:
                     store.forget(ref)
 
     def forgotten_sessions(self) -> None:
-        known = set(records.tombstones(self._staged.history))
-        if new := [ref for ref in records.tombstones(self._home.history) if ref not in known]:
+        known = set(records.tombstones(self._staged.home.history))
+        if new := [
+            ref for ref in records.tombstones(self._current.home.history) if ref not in known
+        ]:
             erasure.forget_sessions(self._staged, new)
 
     def hidden_items(self) -> None:
-        db = self._staged.memory_stores[0].db
+        db = MemoryStore.of(self._staged.home).db
         known = hidden.read(db)
-        for ref, at in hidden.read(self._home.memory_stores[0].db).items():
+        for ref, at in hidden.read(MemoryStore.of(self._current.home).db).items():
             hidden.add(db, ref, at)
         self.kept.hidden = len((hidden.read(db).keys() - known) & _every_item(self._staged))
 
     def erased_projects(self) -> None:
-        home, staged = self._home, self._staged
-        erased = erasures.load(home.home).projects
+        current, staged = self._current, self._staged
+        erased = erasures.load(current.home.path).projects
         for project in (name for name, at in erased.items() if at >= self._taken_at):
-            names = home.projects.names(project)
-            if gone := set(sessions_of(staged, names)) - set(sessions_of(home, names)):
+            names = current.home.projects.names(project)
+            if gone := set(sessions_of(staged, names)) - set(sessions_of(current, names)):
                 erasure.forget_sessions(staged, sorted(gone), block=False)
         # Homes from before `erasures.json` show an erased project only by its missing sessions.
-        for project in home.projects.excluded() - erased.keys():
-            names = home.projects.names(project)
-            is_emptied = home.sessions.distinct("project").isdisjoint(names)
+        for project in current.home.projects.excluded() - erased.keys():
+            names = current.home.projects.names(project)
+            is_emptied = Sessions.of(current.home).distinct("project").isdisjoint(names)
             if is_emptied and self._had_history and (refs := sessions_of(staged, names)):
                 erasure.forget_sessions(staged, refs, block=False)
 
     def masks(self) -> None:
-        if erasures.load(self._home.home).masked_at >= self._taken_at:
+        if erasures.load(self._current.home.path).masked_at >= self._taken_at:
             secrets.audit(self._staged, fix=True)
             for now, then in (
-                (self._home.history, self._staged.history),
-                (self._home.snapshots.db, self._staged.snapshots.db),
+                (self._current.home.history, self._staged.home.history),
+                (SnapshotStore.of(self._current.home).db, SnapshotStore.of(self._staged.home).db),
             ):
                 marks = ledger.read(now).items()
                 ledger.note(then, {name: mark for name, mark in marks if mark.endswith(UNMASKED)})
 
     def settings(self) -> None:
-        if not os.path.exists(os.path.join(self._home.home, config.FILE_NAME)):
+        if not os.path.exists(os.path.join(self._current.home.path, config.FILE_NAME)):
             return
-        now, then = self._home.config, self._staged.config
+        now, then = checked_config(self._current.home), checked_config(self._staged.home)
         changes = _narrower(now, then)
-        if now.sync.remote or now.sync.machine or os.path.isdir(f"{self._home.home}/sync"):
+        if now.sync.remote or now.sync.machine or os.path.isdir(f"{self._current.home.path}/sync"):
             changes |= _differences("sync", _narrower_sync(now.sync, then.sync), then.sync)
             self.kept.sync_stopped = bool(then.sync.remote and not now.sync.remote)
         if changes:
-            change(self._staged.home, changes)
+            change(self._staged.home.path, changes)
         self.kept.settings = sorted(changes)
 
 

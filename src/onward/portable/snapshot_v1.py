@@ -16,10 +16,10 @@ from onward.base.text import clean, one_line
 from onward.history import records
 from onward.history.records import PortableMessage, PortableSession
 from onward.history.writer import Prepared
+from onward.home.caller import Caller
 from onward.memory.vocabulary import choice
 from onward.portable.bundle import Bundle, Imported
 from onward.portable.export_file import FORMAT
-from onward.stores import Stores
 
 OWN_SOURCE_ID = "onward"
 _CONTINUUM_READS_BYTES = 16 * 1024 * 1024
@@ -67,15 +67,15 @@ def checked_source_id(typed: str) -> str:
     return typed
 
 
-def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Imported) -> Bundle:
+def read(caller: Caller, snapshot: Snapshot, source_id: str | None, report: Imported) -> Bundle:
     if snapshot.schema_version != 1:
         raise UsageError(f"Its schema_version is {snapshot.schema_version}, and Onward reads 1.")
     # Onward's own export is one project's sessions on one machine, never all that its id names.
     is_partial = snapshot.adapter == FORMAT or snapshot.source_id == OWN_SOURCE_ID
     replaces = bool(source_id) or not is_partial
     # There, a session's id is the ref that it has wherever else it was read or synced.
-    forgotten = set(records.tombstones(stores.history)) if is_partial else set()
-    here = set() if replaces else {each.ref for each in records.summaries(stores.history)}
+    forgotten = set(records.tombstones(caller.home.history)) if is_partial else set()
+    here = set() if replaces else {each.ref for each in records.summaries(caller.home.history)}
     source_id = checked_source_id(source_id or snapshot.source_id)
     ids = _unique((each.native_id for each in snapshot.sessions), "Two sessions")
     for issue in (snapshot.coverage or {}).get("issues") or ():
@@ -90,7 +90,7 @@ def read(stores: Stores, snapshot: Snapshot, source_id: str | None, report: Impo
             if session.native_id in here:
                 report.skip("already here")
                 continue
-            whole = _portable(stores, source_id, session, report)
+            whole = _portable(caller, source_id, session, report)
             # `a/1` would be both this session and the first message of `a`.
             head, number = refs.split_message(session.native_id)
             if number is not None and head in ids:
@@ -109,7 +109,7 @@ def _unique(ids: Iterable[str], what: str) -> set[str]:
     return seen
 
 
-def _portable(stores: Stores, agent: str, session: _Session, report: Imported) -> PortableSession:
+def _portable(caller: Caller, agent: str, session: _Session, report: Imported) -> PortableSession:
     def moment(text: str | None) -> int | None:
         try:
             return times.from_file(text) if text and text.strip() else None
@@ -133,9 +133,9 @@ def _portable(stores: Stores, agent: str, session: _Session, report: Imported) -
     project = folder = None
     if (named := clean(session.project or "").strip()) and paths.is_absolute(named):
         folder = paths.normal(named)
-        project = stores.projects.locate(folder).project
+        project = caller.home.projects.locate(folder).project
     elif named:
-        project = stores.find_project(named, may_be_new=True).project
+        project = caller.find_project(named, may_be_new=True).project
     return PortableSession(
         agent,
         session.native_id,

@@ -7,7 +7,7 @@ by the next command.
 import json
 import shlex
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from onward.base import paths, times
 from onward.base.hashes import stable_id
@@ -15,16 +15,16 @@ from onward.docs import split
 from onward.docs.sets import DocSet, all_sets
 from onward.history import moves as history_moves
 from onward.home import ledger
+from onward.home.caller import Caller
 from onward.home.config_edits import change
 from onward.home.locks import locked
 from onward.home.machine import this_machine
 from onward.home.project_names import Departure, Move
 from onward.memory import moves as memory_moves
+from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
 from onward.snapshots import moves as snapshot_moves
-
-if TYPE_CHECKING:
-    from onward.stores import Stores
+from onward.snapshots.store import SnapshotStore
 
 DOCS = "doc:"
 _ELSEWHERE: tuple[str | None, bool] = (None, True)
@@ -41,37 +41,37 @@ class Record(NamedTuple):
     """Given where only its folder says who wrote it."""
 
 
-def settle(stores: "Stores") -> None:
-    registry = stores.projects
-    with locked(stores.home, "departures", timeout=60):
+def settle(caller: Caller) -> None:
+    registry = caller.home.projects
+    with locked(caller.home.path, "departures", timeout=60):
         unsettled = registry.unsettled()
         for number, departure in unsettled:
             new = registry.canonical(departure.new)
             if departure.checkout:
                 names = json.loads(departure.names)
-                for docs in all_sets(stores.home):
+                for docs in all_sets(caller.home.path):
                     if docs.record.project in names and docs.record.project != new:
-                        _part_docs(stores, docs, departure.checkout, new)
-                own = [each for each in _records(stores, names) if _goes_with(departure, each)]
+                        _part_docs(caller, docs, departure.checkout, new)
+                own = [each for each in _records(caller, names) if _goes_with(departure, each)]
                 moved = [each for each in own if each.project != new]
-                _carry_sync_choice(stores, departure)
+                _carry_sync_choice(caller, departure)
             else:
-                moved = _records(stores, registry.names(new))
-            _move(stores, moved, departure.old, new)
+                moved = _records(caller, registry.names(new))
+            _move(caller, moved, departure.old, new)
             registry.settled(number)
-        follow_renames(stores)
+        follow_renames(caller)
         for old in {each.old for _, each in unsettled if each.checkout}:
             if (heir := registry.heir_of(old)) not in (None, old) and not registry.alias(old):
-                stores.warn(
+                caller.warn(
                     f"What was written in {old} by other checkouts stays there until they"
                     f" become {heir} too. If it was renamed:"
                     f" {shlex.join(['onward', 'project', 'merge', old, heir or ''])}"
                 )
 
 
-def _part_docs(stores: "Stores", docs: DocSet, checkout: str, new: str) -> None:
+def _part_docs(caller: Caller, docs: DocSet, checkout: str, new: str) -> None:
     """A set that was also written outside `new` stays, and the checkout that leaves gets a copy."""
-    places = {each.worktree: each for each in stores.projects.places()}
+    places = {each.worktree: each for each in caller.home.projects.places()}
 
     def leaves(worktree: str) -> bool:
         return worktree in places and places[worktree].project == new
@@ -79,7 +79,7 @@ def _part_docs(stores: "Stores", docs: DocSet, checkout: str, new: str) -> None:
     writers = split.writers(docs)
     others = [places[each].owner for each in sorted(writers & places.keys()) if not leaves(each)]
     others = list(map(stable_id, others))
-    this = this_machine(stores.home) if (synced := docs.shared.refs("refs/synced")) else None
+    this = this_machine(caller.home.path) if (synced := docs.shared.refs("refs/synced")) else None
     others += ["elsewhere"] * any(each.split("/")[1] != this for each in synced)
     first = min(docs.record.chosen, key=docs.record.chosen.__getitem__, default="")
     starter = docs.record.checkout or (stable_id(places[first].owner) if first in places else None)
@@ -93,25 +93,25 @@ def _part_docs(stores: "Stores", docs: DocSet, checkout: str, new: str) -> None:
         docs.save()
 
 
-def follow_renames(stores: "Stores") -> None:
+def follow_renames(caller: Caller) -> None:
     """The rest follows a remote that was left, unless some of it is another checkout's."""
-    registry = stores.projects
+    registry = caller.home.projects
     with registry.db.writing():
-        renamed = registry.follow_renames(lambda old: _has_other_writers(stores, old))
+        renamed = registry.follow_renames(lambda old: _has_other_writers(caller, old))
     for old in renamed:
         # Other machines learn of a rename only record by record.
-        _move(stores, _records(stores, [old]), old, registry.canonical(old))
+        _move(caller, _records(caller, [old]), old, registry.canonical(old))
 
 
-def _has_other_writers(stores: "Stores", old: str) -> bool:
-    leavers = set(map(stable_id, stores.projects.departed_from(old)))
+def _has_other_writers(caller: Caller, old: str) -> bool:
+    leavers = set(map(stable_id, caller.home.projects.departed_from(old)))
     # With no remote to clone from, whatever else is there was merged in by a person.
-    rest = () if paths.is_absolute(old) else _records(stores, [old])
+    rest = () if paths.is_absolute(old) else _records(caller, [old])
     return any(each.is_placed and each.writer not in leavers for each in rest)
 
 
-def _move(stores: "Stores", records: list[Record], old: str, new: str) -> None:
-    earlier, now = stores.projects.moves(), times.now()
+def _move(caller: Caller, records: list[Record], old: str, new: str) -> None:
+    earlier, now = caller.home.projects.moves(), times.now()
     moves = [
         Move(
             each.ref,
@@ -121,8 +121,8 @@ def _move(stores: "Stores", records: list[Record], old: str, new: str) -> None:
         )
         for each in records
     ]
-    stores.projects.note_moves(moves)
-    apply(stores, moves)
+    caller.home.projects.note_moves(moves)
+    apply(caller, moves)
 
 
 def _goes_with(departure: Departure, record: Record) -> bool:
@@ -131,12 +131,12 @@ def _goes_with(departure: Departure, record: Record) -> bool:
     return departure.is_sole and not record.is_placed
 
 
-def _records(stores: "Stores", names: list[str]) -> list[Record]:
-    return [each for each in _every_record(stores, names) if each.project in names]
+def _records(caller: Caller, names: list[str]) -> list[Record]:
+    return [each for each in _every_record(caller, names) if each.project in names]
 
 
-def _every_record(stores: "Stores", names: list[str]) -> Iterator[Record]:
-    places = stores.projects.places()
+def _every_record(caller: Caller, names: list[str]) -> Iterator[Record]:
+    places = caller.home.projects.places()
     folders = {each.worktree: each for each in places} | {each.path: each for each in places}
 
     def written_in(folder: str | None) -> tuple[str | None, bool]:
@@ -144,17 +144,19 @@ def _every_record(stores: "Stores", names: list[str]) -> Iterator[Record]:
         return (stable_id(place.owner), bool(place.checkout)) if place else (None, False)
 
     sessions = {}
-    for ref, project, folder, at, is_foreign in history_moves.filed_under(stores.history, names):
+    for ref, project, folder, at, is_foreign in history_moves.filed_under(
+        caller.home.history, names
+    ):
         sessions[ref] = _ELSEWHERE if is_foreign else written_in(folder)
         yield Record(ref, project, *sessions[ref], at)
-    for state in stores.snapshots.newest(names):
+    for state in SnapshotStore.of(caller.home).newest(names):
         where = _ELSEWHERE if state.machine else written_in(state.worktree)
         yield Record(state.ref, state.project, *where, state.at)
     checkouts = {stable_id(each.checkout) for each in places if each.checkout}
-    received = _received_memories(stores)
-    for memory in stores.memory_stores[0].current(names, STATUSES):
+    received = _received_memories(caller)
+    for memory in MemoryStore.of(caller.home).current(names, STATUSES):
         ref, project = memory.memory, memory.project or ""
-        if project in folders and stores.projects.is_folder_name(project):
+        if project in folders and caller.home.projects.is_folder_name(project):
             yield Record(ref, project, *written_in(project))
         elif memory.checkout:
             is_placed = ref in received or memory.checkout in checkouts
@@ -165,7 +167,7 @@ def _every_record(stores: "Stores", names: list[str]) -> Iterator[Record]:
             where = sessions.get(memory.session or "", (None, False))
             where = written_in(memory.worktree) if memory.worktree else where
             yield Record(ref, project, *where, memory.created_at)
-    for docs in all_sets(stores.home):
+    for docs in all_sets(caller.home.path):
         chosen = docs.record.chosen
         first = min(chosen, key=chosen.__getitem__, default=None)
         where = written_in(first) if first else _ELSEWHERE
@@ -173,31 +175,31 @@ def _every_record(stores: "Stores", names: list[str]) -> Iterator[Record]:
         yield Record(DOCS + docs.key, docs.record.project, *where)
 
 
-def _received_memories(stores: "Stores") -> set[str]:
+def _received_memories(caller: Caller) -> set[str]:
     """Those that sync brought, and that this machine never sent."""
-    folders = [each.split("/") for each in ledger.read(stores.memory_stores[0].db)]
+    folders = [each.split("/") for each in ledger.read(MemoryStore.of(caller.home).db)]
     senders = [(each[1], each[-1]) for each in folders if each[2:3] == ["memories"]]
-    this = this_machine(stores.home) if senders else None
+    this = this_machine(caller.home.path) if senders else None
     return {ref for _, ref in senders} - {ref for machine, ref in senders if machine == this}
 
 
-def apply(stores: "Stores", moves: Iterable[Move]) -> None:
+def apply(caller: Caller, moves: Iterable[Move]) -> None:
     """File each of these records, if it is here, under its new project."""
     wanted = {each.ref: each.project for each in moves}
     if not wanted:
         return
-    history_moves.refile(stores.history, wanted)
-    memory_moves.refile(stores.memory_stores[0].db, wanted)
-    snapshot_moves.refile(stores.snapshots.db, wanted)
-    for docs in all_sets(stores.home):
+    history_moves.refile(caller.home.history, wanted)
+    memory_moves.refile(MemoryStore.of(caller.home).db, wanted)
+    snapshot_moves.refile(SnapshotStore.of(caller.home).db, wanted)
+    for docs in all_sets(caller.home.path):
         if (project := wanted.get(DOCS + docs.key, docs.record.project)) != docs.record.project:
             docs.record.project = project
             docs.save()
 
 
-def _carry_sync_choice(stores: "Stores", departure: Departure) -> None:
+def _carry_sync_choice(caller: Caller, departure: Departure) -> None:
     """`sync.only` follows a rename, but never to a project that has anything else in it."""
-    registry, settings = stores.projects, stores.config.sync
+    registry, settings = caller.home.projects, caller.home.config.sync
     old, new = departure.old, registry.canonical(departure.new)
     chosen = [each for each in settings.only if each in json.loads(departure.names)]
     if not (old and chosen) or new in settings.only:
@@ -207,14 +209,14 @@ def _carry_sync_choice(stores: "Stores", departure: Departure) -> None:
     writers = set(map(stable_id, owners))
     is_same = all(
         each.owner in owners for each in registry.places(new) if each.name != old and each.identity
-    ) and all(each.ref in came or each.writer in writers for each in _records(stores, [new]))
+    ) and all(each.ref in came or each.writer in writers for each in _records(caller, [new]))
     if registry.heir_of(old) == new and is_same:
         # Other machines' checkouts may still have the old name.
-        is_in_use = _has_other_writers(stores, old)
+        is_in_use = _has_other_writers(caller, old)
         settings.only = [each for each in settings.only if is_in_use or each not in chosen] + [new]
-        change(stores.home, {"sync.only": settings.only})
+        change(caller.home.path, {"sync.only": settings.only})
     elif settings.remote:
-        stores.warn(
+        caller.warn(
             f"A checkout of {old} has become {new}, which is not synced."
             " `onward sync init --only` chooses the projects that are."
         )

@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from onward.base.errors import UsageError
 from onward.docs.sets import all_sets
-from onward.setup.overview import Project, describe_project
-from onward.stores import Stores
+from onward.home.caller import Caller
+from onward.privacy.projects import Project, describe_project
+from onward.snapshots.store import SnapshotStore
 
 
 class MergePlan(Struct):
@@ -22,20 +23,22 @@ class MergePlan(Struct):
     stops_syncing: str | None
 
 
-def plan_merge(stores: Stores, source: str, into: str) -> MergePlan:
+def plan_merge(caller: Caller, source: str, into: str) -> MergePlan:
     if source == into:
         raise UsageError(f"Both names already mean the project {into}.")
-    registry, settings = stores.projects, stores.config.sync
+    registry, settings = caller.home.projects, caller.home.config.sync
     names, sides = registry.names(source), {source, into}
     excluded = sides & registry.excluded()
     chosen = sides & registry.chosen(settings.only) if settings.only else sides
     synced = chosen - excluded if settings.remote else set()
     will_sync = sides if synced and not excluded else set()
     return MergePlan(
-        source=describe_project(stores, source),
-        into=describe_project(stores, into),
-        snapshots=sum(project in names for project, _ in stores.snapshots.refs_by_project()),
-        docs=sum(each.record.project in names for each in all_sets(stores.home)),
+        source=describe_project(caller, source),
+        into=describe_project(caller, into),
+        snapshots=sum(
+            project in names for project, _ in SnapshotStore.of(caller.home).refs_by_project()
+        ),
+        docs=sum(each.record.project in names for each in all_sets(caller.home.path)),
         becomes_excluded=min(sides - excluded, default=None) if excluded else None,
         starts_syncing=min(will_sync - synced, default=None),
         stops_syncing=min(synced - will_sync, default=None),

@@ -11,9 +11,14 @@ from onward.docs import secrets as docs_masking
 from onward.docs.documents import Documents
 from onward.docs.sets import all_sets
 from onward.history import erasure, secrets
+from onward.history.sessions import Sessions
+from onward.home.caller import Caller
 from onward.memory.revision import admitted
+from onward.memory.store import MemoryStore
 from onward.privacy.kept_copies import in_kept_copies, note_erased
-from onward.stores import Stores
+from onward.search.labels import FeedbackStore
+from onward.search.semantic.erasure import erase_vectors
+from onward.snapshots.store import SnapshotStore
 
 
 class Secret(Struct):
@@ -43,45 +48,45 @@ def _rules_in(ref: str, record: Struct) -> set[str]:
     return _rules_by_ref((ref, text) for text in texts).get(ref, set())
 
 
-def _in_history(stores: Stores, fix: bool) -> dict[str, set[str]]:
-    with stores.history.reading():
-        texts = secrets.texts(stores.history)
+def _in_history(caller: Caller, fix: bool) -> dict[str, set[str]]:
+    with caller.home.history.reading():
+        texts = secrets.texts(caller.home.history)
         found = _rules_by_ref((f"{ref}/{at}" if at else ref, text) for ref, at, text in texts)
     if fix and found:
-        sessions = sorted({stores.sessions.split(ref)[0] for ref in found})
+        sessions = sorted({Sessions.of(caller.home).split(ref)[0] for ref in found})
         for ref in sessions:
-            secrets.mask(stores.history, ref)
-        note_erased(stores, erasure.scrub(stores.history), stores.erase_vectors(sessions, []))
+            secrets.mask(caller.home.history, ref)
+        note_erased(caller, erasure.scrub(caller.home.history), erase_vectors(caller, sessions, []))
     return found
 
 
-def _in_memory(stores: Stores, fix: bool) -> dict[str, set[str]]:
+def _in_memory(caller: Caller, fix: bool) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
-    store = stores.memory_stores[0]
+    store = MemoryStore.of(caller.home)
     for revision in store.every_revision():
         if rules := _rules_in(revision.memory, revision):
             found.setdefault(revision.memory, set()).update(rules)
             if fix:
                 store.overwrite(admitted(revision))
-    for state in stores.snapshots.newest(None):
+    for state in SnapshotStore.of(caller.home).newest(None):
         if rules := _rules_in(state.ref, state):
             found[state.ref] = rules
             if fix:
-                stores.snapshots.overwrite(cleaned(state))
-    for label in stores.feedback.all():
+                SnapshotStore.of(caller.home).overwrite(cleaned(state))
+    for label in FeedbackStore.of(caller.home).all():
         if rules := _rules_in(label.ref, label):
             found.setdefault(label.ref, set()).update(rules)
             if fix:
-                stores.feedback.put(cleaned(label))
+                FeedbackStore.of(caller.home).put(cleaned(label))
     if fix and found:
-        note_erased(stores, store.db.scrub(), stores.erase_vectors([], list(found)))
+        note_erased(caller, store.db.scrub(), erase_vectors(caller, [], list(found)))
     return found
 
 
-def _in_docs(stores: Stores, fix: bool) -> dict[str, set[str]]:
+def _in_docs(caller: Caller, fix: bool) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
-    for docs in all_sets(stores.home):
-        ref = Documents(stores).ref(docs, "")
+    for docs in all_sets(caller.home.path):
+        ref = Documents(caller).ref(docs, "")
         its = _rules_by_ref((ref + name, text) for name, text in docs_masking.texts(docs))
         if fix and its:
             docs_masking.mask(docs)
@@ -89,11 +94,11 @@ def _in_docs(stores: Stores, fix: bool) -> dict[str, set[str]]:
     return found
 
 
-def audit(stores: Stores, fix: bool) -> list[Secret]:
+def audit(caller: Caller, fix: bool) -> list[Secret]:
     if fix:
-        in_kept_copies(stores, lambda kept: audit(kept, fix))
+        in_kept_copies(caller, lambda kept: audit(kept, fix))
     return [
         Secret(clean(ref), sorted(rules), fix)
         for look in (_in_memory, _in_docs, _in_history)
-        for ref, rules in look(stores, fix).items()
+        for ref, rules in look(caller, fix).items()
     ]

@@ -10,11 +10,11 @@ from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
 from onward.git import commands as git
 from onward.git.checkout import real
-from onward.history.sessions import Stored
+from onward.history.sessions import Filter, Sessions, Stored
+from onward.home.caller import Caller
 from onward.home.location import absolute
 from onward.memory.memories import Memories, Memory
 from onward.provenance.replay import Commit
-from onward.stores import Stores
 from onward.words.gist import gist
 
 # People often commit an agent's work themselves, a while after it stopped.
@@ -51,11 +51,20 @@ class Explanation(Struct):
     """Those anchored to the file."""
 
 
-def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Explanation:
-    place = stores.place
-    scope = stores.scope(all_projects)
-    roots = {each.root for each in stores.projects.places(None if all_projects else place.project)}
-    file = valid_unicode(paths.normal(absolute(typed, stores.cwd)))
+def explain(
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
+    typed: str,
+    all_projects: bool,
+    pager: Pager,
+) -> Explanation:
+    place = caller.place
+    scope = Filter(caller.projects_in_scope(all_projects))
+    roots = {
+        each.root for each in caller.home.projects.places(None if all_projects else place.project)
+    }
+    file = valid_unicode(paths.normal(absolute(typed, caller.cwd)))
     own_roots = [place.root, place.worktree, *sorted(roots, key=len, reverse=True)]
     name = paths.relative(file, *own_roots)
     name = paths.relative(real(file), *own_roots) if name == file else name
@@ -63,11 +72,11 @@ def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Exp
     names = (
         [name] if os.path.exists(file) or paths.is_absolute(typed) else [name, paths.normal(typed)]
     )
-    with stores.history.reading():
-        roots |= stores.sessions.roots_elsewhere(scope)
+    with sessions.db.reading():
+        roots |= sessions.roots_elsewhere(scope)
         for name in names:
             spellings = {file, *(paths.normal(name, root) for root in roots)}
-            if touches := stores.sessions.touching(sorted(spellings), scope):
+            if touches := sessions.touching(sorted(spellings), scope):
                 break
         else:
             name = names[0]
@@ -78,8 +87,7 @@ def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Exp
         commits = (
             git.log(place.worktree, f"-{_COMMITS_SEARCHED}", "--all", "--", name) if in_git else []
         )
-        items = [_describe(stores, its, commits) for its in page.items]
-    memories = Memories(stores)
+        items = [_describe(sessions, its, commits) for its in page.items]
     anchored = [
         memories.shown(memory)
         for memory in memories.select(scope.projects)
@@ -93,9 +101,8 @@ def explain(stores: Stores, typed: str, all_projects: bool, pager: Pager) -> Exp
 
 
 def _describe(
-    stores: Stores, touches: list[tuple[int, int, str]], commits: list[git.Commit]
+    sessions: Sessions, touches: list[tuple[int, int, str]], commits: list[git.Commit]
 ) -> FileSession:
-    sessions = stores.sessions
     stored = sessions.by_id(touches[0][0])
     session = stored.session
     edits = [number for _, number, action in touches if action == "edit"]

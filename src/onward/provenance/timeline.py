@@ -7,7 +7,9 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.text import clean, counted
 from onward.git import commands as git
-from onward.stores import Stores
+from onward.history.sessions import Filter, Sessions
+from onward.home.caller import Caller
+from onward.snapshots.store import SnapshotStore
 
 
 class Event(Struct):
@@ -21,14 +23,14 @@ class Event(Struct):
     ended: str | None = None
 
 
-def events(stores: Stores, most: int) -> list[Event]:
-    scope, root = stores.scope(), stores.place.worktree
+def events(caller: Caller, sessions: Sessions, snapshots: SnapshotStore, most: int) -> list[Event]:
+    scope, root = Filter(caller.projects_in_scope()), caller.place.worktree
     found = [
         Event("session", each.ref, each.updated_at, each.title, each.agent, each.ended)
-        for each in (stored.session for stored in stores.sessions.recent(scope, None, most))
+        for each in (stored.session for stored in sessions.recent(scope, None, most))
         if each.updated_at
     ]
-    for state in stores.snapshots.newest(scope.projects, limit=most):
+    for state in snapshots.newest(scope.projects, limit=most):
         changed = counted(len(state.files), "uncommitted file") if state.files else "clean"
         title = ", ".join(filter(None, [state.branch, changed]))
         found.append(Event("snapshot", state.ref, times.iso(state.at), title, state.agent))

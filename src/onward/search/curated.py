@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from onward.base import times
 from onward.history.index import pieces
 from onward.history.sessions import Filter
+from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision
 from onward.memory.shared_files import is_foreign
 from onward.search.hits import Entry, Hit
 from onward.search.short_texts import rank_texts
 from onward.search.snippets import Matcher
-from onward.stores import Stores
 from onward.words.query import Query
 
 if TYPE_CHECKING:
@@ -54,9 +54,8 @@ def text_of(memory: Revision) -> str:
 
 
 def memory_entries(
-    stores: Stores, query: Query, scope: Filter, wanted: Selection, meaning: "Meaning | None"
+    memories: Memories, query: Query, scope: Filter, wanted: Selection, meaning: "Meaning | None"
 ) -> Iterator[Entry]:
-    memories = Memories(stores)
     chosen = [
         each
         for each in ([] if scope.source else memories.select(scope.projects, wanted))
@@ -115,16 +114,16 @@ class Passage(NamedTuple):
         return f"doc:{self.key}/{self.name}", f"{self.name}\n{self.text}"
 
 
-def doc_passages(stores: Stores, scope: Filter) -> list[Passage]:
-    if not stores.has_docs:
+def doc_passages(caller: Caller, scope: Filter) -> list[Passage]:
+    if not caller.home.has_docs:
         return []
     from onward.docs.documents import Documents
 
-    documents = Documents(stores)
+    documents = Documents(caller)
     passages = []
     for docs in documents.sets if scope.projects else documents.everywhere:
         view = documents.view(docs)[0]
-        project = stores.projects.canonical(docs.record.project)
+        project = caller.home.projects.canonical(docs.record.project)
         names = view.names()
         if scope.since or scope.until:
             names = [name for name in names if scope.covers(view.changed_at(name))]
@@ -135,10 +134,10 @@ def doc_passages(stores: Stores, scope: Filter) -> list[Passage]:
 
 
 def doc_entries(
-    stores: Stores, query: Query, scope: Filter, meaning: "Meaning | None"
+    caller: Caller, query: Query, scope: Filter, meaning: "Meaning | None"
 ) -> Iterator[Entry]:
     """Each file's best passage."""
-    passages = doc_passages(stores, scope)
+    passages = doc_passages(caller, scope)
     texts = [each.owned_text for each in passages]
     matches, matcher = _matches(query, texts, meaning, _ENOUGH_OF_A_DOC)
     seen = set()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, json, structs
 
 from onward.home.database import Database
+from onward.home.folder import Home
 
 
 class Label(Struct):
@@ -19,6 +20,10 @@ class Label(Struct):
 class FeedbackStore:
     def __init__(self, db: Database) -> None:
         self.db = db
+
+    @classmethod
+    def of(cls, home: Home) -> "FeedbackStore":
+        return cls(home.memory[0])
 
     def put(self, label: Label) -> None:
         self.db.put("feedback", structs.asdict(label), on_conflict="REPLACE")

@@ -10,16 +10,17 @@ from msgspec import structs
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
-from onward.history.sessions import Filter
-from onward.memory.memories import Selection
+from onward.history.sessions import Filter, Sessions
+from onward.home.caller import Caller
+from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
 from onward.search import curated
 from onward.search.fusion import FUSIONS
 from onward.search.hits import Entry, Hit
+from onward.search.labels import FeedbackStore
 from onward.search.messages import Search
 from onward.search.snippets import Matcher
 from onward.search.variety import Found
-from onward.stores import Stores
 from onward.words.query import Query
 
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ class Method(NamedTuple):
 
 
 def search(
-    stores: Stores,
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
+    feedback: FeedbackStore,
     query: Query,
     scope: Filter,
     kind: str | None,
@@ -62,16 +66,28 @@ def search(
     fusion = method.fusion and choice("fusion", method.fusion, FUSIONS, {})
     if not -1 <= (method.threshold or 0) <= 1:
         raise UsageError("A threshold is a similarity, from -1 to 1.")
-    find = partial(_page, stores, query, scope, list(kinds), wanted, pager, method.risk_aware)
-    if method.keyword or not query.has_meaning or stores.config.embedding.provider == "none":
+    find = partial(
+        _page,
+        caller,
+        sessions,
+        memories,
+        feedback,
+        query,
+        scope,
+        list(kinds),
+        wanted,
+        pager,
+        method.risk_aware,
+    )
+    if method.keyword or not query.has_meaning or caller.home.config.embedding.provider == "none":
         return find(None)
     from onward.search.semantic.model import UNAVAILABLE, open_model
 
     try:
-        model = open_model(stores.config.embedding, stores.shared_home)
+        model = open_model(caller.home.config.embedding, caller.home.shared_path)
         from onward.search.semantic.meaning import Meaning
 
-        return find(Meaning(stores, model, query.text, fusion, method.threshold))
+        return find(Meaning(caller, sessions, model, query.text, fusion, method.threshold))
     except OnwardError as error:
         if error.code not in UNAVAILABLE:
             raise
@@ -81,7 +97,10 @@ def search(
 
 
 def _page(
-    stores: Stores,
+    caller: Caller,
+    sessions: Sessions,
+    memories: Memories,
+    feedback: FeedbackStore,
     query: Query,
     scope: Filter,
     kinds: list[str],
@@ -92,18 +111,18 @@ def _page(
 ) -> Results:
     kept: list[Entry] = []
     if "memory" in kinds:
-        kept += curated.memory_entries(stores, query, scope, wanted, meaning)
+        kept += curated.memory_entries(memories, query, scope, wanted, meaning)
     if "doc" in kinds and not (scope.agent or scope.source or scope.session):
-        kept += curated.doc_entries(stores, query, scope, meaning)
-    with stores.history.reading():
-        history = _history(stores, query, scope, meaning) if "history" in kinds else iter(())
+        kept += curated.doc_entries(caller, query, scope, meaning)
+    with sessions.db.reading():
+        history = _history(sessions, query, scope, meaning) if "history" in kinds else iter(())
         entries = [each for each in kept if not each.is_weak]
         entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
         entries += [each for each in kept if each.is_weak]
         needed = max(pager.needed, _WEIGHED_FOR_RISK * risk_aware)
         entries += islice(history, max(0, needed - len(entries)))
         if risk_aware:
-            entries[:_WEIGHED_FOR_RISK] = _safest_first(stores, entries[:_WEIGHED_FOR_RISK])
+            entries[:_WEIGHED_FOR_RISK] = _safest_first(feedback, entries[:_WEIGHED_FOR_RISK])
         for position in range(1, len(entries)):
             lower = min(entries[position].score, entries[position - 1].score)
             entries[position] = entries[position]._replace(score=lower)
@@ -116,10 +135,10 @@ def _page(
     return Results(hits, page.next_cursor)
 
 
-def _safest_first(stores: Stores, entries: list[Entry]) -> list[Entry]:
+def _safest_first(feedback: FeedbackStore, entries: list[Entry]) -> list[Entry]:
     from onward.search.feedback import reliabilities
 
-    known, weighed = reliabilities(stores), []
+    known, weighed = reliabilities(feedback), []
     for rank, entry in enumerate(entries, 1):
         hit = entry.hit()
         hit.reliability = known.get(hit.ref, 1.0)
@@ -129,16 +148,16 @@ def _safest_first(stores: Stores, entries: list[Entry]) -> list[Entry]:
 
 
 def _history(
-    stores: Stores, query: Query, scope: Filter, meaning: "Meaning | None"
+    sessions: Sessions, query: Query, scope: Filter, meaning: "Meaning | None"
 ) -> Iterator[Entry]:
-    history = Search(stores.history, query, scope, meaning.of_history(scope) if meaning else None)
+    history = Search(sessions.db, query, scope, meaning.of_history(scope) if meaning else None)
     for found in history.results():
-        hit = partial(_history_hit, stores, found, history.matcher)
+        hit = partial(_history_hit, sessions, found, history.matcher)
         yield Entry((found.session, found.number), found.score, hit)
 
 
-def _history_hit(stores: Stores, found: Found, matcher: Matcher) -> Hit:
-    session = stores.sessions.by_id(found.session).session
+def _history_hit(sessions: Sessions, found: Found, matcher: Matcher) -> Hit:
+    session = sessions.by_id(found.session).session
     snippet, matches = matcher.snippet(found.text)
     return Hit(
         ref=f"{session.ref}/{found.number}",

@@ -2,31 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from typing import Any
-
-import apsw
 
 from onward.words.query import Query
-from onward.words.tokens import IDENTIFIER_PART, TOKENIZER, UNSPACED, has_unspaced, spaced
+from onward.words.stems import stems
+from onward.words.tokens import IDENTIFIER_PART, UNSPACED, has_unspaced
 
 SNIPPET_WIDTH = 240
 _AROUND = 4_000
 _WORD = r"\b[CcFfGg](?:\+\+|#)|(?<![^\W_])[^\W_]*?(?i:{})[^\W_]*"
 
 Span = tuple[int, int]
-
-
-@cache
-def _tokenizer() -> Any:
-    name, *options = TOKENIZER.split()
-    return apsw.Connection(":memory:").fts5_tokenizer(name, options)
-
-
-@lru_cache(maxsize=20_000)
-def stems(text: str) -> tuple[str, ...]:
-    found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
-    return tuple(token for _, _, token in found)
 
 
 def _folded(text: str) -> str:

@@ -14,15 +14,16 @@ from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.text import clean, counted, one_line
 from onward.history import sources
+from onward.history.discovery import catch_up, checked_config
 from onward.home import diagnostics
-from onward.home.location import absolute
+from onward.home.caller import Caller
+from onward.home.location import absolute, program
 from onward.home.locks import is_held
 from onward.memory.memories import Memories
 from onward.privacy.secrets import Secret, audit
 from onward.setup import installer
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 from onward.setup.integrity import check_home
-from onward.stores import Stores
 
 _HANDSHAKE_SECONDS = 30
 
@@ -34,33 +35,33 @@ class Diagnosis(Struct):
     """None unless they were looked for."""
 
 
-def diagnose(stores: Stores, fix: bool, secrets: bool) -> Diagnosis:
-    checks = list(check_home(stores, fix))
+def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
+    checks = list(check_home(caller, fix))
     if not which("git"):
         checks.append(Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it."))
     try:
-        checks += _sources(stores)
+        checks += _sources(caller)
     except EXPECTED as error:
         checks.append(Check("Logs", PROBLEM, explained(error).message))
     for agent in agents().values():
-        checks += _wiring(agent, stores.shared_home)
+        checks += _wiring(agent, caller.home.shared_path)
     with suppress(*EXPECTED):  # A broken config is reported above.
-        checks += _meaning(stores)
-        checks += _sync(stores)
-        checks += _shared_files(stores)
-    checks += [_handshake(stores.home), *_hook_failures(stores.home)]
-    running = os.access(stores.home, os.W_OK) and is_held(stores.home, "daemon")
+        checks += _meaning(caller)
+        checks += _sync(caller)
+        checks += _shared_files(caller)
+    checks += [_handshake(caller.home.path), *_hook_failures(caller.home.path)]
+    running = os.access(caller.home.path, os.W_OK) and is_held(caller.home.path, "daemon")
     checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
     found = None
     if secrets:
         try:
-            checks.append(_secrets(stores, found := audit(stores, fix)))
+            checks.append(_secrets(caller, found := audit(caller, fix)))
         except EXPECTED as error:
             checks.append(Check("Secrets", PROBLEM, explained(error).message))
     return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
 
 
-def _secrets(stores: Stores, found: list[Secret]) -> Check:
+def _secrets(caller: Caller, found: list[Secret]) -> Check:
     from onward.sync.sender import send_again
 
     if not found:
@@ -69,23 +70,23 @@ def _secrets(stores: Stores, found: list[Secret]) -> Check:
     if not found[0].masked:
         detail = f"Today's rules find one in {amount}."
         return Check("Secrets", PROBLEM, detail, "onward doctor --secrets --fix")
-    send_again(stores, {each.ref for each in found})
+    send_again(caller, {each.ref for each in found})
     copies = "the agents' logs, the history of docs, other machines and your backups"
     return Check("Secrets", FIXED, f"Masked in {amount}. Replace them: {copies} may have copies.")
 
 
-def _sources(stores: Stores) -> Iterator[Check]:
-    stores.catch_up()
-    read = sources.listing(stores.history)
-    for name, settings in stores.config.agents.items():
+def _sources(caller: Caller) -> Iterator[Check]:
+    catch_up(caller)
+    read = sources.listing(caller.home.history)
+    for name, settings in checked_config(caller.home).agents.items():
         for folder in settings.folders:
-            if not os.path.isdir(absolute(folder, stores.home)):
+            if not os.path.isdir(absolute(folder, caller.home.path)):
                 yield Check(
                     "Logs", ADVICE, f"config.toml names {folder} for {name}: no such folder."
                 )
-    if stores.behind:
+    if caller.behind:
         yield Check(
-            "Logs", ADVICE, f"{counted(stores.behind, 'log')} not read yet.", "onward ingest"
+            "Logs", ADVICE, f"{counted(caller.behind, 'log')} not read yet.", "onward ingest"
         )
     else:
         yield Check("Logs", OK, f"{counted(len(read), 'source')} read.")
@@ -99,11 +100,11 @@ def _sources(stores: Stores) -> Iterator[Check]:
             yield Check("Logs", OK, f"{agents()[name].label} {retention}; Onward keeps them.")
 
 
-def _meaning(stores: Stores) -> Iterator[Check]:
+def _meaning(caller: Caller) -> Iterator[Check]:
     from onward.search.semantic import endpoint, model
     from onward.search.semantic.backlog import has_backlog
 
-    name, settings = "Search by meaning", stores.config.embedding
+    name, settings = "Search by meaning", caller.home.config.embedding
     try:
         if settings.provider in ("ollama", "openai"):
             url = endpoint.address(settings)
@@ -111,9 +112,9 @@ def _meaning(stores: Stores) -> Iterator[Check]:
                 detail = f"Text leaves the machine: history, memories and queries go to {url}."
                 yield Check(name, ADVICE, detail)
                 return
-        opened = model.open_model(settings, stores.shared_home)
+        opened = model.open_model(settings, caller.home.shared_path)
         opened.embed(["Does it answer?"])
-        if has_backlog(stores):
+        if has_backlog(caller):
             yield Check(name, OK, f"{opened.name}; some text waits for `onward embed`.")
         else:
             yield Check(name, OK, f"{opened.name}; all is embedded.")
@@ -123,21 +124,21 @@ def _meaning(stores: Stores) -> Iterator[Check]:
         yield Check(name, status.get(error.code, PROBLEM), error.message, fix)
 
 
-def _sync(stores: Stores) -> Iterator[Check]:
+def _sync(caller: Caller) -> Iterator[Check]:
     from onward.sync import state
 
-    if remote := clean(stores.config.sync.remote):
-        known = state.load(stores.home)
+    if remote := clean(caller.home.config.sync.remote):
+        known = state.load(caller.home.path)
         if known.error or not known.synced_at:
             yield Check("Sync", ADVICE, known.error or "Not run yet.", "onward sync")
         else:
             yield Check("Sync", OK, f"With {remote}, last {times.ago(known.synced_at)}.")
 
 
-def _shared_files(stores: Stores) -> Iterator[Check]:
-    stores.warnings = []
-    Memories(stores).shared(stores.place.project)
-    yield from (Check("Shared memories", ADVICE, warning) for warning in stores.warnings)
+def _shared_files(caller: Caller) -> Iterator[Check]:
+    caller.warnings.clear()  # The other checks have reported them.
+    Memories(caller).shared(caller.place.project)
+    yield from (Check("Shared memories", ADVICE, warning) for warning in caller.warnings)
 
 
 def _wiring(agent: Agent, home: str) -> Iterator[Check]:
@@ -169,7 +170,7 @@ def _handshake(home: str) -> Check:
     import anyio
     from mcp import Client, StdioServerParameters
 
-    command, *arguments = installer.program()
+    command, *arguments = program()
     arguments += ["serve", "--home", home]
 
     async def count_tools() -> int:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from onward.base.files import remove_drafts, replacing
 from onward.base.hashes import stable_id
 from onward.git.checkout import read_text
 from onward.home import config
-from onward.home.location import default_home, make_private_folder
+from onward.home.location import default_home, make_private_folder, program
 from onward.home.locks import locked
 from onward.setup.splices import names_a_project, with_settings, without_settings
 
@@ -43,11 +42,6 @@ class Setup(Struct):
     changes: list[Change]
     left_to_you: dict[str, str]
     applied: bool
-
-
-def program() -> list[str]:
-    """Absolute, since desktop programs lack the shell's PATH. -P ignores the project's modules."""
-    return [sys.executable, "-P", "-m", "onward"]
 
 
 def wiring_of(agent: Agent, home: str, project: str | None = None) -> Wiring:

@@ -10,26 +10,27 @@ from onward.base.errors import EXPECTED, explained
 from onward.base.text import one_line
 from onward.docs.sets import all_sets
 from onward.history import index
+from onward.home.caller import Caller
 from onward.home.database import Database
 from onward.home.migrations import vectors as vectors_db
+from onward.memory.store import MemoryStore
 from onward.search.semantic import store as vectors
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
-from onward.stores import Stores
 
 _FIX = "onward doctor --fix"
 
 
-def check_home(stores: Stores, fix: bool) -> Iterator[Check]:
+def check_home(caller: Caller, fix: bool) -> Iterator[Check]:
     databases = [
-        _database(stores, "projects.db", lambda: stores.projects.db),
-        _history(stores, fix),
-        _database(stores, "memory.db", lambda: stores.memory_stores[0].db),
+        _database(caller, "projects.db", lambda: caller.home.projects.db),
+        _history(caller, fix),
+        _database(caller, "memory.db", lambda: MemoryStore.of(caller.home).db),
     ]
-    yield from (_folder(stores.home, fix), *databases)
-    if vectors.exists(stores.home):
-        yield _vectors(stores, fix)
+    yield from (_folder(caller.home.path, fix), *databases)
+    if vectors.exists(caller.home.path):
+        yield _vectors(caller, fix)
     try:
-        for docs in all_sets(stores.home):
+        for docs in all_sets(caller.home.path):
             status, _, complaint = docs.shared.attempt("fsck", "--no-dangling", "--no-progress")
             if status:
                 yield Check("Docs", PROBLEM, f"{docs.shared.path}: {one_line(complaint, 200)}")
@@ -48,7 +49,7 @@ def _folder(home: str, fix: bool) -> Check:
     return Check("Home", OK, home)
 
 
-def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Check:
+def _database(caller: Caller, name: str, opened: Callable[[], Database]) -> Check:
     try:
         if not (fault := opened().fault()):
             return Check(name, OK, "Intact.")
@@ -56,7 +57,7 @@ def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Chec
         if (failure := explained(error)).code not in ("damaged", "foreign_database"):
             return Check(name, PROBLEM, failure.message)
         fault = str(error.__cause__ or error)
-    path = shlex.quote(os.path.join(stores.home, name))
+    path = shlex.quote(os.path.join(caller.home.path, name))
     detail = (
         f"Damaged, and left as it is: {one_line(fault, 160).rstrip('.')}."
         " `onward restore FILE` brings a backup back. Without one, move it away to start anew."
@@ -64,10 +65,10 @@ def _database(stores: Stores, name: str, opened: Callable[[], Database]) -> Chec
     return Check(name, PROBLEM, detail, f"mv {path} {path}.damaged")
 
 
-def _history(stores: Stores, fix: bool) -> Check:
-    check = _database(stores, "history.db", lambda: stores.history)
+def _history(caller: Caller, fix: bool) -> Check:
+    check = _database(caller, "history.db", lambda: caller.home.history)
     with suppress(*EXPECTED):
-        db = stores.history
+        db = caller.home.history
         if (check.fix or db.fault("search")) and index.is_only_damage(db):
             if not fix:
                 return Check(check.name, PROBLEM, "Its search table is damaged.", _FIX)
@@ -81,11 +82,11 @@ def _history(stores: Stores, fix: bool) -> Check:
     return check
 
 
-def _vectors(stores: Stores, fix: bool) -> Check:
-    check = _database(stores, vectors_db.SCHEMA.file_name, lambda: stores.vectors)
+def _vectors(caller: Caller, fix: bool) -> Check:
+    check = _database(caller, vectors_db.SCHEMA.file_name, lambda: caller.home.vectors)
     if not check.fix:
         return check
     if not fix:
         return Check(check.name, PROBLEM, "Damaged. All of it can be made again.", _FIX)
-    stores.discard_vectors()
+    caller.home.discard_vectors()
     return Check(check.name, FIXED, "It was damaged, and is emptied.", "onward embed")

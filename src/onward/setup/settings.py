@@ -5,9 +5,10 @@ import os
 from msgspec import Struct
 
 from onward.agents.registry import agents
+from onward.history.discovery import checked_config, log_folders
 from onward.home import config
+from onward.home.caller import Caller
 from onward.home.config import AgentSettings, Config
-from onward.stores import Stores
 
 
 class AgentState(Struct):
@@ -26,16 +27,16 @@ class Settings(Struct):
     agents: list[AgentState]
 
 
-def current(stores: Stores) -> Settings:
+def current(caller: Caller) -> Settings:
     states = [
         AgentState(
             name,
             agent.label,
-            stores.config.agents.get(name, AgentSettings()).enabled,
+            checked_config(caller.home).agents.get(name, AgentSettings()).enabled,
             agent.is_installed(),
             agent.program is not None,
-            stores.log_folders(agent),
+            log_folders(caller, agent),
         )
         for name, agent in agents().items()
     ]
-    return Settings(os.path.join(stores.home, config.FILE_NAME), stores.config, states)
+    return Settings(os.path.join(caller.home.path, config.FILE_NAME), caller.home.config, states)

@@ -7,14 +7,14 @@ from msgspec import Struct, structs
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.base.text import clean
+from onward.home.caller import Caller
 from onward.home.projects import Place
 from onward.memory import vocabulary
 from onward.memory.edits import author
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision, new_id
 from onward.snapshots import worktree
-from onward.snapshots.store import State, TodoChange, Uncommitted
-from onward.stores import Stores
+from onward.snapshots.store import SnapshotStore, State, TodoChange, Uncommitted
 
 
 class Snapshot(Struct):
@@ -39,16 +39,16 @@ class SavedSnapshot(Snapshot):
     """False if nothing had changed, and this is the snapshot before."""
 
 
-def shown(stores: Stores, state: State) -> Snapshot:
+def shown(caller: Caller, memories: Memories, state: State) -> Snapshot:
     return Snapshot(
         ref=state.ref,
         at=times.iso(state.at),
-        project=stores.projects.canonical(state.project),
+        project=caller.home.projects.canonical(state.project),
         worktree=state.worktree,
         head=state.head,
         branch=state.branch,
         files=list(state.files),
-        todos=[titled(stores, change) for change in state.todo_changes],
+        todos=[titled(memories, change) for change in state.todo_changes],
         agent=state.agent,
         session=state.session,
         transcript=state.transcript,
@@ -57,31 +57,29 @@ def shown(stores: Stores, state: State) -> Snapshot:
     )
 
 
-def titled(stores: Stores, change: TodoChange) -> TodoChange:
-    todo = Memories(stores).get(change.ref)
+def titled(memories: Memories, change: TodoChange) -> TodoChange:
+    todo = memories.get(change.ref)
     return structs.replace(change, title=todo.heading) if todo else change
 
 
-def latest(stores: Stores, place: Place) -> State | None:
+def latest(caller: Caller, snapshots: SnapshotStore, place: Place) -> State | None:
     """This worktree's last snapshot, under any path that it has had."""
     spellings = {
         each.root
-        for each in stores.projects.places(place.project)
+        for each in caller.home.projects.places(place.project)
         if each.worktree == place.worktree
     }
-    names = stores.projects.names(place.project)
-    return next(iter(stores.snapshots.newest(names, [place.worktree, *spellings], 1)), None)
+    names = caller.home.projects.names(place.project)
+    return next(iter(snapshots.newest(names, [place.worktree, *spellings], 1)), None)
 
 
 def todo_changes(
-    stores: Stores, todos: list[Revision], since: int, were_open: tuple[str, ...]
+    memories: Memories, todos: list[Revision], since: int, were_open: tuple[str, ...]
 ) -> list[TodoChange]:
     changes = []
     for todo in reversed(todos):
         if todo.at > since:
-            revisions = [
-                each for store in stores.memory_stores for each in store.revisions(todo.memory)
-            ]
+            revisions = [each for store in memories.stores for each in store.revisions(todo.memory)]
             before = [each.status for each in revisions if each.at <= since]
             was = vocabulary.status_shown("todo", before[-1]) if before else None
             change = "added" if todo.created_at > since else "changed"
@@ -98,7 +96,9 @@ def require_folder(place: Place) -> None:
 
 
 def take_snapshot(
-    stores: Stores,
+    caller: Caller,
+    memories: Memories,
+    snapshots: SnapshotStore,
     agent: str | None = None,
     session: str | None = None,
     transcript: str | None = None,
@@ -106,16 +106,16 @@ def take_snapshot(
     as_of: int | None = None,
 ) -> SavedSnapshot:
     """`as_of` is when a hook asked for it. What has changed since is left for the next one."""
-    place = stores.place
+    place = caller.place
     require_folder(place)
-    agent, session = author(stores, agent, session)
+    agent, session = author(caller.home, agent, session)
     look = worktree.look_at(place.worktree, as_of)
-    memories, names = Memories(stores), stores.projects.names(place.project)
-    with stores.snapshots.db.writing():
-        last = latest(stores, place)
+    names = caller.home.projects.names(place.project)
+    with snapshots.db.writing():
+        last = latest(caller, snapshots, place)
         todos = memories.select(names, Selection("todo", "all"))
         changes = todo_changes(
-            stores, todos, last.at if last else 0, last.open_todos if last else ()
+            memories, todos, last.at if last else 0, last.open_todos if last else ()
         )
         state = State(
             ref=f"s-{new_id()}",
@@ -136,5 +136,7 @@ def take_snapshot(
         if last and unchanged and state.session in (None, last.session):
             state = last
         else:
-            stores.snapshots.add(state)
-    return SavedSnapshot(**structs.asdict(shown(stores, state)), created=state is not last)
+            snapshots.add(state)
+    return SavedSnapshot(
+        **structs.asdict(shown(caller, memories, state)), created=state is not last
+    )

@@ -10,6 +10,7 @@ from onward.base import refs
 from onward.base.times import Moment
 from onward.git.commands import CommitHash
 from onward.home.database import Database, marks
+from onward.home.folder import Home
 
 
 class Uncommitted(Struct, frozen=True):
@@ -56,6 +57,10 @@ class SnapshotStore:
     def __init__(self, db: Database) -> None:
         self.db = db
 
+    @classmethod
+    def of(cls, home: Home) -> "SnapshotStore":
+        return cls(home.memory[0])
+
     def _select(self, where: str, *values: Any) -> list[State]:
         bodies = self.db.column(
             f"SELECT body FROM snapshots WHERE {_IN_REACH} AND {where}", *values
@@ -75,13 +80,11 @@ class SnapshotStore:
 
     def resolve(self, typed: str) -> State:
         prefix = refs.tidy(typed).lower()
-        found = refs.starting_with(
-            self.db, "snapshots", "s-" + prefix.removeprefix("s-"), _IN_REACH
-        )
+        found = self.db.starting_with("snapshots", "s-" + prefix.removeprefix("s-"), _IN_REACH)
         return self._select("ref = ?", refs.only_match(prefix, found, "snapshot"))[0]
 
     def neighbours(self, ref: str) -> list[str | None]:
-        return refs.neighbours(self.db, "snapshots", ref)
+        return self.db.neighbours("snapshots", ref)
 
     def newest(
         self,

@@ -12,10 +12,10 @@ from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.hashes import stable_id
 from onward.base.text import clean, counted, decoded
-from onward.history.ingest import ingest
+from onward.history.discovery import read_all
 from onward.home import erasures
+from onward.home.caller import Caller
 from onward.home.locks import locked
-from onward.stores import Stores
 from onward.sync import layout, purge, state
 from onward.sync.docs import DocsExchange
 from onward.sync.exchange import Amounts, Exchange
@@ -35,14 +35,14 @@ class Synced(Struct):
     warnings: list[str]
 
 
-def sync(stores: Stores, may_ask: bool) -> Synced:
+def sync(caller: Caller, may_ask: bool) -> Synced:
     """With `may_ask`, git can ask for credentials on the terminal."""
-    if not stores.config.sync.remote:
+    if not caller.home.config.sync.remote:
         raise OnwardError("not_set_up", "Sync is not set up. Start with `onward sync init REMOTE`.")
-    if stores.config.sync.history:
-        ingest(stores.history, stores.projects, stores.find_logs)
-    with locked(stores.home, "sync", _LOCK_TIMEOUT_SECONDS):
-        run = _Run(stores, may_ask)
+    if caller.home.config.sync.history:
+        read_all(caller)
+    with locked(caller.home.path, "sync", _LOCK_TIMEOUT_SECONDS):
+        run = _Run(caller, may_ask)
         try:
             run.until_done()
             run.purge()
@@ -53,17 +53,16 @@ def sync(stores: Stores, may_ask: bool) -> Synced:
                 run.mirror.discard()
             raise
         finally:
-            state.save(stores.home, run.state)
-    stores.warnings[:] = dict.fromkeys(stores.warnings)
-    return Synced(clean(stores.config.sync.remote), run.received, run.sent, stores.warnings)
+            state.save(caller.home.path, run.state)
+    return Synced(clean(caller.home.config.sync.remote), run.received, run.sent, caller.warnings)
 
 
 class _Run:
-    def __init__(self, stores: Stores, may_ask: bool) -> None:
-        self._stores = stores
-        self.state = state.load(stores.home)
-        self._machine = self.state.machine(stores.home)
-        self.mirror = Mirror(stores.home, stores.config.sync.remote, may_ask)
+    def __init__(self, caller: Caller, may_ask: bool) -> None:
+        self._caller = caller
+        self.state = state.load(caller.home.path)
+        self._machine = self.state.machine(caller.home.path)
+        self.mirror = Mirror(caller.home.path, caller.home.config.sync.remote, may_ask)
         self.received, self.sent = Amounts(), Amounts()
 
     def until_done(self) -> None:
@@ -85,7 +84,7 @@ class _Run:
         notes = sorted(path for path in self.state.files if f"/{layout.FORGOTTEN}/" in path)
         self.state.unpurged = purge.purge(self.mirror, stable_id(notes) if notes else "")
         if self.state.unpurged:
-            self._stores.warn(self.state.unpurged)
+            self._caller.warn(self.state.unpurged)
 
     def _look(self) -> dict[str, layout.Item]:
         tip = self.mirror.tip
@@ -95,7 +94,7 @@ class _Run:
 
     def _exchange(self) -> str | None:
         """Returns git's complaint if the push failed."""
-        mirror, exchange = self.mirror, Exchange(self._stores, self._machine, self._look())
+        mirror, exchange = self.mirror, Exchange(self._caller, self._machine, self._look())
         docs = DocsExchange(exchange, mirror)
         with mirror.reading() as reader:
             marker = list(self._marker(reader))
@@ -125,13 +124,13 @@ class _Run:
         seen = exchange.erasures
         if not (seen.unsent or seen.revived):
             return
-        with erasures.changing(self._stores.home) as record:
+        with erasures.changing(self._caller.home.path) as record:
             record.unsent -= {
                 name for name in seen.unsent if record.projects.get(name) == seen.projects.get(name)
             }
             record.revived, record.spared = set(), exchange.spared
         if spared := len(exchange.spared - seen.spared):
-            self._stores.warn(
+            self._caller.warn(
                 f"What the restore brought back ({counted(spared, 'item')}) stays on this machine"
                 " only. On the remote and your other machines it is still forgotten."
             )

@@ -9,9 +9,10 @@ from onward.docs.documents import Documents
 from onward.docs.names import name_from, slug
 from onward.docs.new_set import making
 from onward.docs.sets import DocSet, all_sets
+from onward.home.ledger import key_of
 from onward.home.projects import Place
 from onward.sync.exchange import Exchange
-from onward.sync.layout import DOCS_BRANCHES, SetOfDocs, key_of
+from onward.sync.layout import DOCS_BRANCHES, SetOfDocs
 from onward.sync.mirror import Mirror
 
 # In a set's repository: each remote branch as last seen, and each branch made for a divergence.
@@ -19,7 +20,7 @@ _SEEN, _ARRIVED = "refs/synced", "refs/arrived"
 
 
 def travelling_sets(exchange: Exchange) -> dict[str, DocSet]:
-    found = all_sets(exchange.stores.home)
+    found = all_sets(exchange.caller.home.path)
     return {key_of(each.key): each for each in found if exchange.scope.covers(each.record.project)}
 
 
@@ -31,7 +32,7 @@ def _own_branches(docs: DocSet) -> dict[str, str]:
 class DocsExchange:
     def __init__(self, exchange: Exchange, mirror: Mirror) -> None:
         self._exchange = exchange
-        self._stores = exchange.stores
+        self._caller = exchange.caller
         self._mirror = mirror
         self._heads: dict[str, dict[str, str]] = {}
         """By set, and then by `machine/branch`."""
@@ -48,18 +49,20 @@ class DocsExchange:
                     with in_step(docs):
                         moved += self._take(docs, key, names)
             except OnwardError as error:
-                self._stores.warnings.append(f"Skipped the docs {record.name}: {error.message}")
+                self._caller.warn(f"Skipped the docs {record.name}: {error.message}")
         return moved
 
     def _set_for(self, key: str, record: SetOfDocs) -> DocSet | None:
-        project, name = self._stores.projects.canonical(record.project), name_from(record.name)
-        documents = Documents(self._stores, Place("", project, "", ""))
+        project, name = self._caller.home.projects.canonical(record.project), name_from(record.name)
+        documents = Documents(self._caller, Place("", project, "", ""))
         found = [each for each in documents.sets if key_of(each.key) == key]
         if found := found or [each for each in documents.sets if each.name == name]:
             return found[0]
         for remote_name, commit in self._heads.get(key, {}).items():
             if unquote(remote_name.partition("/")[2]) == record.trunk:
-                with making(documents, self._stores.home, name, record.trunk, record.key) as docs:
+                with making(
+                    documents, self._caller.home.path, name, record.trunk, record.key
+                ) as docs:
                     docs.record.checkout = "elsewhere"
                     self._fetch(docs, commit)
                     docs.shared.set_ref(f"refs/heads/{record.trunk}", commit)
@@ -106,7 +109,7 @@ class DocsExchange:
             aside += f"-{commit[:7]}"
         for kind in (_ARRIVED, "refs/heads"):
             shared.set_ref(f"{kind}/{aside}", commit)
-        self._stores.warnings.append(
+        self._caller.warn(
             f"In the docs {docs.name} of {docs.record.project}, {branch} also changed on {machine}."
             f" In that project, run `onward docs integrate {aside} --target {branch}`."
         )
@@ -147,7 +150,7 @@ class DocsExchange:
                 except ValueError:
                     fault = "too much"
                 if fault:
-                    self._stores.warnings.append(
+                    self._caller.warn(
                         f"The branch {unquote(branch)} of the docs {docs.name} was not sent:"
                         f" {path or 'a message'} holds {fault}, now or in an earlier commit."
                         " In the folder of `onward docs path`, take it out, `git reset --soft` to"

@@ -8,13 +8,15 @@ from msgspec import Struct
 
 from onward.base.text import clean, decoded, one_line
 from onward.home import erasures, ledger
-from onward.stores import Stores
+from onward.home.caller import Caller
+from onward.home.ledger import UNMASKED
+from onward.memory.store import MemoryStore
 from onward.sync.layout import FORGOTTEN, SESSIONS, Item
 from onward.sync.mirror import Reader
 from onward.sync.scope import Scope
 
 Record = TypeVar("Record")
-_BAD, UNMASKED = "bad", "unmasked"
+_BAD = "bad"
 
 
 class Amounts(Struct):
@@ -29,18 +31,18 @@ class Amounts(Struct):
 
 
 class Exchange:
-    def __init__(self, stores: Stores, machine: str, items: dict[str, Item]) -> None:
-        stores.follow_checkouts()
-        self.stores = stores
-        self.settings = stores.config.sync
+    def __init__(self, caller: Caller, machine: str, items: dict[str, Item]) -> None:
+        caller.follow_checkouts()
+        self.caller = caller
+        self.settings = caller.home.config.sync
         self.machine = machine
         self.items = items
-        self.scope = Scope(stores.projects, self.settings.only)
-        self.memories = stores.memory_stores[0]
+        self.scope = Scope(caller.home.projects, self.settings.only)
+        self.memories = MemoryStore.of(caller.home)
         self.forgotten = {each.key for each in items.values() if each.kind == FORGOTTEN}
-        self.erasures = erasures.load(stores.home)
+        self.erasures = erasures.load(caller.home.path)
         self.spared = self.erasures.spared | (self.erasures.revived & self.forgotten)
-        self._taken = ledger.read(stores.history) | ledger.read(self.memories.db)
+        self._taken = ledger.read(caller.home.history) | ledger.read(self.memories.db)
         self._unsaved: list[Item] = []
 
     def of_kind(self, kind: str) -> list[Item]:
@@ -79,11 +81,11 @@ class Exchange:
     def refuse(self, item: Item, reason: object) -> None:
         self.mark(item, _BAD)
         why = one_line(clean(str(reason)), 200).rstrip(".")
-        self.stores.warnings.append(f"Skipped {item.folder} on the remote: {why}.")
+        self.caller.warn(f"Skipped {item.folder} on the remote: {why}.")
 
     def save_marks(self) -> None:
         """Call once what they stand for is stored."""
-        for db, wanted in ((self.stores.history, True), (self.memories.db, False)):
+        for db, wanted in ((self.caller.home.history, True), (self.memories.db, False)):
             folders = (each.folder for each in self._unsaved if (each.kind == SESSIONS) == wanted)
             ledger.note(db, {folder: self._taken[folder] for folder in folders})
         self._unsaved = []

@@ -7,11 +7,12 @@ from msgspec import Struct
 from onward.base import paths
 from onward.base.hashes import stable_id
 from onward.base.times import Moment
+from onward.home.ledger import key_of
 from onward.home.project_names import MERGED, RENAMED, UNSTATED, Move
 from onward.privacy import departures
 from onward.sync import layout
 from onward.sync.exchange import Exchange
-from onward.sync.layout import RECORD, Item, key_of
+from onward.sync.layout import RECORD, Item
 
 MOVES, UNMERGED = "moves", "unmerged"
 Outgoing = tuple[str, str, str, object]
@@ -38,7 +39,7 @@ def _key(ref: str) -> str:
 
 def outgoing(exchange: Exchange, projects: Iterable[str]) -> Iterator[Outgoing]:
     """`projects` are those with something stored that travels."""
-    registry, covers = exchange.stores.projects, exchange.scope.covers
+    registry, covers = exchange.caller.home.projects, exchange.scope.covers
     kinds = (layout.ALIASES, UNMERGED, MOVES)
     sent = {
         (each.key, name) for kind in kinds for each in exchange.of_kind(kind) for name in each.files
@@ -62,7 +63,7 @@ def _alias_key(name: str, project: str, at: int) -> str:
 
 def _moves(exchange: Exchange) -> Iterator[Outgoing]:
     """Only for what this machine sent: it has no say in where another's records were written."""
-    registry = exchange.stores.projects
+    registry = exchange.caller.home.projects
     items = (each for each in exchange.items.values() if each.kind != layout.FORGOTTEN)
     own = {each.key for each in items if each.machine == exchange.machine}
     own -= exchange.forgotten | set(exchange.memories.tombstones())
@@ -76,7 +77,7 @@ def _moves(exchange: Exchange) -> Iterator[Outgoing]:
 
 
 def take_partings(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> None:
-    registry = exchange.stores.projects
+    registry = exchange.caller.home.projects
     for item, parted in found:
         alias = registry.alias(parted.name)
         if alias and alias.kind in (MERGED, UNSTATED) and alias.at < parted.at:
@@ -86,12 +87,12 @@ def take_partings(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> No
 
 
 def take_aliases(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> None:
-    stores, registry = exchange.stores, exchange.stores.projects
+    caller, registry = exchange.caller, exchange.caller.home.projects
     for item, alias in sorted(found, key=lambda each: -each[1].at):
         name, covers = alias.name, exchange.scope.covers
         # It must not draw a project that stays on this machine into one that travels.
         is_private = not covers(name) and bool(
-            registry.places(name) or stores.project_names() & set(registry.names(name))
+            registry.places(name) or caller.home.project_names() & set(registry.names(name))
         )
         if is_private or not covers(alias.project):
             exchange.pass_over(item)
@@ -112,7 +113,7 @@ def take_aliases(exchange: Exchange, found: Iterable[tuple[Item, Alias]]) -> Non
 
 def take_moves(exchange: Exchange, found: Iterable[tuple[Item, Moved]]) -> int:
     """Returns how many were news, in the projects that travel."""
-    registry = exchange.stores.projects
+    registry = exchange.caller.home.projects
     known, taken = registry.moves(), []
     for item, moved in found:
         exchange.mark(item)
@@ -139,4 +140,4 @@ def _was_sent_from_here(exchange: Exchange, key: str) -> bool:
 
 def projects_by_key(exchange: Exchange) -> dict[str, str]:
     """Where the records belong that the remote holds under an earlier project."""
-    return {_key(ref): move.project for ref, move in exchange.stores.projects.moves().items()}
+    return {_key(ref): move.project for ref, move in exchange.caller.home.projects.moves().items()}

@@ -8,17 +8,18 @@ from onward.base.errors import OnwardError
 from onward.docs.sets import all_sets
 from onward.git import commands as git
 from onward.git.checkout import find_checkout, normal_remote, real
-from onward.stores import Stores
+from onward.history.discovery import catch_up
+from onward.home.caller import Caller
 
 
-def refuse_project_remote(stores: Stores, remote: str) -> None:
-    stores.catch_up()
+def refuse_project_remote(caller: Caller, remote: str) -> None:
+    catch_up(caller)
     # Git's own settings can give an address a short form.
-    expanded = git.ask(stores.cwd, "ls-remote", "--get-url", "--", remote) or remote
-    wanted, registry = {_spelling(remote), _spelling(expanded.strip())}, stores.projects
-    here = stores.place
-    names = stores.project_names() | registry.excluded() | registry.every_name()
-    names |= {here.project, *(each.record.project for each in all_sets(stores.home))}
+    expanded = git.ask(caller.cwd, "ls-remote", "--get-url", "--", remote) or remote
+    wanted, registry = {_spelling(remote), _spelling(expanded.strip())}, caller.home.projects
+    here = caller.place
+    names = caller.home.project_names() | registry.excluded() | registry.every_name()
+    names |= {here.project, *(each.record.project for each in all_sets(caller.home.path))}
     owners = {name: name for name in names}
     for place in [here, *registry.places()]:
         is_top = place is here or place.path == place.root

@@ -1,6 +1,5 @@
 """The remote's files, as docs/sync.md describes them."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -53,11 +52,6 @@ class Item(Struct, dict=True):
     @cached_property
     def version(self) -> str:
         return stable_id(self.files)
-
-
-def key_of(name: str) -> str:
-    """Safe in a path, and silent about what was forgotten."""
-    return hashlib.sha256(name.encode()).hexdigest()[:24]
 
 
 def items_in(tree: dict[str, str]) -> dict[str, Item]:

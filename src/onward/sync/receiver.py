@@ -12,12 +12,14 @@ from onward.base.text import cleaned, one_line
 from onward.history import records
 from onward.history.imports import ImportedSource
 from onward.history.writer import Prepared, Writer
+from onward.home.ledger import key_of
 from onward.memory.revision import Revision, admitted
 from onward.privacy import departures, erasure
-from onward.snapshots.store import State
+from onward.search.lookup import short_ref
+from onward.snapshots.store import SnapshotStore, State
 from onward.sync import identity, layout, streams
 from onward.sync.exchange import Amounts, Exchange, records_in
-from onward.sync.layout import Item, Machine, SetOfDocs, key_of
+from onward.sync.layout import Item, Machine, SetOfDocs
 from onward.sync.mirror import Reader
 from onward.sync.scope import Scope
 
@@ -28,7 +30,7 @@ _MESSAGES_IN_A_COMMIT = 10_000
 class Receiver:
     def __init__(self, exchange: Exchange, reader: Reader, received: Amounts) -> None:
         self._exchange = exchange
-        self._stores = exchange.stores
+        self._caller = exchange.caller
         self._reader = reader
         self._received = received
         self._projects_heard_of: set[str] = set()
@@ -74,42 +76,42 @@ class Receiver:
         }
 
     def receive(self) -> None:
-        projects, known = self._stores.projects, set(self._stores.project_names())
+        projects, known = self._caller.home.projects, set(self._caller.home.project_names())
         for step in (self._forget, self._aliases, self._memories, self._snapshots, self._sessions):
             step()
             self._exchange.save_marks()
-        departures.apply(self._stores, projects.moves().values())
-        departures.follow_renames(self._stores)
+        departures.apply(self._caller, projects.moves().values())
+        departures.follow_renames(self._caller)
         new = sorted(set(map(projects.canonical, self._projects_heard_of - known)))
         if folders := [each for each in new if paths.is_absolute(each) and not os.path.isdir(each)]:
-            self._stores.warnings.append(
+            self._caller.warn(
                 f"With no git remote, nothing here matches {one_line(', '.join(folders), 200)}."
                 " `onward project merge THAT_PATH FOLDER` files one under a folder here."
             )
 
     def _forget(self) -> None:
-        stores, store = self._stores, self._exchange.memories
+        caller, store = self._caller, self._exchange.memories
         if not (keys := self._exchange.forgotten - self._exchange.spared):
             return
         memories = [ref for ref in keys if store.get(ref)]
         sessions = [
-            each.ref for each in records.summaries(stores.history) if key_of(each.ref) in keys
+            each.ref for each in records.summaries(caller.home.history) if key_of(each.ref) in keys
         ]
         unheard = {key for key in keys if key.startswith("m-")}.difference(store.tombstones())
         if unheard:
-            erasure.forget_memories(stores, sorted(unheard))
+            erasure.forget_memories(caller, sorted(unheard))
         if sessions:
-            erasure.forget_sessions(stores, sessions)
+            erasure.forget_sessions(caller, sessions)
         self._received.forgotten += len(memories) + len(sessions)
         # Kept here too, so that they outlast an emptied remote.
         for ref in unheard:
             store.forget(ref)
 
     def _aliases(self) -> None:
-        exchange, projects = self._exchange, self._stores.projects
+        exchange, projects = self._exchange, self._caller.home.projects
         alias = self._one(identity.Alias)
         identity.take_partings(exchange, self._parsed(exchange.news(identity.UNMERGED), alias))
-        self._stores.follow_checkouts()
+        self._caller.follow_checkouts()
         identity.take_aliases(exchange, self._parsed(exchange.news(layout.ALIASES), alias))
         moves = self._parsed(
             exchange.news(identity.MOVES),
@@ -140,22 +142,22 @@ class Receiver:
             }
         self._received.memories += len(changed)
         for ref in sorted(filter(store.has_conflict, changed)):
-            short = self._stores.short_ref(ref)
-            self._stores.warnings.append(
+            short = short_ref(self._caller.home, ref)
+            self._caller.warn(
                 f"{short} was edited on two machines. `onward show {short}` has both edits."
             )
 
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
-        with self._stores.snapshots.db.writing():
+        with SnapshotStore.of(self._caller.home).db.writing():
             for item, state in found:
                 if item.machine != self._exchange.machine:
                     state = structs.replace(state, machine=state.machine or self._name_of(item))
                 if self._is_wanted(item, state.project):
-                    self._received.snapshots += self._stores.snapshots.add(state)
+                    self._received.snapshots += SnapshotStore.of(self._caller.home).add(state)
 
     def _sessions(self) -> None:
-        writer = Writer(self._stores.history, self._stores.projects)
+        writer = Writer(self._caller.home.history, self._caller.home.projects)
         waiting: list[tuple[Item, Prepared]] = []
         news = self._exchange.news(layout.SESSIONS)
         for item, session in self._parsed(news, lambda item: streams.read(item, self._reader)):

@@ -12,13 +12,16 @@ from onward.base.hashes import stable_id
 from onward.history import records
 from onward.history.origin import Origin
 from onward.history.records import Summary
+from onward.history.sessions import Sessions
 from onward.home import erasures
+from onward.home.caller import Caller
+from onward.home.ledger import key_of
 from onward.snapshots import worktree
-from onward.stores import Stores
+from onward.snapshots.store import SnapshotStore
 from onward.sync import identity, layout, mirror, state, streams
 from onward.sync.docs import travelling_sets
 from onward.sync.exchange import Amounts, Exchange
-from onward.sync.layout import RECORD, Item, key_of
+from onward.sync.layout import RECORD, Item
 from onward.sync.mirror import Change, Reader
 
 _WORKTREES_LOOKED_AT = 8
@@ -27,9 +30,9 @@ _WORKTREES_LOOKED_AT = 8
 class Sender:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._stores = stores = exchange.stores
-        self._canonical = stores.projects.canonical
-        self._forgotten_sessions = set(records.tombstones(stores.history))
+        self._caller = caller = exchange.caller
+        self._canonical = caller.home.projects.canonical
+        self._forgotten_sessions = set(records.tombstones(caller.home.history))
         self._forgotten = {*exchange.memories.tombstones(), *map(key_of, self._forgotten_sessions)}
         self.tombstones = self._forgotten - exchange.forgotten
         self._unsendable = exchange.forgotten | exchange.spared
@@ -40,12 +43,12 @@ class Sender:
             if covers(project) and f"{revision}.json" not in sent and ref not in self._unsendable:
                 self._revisions.setdefault(ref, set()).add(revision)
         sent = self._keys(layout.SNAPSHOTS)
-        taken = stores.snapshots.refs_by_project()
+        taken = SnapshotStore.of(caller.home).refs_by_project()
         self._snapshots = [ref for project, ref in taken if covers(project) and ref not in sent]
         self._copies: dict[str, list[Item]] = {}
         for item in exchange.of_kind(layout.SESSIONS):
             self._copies.setdefault(item.key, []).append(item)
-        self._summaries = records.summaries(stores.history)
+        self._summaries = records.summaries(caller.home.history)
         # A fork holds the text of the session that it was copied from.
         self._tainted = {
             key_of(each.ref)
@@ -80,7 +83,7 @@ class Sender:
         for each in self._summaries:
             if each.is_foreign or each.is_subagent or not self._exchange.scope.covers(each.project):
                 continue
-            place = self._stores.projects.known(each.folder)
+            place = self._caller.home.projects.known(each.folder)
             if place and place.worktree not in seen and os.path.exists(f"{place.worktree}/.git"):
                 seen.add(place.worktree)
                 look = worktree.look_at(place.worktree)
@@ -129,7 +132,7 @@ class Sender:
             yield from self._session(session, reader)
 
     def _records(self) -> Iterator[tuple[str, str, str, object]]:
-        exchange, stores, canonical = self._exchange, self._stores, self._canonical
+        exchange, caller, canonical = self._exchange, self._caller, self._canonical
         if (key := key_of(exchange.machine + exchange.settings.machine)) not in self._keys(
             layout.MACHINE
         ):
@@ -141,7 +144,7 @@ class Sender:
                 if each.id in ids:
                     named = structs.replace(each, project=each.project and canonical(each.project))
                     yield layout.MEMORIES, ref, f"{each.id}.json", named
-        for taken in map(stores.snapshots.resolve, self._snapshots):
+        for taken in map(SnapshotStore.of(caller.home).resolve, self._snapshots):
             renamed = structs.replace(taken, project=canonical(taken.project))
             yield layout.SNAPSHOTS, taken.ref, RECORD, renamed
         sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
@@ -155,19 +158,27 @@ class Sender:
 
     def _aliases(self, with_docs: set[str]) -> Iterator[tuple[str, str, str, object]]:
         """What was sent under a project's earlier name must still be found."""
-        stores = self._stores
-        names = {*self._exchange.memories.projects(), *stores.snapshots.projects(), *with_docs}
-        names |= stores.sessions.distinct("project") if self._exchange.settings.history else set()
+        caller = self._caller
+        names = {
+            *self._exchange.memories.projects(),
+            *SnapshotStore.of(caller.home).projects(),
+            *with_docs,
+        }
+        names |= (
+            Sessions.of(caller.home).distinct("project")
+            if self._exchange.settings.history
+            else set()
+        )
         return identity.outgoing(self._exchange, names)
 
     def _session(self, summary: Summary, reader: Reader) -> Iterator[Change]:
-        stores, item = self._stores, self._own(layout.SESSIONS, key_of(summary.ref))
-        with stores.history.reading(), stores.reach.hidden_too():
-            if not stores.sessions.get(summary.ref):
+        caller, item = self._caller, self._own(layout.SESSIONS, key_of(summary.ref))
+        with caller.home.history.reading(), caller.home.reach.hidden_too():
+            if not Sessions.of(caller.home).get(summary.ref):
                 return
-            session = records.dump(stores.history, summary.id)
+            session = records.dump(caller.home.history, summary.id)
         session.project = session.project and self._canonical(session.project)
-        here = Origin(self._exchange.settings.machine, stores.root_of(session.folder))
+        here = Origin(self._exchange.settings.machine, caller.home.projects.root_of(session.folder))
         session.origin = session.origin or self._latest_origins.get(summary.ref, here)
         before = None
         if item.files and item.key not in self._tainted and not self._exchange.is_replaced(item):
@@ -181,17 +192,17 @@ class Sender:
             yield f"{item.folder}/{number:07}{self._stamp(summary)}.jsonl", data
 
 
-def send_again(stores: Stores, refs: set[str]) -> None:
+def send_again(caller: Caller, refs: set[str]) -> None:
     """For what was masked, which sync may otherwise take for unchanged."""
-    with erasures.changing(stores.home) as record:
+    with erasures.changing(caller.home.path) as record:
         record.masked_at = times.now()
-    keys = refs | {key_of(stores.sessions.split(ref)[0]) for ref in refs if ":" in ref}
-    known = state.load(stores.home)
-    exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
+    keys = refs | {key_of(Sessions.of(caller.home).split(ref)[0]) for ref in refs if ":" in ref}
+    known = state.load(caller.home.path)
+    exchange = Exchange(caller, known.machine(caller.home.path), layout.items_in(known.files))
     for item in exchange.items.values():
         # A session's own machine would only send it again.
         is_held_whole = item.kind != layout.SESSIONS and exchange.is_taken(item)
         if item.key in keys and (item.machine == exchange.machine or is_held_whole):
             exchange.note_unmasked(item)
     exchange.save_marks()
-    mirror.discard_mirror(stores.home)
+    mirror.discard_mirror(caller.home.path)

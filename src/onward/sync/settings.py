@@ -9,10 +9,12 @@ from onward.base import paths
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import clean, one_line
 from onward.git.checkout import normal_remote
+from onward.history.sessions import Sessions
+from onward.home.caller import Caller
 from onward.home.config import SyncSettings
 from onward.home.config_edits import change
 from onward.home.location import absolute
-from onward.stores import Stores
+from onward.snapshots.store import SnapshotStore
 from onward.sync import layout, mirror, state
 from onward.sync.docs import travelling_sets
 from onward.sync.exchange import Amounts, Exchange
@@ -41,16 +43,18 @@ class SyncStatus(Struct):
     """Folders on the remote that were skipped."""
 
 
-def status(stores: Stores, known: state.State | None = None) -> SyncStatus:
-    settings, known = stores.config.sync, known or state.load(stores.home)
-    exchange = Exchange(stores, known.machine(stores.home), layout.items_in(known.files))
+def status(caller: Caller, known: state.State | None = None) -> SyncStatus:
+    settings, known = caller.home.config.sync, known or state.load(caller.home.path)
+    exchange = Exchange(caller, known.machine(caller.home.path), layout.items_in(known.files))
     sets = travelling_sets(exchange).values()
     pending = Sender(exchange).amounts
     pending.docs = sum(at not in known.docs for each in sets for at in each.shared.refs().values())
-    names = {*exchange.memories.projects(), *stores.snapshots.projects()}
+    names = {*exchange.memories.projects(), *SnapshotStore.of(caller.home).projects()}
     names |= {each.record.project for each in sets}
-    names |= stores.sessions.distinct("project") if settings.history else set()
-    projects = sorted(set(map(stores.projects.canonical, filter(exchange.scope.covers, names))))
+    names |= Sessions.of(caller.home).distinct("project") if settings.history else set()
+    projects = sorted(
+        set(map(caller.home.projects.canonical, filter(exchange.scope.covers, names)))
+    )
     return SyncStatus(
         remote=clean(settings.remote) or None,
         machine=settings.machine,
@@ -67,51 +71,51 @@ def status(stores: Stores, known: state.State | None = None) -> SyncStatus:
     )
 
 
-def _project_named(stores: Stores, typed: str) -> str:
+def _project_named(caller: Caller, typed: str) -> str:
     """A new machine may name one by its remote before it has seen it."""
-    place = stores.find_project(typed, may_be_new=not paths.is_absolute(typed) and "/" in typed)
-    if place.path or place.project in stores.project_names():
+    place = caller.find_project(typed, may_be_new=not paths.is_absolute(typed) and "/" in typed)
+    if place.path or place.project in caller.home.project_names():
         return place.project
     return normal_remote(typed) if ":" in typed else place.project
 
 
-def set_up(stores: Stores, wanted: SyncSettings, dry_run: bool, may_ask: bool) -> SyncStatus:
-    remote, before = wanted.remote.strip(), stores.config.sync
+def set_up(caller: Caller, wanted: SyncSettings, dry_run: bool, may_ask: bool) -> SyncStatus:
+    remote, before = wanted.remote.strip(), caller.home.config.sync
     if not remote or remote.startswith("-"):
         raise UsageError("Give a git remote: a URL, or the path of a bare repository.")
-    if ":" not in remote or os.path.exists(absolute(remote, stores.cwd)):
-        remote = absolute(remote, stores.cwd)
-    if not stores.projects.may_hold(""):
+    if ":" not in remote or os.path.exists(absolute(remote, caller.cwd)):
+        remote = absolute(remote, caller.cwd)
+    if not caller.home.projects.may_hold(""):
         raise OnwardError("local_home", "A project's local home is never synced.")
-    refuse_project_remote(stores, remote)
+    refuse_project_remote(caller, remote)
     name = wanted.machine or before.machine or platform.node().removesuffix(".local") or "unnamed"
-    stores.config.sync = settings = structs.replace(
+    caller.home.config.sync = settings = structs.replace(
         wanted,
         remote=remote,
         machine=one_line(clean(name), 60),
-        only=[_project_named(stores, each) for each in wanted.only],
+        only=[_project_named(caller, each) for each in wanted.only],
     )
-    known = state.load(stores.home)
+    known = state.load(caller.home.path)
     if remote != before.remote:
         known = state.State(known.seed)
     try:
-        planned = status(stores, known)
+        planned = status(caller, known)
     finally:
-        stores.config.sync = before
+        caller.home.config.sync = before
     if not dry_run:
         if complaint := mirror.talk(remote, "ls-remote", "--", remote, "HEAD", may_ask=may_ask):
             raise mirror.unreachable(remote, complaint)
         if remote != before.remote:
-            mirror.discard_mirror(stores.home)
-        state.save(stores.home, known)
+            mirror.discard_mirror(caller.home.path)
+        state.save(caller.home.path, known)
         names = ("remote", "machine", "history", "only", "auto")
-        change(stores.home, {f"sync.{name}": getattr(settings, name) for name in names})
-        stores.config.sync = settings
+        change(caller.home.path, {f"sync.{name}": getattr(settings, name) for name in names})
+        caller.home.config.sync = settings
     return planned
 
 
-def turn_off(stores: Stores) -> SyncStatus:
-    change(stores.home, {"sync.remote": None})
-    stores.config.sync.remote = ""
-    mirror.discard_mirror(stores.home)
-    return status(stores)
+def turn_off(caller: Caller) -> SyncStatus:
+    change(caller.home.path, {"sync.remote": None})
+    caller.home.config.sync.remote = ""
+    mirror.discard_mirror(caller.home.path)
+    return status(caller)

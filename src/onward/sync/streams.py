@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from onward.base.text import decoded
 from onward.history.records import PortableMessage, PortableSession, Touch
+from onward.home.ledger import key_of
 from onward.sync import layout
 from onward.sync.layout import FILE_BYTES, Item
 from onward.sync.mirror import Reader
@@ -30,7 +31,7 @@ def read(item: Item, reader: Reader) -> PortableSession:
             raise ValueError("it is over 2 GB")
     lines = msgspec.json.Decoder(Line).decode_lines(decoded(b"".join(parts), "it"))
     session = next((line.session for line in reversed(lines) if line.session), None)
-    if session is None or layout.key_of(f"{session.agent}:{session.native_id}") != item.key:
+    if session is None or key_of(f"{session.agent}:{session.native_id}") != item.key:
         raise ValueError("it does not hold the session that it is named for")
     latest = {line.message.number: line for line in lines if line.message}
     session.messages = [line.message for line in latest.values() if line.message]

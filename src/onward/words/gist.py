@@ -20,6 +20,7 @@ _PASTED = (
 _LIST_ITEM = r"\s*(?:[-*•]|\d{1,2}[.)]) "
 _WRAPPED_WIDTH = range(55, 125)
 _LONGEST_READ = 40_000
+BYTES_PER_TOKEN = 4
 
 
 class _Sentence(NamedTuple):

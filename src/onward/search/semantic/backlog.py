@@ -9,11 +9,12 @@ from onward.base.errors import OnwardError
 from onward.base.hashes import stable_id
 from onward.history.ingest import Progress
 from onward.history.sessions import Filter
+from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.search import curated, passages
 from onward.search.semantic import model as models
 from onward.search.semantic import store
-from onward.stores import Stores
+from onward.search.semantic.erasure import erase_vectors
 
 
 class Embedded(Struct):
@@ -27,9 +28,9 @@ class Embedded(Struct):
     """Sessions that still wait."""
 
 
-def fetch_model(stores: Stores) -> bool:
+def fetch_model(caller: Caller) -> bool:
     """Whether there was one to download."""
-    settings, home = stores.config.embedding, stores.shared_home
+    settings, home = caller.home.config.embedding, caller.home.shared_path
     models.require_extra(settings)
     if not (name := models.missing_download(settings, home)):
         return False
@@ -39,30 +40,32 @@ def fetch_model(stores: Stores) -> bool:
     return True
 
 
-def has_backlog(stores: Stores) -> bool:
+def has_backlog(caller: Caller) -> bool:
     """Told without loading a model. False where none is set up."""
-    settings = stores.config.embedding
+    settings = caller.home.config.embedding
     try:
         models.require_extra(settings)
     except OnwardError:
         return False
-    if models.missing_download(settings, stores.shared_home):
+    if models.missing_download(settings, caller.home.shared_path):
         return False
-    return store.fingerprint(stores.vectors) != _fingerprint(stores, _owned_texts(stores))
+    return store.fingerprint(caller.home.vectors) != _fingerprint(caller, _owned_texts(caller))
 
 
-def _owned_texts(stores: Stores) -> list[tuple[str, str]]:
-    memories = Memories(stores).select(None, Selection(status="all"))
+def _owned_texts(caller: Caller) -> list[tuple[str, str]]:
+    memories = Memories(caller).select(None, Selection(status="all"))
     owned = [(each.memory, curated.text_of(each)) for each in memories]
-    return owned + [each.owned_text for each in curated.doc_passages(stores, Filter())]
+    return owned + [each.owned_text for each in curated.doc_passages(caller, Filter())]
 
 
-def _fingerprint(stores: Stores, owned: list[tuple[str, str]]) -> str:
-    return stable_id(stores.config.embedding, owned, passages.stamps(stores.history, Filter()))
+def _fingerprint(caller: Caller, owned: list[tuple[str, str]]) -> str:
+    return stable_id(
+        caller.home.config.embedding, owned, passages.stamps(caller.home.history, Filter())
+    )
 
 
 def embed(
-    stores: Stores,
+    caller: Caller,
     goes_on: Callable[[int], bool],
     progress: Progress | None = None,
     *,
@@ -73,14 +76,14 @@ def embed(
     from onward.search.semantic.embedder import Embedder
     from onward.search.semantic.meaning import parts_of
 
-    settings = stores.config.embedding
-    model = models.open_model(settings, stores.shared_home, is_bulk=not in_background)
-    embedder = Embedder(model, settings, stores.vectors, batch=batch)
+    settings = caller.home.config.embedding
+    model = models.open_model(settings, caller.home.shared_path, is_bulk=not in_background)
+    embedder = Embedder(model, settings, caller.home.vectors, batch=batch)
     embedder.baseline()
-    owned = _owned_texts(stores)
-    fingerprint = _fingerprint(stores, owned)
+    owned = _owned_texts(caller)
+    fingerprint = _fingerprint(caller, owned)
     texts = [part for each in owned for part in parts_of(*each)]
-    stamps, known = passages.stamps(stores.history, Filter()), embedder.store.stamps()
+    stamps, known = passages.stamps(caller.home.history, Filter()), embedder.store.stamps()
     embedder.store.keep_only(stamps, {each.key for each in texts})
     waiting = [session for session, stamp in stamps.items() if known.get(session) != stamp]
     done = Embedded(model.name, remaining=len(waiting))
@@ -88,7 +91,7 @@ def embed(
     def batches() -> Generator[int, None, None]:
         yield from embedder.add_texts(texts, embedder.store.texts(owner for owner, _ in owned))
         for session in waiting:
-            its = passages.passages(stores.history, session)
+            its = passages.passages(caller.home.history, session)
             yield from embedder.add_session(session, stamps[session], its)
             done.sessions, done.remaining = done.sessions + 1, done.remaining - 1
             yield 0
@@ -101,7 +104,7 @@ def embed(
             if not goes_on(done.embedded):
                 break
         else:
-            store.set_fingerprint(stores.vectors, fingerprint)
+            store.set_fingerprint(caller.home.vectors, fingerprint)
     # Whatever was forgotten while this ran must not stay behind as a vector.
-    stores.erase_vectors([], list(dict(owned).keys() - dict(_owned_texts(stores))))
+    erase_vectors(caller, [], list(dict(owned).keys() - dict(_owned_texts(caller))))
     return done

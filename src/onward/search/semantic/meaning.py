@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from onward.base.text import counted
 from onward.history.index import SESSION_SHIFT, pieces
-from onward.history.sessions import Filter
+from onward.history.sessions import Filter, Sessions
+from onward.home.caller import Caller
 from onward.search import passages
 from onward.search.fusion import Fusion
 from onward.search.semantic.closeness import SessionCloseness
 from onward.search.semantic.embedder import Embedder, Text
 from onward.search.semantic.model import Model
 from onward.search.semantic.vectors import similarities
-from onward.stores import Stores
 
 # How far from unrelated towards identical a text must be, to be a hit with no word in common.
 _USUAL_THRESHOLD = 0.33
@@ -27,11 +27,17 @@ def parts_of(owner: str, text: str) -> list[Text]:
 
 class Meaning:
     def __init__(
-        self, stores: Stores, model: Model, query: str, fusion: str | None, threshold: float | None
+        self,
+        caller: Caller,
+        sessions: Sessions,
+        model: Model,
+        query: str,
+        fusion: str | None,
+        threshold: float | None,
     ) -> None:
-        self._stores = stores
-        self._embedder = Embedder(model, stores.config.embedding, stores.vectors, query)
-        settings, baseline = stores.config.search, self._embedder.baseline()
+        self._sessions = sessions
+        self._embedder = Embedder(model, caller.home.config.embedding, caller.home.vectors, query)
+        settings, baseline = caller.home.config.search, self._embedder.baseline()
         usual = baseline + _USUAL_THRESHOLD * (1 - baseline)
         least = next(each for each in (threshold, settings.threshold, usual) if each is not None)
         self.fusion = Fusion(fusion or settings.fusion, baseline, least)
@@ -61,7 +67,7 @@ class Meaning:
         return [float(similarities(its, query).max()) if its else None for its in known]
 
     def of_history(self, scope: Filter) -> SessionCloseness:
-        wanted = passages.stamps(self._stores.history, scope)
+        wanted = passages.stamps(self._sessions.db, scope)
         # A session that has only grown since is nearly all there, and is the usual case.
         if missing := len(wanted.keys() - self._embedder.store.stamps().keys()):
             self._waiting.append(counted(missing, "session"))

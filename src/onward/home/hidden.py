@@ -2,6 +2,8 @@
 
 import re
 
+import msgspec
+
 from onward.base import times
 from onward.home.database import Database
 
@@ -27,3 +29,11 @@ def add(db: Database, ref: str, at: int | None = None) -> None:
 
 def remove(db: Database, ref: str) -> bool:
     return bool(db.value("DELETE FROM hidden WHERE ref = ? RETURNING 1", ref))
+
+
+def below(history: Database, parents: list[str]) -> list[str]:
+    """The refs of their subagents at any depth, within reach or not."""
+    sql = """WITH RECURSIVE family (ref) AS (SELECT value FROM json_each(?)
+        UNION SELECT sessions.ref FROM sessions JOIN family ON parent = family.ref)
+        SELECT ref FROM family"""
+    return history.column(sql, msgspec.json.encode(parents).decode())

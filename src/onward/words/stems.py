@@ -1,0 +1,20 @@
+"""Words as the search index holds them."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+import apsw
+
+from onward.words.tokens import TOKENIZER, spaced
+
+
+@cache
+def _tokenizer() -> Any:
+    name, *options = TOKENIZER.split()
+    return apsw.Connection(":memory:").fts5_tokenizer(name, options)
+
+
+@lru_cache(maxsize=20_000)
+def stems(text: str) -> tuple[str, ...]:
+    found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
+    return tuple(token for _, _, token in found)
