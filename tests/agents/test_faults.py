@@ -82,5 +82,9 @@ def test_a_conversation_of_any_shape_is_read_or_refused_for_its_shape(chat):
 
 @pytest.mark.parametrize(("agent", "kind"), [("claude", ClaudeLog), ("codex", CodexLog)])
 def test_a_record_of_any_shape_is_survived(repo, tmp_path, agent, kind):
-    log = kind(repo).turn("Go", "Yes").turn("More", "Done").turn("Again", "Sure")
-    assert_any_shape_is_survived(agent, tmp_path / "log", spoiled_lines(log), ["Go", "Sure"])
+    log = kind(repo).turn("Go", "Yes")
+    (log.run if agent == "claude" else log.ran)("make")
+    log.turn("Again", "Sure")
+    assert_any_shape_is_survived(
+        agent, tmp_path / "log", spoiled_lines(log), ["Go", "make", "Sure"]
+    )

@@ -98,14 +98,16 @@ class _Run(NamedTuple):
 
 
 def _runs(command: str) -> list[_Run]:
-    runs, piped, folder = [], False, ""
+    runs, is_aside, has_script, folder = [], False, False, ""
     for each in commands_in(command):
         if each.program == "cd":
             folder = os.path.basename(each.words[-1].rstrip("/"))
         run = _run(list(each.words), folder)
-        if run and (run.is_check or not piped):
+        if run and (run.is_check or not is_aside):
             runs.append(run)
-        piped = each.then == "|"
+        # What follows a here-document mostly tries out the scrap of code in it.
+        has_script = has_script or any(op in ("<<", "<<-") for op, _ in each.redirections)
+        is_aside = has_script or each.then == "|"
     return runs
 
 
@@ -123,7 +125,7 @@ def _run(words: list[str], folder: str) -> _Run | None:
     plain = [
         word
         for before, word in pairwise(words)
-        if word[:1] not in ("-", "") and before not in _TAKES_A_VALUE
+        if word[:1] not in ("-", "") and before not in _TAKES_A_VALUE and "<<" not in word
     ]
     if name in _WITH_SUBCOMMAND and plain:
         plain = (

@@ -13,6 +13,7 @@ from onward import __version__
 from onward.base.errors import EXPECTED, UsageError, explained
 from onward.cli.options import place_options
 from onward.cli.output import report_failure
+from onward.home import diagnostics
 
 _GROUPS = {
     "Start": "demo setup hooks init status doctor completion",
@@ -108,6 +109,7 @@ def _invoke(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except EXPECTED as error:
+        diagnostics.debug("The command failed.", error)
         report_failure(explained(error), as_json)
         return 2 if isinstance(error, UsageError) else 1
     return status if isinstance(status, int) else 0

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 SHELLS = ("sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd")
 # The parser's recovery from errors is slower than linear, and longer lines are mostly files.
-_LONGEST = 20_000
+_LONGEST = 10_000
 _JOINS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&", ";": ";"}
 _SIMPLE = (
     *("command", "declaration_command", "unset_command", "test_command"),
