@@ -12,9 +12,9 @@ import click
 from msgspec import Struct
 
 import onward
-from onward.api.docs import Docs
 from onward.base.paging import Page
 from onward.cli.main import root
+from onward.docs.operations import Docs
 from onward.home.config import Config
 from onward.mcp.server import RESOURCES, TOOLS
 

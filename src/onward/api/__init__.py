@@ -3,29 +3,27 @@
 from typing import TYPE_CHECKING
 
 from onward.api.data import DataMethods
-from onward.api.erasure import ErasingMethods
-from onward.api.hidden import HiddenMethods
 from onward.api.homes import HomeMethods
 from onward.api.memory import MemoryMethods
+from onward.api.privacy import PrivacyMethods
 from onward.api.projects import ProjectMethods
-from onward.api.search import FindingMethods
-from onward.api.setup import HostingMethods
+from onward.api.search import SearchMethods
+from onward.api.setup import SetupMethods
 from onward.api.sync import SyncMethods
 
 if TYPE_CHECKING:
-    from onward.api.docs import Docs
+    from onward.docs.operations import Docs
 
 
 class Onward(
-    FindingMethods,
+    SearchMethods,
     MemoryMethods,
     DataMethods,
     ProjectMethods,
     HomeMethods,
-    HiddenMethods,
-    ErasingMethods,
+    PrivacyMethods,
     SyncMethods,
-    HostingMethods,
+    SetupMethods,
 ):
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 
@@ -36,6 +34,7 @@ class Onward(
 
     @property
     def docs(self) -> "Docs":
-        from onward.api.docs import Docs
+        """The project's docs."""
+        from onward.docs.operations import Docs
 
         return Docs(self._caller)

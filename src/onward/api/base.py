@@ -34,14 +34,17 @@ class Base:
         self.close()
 
     def close(self) -> None:
+        """Close the databases. The instance cannot be used afterwards."""
         self._caller.close()
 
     @property
     def home(self) -> str:
+        """The folder that holds the data."""
         return self._caller.home.path
 
     @property
     def project(self) -> str:
+        """The name of the current project."""
         return self._caller.place.project
 
     @property
@@ -56,6 +59,7 @@ class Base:
 
     @property
     def warnings(self) -> list[str]:
+        """What the calls so far had to warn of, each said once."""
         return self._caller.warnings
 
     def confine(self, project: str | None = None) -> None:
@@ -67,6 +71,7 @@ class Base:
 
     @property
     def reach(self) -> Reach:
+        """How much of the home this instance may see."""
         return self._caller.home.reach
 
     def short_ref(self, ref: str) -> str:

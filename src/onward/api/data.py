@@ -1,14 +1,10 @@
 """Reading logs, importing and exporting."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from onward.agents.registry import agent_name
 from onward.api.base import Base
-from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
-from onward.history import sources
-from onward.history.discovery import read_all
+from onward.history.discovery import read_all, sources_of
 from onward.history.ingest import IngestReport, Progress
 from onward.history.sources import Source
 from onward.home.location import AnyPath, absolute
@@ -48,13 +44,9 @@ class DataMethods(Base):
         The `format` called `snapshot` is the sessions as Snapshot v1, named `source_id`.
         A file that is there is replaced only if it is an earlier export, or with `overwrite`.
         """
-        from onward.portable.exports import export, format_for
+        from onward.portable.exports import export
 
         file = absolute(path, self._caller.cwd)
-        format = format_for(file, format or (source_id and "snapshot"))
-        history = history or format == "snapshot"
-        if history:
-            self._catch_up()
         return export(self._caller, file, format, all_projects, history, overwrite, source_id)
 
     def ingest(
@@ -70,13 +62,9 @@ class DataMethods(Base):
 
     def missing_model(self) -> str | None:
         """The hub name of the model that `embed` would download, if it would."""
-        from onward.search.semantic import model
+        from onward.search.semantic import backlog
 
-        settings = self._caller.home.config.embedding
-        with suppress(OnwardError):
-            model.require_extra(settings)
-            return model.missing_download(settings, self._caller.home.shared_path)
-        return None
+        return backlog.missing_model(self._caller.home)
 
     def embed(
         self,
@@ -91,30 +79,18 @@ class DataMethods(Base):
         """
         from onward.search.semantic import backlog
 
-        if (limit or 0) < 0 or not 0 <= (batch or 0) <= 2_048:
-            raise UsageError("A limit cannot be negative, and a batch is 1 to 2,048 texts.")
-        downloaded = backlog.fetch_model(self._caller)
-        self.ingest()
-        done = backlog.embed(
-            self._caller, lambda count: limit is None or count < limit, progress, batch=batch
-        )
-        done.downloaded = downloaded
-        return done
+        return backlog.fetch_and_embed(self._caller, limit, batch, progress)
 
     def sources(
         self, *, agent: str | None = None, limit: int = 1_000, cursor: str | None = None
     ) -> Page[Source]:
         """Every log in the home, whatever its project."""
-        pager = Pager(("sources", agent), limit, cursor)
         self._catch_up()
-        found = sources.listing(self._caller.home.history)
-        if self._caller.home.reach.is_confined:
-            # A log that gave no session within reach may be any project's.
-            found = [each for each in found if each.sessions]
-        chosen = [each for each in found if not agent or each.agent == agent_name(agent)]
-        return pager.page(chosen, lambda source: source.source)
+        pager = Pager(("sources", agent), limit, cursor)
+        return pager.page(sources_of(self._caller.home, agent), lambda source: source.source)
 
     def status(self) -> "Status":
+        """What the home holds, for this project and for each agent."""
         from onward.setup import overview
 
         self._catch_up()

@@ -1,11 +1,9 @@
 """Local homes, backups and restoring."""
 
-import os
 from typing import TYPE_CHECKING
 
 from onward.api.base import Base
-from onward.git.checkout import real
-from onward.home.location import AnyPath, absolute, default_home, local_homes
+from onward.home.location import AnyPath, absolute
 
 if TYPE_CHECKING:
     from onward.portable.backup import Backup
@@ -26,21 +24,10 @@ class HomeMethods(Base):
 
         The default folder is `~/onward-backups`. Inside a worktree, git is told to ignore the file.
         """
-        from onward.portable.backup import back_up
+        from onward.portable.backup import back_up_for
 
         self._catch_up()
-        path = path or "~/onward-backups/"
-        target = absolute(path, self._caller.cwd)
-        if os.fspath(path).endswith(("/", os.sep)):
-            os.makedirs(target, mode=0o700, exist_ok=True)
-        done = back_up(self._caller.home.path, target, overwrite)
-        if self._caller.home.shared_path == default_home():
-            self._caller.warnings += [
-                f"{home} is another home, and not in this backup. --home chooses it."
-                for home in (default_home(), *local_homes())
-                if real(home) != real(self._caller.home.path)
-            ]
-        return done
+        return back_up_for(self._caller, path, overwrite)
 
     def restore(
         self, path: AnyPath, *, overwrite: bool = False, with_forgotten: bool = False

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from msgspec import structs
-
 from onward.api.base import Base
-from onward.base.paging import Page, Pager
+from onward.base.paging import Page
 from onward.base.times import When
 from onward.memory import shared_edits
 from onward.memory.edits import Files, Remembering, Saved
@@ -13,11 +11,7 @@ from onward.memory.memories import Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
 from onward.provenance.replay import Replay, replay
 from onward.snapshots import capture
-from onward.snapshots.capture import SavedSnapshot, Snapshot
-
-
-class SavedHandoff(Saved):
-    snapshot: str
+from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
 
 
 class MemoryMethods(Base):
@@ -71,17 +65,10 @@ class MemoryMethods(Base):
         """Newest first, of at least this `importance`. A `status` or "all" shows retired ones."""
         projects = self._caller.projects_in_scope(all_projects)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
-        pager = Pager(("memories", projects, wanted, stale), limit, cursor)
-        memories = self._memories
-        chosen = [
-            each
-            for each in memories.select(projects, wanted)
-            if not stale or memories.stale_files(each)
-        ]
-        page = pager.page(chosen, lambda each: each.memory)
-        return Page(list(map(memories.shown, page.items)), page.next_cursor)
+        return self._memories.page(projects, wanted, stale, limit, cursor)
 
     def memory(self, ref: str) -> MemoryDetail:
+        """One memory, with its revisions and those that it replaced or was replaced by."""
         return self._memories.detail(ref)
 
     def update(
@@ -104,9 +91,11 @@ class MemoryMethods(Base):
         )
 
     def resolve(self, ref: str) -> Memory:
+        """Mark a memory as resolved."""
         return self.update(ref, status="resolved")
 
     def archive(self, ref: str) -> Memory:
+        """Retire a memory without erasing it."""
         return self.update(ref, status="archived")
 
     def share(self, ref: str) -> Memory:
@@ -118,9 +107,11 @@ class MemoryMethods(Base):
         return Page(shared_edits.share_all(self._caller, self._memories), None)
 
     def start_todo(self, ref: str) -> Memory:
+        """Mark a todo as in progress."""
         return Remembering(self._caller, self._memories).set_todo(ref, "in_progress")
 
     def finish_todo(self, ref: str) -> Memory:
+        """Mark a todo as done."""
         return Remembering(self._caller, self._memories).set_todo(ref, "resolved")
 
     def handoff(
@@ -132,22 +123,11 @@ class MemoryMethods(Base):
         session: str | None = None,
     ) -> SavedHandoff:
         """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
-        capture.require_folder(self._caller.place)
-        source = title = None
-        if text is None:
-            from onward.brief.assembly import handoff_from_log
+        from onward.brief.saved_handoff import save_handoff
 
-            self._catch_up()
-            source, title, text = handoff_from_log(self._caller, self._sessions, session)
-        if todo:
-            Remembering(self._caller, self._memories).todo(todo)
-        saved = self.remember(
-            text, type="handoff", title=title, source=source, agent=agent, session=session
+        return save_handoff(
+            self._caller, self._memories, self._snapshots, text, todo, agent, session
         )
-        if todo:
-            self.start_todo(todo)
-        snapshot = self.save_snapshot(agent=saved.agent, session=saved.session, trigger="handoff")
-        return SavedHandoff(**structs.asdict(saved), snapshot=snapshot.ref)
 
     def save_snapshot(
         self,
@@ -166,18 +146,14 @@ class MemoryMethods(Base):
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
     ) -> Page[Snapshot]:
+        """The saved snapshots, newest first."""
         self._await_snapshots()
-        projects = self._caller.projects_in_scope(all_projects)
-        pager = Pager(("snapshots", projects), limit, cursor)
-        page = pager.page(
-            self._snapshots.newest(projects, limit=pager.needed), lambda each: each.ref
-        )
-        return Page(
-            [capture.shown(self._caller, self._memories, each) for each in page.items],
-            page.next_cursor,
+        return capture.listing(
+            self._caller, self._memories, self._snapshots, all_projects, limit, cursor
         )
 
     def snapshot(self, ref: str) -> Snapshot:
+        """The snapshot that a ref names."""
         return capture.shown(self._caller, self._memories, self._snapshots.resolve(ref))
 
     def replay(

@@ -1,26 +1,28 @@
 """Briefs, search and reading."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
-
-from msgspec import structs
 
 from onward.api.base import Base
 from onward.base.paging import Page, Pager
-from onward.base.refs import UnknownRefError
 from onward.base.times import When
-from onward.history.conversation import Conversation, Stretch, read_session, read_stretch
+from onward.history.conversation import (
+    Conversation,
+    Stretch,
+    read_session,
+    read_stretch,
+    session_page,
+)
 from onward.history.sessions import Filter, Session
 from onward.home.config import DEFAULT_BUDGET
 from onward.home.location import AnyPath
 from onward.memory.memories import MemoryDetail, Selection
-from onward.memory.revision import tidy_tags
-from onward.search.lookup import kind_of
+from onward.search.lookup import show
 from onward.search.results import Method, Results, search
 from onward.search.scope import scope_of
-from onward.snapshots import capture
 from onward.snapshots.capture import Snapshot
-from onward.words.query import Query
+from onward.words.query import Query, sample_of
 
 if TYPE_CHECKING:
     from onward.brief.assembly import Brief
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from onward.search.feedback import Feedback
 
 
-class FindingMethods(Base):
+class SearchMethods(Base):
     def context(
         self, session: str | None = None, *, budget: int = DEFAULT_BUDGET, full: bool = False
     ) -> "Brief":
@@ -73,24 +75,12 @@ class FindingMethods(Base):
         """
         self._catch_up()
         scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
-        if session:
-            session = self._sessions.resolve(session).session.ref
-            scope = structs.replace(scope, projects=None, session=session)
-        wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
-        question = ("search", query, exact, kind, wanted, scope.projects, source, since, until)
+        wanted = Selection(type, status, tags, importance, agent, session)
         method = Method(keyword, fusion, threshold, risk_aware)
-        pager = Pager((question, method), limit, cursor)
+        stores = self._sessions, self._memories, self._feedback
+        asked = (source, since, until), limit, cursor
         return search(
-            self._caller,
-            self._sessions,
-            self._memories,
-            self._feedback,
-            Query(query, exact),
-            scope,
-            kind,
-            wanted,
-            pager,
-            method,
+            self._caller, *stores, Query(query, exact), scope, kind, wanted, method, *asked
         )
 
     def feedback(
@@ -120,12 +110,9 @@ class FindingMethods(Base):
 
     def sample_query(self) -> str | None:
         """Words from a recent session's title that `search` finds among all projects."""
-        for session in self.sessions(all_projects=True).items:
-            words = [term for term in Query(session.title).terms if term.isalpha()]
-            query = " ".join([word for word in words if len(word) > 3][:3] or words[:1])
-            if query and self.search(query, keyword=True, all_projects=True, limit=1).items:
-                return query
-        return None
+        titles = [session.title for session in self.sessions(all_projects=True).items]
+        finds = partial(self.search, keyword=True, all_projects=True, limit=1)
+        return next((each for each in map(sample_of, titles) if each and finds(each).items), None)
 
     def sessions(
         self,
@@ -142,16 +129,11 @@ class FindingMethods(Base):
         """Newest first, with each subagent after its parent."""
         self._catch_up()
         scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
-        pager = Pager(
-            ("sessions", subagents, scope.projects, agent, source, since, until), limit, cursor
-        )
-        with self._caller.home.history.reading():
-            page = pager.page(self._sessions.listed(scope, subagents), int)
-            return Page(
-                [self._sessions.by_id(each).session for each in page.items], page.next_cursor
-            )
+        question = "sessions", subagents, scope.projects, agent, source, since, until
+        return session_page(self._sessions, scope, subagents, Pager(question, limit, cursor))
 
     def session(self, ref: str) -> Session:
+        """The session that a ref names, without its messages."""
         self._catch_up()
         return self._sessions.resolve(ref).session
 
@@ -162,31 +144,12 @@ class FindingMethods(Base):
 
         A person can open what is hidden, and is told that it is.
         """
-        try:
-            return self._shown(ref, tools, limit, cursor)
-        except UnknownRefError:
-            with self._caller.home.reach.hidden_too():
-                found = self._shown(ref, tools, limit, cursor)
-        self._caller.warn("This is hidden. See `onward hidden`.")
-        return found
-
-    def _shown(
-        self, ref: str, tools: bool, limit: int, cursor: str | None
-    ) -> "Conversation | MemoryDetail | Snapshot | Document":
-        match kind_of(self._caller.home, ref):
-            case "memory":
-                return self._memories.detail(ref)
-            case "doc":
-                from onward.docs.documents import Documents
-
-                return Documents(self._caller).open(ref)
-            case "snapshot":
-                return capture.shown(self._caller, self._memories, self._snapshots.resolve(ref))
-        return self.conversation(ref, tools=tools, limit=limit, cursor=cursor)
+        return show(self._caller, ref, tools, limit, cursor)
 
     def conversation(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Conversation:
+        """A page of a session's messages. `tools` adds tool calls and injected context."""
         self._catch_up()
         return read_session(self._sessions, ref, tools, limit, cursor)
 
@@ -196,13 +159,11 @@ class FindingMethods(Base):
         return read_stretch(self._sessions, ref, first, Pager(None, limit, None).limit)
 
     def markdown(self, session: str) -> str:
-        from onward.history import records
-        from onward.portable.markdown import session_as_markdown
+        """A whole session as Markdown."""
+        from onward.portable.markdown import whole_session
 
         self._catch_up()
-        with self._caller.home.history.reading():
-            whole = records.dump(self._caller.home.history, self._sessions.resolve(session).id)
-        return "".join(session_as_markdown(whole))
+        return whole_session(self._sessions, session)
 
     def timeline(self, *, limit: int = 50, cursor: str | None = None) -> "Page[Event]":
         """This project's sessions, snapshots and commits, newest first."""

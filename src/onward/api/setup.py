@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from onward.setup.settings import Settings
 
 
-class HostingMethods(Base):
+class SetupMethods(Base):
     def setup(
         self,
         agents: Iterable[str] = (),
@@ -44,6 +44,7 @@ class HostingMethods(Base):
         return config.load(self._caller.home.shared_path).mcp.all_projects
 
     def allow_all_projects(self, allowed: bool) -> None:
+        """Set whether agents may look beyond their own project."""
         self._caller.home.configure({"mcp.all_projects": allowed}, shared=True)
 
     def continuation(self, agent: str, session: str | None = None) -> "Launch":
@@ -54,6 +55,7 @@ class HostingMethods(Base):
         return launch_for(self._caller, agent, session)
 
     def settings(self) -> "Settings":
+        """The settings in force, with what is known of each agent."""
         from onward.setup import settings
 
         return settings.current(self._caller)
@@ -83,11 +85,13 @@ class HostingMethods(Base):
         loop.run(self._caller.reopened, stop, report, rescan)
 
     def install_daemon(self) -> "Service":
+        """Have the system start the daemon at login."""
         from onward.daemon import service
 
         return service.install(self._caller.home.shared_path)
 
     def uninstall_daemon(self) -> "Service":
+        """Stop the daemon, and remove its service."""
         from onward.daemon import service
 
         return service.uninstall()

@@ -2,7 +2,6 @@ from typing import Any
 
 import click
 
-from onward.api.docs import Changed, Docs, DocsStatus, Recent
 from onward.base.text import counted
 from onward.cli import output
 from onward.cli.options import (
@@ -19,6 +18,7 @@ from onward.cli.options import (
     yes_option,
 )
 from onward.docs.branches import RESOLUTIONS, Integration
+from onward.docs.operations import Changed, Docs, DocsStatus, Recent
 from onward.docs.pages import DEFAULT_BUDGET, Loaded
 
 _in_a_set = combined(kept("--set", metavar="NAME", help="Default: the one in use."), reporting)

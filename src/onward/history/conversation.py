@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from onward.base import refs
 from onward.base.errors import OnwardError
-from onward.base.paging import Pager
+from onward.base.paging import Page, Pager
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Message, Session, Sessions, Stored
+from onward.history.sessions import Filter, Message, Session, Sessions, Stored
 
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
 _LEAD_IN = 15
@@ -103,3 +103,9 @@ def _as_many_as_fit(sessions: Sessions, stored: Stored, numbers: list[int]) -> l
         if room < 0:
             break
     return items
+
+
+def session_page(sessions: Sessions, scope: Filter, subagents: bool, pager: Pager) -> Page[Session]:
+    with sessions.db.reading():
+        page = pager.page(sessions.listed(scope, subagents), int)
+        return Page([sessions.by_id(each).session for each in page.items], page.next_cursor)

@@ -8,7 +8,7 @@ from onward.agents.contract import Agent
 from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
 from onward.base.errors import OnwardError
-from onward.history import ingest
+from onward.history import ingest, sources
 from onward.home.caller import Caller
 from onward.home.config import FILE_NAME, AgentSettings, Config
 from onward.home.folder import Home
@@ -89,3 +89,11 @@ def read_all(
     if not (path or agent):
         caller.note_behind(0)
     return report
+
+
+def sources_of(home: Home, agent: str | None) -> list[sources.Source]:
+    found = sources.listing(home.history)
+    if home.reach.is_confined:
+        # A log that gave no session within reach may be any project's.
+        found = [each for each in found if each.sessions]
+    return [each for each in found if not agent or each.agent == agent_name(agent)]

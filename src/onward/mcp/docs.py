@@ -2,11 +2,11 @@
 
 from typing import Annotated, ClassVar
 
-from onward.api.docs import Changed, Docs, DocsStatus
 from onward.base import times
 from onward.base.errors import UsageError
 from onward.brief.layout import listed
 from onward.docs.branches import RESOLUTIONS
+from onward.docs.operations import Changed, Docs, DocsStatus
 from onward.mcp.replies import facts, lines
 from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.vocabulary import choice

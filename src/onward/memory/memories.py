@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.hashes import file_hash
+from onward.base.paging import Page, Pager
 from onward.home import hidden
 from onward.home.caller import Caller
 from onward.memory import lineage, shared_files, vocabulary
@@ -205,6 +206,20 @@ class Memories:
             key=lambda each: (not shared_files.is_foreign(each), each.created_at, each.memory),
             reverse=True,
         )
+
+    def page(
+        self,
+        projects: tuple[str, ...] | None,
+        wanted: Selection,
+        only_stale: bool,
+        limit: int,
+        cursor: str | None,
+    ) -> Page[Memory]:
+        pager = Pager(("memories", projects, wanted, only_stale), limit, cursor)
+        found = self.select(projects, wanted)
+        chosen = [each for each in found if not only_stale or self.stale_files(each)]
+        page = pager.page(chosen, lambda each: each.memory)
+        return Page(list(map(self.shown, page.items)), page.next_cursor)
 
     def folder_of(self, project: str | None) -> str | None:
         """Where a project's files are to be looked at: in this worktree if it is this project."""

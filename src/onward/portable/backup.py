@@ -20,9 +20,10 @@ from onward.base.text import valid_unicode
 from onward.git.checkout import find_checkout, hide, real
 from onward.history.sessions import Sessions
 from onward.home import config
+from onward.home.caller import Caller
 from onward.home.database import Database, files_of
 from onward.home.folder import Home
-from onward.home.location import STAGING
+from onward.home.location import STAGING, AnyPath, absolute, default_home, local_homes
 from onward.home.locks import locked
 from onward.home.migrations import history as history_db
 from onward.home.migrations import memory as memory_db
@@ -155,3 +156,17 @@ def back_up(home: str, path: str, overwrite: bool) -> Backup:
                 if not each.is_symlink():
                     archive.write(each, valid_unicode(each.relative_to(folder).as_posix()))
     return Backup(path, home, manifest.at, os.path.getsize(path), **amounts)
+
+
+def back_up_for(caller: Caller, path: AnyPath | None, overwrite: bool) -> Backup:
+    """To where the caller asks, with a warning of each home that is left out."""
+    path = path or "~/onward-backups/"
+    target = absolute(path, caller.cwd)
+    if os.fspath(path).endswith(("/", os.sep)):
+        os.makedirs(target, mode=0o700, exist_ok=True)
+    done = back_up(caller.home.path, target, overwrite)
+    if caller.home.shared_path == default_home():
+        for other in (default_home(), *local_homes()):
+            if real(other) != real(caller.home.path):
+                caller.warn(f"{other} is another home, and not in this backup. --home chooses it.")
+    return done

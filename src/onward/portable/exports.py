@@ -11,6 +11,7 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.files import replacing_privately
 from onward.git.checkout import read_text
 from onward.history import records
+from onward.history.discovery import catch_up
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
@@ -39,12 +40,15 @@ def format_for(path: str, named: str | None) -> str:
 def export(
     caller: Caller,
     path: str,
-    format: str,
+    format: str | None,
     all_projects: bool,
     history: bool,
     overwrite: bool,
     source_id: str | None,
 ) -> Exported:
+    format = format_for(path, format or (source_id and "snapshot"))
+    if history := history or format == "snapshot":
+        catch_up(caller)
     start = read_text(path, 200) if os.path.isfile(path) else ""
     if start and not re.match(_EXPORT_START, start) and not overwrite:
         raise OnwardError("exists", f"{path} is there already, and is not an export.")

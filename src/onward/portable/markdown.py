@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from onward.agents.registry import label
 from onward.base import times
 from onward.brief.layout import code, listed
-from onward.history.records import PortableSession
+from onward.history.records import PortableSession, dump
+from onward.history.sessions import Sessions
 from onward.memory.memories import Memory
 from onward.memory.vocabulary import TYPES
 from onward.portable.inert_markdown import phrase, quotation
@@ -44,3 +45,9 @@ def session_as_markdown(session: PortableSession) -> Iterator[str]:
         if message.role in ("user", "assistant") and message.number > session.inherited:
             speaker = "User" if message.role == "user" else agent
             yield f"**{speaker}**\n\n{quotation(message.text)}\n\n"
+
+
+def whole_session(sessions: Sessions, ref: str) -> str:
+    with sessions.db.reading():
+        whole = dump(sessions.db, sessions.resolve(ref).id)
+    return "".join(session_as_markdown(whole))

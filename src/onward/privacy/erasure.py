@@ -1,20 +1,52 @@
 """Erasing memories and sessions from every file that holds something of them."""
 
+from collections.abc import Callable
 from contextlib import closing
 
+from msgspec import Struct
+
 from onward.history import erasure
+from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.location import default_home
+from onward.memory import shared_edits
+from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
+from onward.privacy.hidden import refuse_message
 from onward.privacy.kept_copies import in_kept_copies, note_erased
 from onward.search.labels import FeedbackStore
+from onward.search.lookup import kind_of
 from onward.search.semantic.erasure import erase_vectors
 
 # A shorter text turns up in history by chance.
 _TELLING_LENGTH = 12
+
+
+class Forgotten(Struct):
+    forgotten: list[str]
+
+
+def forget(caller: Caller, ref: str, discard_mirror: Callable[[str], None]) -> Forgotten:
+    """`discard_mirror` drops sync's copy of the remote, which holds the text too."""
+    home = caller.home
+    home.reach.check_person()
+    with home.reach.hidden_too():
+        if kind_of(home, ref) == "memory":
+            memories = Memories(caller)
+            memory = memories.resolve(ref)[1]
+            shared_edits.withdraw(caller, memories, memory)
+            forget_memories(caller, erased := [memory.memory])
+            warn_of_copies(caller, memory)
+        else:
+            sessions = Sessions.of(home)
+            refuse_message(sessions, ref)
+            catch_up(caller)
+            erased = forget_sessions(caller, [sessions.resolve(ref).session.ref])
+    discard_mirror(home.shared_path)
+    return Forgotten(erased)
 
 
 def forget_memories(caller: Caller, refs: list[str]) -> None:

@@ -24,6 +24,11 @@ class Hidden(Struct):
     hidden_at: str
 
 
+def refuse_message(sessions: Sessions, typed: str) -> None:
+    if sessions.split(typed)[1] is not None:
+        raise UsageError(f"{typed} is one message, and only a whole session can be forgotten.")
+
+
 def _named(caller: Caller, typed: str, at: int) -> Hidden:
     kind = kind_of(caller.home, typed)
     if kind == "memory":
@@ -32,8 +37,7 @@ def _named(caller: Caller, typed: str, at: int) -> Hidden:
         return Hidden(memory.memory, kind, memory.heading, project, times.iso(at))
     if kind != "session":
         raise UsageError("Only memories and sessions can be forgotten.")
-    if Sessions.of(caller.home).split(typed)[1] is not None:
-        raise UsageError(f"{typed} is one message, and only a whole session can be forgotten.")
+    refuse_message(Sessions.of(caller.home), typed)
     session = Sessions.of(caller.home).resolve(typed).session
     return Hidden(session.ref, kind, session.title, session.project, times.iso(at))
 

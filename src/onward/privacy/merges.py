@@ -5,7 +5,7 @@ from msgspec import Struct
 from onward.base.errors import UsageError
 from onward.docs.sets import all_sets
 from onward.home.caller import Caller
-from onward.privacy.projects import Project, describe_project
+from onward.privacy.projects import Project, describe_project, project_named
 from onward.snapshots.store import SnapshotStore
 
 
@@ -24,6 +24,7 @@ class MergePlan(Struct):
 
 
 def plan_merge(caller: Caller, source: str, into: str) -> MergePlan:
+    source, into = project_named(caller, source), project_named(caller, into)
     if source == into:
         raise UsageError(f"Both names already mean the project {into}.")
     registry, settings = caller.home.projects, caller.home.config.sync

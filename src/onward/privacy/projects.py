@@ -1,10 +1,17 @@
 """Listing, merging, excluding and including projects."""
 
+import os
+from collections.abc import Callable
+
 from msgspec import Struct
 
+from onward.history import sources
+from onward.history.discovery import catch_up
 from onward.history.sessions import Filter, Sessions
 from onward.home.caller import Caller
+from onward.home.location import receipts_of_lost_home
 from onward.memory.store import MemoryStore
+from onward.privacy.project_erasure import erase_project
 
 
 class Project(Struct):
@@ -44,3 +51,43 @@ def list_projects(caller: Caller) -> list[Project]:
         describe_project(caller, name) for name in sorted(filter(caller.home.reach.covers, names))
     ]
     return sorted(found, key=lambda project: project.updated_at or "", reverse=True)
+
+
+def project_named(caller: Caller, name: str | None) -> str:
+    return (caller.find_project(name) if name else caller.place).project
+
+
+def merge(caller: Caller, source: str, into: str) -> Project:
+    target = project_named(caller, into)
+    caller.home.projects.merge(project_named(caller, source), target)
+    return describe_project(caller, target)
+
+
+def unmerge(caller: Caller, name: str) -> Project:
+    registry = caller.home.projects
+    merged = registry.merge_of(registry.as_named(name, caller.cwd))
+    registry.unmerge(merged)
+    caller.follow_checkouts()
+    return describe_project(caller, merged.name)
+
+
+def exclude(
+    caller: Caller, name: str | None, forget: bool, discard_mirror: Callable[[str], None]
+) -> Project:
+    project = project_named(caller, name)
+    caller.home.projects.set_excluded(project, True)
+    if forget:
+        erase_project(caller, caller.home.projects.names(project))
+        discard_mirror(caller.home.shared_path)
+    return describe_project(caller, project)
+
+
+def include(caller: Caller, name: str | None) -> Project:
+    project = project_named(caller, name)
+    caller.home.projects.set_excluded(project, False)
+    if not caller.home.is_local and project == caller.place.project:
+        for receipt in receipts_of_lost_home(caller.folder):
+            os.remove(receipt)
+    sources.reread_excluded(caller.home.history)
+    catch_up(caller)
+    return describe_project(caller, project)

@@ -1,10 +1,22 @@
 """Refs of any kind. Only the store that a ref points into is opened."""
 
+from typing import TYPE_CHECKING
+
 from onward.base import refs
+from onward.history.conversation import Conversation, read_session
+from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
+from onward.home.caller import Caller
 from onward.home.folder import Home
+from onward.memory.memories import Memories, MemoryDetail
 from onward.memory.store import MemoryStore, short_memory_ref
+from onward.snapshots import capture
 from onward.snapshots.store import SnapshotStore
+
+if TYPE_CHECKING:
+    from onward.docs.documents import Document
+
+    Shown = Conversation | MemoryDetail | capture.Snapshot | Document
 
 
 def kind_of(home: Home, typed: str) -> str:
@@ -25,3 +37,28 @@ def short_ref(home: Home, ref: str) -> str:
         case "snapshot":
             return refs.shortened(ref, SnapshotStore.of(home).neighbours(ref))
     return Sessions.of(home).short(ref)
+
+
+def show(caller: Caller, ref: str, tools: bool, limit: int, cursor: str | None) -> "Shown":
+    try:
+        return _shown(caller, ref, tools, limit, cursor)
+    except refs.UnknownRefError:
+        with caller.home.reach.hidden_too():
+            found = _shown(caller, ref, tools, limit, cursor)
+    caller.warn("This is hidden. See `onward hidden`.")
+    return found
+
+
+def _shown(caller: Caller, ref: str, tools: bool, limit: int, cursor: str | None) -> "Shown":
+    match kind_of(caller.home, ref):
+        case "memory":
+            return Memories(caller).detail(ref)
+        case "doc":
+            from onward.docs.documents import Documents
+
+            return Documents(caller).open(ref)
+        case "snapshot":
+            state = SnapshotStore.of(caller.home).resolve(ref)
+            return capture.shown(caller, Memories(caller), state)
+    catch_up(caller)
+    return read_session(Sessions.of(caller.home), ref, tools, limit, cursor)

@@ -13,6 +13,7 @@ from onward.base.paging import Page, Pager
 from onward.history.sessions import Filter, Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
+from onward.memory.revision import tidy_tags
 from onward.memory.vocabulary import choice
 from onward.search import curated
 from onward.search.fusion import FUSIONS
@@ -57,9 +58,19 @@ def search(
     scope: Filter,
     kind: str | None,
     wanted: Selection,
-    pager: Pager,
     method: Method,
+    typed: object,
+    limit: int,
+    cursor: str | None,
 ) -> Results:
+    """A cursor is tied to the filters as `typed`, since a time such as "2d" moves on."""
+    wanted = structs.replace(wanted, tags=tidy_tags(wanted.tags))
+    if wanted.session:
+        ref = sessions.resolve(wanted.session).session.ref
+        scope = structs.replace(scope, projects=None, session=ref)
+        wanted = structs.replace(wanted, session=ref)
+    question = "search", query.text, query.exact, kind, wanted, scope.projects, typed, method
+    pager = Pager(question, limit, cursor)
     kinds = [choice("kind", kind, KINDS, {"memories": "memory", "docs": "doc"})] if kind else KINDS
     if wanted.type or wanted.tags or wanted.importance or wanted.status not in (None, "all"):
         kinds = [each for each in kinds if each == "memory"]

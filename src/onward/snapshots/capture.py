@@ -6,11 +6,12 @@ from msgspec import Struct, structs
 
 from onward.base import times
 from onward.base.errors import OnwardError
+from onward.base.paging import Page, Pager
 from onward.base.text import clean
 from onward.home.caller import Caller
 from onward.home.projects import Place
 from onward.memory import vocabulary
-from onward.memory.edits import author
+from onward.memory.edits import Saved, author
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision, new_id
 from onward.snapshots import worktree
@@ -37,6 +38,10 @@ class Snapshot(Struct):
 class SavedSnapshot(Snapshot):
     created: bool
     """False if nothing had changed, and this is the snapshot before."""
+
+
+class SavedHandoff(Saved):
+    snapshot: str
 
 
 def shown(caller: Caller, memories: Memories, state: State) -> Snapshot:
@@ -140,3 +145,17 @@ def take_snapshot(
     return SavedSnapshot(
         **structs.asdict(shown(caller, memories, state)), created=state is not last
     )
+
+
+def listing(
+    caller: Caller,
+    memories: Memories,
+    snapshots: SnapshotStore,
+    all_projects: bool,
+    limit: int,
+    cursor: str | None,
+) -> Page[Snapshot]:
+    projects = caller.projects_in_scope(all_projects)
+    pager = Pager(("snapshots", projects), limit, cursor)
+    page = pager.page(snapshots.newest(projects, limit=pager.needed), lambda each: each.ref)
+    return Page([shown(caller, memories, each) for each in page.items], page.next_cursor)

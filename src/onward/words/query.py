@@ -151,3 +151,9 @@ def _terms(chunk: str) -> list[str]:
         else:
             parts += _words(run) + [part.lower() for part in identifier_parts(run)]
     return whole + parts
+
+
+def sample_of(title: str) -> str:
+    """A few of a title's words, to show what a search is like."""
+    words = [term for term in Query(title).terms if term.isalpha()]
+    return " ".join([word for word in words if len(word) > 3][:3] or words[:1])

@@ -1,15 +1,17 @@
 """Working off what has no vector yet: memories, docs, then history from the newest."""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, suppress
 
 from msgspec import Struct
 
-from onward.base.errors import OnwardError
+from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id
+from onward.history.discovery import read_all
 from onward.history.ingest import Progress
 from onward.history.sessions import Filter
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.memory.memories import Memories, Selection
 from onward.search import curated, passages
 from onward.search.semantic import model as models
@@ -107,4 +109,24 @@ def embed(
             store.set_fingerprint(caller.home.vectors, fingerprint)
     # Whatever was forgotten while this ran must not stay behind as a vector.
     erase_vectors(caller, [], list(dict(owned).keys() - dict(_owned_texts(caller))))
+    return done
+
+
+def missing_model(home: Home) -> str | None:
+    settings = home.config.embedding
+    with suppress(OnwardError):
+        models.require_extra(settings)
+        return models.missing_download(settings, home.shared_path)
+    return None
+
+
+def fetch_and_embed(
+    caller: Caller, limit: int | None, batch: int | None, progress: Progress | None
+) -> Embedded:
+    if (limit or 0) < 0 or not 0 <= (batch or 0) <= 2_048:
+        raise UsageError("A limit cannot be negative, and a batch is 1 to 2,048 texts.")
+    downloaded = fetch_model(caller)
+    read_all(caller)
+    done = embed(caller, lambda count: limit is None or count < limit, progress, batch=batch)
+    done.downloaded = downloaded
     return done

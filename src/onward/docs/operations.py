@@ -1,4 +1,4 @@
-"""Docs: `onward.docs`."""
+"""What can be done with a set of docs. `Onward.docs` is one of these."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,6 +64,7 @@ class Docs:
         self._by_agent = by_agent
 
     def using(self, name: str | None) -> "Docs":
+        """The same operations on the set with this name."""
         return Docs(self._caller, name, self._by_agent)
 
     def for_agent(self) -> "Docs":
@@ -81,6 +82,7 @@ class Docs:
             yield clone
 
     def new(self, name: str | None = None, *, dir: AnyPath | None = None) -> DocsStatus:
+        """Start a set and switch to it. `dir` is the folder for its checkout."""
         from onward.docs.new_set import start_set
 
         folder = absolute(dir, self._caller.cwd) if dir else None
@@ -101,6 +103,7 @@ class Docs:
     def sets(
         self, *, all_projects: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Page[DocsSummary]:
+        """This project's sets of docs."""
         documents = Documents(self._caller)
         found = documents.everywhere if all_projects else documents.sets
         page = Pager(("docs", all_projects), limit, cursor).page(found, lambda docs: docs.key)
@@ -109,12 +112,14 @@ class Docs:
         return Page([self._summary(documents, each) for each in page.items], page.next_cursor)
 
     def switch(self, name: str) -> DocsStatus:
+        """Make this worktree use another set."""
         documents = Documents(self._caller)
         with documents.locked(docs := documents.named(name)):
             docs.choose(documents.place.worktree)
         return self.using(name).status()
 
     def status(self) -> DocsStatus:
+        """The set's branches, files and unsaved changes."""
         documents, docs = self._open()
         clone = documents.refreshed(docs, create=True)
         changes = sorted(views.changes(clone)) if clone.exists else []
@@ -129,10 +134,12 @@ class Docs:
     def files(
         self, dir: str = "", *, branch: str | None = None, pattern: str | None = None
     ) -> Names:
+        """The names of the files in a folder, or of those that fit `pattern`."""
         documents, docs = self._open()
         return matching(documents.view(docs, branch)[0], dir, pattern)
 
     def read(self, path: str, *, branch: str | None = None) -> Document:
+        """One file, by its path or its ref."""
         documents, docs = self._open()
         if path.startswith("doc:"):
             found = documents.open(path)
@@ -180,6 +187,7 @@ class Docs:
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
     ) -> Recent:
+        """The latest saves, newest first."""
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
@@ -195,6 +203,7 @@ class Docs:
             return branches.save(clone, message, resolve)
 
     def explore(self, topic: str) -> DocsStatus:
+        """Switch to the branch for a topic, which is made if it is new."""
         with self._held() as clone:
             branches.explore(clone, topic)
         return self.status()
@@ -257,6 +266,7 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
+        """Move or rename a file or a folder, and with `message` save."""
         with self._changing(branch, message, f"Move {source}", self._by_agent) as (clone, changed):
             changed.files = [edits.move(clone, source, destination, self._by_agent)]
         return changed
@@ -269,6 +279,7 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
+        """Remove a file or a folder, and with `message` save."""
         with self._changing(branch, message, f"Remove {path}", self._by_agent) as (clone, changed):
             changed.files = edits.remove(clone, path, force, self._by_agent)
         return changed

@@ -1,4 +1,4 @@
-"""Hiding, and bringing back."""
+"""Forgetting, hiding, and bringing back."""
 
 from typing import TYPE_CHECKING
 
@@ -6,10 +6,18 @@ from onward.api.base import Base
 from onward.base.paging import Page, Pager
 
 if TYPE_CHECKING:
+    from onward.privacy.erasure import Forgotten
     from onward.privacy.hidden import Hidden
 
 
-class HiddenMethods(Base):
+class PrivacyMethods(Base):
+    def forget(self, ref: str) -> "Forgotten":
+        """Erase a memory with all its revisions, or a session with its subagents, for good."""
+        from onward.privacy.erasure import forget
+        from onward.sync.mirror import discard_mirror
+
+        return forget(self._caller, ref, discard_mirror)
+
     def hide(self, ref: str) -> "Hidden":
         """Leave a memory, or a session with its subagents, out of everything. Nothing is erased."""
         from onward.privacy import hidden
@@ -18,6 +26,7 @@ class HiddenMethods(Base):
         return hidden.hide(self._caller, ref)
 
     def unhide(self, ref: str) -> "Hidden":
+        """Bring back a memory or a session that was hidden."""
         from onward.privacy import hidden
 
         return hidden.unhide(self._caller, ref)
