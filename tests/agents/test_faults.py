@@ -44,9 +44,7 @@ def break_prompts(monkeypatch, kind):
 
 
 @pytest.mark.parametrize("kind", [AttributeError, TypeError, KeyError, ValueError])
-def test_a_bug_in_a_reader_loses_nothing_and_does_not_blame_the_log(
-    onward, repo, monkeypatch, kind
-):
+def test_a_bug_in_a_reader_loses_nothing_and_spares_the_log(onward, repo, monkeypatch, kind):
     log = ClaudeLog(repo).turn("One", "Two")
     onward.ingest()
     log.turn("Three", "Four")

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from onward.base.text import one_line
@@ -105,8 +105,10 @@ def _runs(command: str) -> list[_Run]:
         run = _run(list(each.words), folder)
         if run and (run.is_check or not is_aside):
             runs.append(run)
-        # What follows a here-document mostly tries out the scrap of code in it.
-        has_script = has_script or any(op in ("<<", "<<-") for op, _ in each.redirections)
+        # After a here-document only checks count: the rest tries out a scrap, or takes a look.
+        has_script = has_script or any(
+            "<<" in word for word in chain(each.words, *each.redirections)
+        )
         is_aside = has_script or each.then == "|"
     return runs
 
