@@ -1,6 +1,7 @@
 """Carry on in any coding agent: handoffs, search and memory from the logs on your machine."""
 
-__version__ = "0.1.0"
+from onward.base.version import __version__
+
 __all__ = ["Onward", "OnwardError", "__version__"]
 
 # Hooks import this package on every turn, so it loads nothing, `typing` included, until asked.

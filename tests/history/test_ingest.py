@@ -227,6 +227,16 @@ def test_a_read_that_cannot_catch_up_says_so(repo):
             assert "1 changed log not read yet" in onward.warnings[0]
             assert onward.context().behind == 1
         other.close()
+        assert onward.context().behind == 0
+        assert onward.warnings == []
+
+
+def test_catching_up_keeps_earlier_warnings(onward, repo):
+    ref = onward.remember("A heron").ref
+    onward.hide(ref)
+    onward.show(ref)
+    onward.sessions()
+    assert onward.warnings == ["This is hidden. See `onward hidden`."]
 
 
 def test_logs_are_never_written(onward, repo, user_home):

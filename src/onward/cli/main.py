@@ -9,8 +9,8 @@ from typing import NoReturn
 
 import click
 
-from onward import __version__
 from onward.base.errors import EXPECTED, UsageError, explained
+from onward.base.version import __version__
 from onward.cli.options import place_options
 from onward.cli.output import report_failure
 from onward.home import diagnostics

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from onward.base.errors import OnwardError
 from onward.base.text import clean, counted
 from onward.git.checkout import owning_folder
-from onward.home import config
+from onward.home import config, project_lookup
 from onward.home.folder import Home
 from onward.home.location import AnyPath, absolute, choose_home, named_home, receipts_of_lost_home
 from onward.home.projects import Place
@@ -122,7 +122,7 @@ class Caller:
         if isinstance(home.reach, AgentReach):
             return home.reach.find(name, self.cwd, home.project_names)
         try:
-            return home.projects.find(name, self.cwd, home.project_names)
+            return project_lookup.find(home.projects, name, self.cwd, home.project_names)
         except OnwardError as error:
             if may_be_new and error.code == "not_found":
                 return Place("", clean(name), "", "")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,10 +10,9 @@ import apsw
 
 from onward.base import paths
 from onward.base.births import born_at
-from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 from onward.git import commands as git
-from onward.git.checkout import Checkout, find_checkout, normal_remote, real
+from onward.git.checkout import Checkout, find_checkout, real
 from onward.home.database import Database
 from onward.home.project_names import RENAMED, UNSTATED, Departure, Names
 
@@ -355,49 +353,6 @@ class Projects(Names):
         tops = [place for place in self.places(project) if place.path == place.root]
         tops.sort(key=lambda place: (not os.path.isdir(place.path), place.evidence != CHECKOUT))
         return tops[0] if tops else Place("", self.canonical(project), "", "")
-
-    def as_named(self, typed: str, cwd: str) -> str:
-        """The name that a person means, even if it has become an alias."""
-        typed = valid_unicode(typed)
-        folder = paths.normal(os.path.abspath(os.path.join(cwd, os.path.expanduser(typed))))
-        aliases = self.db.column("SELECT name FROM aliases")
-        if os.path.isdir(folder) or self.known(folder):
-            return self.locate(folder).name or folder
-        found = [each for each in aliases if each in (typed, normal_remote(typed))]
-        ending = "/" + typed.lower().strip("/")
-        found = found or [each for each in aliases if each.lower().endswith(ending)]
-        found = [each for each in found if not self.is_folder_name(each)] or found
-        if len(found) > 1:
-            raise OnwardError("ambiguous_project", f"{typed} could be any of: {', '.join(found)}.")
-        return found[0] if found else self.find(typed, cwd, set).project
-
-    def find(self, name: str, cwd: str, stored: Callable[[], set[str]]) -> Place:
-        """The project that a person means by a folder, a remote or the last part of a name.
-
-        `stored` gives the names that the stores use, which include projects with no folder here.
-        """
-        folder = os.path.abspath(os.path.join(cwd, os.path.expanduser(name)))
-        if os.path.isabs(name) and os.path.isdir(folder):
-            return self.locate(folder)
-        name = valid_unicode(name)
-        projects = {self.canonical(each) for each in stored()} | self.excluded()
-        projects |= {place.project for place in self.places()}
-        spelled = {self.canonical(name), self.canonical(normal_remote(name))}
-        found = set() if paths.is_absolute(name) else spelled & projects
-        if not found:
-            if os.path.isdir(folder) or self.known(valid_unicode(paths.normal(folder))):
-                return self.locate(folder)
-            ending = "/" + name.lower().strip("/")
-            found = spelled & projects or {p for p in projects if p.lower().endswith(ending)}
-        if len(found) > 1:
-            choices = ", ".join(sorted(found))
-            raise OnwardError("ambiguous_project", f"{name} could be any of: {choices}.")
-        if not found:
-            message = f"No folder or project is called {name}. See `onward project list`."
-            raise OnwardError("not_found", message)
-        project = found.pop()
-        here = self.locate(cwd)
-        return here if here.project == project else self.main_place(project)
 
 
 def _unplaced(place: Place) -> bool:

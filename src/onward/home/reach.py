@@ -116,8 +116,8 @@ class AgentReach(Reach):
         return self._verdicts[project]
 
     def find(self, name: str, cwd: str, stored: Callable[[], set[str]]) -> Place:
-        """Like `Projects.find`, but it says the same of what is out of reach and of what is not
-        there, and never makes a folder known.
+        """Like `project_lookup.find`, but it says the same of what is out of reach and of what
+        is not there, and never makes a folder known.
         """
         projects, folder, name = self._projects, absolute(name, cwd), valid_unicode(name)
         named = {self._own.project, *stored(), *(each.project for each in projects.places())}

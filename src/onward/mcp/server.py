@@ -11,12 +11,12 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from onward import __version__
 from onward.agents.registry import agent_name, agents
 from onward.api import Onward
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.base.refs import UnknownRefError
 from onward.base.text import one_line, printable
+from onward.base.version import __version__
 from onward.git.checkout import find_checkout, real
 from onward.mcp import docs, read_tools, write_tools
 from onward.mcp.replies import in_tool_terms, lines

@@ -12,11 +12,11 @@ from tempfile import mkdtemp
 import msgspec
 from msgspec import Struct
 
-from onward import __version__
 from onward.base import paths, times
 from onward.base.errors import OnwardError
 from onward.base.files import remove_folder, replacing_privately
 from onward.base.text import valid_unicode
+from onward.base.version import __version__
 from onward.git.checkout import find_checkout, hide, real
 from onward.history.sessions import Sessions
 from onward.home import config

@@ -10,6 +10,7 @@ from onward.history.discovery import catch_up
 from onward.history.sessions import Filter, Sessions
 from onward.home.caller import Caller
 from onward.home.location import receipts_of_lost_home
+from onward.home.project_lookup import as_named
 from onward.memory.store import MemoryStore
 from onward.privacy.project_erasure import erase_project
 
@@ -65,7 +66,7 @@ def merge(caller: Caller, source: str, into: str) -> Project:
 
 def unmerge(caller: Caller, name: str) -> Project:
     registry = caller.home.projects
-    merged = registry.merge_of(registry.as_named(name, caller.cwd))
+    merged = registry.merge_of(as_named(registry, name, caller.cwd))
     registry.unmerge(merged)
     caller.follow_checkouts()
     return describe_project(caller, merged.name)

@@ -5,8 +5,8 @@ from collections import Counter
 
 from msgspec import Struct
 
-from onward import __version__
 from onward.agents.registry import agents
+from onward.base.version import __version__
 from onward.brief.latest import recent_sessions
 from onward.history import sources
 from onward.history.discovery import log_folders
