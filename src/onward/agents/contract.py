@@ -116,6 +116,11 @@ class Batch(Struct):
 class Agent:
     name: str
     label: str
+    version = 1
+    """Raise it when the reader yields something else for the same log, which is then read again.
+
+    What Onward 0.1.0 stored counts as version 0.
+    """
     program: str | None = None
     """The command that starts it in a terminal."""
     variables: tuple[str, ...] = ()
