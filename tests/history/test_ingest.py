@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onward import Onward, OnwardError
-from onward.agents import jsonl
+from onward.agents import jsonl, shapes
 from onward.history import ingest
 from onward.home.database import Database
 from onward.home.migrations import history as history_db
@@ -146,7 +146,7 @@ def test_only_new_bytes_are_parsed_and_an_idle_pass_opens_nothing(onward, repo, 
         log.turn(f"Question {number}", "Answer")
     onward.ingest()
     parsed = []
-    decode = jsonl.decode
+    decode = shapes.decode
     monkeypatch.setattr(
         "onward.agents.claude.reader.decode", lambda *given: parsed.append(1) or decode(*given)
     )

@@ -194,4 +194,4 @@ def _hook_failures(home: str) -> Iterator[Check]:
         yield Check("Hooks", ADVICE, line)
     if not latest:
         yield Check("Hooks", OK, "No failure in the last week.")
-    yield Check("Hooks", OK, f"Hooks and the daemon log to {diagnostics.log_file(home)}.")
+    yield Check("Log file", OK, f"Hooks and the daemon log to {diagnostics.log_file(home)}.")
