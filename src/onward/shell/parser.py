@@ -70,10 +70,17 @@ def commands_in(line: str) -> tuple[Command, ...]:
 
 @cache
 def _bash() -> "Language":
-    import tree_sitter
-    import tree_sitter_bash
+    """Only the compiled grammar: its package's own imports would add a tenth to a start hook."""
+    from importlib.machinery import PathFinder
+    from importlib.util import find_spec, module_from_spec
 
-    return tree_sitter.Language(tree_sitter_bash.language())
+    from tree_sitter import Language
+
+    package = find_spec("tree_sitter_bash")
+    grammar = package and PathFinder.find_spec("_binding", package.submodule_search_locations)
+    assert grammar and grammar.loader
+    grammar.loader.exec_module(binding := module_from_spec(grammar))
+    return Language(binding.language())
 
 
 class _Walk:
