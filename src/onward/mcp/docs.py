@@ -109,7 +109,7 @@ class DocsWrite(Tool, kw_only=True):
     writes: ClassVar = True
     action: Annotated[str, one_of(_WRITES)] = ""
     path: str = ""
-    content: str | None = None
+    content: str = ""
     message: str = ""
     branch: str = ""
     target: Annotated[str, about("integrate: a branch; mv: a path")] = ""
@@ -156,8 +156,8 @@ class DocsWrite(Tool, kw_only=True):
                 return f"Discarded {listed(docs.discard(force=self.force).files, 50) or 'nothing'}."
             case "recover":
                 changed = docs.recover(self.path or None)
-            case _ if self.content is None:
-                raise UsageError("Give the file's whole new `content`.")
+            case _ if not (self.content or self.force):
+                raise UsageError("Give the file's whole new `content`, or `force` to empty it.")
             case _:
                 changed = docs.write(self.path, self.content, branch=branch, message=message)
         state = (

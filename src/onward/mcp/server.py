@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import anyio
-import msgspec
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
@@ -19,6 +18,7 @@ from onward.base.text import one_line, printable
 from onward.base.version import __version__
 from onward.git.checkout import find_checkout, real
 from onward.mcp import docs, read_tools, write_tools
+from onward.mcp.arguments import parsed
 from onward.mcp.replies import in_tool_terms, lines
 from onward.mcp.requests import Requests
 from onward.mcp.tool import Call, Tool
@@ -119,15 +119,7 @@ def _lack_of_project(onward: Onward, settings: Settings) -> str | None:
 def _parsed(tools: dict[str, type[Tool]], name: str, arguments: dict[str, Any]) -> Tool:
     if name not in tools:
         raise UsageError(f"There is no tool {one_line(name, 60)}. Choose from: {', '.join(tools)}.")
-    given = {key: value for key, value in arguments.items() if value is not None}
-    for key, schema in (properties := tools[name].schema()["properties"]).items():
-        value = given.get(key, given.get(key.removesuffix("s")))
-        if schema["type"] == "array" and value is not None:
-            given[key] = [value] if isinstance(value, str) else value
-    try:
-        return msgspec.convert(given, tools[name], strict=False)
-    except msgspec.ValidationError as error:
-        raise UsageError(f"{error}. The arguments are: {', '.join(properties)}.") from error
+    return parsed(tools[name], arguments)
 
 
 def build(settings: Settings) -> Server[Any]:

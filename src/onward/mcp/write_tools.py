@@ -1,13 +1,15 @@
 """Tools that change memories."""
 
 import shlex
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
+from onward.base.errors import UsageError
 from onward.mcp.replies import lines
 from onward.mcp.tool import Call, Tool, about, one_of
 from onward.memory.vocabulary import TYPES
 
 Importance = Annotated[int, about("1-5")]
+_EMPTY: dict[str, Any] = {"title": "", "tags": [], "files": []}
 
 
 class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "from"}):
@@ -56,6 +58,7 @@ class UpdateMemory(Tool, kw_only=True):
     importance: Importance | None = None
     tags: list[str] | None = None
     files: list[str] | None = None
+    clear: Annotated[list[str], about("To empty: title, tags, files")] = []
     supersedes: str = ""
     confirm: Annotated[bool, about("It still holds for its files")] = False
     outcome: Annotated[
@@ -67,7 +70,11 @@ class UpdateMemory(Tool, kw_only=True):
             made = call.onward.feedback(self.ref, self.outcome)
             return f"Noted {call.onward.short_ref(made.ref)} as {made.outcome}."
         files = self.files and list(map(call.inside_project, self.files))
-        return call.replies.memory(call.onward.update(**self.given(files=files)))
+        if not _EMPTY.keys() >= set(self.clear):
+            raise UsageError(f"Only these can be cleared: {', '.join(_EMPTY)}.")
+        emptied = {name: _EMPTY[name] for name in self.clear}
+        given = self.given("clear") | ({"files": files} if files else {})
+        return call.replies.memory(call.onward.update(**emptied | given))
 
 
 class Handoff(Tool, kw_only=True):

@@ -25,7 +25,12 @@ class Claude(Agent):
         return configured_folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def log_folders(self) -> list[str]:
-        return [os.path.join(self.folder(), "projects")]
+        folders = [self.folder()]
+        if not os.environ.get("CLAUDE_CONFIG_DIR"):
+            # Some versions of 2025 wrote here.
+            former = os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), "claude")
+            folders += [former] if os.path.isdir(former) else []
+        return [os.path.join(each, "projects") for each in folders]
 
     def logs_in(self, folder: str) -> Iterator[str]:
         return walk(folder, lambda name: name.endswith(".jsonl"), depth=5)
@@ -69,4 +74,6 @@ class Claude(Agent):
         wiring.skill(os.path.join(self.folder(), "skills"))
 
     def resume_arguments(self, native_id: str) -> list[str]:
-        return ["--resume", native_id]
+        from onward.agents.claude.moves import whole_id
+
+        return ["--resume", whole_id(native_id)]

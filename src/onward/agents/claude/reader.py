@@ -2,10 +2,12 @@
 
 import os
 import re
+from array import array
 
 import msgspec
 
 from onward.agents import wrappers
+from onward.agents.claude import moves, typed
 from onward.agents.claude.records import BOOKKEEPING, Attachment, Block, Body, Record, text_of
 from onward.agents.claude.tools import ToolState, record_call, record_result
 from onward.agents.contract import Update
@@ -16,7 +18,9 @@ from onward.agents.transcript import (
     FROM_USER,
     Progress,
     Transcript,
+    digest,
     field,
+    path_field,
     session_id,
 )
 from onward.base import times
@@ -30,23 +34,18 @@ _HOUSEKEEPING_COMMANDS = frozenset(
         *("add-dir", "agents", "clear", "compact", "config", "context", "copy", "cost", "doctor"),
         *("effort", "exit", "export", "fast", "fork", "help", "hooks", "ide", "login", "logout"),
         *("mcp", "memory", "model", "permissions", "plugin", "quit", "rate-limit-options"),
-        *("rename", "resume", "rewind", "status", "tasks", "terminal-setup", "theme", "usage"),
+        *(
+            "cd",
+            "rename",
+            "resume",
+            "rewind",
+            "status",
+            "tasks",
+            "terminal-setup",
+            "theme",
+            "usage",
+        ),
     }
-)
-_INJECTED_TAGS = frozenset(
-    {
-        *("system-reminder", "local-command-caveat", "local-command-stdout"),
-        *("local-command-stderr", "command-name", "command-message", "command-args"),
-        *("command-contents", "bash-input", "bash-stdout", "bash-stderr", "ide_opened_file"),
-        *("ide_selection", "ide_diagnostics", "task-notification", "teammate-message"),
-        *("user-prompt-submit-hook", "session-start-hook", "post-tool-use-hook"),
-        *("user-memory-input", "session_context", "bash-notification", "agent-notification"),
-    }
-)
-_INJECTED_OPENINGS = (
-    "Caveat: The messages below were generated",
-    "Base directory for this skill:",
-    "Stop hook feedback:",
 )
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 
@@ -62,6 +61,12 @@ class _State(msgspec.Struct, omit_defaults=True):
     prompts_after: dict[str, int] = {}
     """Recent prompts' numbers by their parent record. A second child means a rewind."""
     copying: bool = False
+    seen: bytes = b""
+    """The digests of all records' ids, since Claude Code sometimes writes earlier lines again."""
+    part: str = ""
+    """The key of the session in the repository that the person is in."""
+    parts: list[str] = msgspec.field(default_factory=lambda: [""])
+    moving: bool = False
 
 
 class ClaudeReader:
@@ -69,9 +74,11 @@ class ClaudeReader:
         self._stem = os.path.basename(path).partition(".")[0]
         self._state = msgspec.json.decode(state, type=_State) if state else _State()
         self._open = {key: Transcript(saved) for key, saved in self._state.sessions.items()}
+        self._seen = set(array("q", self._state.seen))
 
     def state(self) -> bytes:
         self._state.sessions = {key: each.progress for key, each in self._open.items()}
+        self._state.seen = array("q", sorted(self._seen)).tobytes()
         return msgspec.json.encode(self._state)
 
     def take(self) -> list[Update]:
@@ -81,19 +88,55 @@ class ClaudeReader:
         record = decode(_DECODER, line)
         kind = record.type
         if kind in ("user", "assistant", "attachment", "system"):
-            self._conversation(record)
+            if not self._is_replayed(record):
+                self._conversation(record)
+        elif kind in ("ai-title", "custom-title", "summary") and self._has_moved:
+            return None
         elif kind == "ai-title":
             self._transcript(record).name(record.ai_title, FROM_AGENT)
         elif kind == "custom-title":
             self._transcript(record).name(record.custom_title, FROM_USER)
         elif kind == "summary":
             self._summary(record)
+        elif kind == "relocated":
+            self._state.moving = bool(self._open)
         elif kind not in BOOKKEEPING:
             return kind or "untyped"
         return None
 
+    def _is_replayed(self, record: Record) -> bool:
+        if not record.uuid:
+            return False
+        if (key := digest(record.uuid)) not in self._seen:
+            self._seen.add(key)
+            return False
+        # A prompt that follows the copy takes nothing back.
+        self._state.prompts_after.pop(record.uuid, None)
+        return True
+
+    @property
+    def _has_moved(self) -> bool:
+        """If so, titles and summaries tell of several projects, and none of them may keep one."""
+        return len(self._state.parts) > 1
+
+    def _follow_move(self, record: Record) -> None:
+        """Only `/cd` moves a session. A shell's `cd` merely looks at another project."""
+        state = self._state
+        start, folder = self._open[state.part].session.cwd, path_field(record.cwd)
+        state.moving = record.type != "assistant"
+        if not (start and folder and moves.is_elsewhere(start, folder)):
+            return
+        state.moving, state.prompts_after = False, {}
+        for part in state.parts:
+            if not moves.is_elsewhere(self._open[part].session.cwd or "", folder):
+                state.part = part
+                return
+        state.part = moves.part_id(self._open[""].session.native_id, len(state.parts))
+        state.parts.append(state.part)
+        self._open[state.part] = Transcript.start(state.part)
+
     def _transcript(self, record: Record) -> Transcript:
-        if (own := self._open.get("")) is None:
+        if (own := self._open.get(self._state.part)) is None:
             own = self._open[""] = self._start(record)
         if not record.is_sidechain or own.session.parent:
             return own
@@ -129,6 +172,8 @@ class ClaudeReader:
                 del summaries[next(iter(summaries))]
 
     def _conversation(self, record: Record) -> None:
+        if self._state.moving and not record.is_sidechain:
+            self._follow_move(record)
         transcript = self._transcript(record)
         transcript.at = times.from_log(record.timestamp)
         transcript.working_in(record.cwd)
@@ -148,8 +193,8 @@ class ClaudeReader:
         elif record.attachment:
             _attachment(transcript, record, record.attachment)
         elif record.type == "system":
-            _system(transcript, record)
-        if session.messages > before and not session.parent:
+            self._system(transcript, record)
+        if session.messages > before and not (session.parent or self._state.part):
             self._note_copy(transcript, record, body)
 
     def _note_copy(self, transcript: Transcript, record: Record, body: Body) -> None:
@@ -177,19 +222,30 @@ class ClaudeReader:
         words = []
         for text in _texts(body):
             if record.is_compact_summary or text.startswith(_SUMMARY_OPENING):
-                transcript.context(text, "summary")
+                self._recap(transcript, text)
             elif text.startswith("[Request interrupted by user"):
                 transcript.context(text)
                 transcript.end("unfinished", "interrupted")
-            elif injected or text.startswith(_INJECTED_OPENINGS):
+            elif injected:
                 transcript.context(text)
             else:
-                wrapper, typed = wrappers.unwrap(text, _INJECTED_TAGS)
+                wrapper, own = typed.split(text)
                 self._wrapper(transcript, wrapper, record.uuid)
-                words.append(typed)
+                words.append(own)
         if any(words) and record.parent_uuid and not transcript.session.parent:
             self._note_branch(transcript, record.parent_uuid)
         transcript.prompt("\n\n".join(filter(None, words)), record.uuid)
+
+    def _recap(self, transcript: Transcript, text: str) -> None:
+        transcript.context("" if self._has_moved else text, "summary")
+
+    def _system(self, transcript: Transcript, record: Record) -> None:
+        if record.subtype == "away_summary" and record.content:
+            self._recap(transcript, str(msgspec.json.decode(record.content)))
+        elif record.subtype == "local_command":
+            self._state.moving |= b"<command-name>/cd<" in bytes(record.content)
+        else:
+            _turn_event(transcript, record)
 
     def _note_branch(self, transcript: Transcript, parent: str) -> None:
         prompts = self._state.prompts_after
@@ -202,6 +258,7 @@ class ClaudeReader:
     def _wrapper(self, transcript: Transcript, wrapper: str, key: str | None) -> None:
         if name := wrappers.tagged(wrapper, "command-name"):
             command = f"{name} {wrappers.tagged(wrapper, 'command-args') or ''}"
+            self._state.moving |= name.lstrip("/") == "cd"
             if name.lstrip("/") in _HOUSEKEEPING_COMMANDS:
                 transcript.context(command)
             elif command.strip() == name:
@@ -269,9 +326,9 @@ def _reset_time(record: Record, text: str) -> object:
 def _attachment(transcript: Transcript, record: Record, attachment: Attachment) -> None:
     if attachment.type == "queued_command":
         text = text_of(attachment.prompt)
-        typed = attachment.command_mode in (None, "prompt") and not attachment.is_meta
-        if typed and not _is_machine(attachment.origin):
-            wrapper, words = wrappers.unwrap(text, _INJECTED_TAGS)
+        is_typed = attachment.command_mode in (None, "prompt") and not attachment.is_meta
+        if is_typed and not _is_machine(attachment.origin):
+            wrapper, words = typed.split(text)
             transcript.context(wrapper)
             transcript.prompt(words, record.uuid)
         else:
@@ -281,14 +338,12 @@ def _attachment(transcript: Transcript, record: Record, attachment: Attachment) 
         transcript.context("\n".join(map(str, content if isinstance(content, list) else [content])))
 
 
-def _system(transcript: Transcript, record: Record) -> None:
+def _turn_event(transcript: Transcript, record: Record) -> None:
     session = transcript.session
     if record.subtype == "api_error":
         # A retry. It is the ending only if nothing comes after it.
         limited = as_object(record.error).get("status") == 429
         transcript.end("rate_limited" if limited else "error", "retrying a failed request")
-    elif record.subtype == "away_summary" and record.content:
-        transcript.context(str(msgspec.json.decode(record.content)), "summary")
     elif record.subtype in ("turn_duration", "stop_hook_summary"):
         waiting = transcript.progress.calls and session.ended == "unfinished"
         if session.ended == "unfinished" and not session.end_detail and not waiting:

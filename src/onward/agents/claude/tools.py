@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from onward.agents.claude import typed
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
 from onward.agents.shapes import decode, expect_objects
 from onward.agents.transcript import Transcript, as_text, field, prose
@@ -16,10 +17,6 @@ _REFUSED = re.compile(
     r"<tool_use_error>|The user doesn't want|\[Request interrupted|Claude requested permissions"
     r"|Permission (?:to use|for this)|This (?:Bash )?command (?:requires|contains)"
     r"|[^\n]{0,200}(?: was blocked\b|hook error|operation blocked by hook)"
-)
-_FEEDBACK = re.compile(
-    r"(?:the following reason for the rejection|To tell you how to proceed, the user said):(.*)",
-    re.DOTALL,
 )
 _NO_OUTPUT = ("", "(Bash completed with no output)")
 _TASKS_KEPT = 200
@@ -102,8 +99,8 @@ def record_result(transcript: Transcript, state: ToolState, block: Block, record
     transcript.result(call_id, text, exit=status, failed=failed)
     # Turning a tool down is where people type their sharpest corrections.
     turned_down = failed and text.startswith("The user doesn't want")
-    if turned_down and not transcript.session.parent and (feedback := _FEEDBACK.search(text)):
-        transcript.prompt(feedback[1].partition("\n\nNote: The user's next")[0], record.uuid)
+    if turned_down and not transcript.session.parent:
+        transcript.prompt(typed.in_refusal(text), record.uuid)
 
 
 def _detail(record: Record) -> ResultDetail:
