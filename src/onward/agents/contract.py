@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Role = Literal["user", "assistant", "tool", "context"]
 Ending = Literal["completed", "rate_limited", "error", "unfinished"]
 StepStatus = Literal["pending", "in_progress", "completed"]
+RunState = Literal["exited", "unfinished", "running", "refused", "denied", "stopped", "not_logged"]
+"""What became of a command: it gave a status, never finished, was left running, was refused by the
+user, was denied by a sandbox (often with a status), was cut short, or ended with no status logged.
+"""
 
 
 class Step(Struct):
@@ -66,6 +70,8 @@ class Message(Struct, gc=False):
     key: int | None = None
     """Equal in a message and in its copy in a fork."""
     searchable: bool = True
+    folder: str | None = None
+    """For a command, where it started."""
 
 
 class Touch(Struct, gc=False):
@@ -80,6 +86,8 @@ class Outcome(Struct, gc=False):
     number: int
     exit: int | None
     failed: bool
+    state: RunState | None = None
+    """Only a command has one."""
 
 
 class Update(Struct):

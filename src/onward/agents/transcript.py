@@ -13,16 +13,18 @@ from onward.agents.contract import (
     Message,
     Outcome,
     Role,
+    RunState,
     Session,
     Step,
     StepStatus,
     Touch,
     Update,
 )
+from onward.agents.run_states import state_of
 from onward.base import brief_marks, paths
 from onward.base.text import clean, one_line
 from onward.git.checkout import normal_remote
-from onward.shell import effects
+from onward.shell import branches, effects
 
 # About a million tokens, more than a model takes in at once.
 TEXT_LIMIT = 4_000_000
@@ -51,6 +53,7 @@ class OpenCall(Struct, array_like=True):
     kind: str
     tool: str
     is_own: bool
+    switch: branches.Switch | None = None
 
 
 class Progress(Struct, omit_defaults=True):
@@ -222,6 +225,11 @@ class Transcript:
         if is_own := effects.runs_only_onward(command):
             command = effects.without_saved_text(command)
         number = self._call(call_id, "command", "shell", command, is_own)
+        here = self.session.last_cwd
+        message = self._update.messages[-1]
+        message.folder = folder = path_field(cwd, here) or here
+        if not here or f"{folder}/".startswith(f"{here}/"):
+            self.progress.calls[call_id].switch = branches.switch_in(message.text, folder)
         self.touch(number, "read", effects.files_read(command), cwd)
         self.touch(number, "edit", effects.files_written(command), cwd)
 
@@ -249,14 +257,22 @@ class Transcript:
         exit: int | None = None,
         failed: bool = False,
         final: bool = True,
+        state: RunState | None = None,
     ) -> None:
-        """A tool's output. The call stays open for more unless it is `final`."""
+        """A tool's output. The call stays open for more unless it is `final`.
+
+        A command's `state` is told from the rest, unless the log states it.
+        """
         calls = self.progress.calls
         call = calls.pop(call_id, None) if final else calls.get(call_id)
         if exit is not None and not -(2**32) < exit < 2**32:
             exit = 1
-        if call and (failed or exit is not None):
-            self._update.outcomes.append(Outcome(call.number, exit, failed or bool(exit)))
+        if call and call.kind == "command":
+            state = state or state_of(text, exit, failed, final)
+        if call and (failed or state or exit is not None):
+            self._update.outcomes.append(Outcome(call.number, exit, failed or bool(exit), state))
+        if call and call.switch and (branch := branches.branch_after(call.switch, text, exit)):
+            self.session.branch = field(branch)
         if not text.strip():
             return
         if brief_marks.CLOSING in text:

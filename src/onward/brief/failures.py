@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from onward.base.text import one_line
-from onward.history.sessions import Message
+from onward.history.runs import Run
 from onward.shell.parser import commands_in
 
 _LAUNCHERS = {"time", "timeout", "sudo", "env", "nice", "npx", "bunx", "uvx", "command", "exec"}
@@ -60,7 +60,7 @@ _NOISE = (
 )
 
 
-class _Run(NamedTuple):
+class _Program(NamedTuple):
     """One program within a command line."""
 
     program: str
@@ -79,7 +79,7 @@ class _Run(NamedTuple):
         ours = ("/" + each.lstrip("./") for each in self.targets)
         return any(each.endswith(theirs) or theirs.endswith(each) for each in ours)
 
-    def covers(self, other: "_Run") -> bool:
+    def covers(self, other: "_Program") -> bool:
         """Whether this passing shows that the other would pass."""
         if self.program != other.program or not self.narrowing <= other.narrowing:
             return False
@@ -97,7 +97,7 @@ class _Run(NamedTuple):
         )
 
 
-def _runs(command: str) -> list[_Run]:
+def _runs(command: str) -> list[_Program]:
     runs, is_aside, has_script, folder = [], False, False, ""
     for each in commands_in(command):
         if each.program == "cd":
@@ -113,7 +113,7 @@ def _runs(command: str) -> list[_Run]:
     return runs
 
 
-def _run(words: list[str], folder: str) -> _Run | None:
+def _run(words: list[str], folder: str) -> _Program | None:
     while words:
         name = os.path.basename(words[0]).rstrip("0123456789.") or words[0]
         if name in _LAUNCHERS or re.match(r"\w+=|\d|-", words[0]):
@@ -138,7 +138,7 @@ def _run(words: list[str], folder: str) -> _Run | None:
         name, plain = f"{name} {plain[0]}", plain[1:]
     targets = frozenset(word for word in plain if not word.isdigit())
     narrowing = frozenset(word for word in words if re.fullmatch(_NARROWING, word))
-    return _Run(name, targets, narrowing, folder)
+    return _Program(name, targets, narrowing, folder)
 
 
 def is_check(command: str) -> bool:
@@ -150,32 +150,32 @@ def only_looks(command: str) -> bool:
     return all(run.program in _LOOKING | _QUESTIONS for run in _runs(command))
 
 
-def reports_failure(command: Message, output: Callable[[Message], str]) -> bool:
+def reports_failure(command: Run, output: Callable[[Run], str]) -> bool:
     """Whether a check failed although a pipe or `|| true` made its exit status 0."""
     hides_status = (
-        command.exit == 0 and re.search(r"[|;\n]", command.text) and is_check(command.text)
+        command.exit == 0 and re.search(r"[|;\n]", command.command) and is_check(command.command)
     )
     return bool(hides_status and re.search(_REPORTS_FAILURE, output(command)))
 
 
-def still_failing(commands: list[Message], output: Callable[[Message], str]) -> list[Message]:
+def still_failing(commands: list[Run], output: Callable[[Run], str]) -> list[Run]:
     """The last failure that nothing has put right since, and the last such failure of a check."""
-    passed: set[_Run] = set()
+    passed: set[_Program] = set()
     passed_text: set[str] = set()
-    found: list[Message] = []
+    found: list[Run] = []
     for command in reversed(commands):
         if command.exit is None:
             continue
-        runs = _runs(command.text)
+        runs = _runs(command.command)
         if command.exit == 0 and not reports_failure(command, output):
             passed.update(runs)
-            passed_text.add(command.text)
+            passed_text.add(command.command)
             continue
         checks = [run for run in runs if run.is_check]
         if found and not checks:
             continue
         answered_no = command.exit == 1 and runs and runs[-1].program in _QUESTIONS and not checks
-        if command.text in passed_text or answered_no or only_looks(command.text):
+        if command.command in passed_text or answered_no or only_looks(command.command):
             continue
         if all(any(later.covers(run) for later in passed) for run in checks or runs):
             continue

@@ -4,13 +4,15 @@ import os
 
 from msgspec import Struct
 
-from onward.agents.contract import Ending, Step
+from onward.agents.contract import Ending, RunState, Step
 from onward.base import paths, times
 from onward.base.errors import OnwardError
 from onward.base.text import ends
 from onward.brief import failures
 from onward.brief.elsewhere import Missing, missing_here
 from onward.git import commands as git
+from onward.history import runs
+from onward.history.runs import Run
 from onward.history.sessions import Message, Sessions, Stored
 from onward.home.caller import Caller
 
@@ -22,8 +24,10 @@ _EARLIER_SESSIONS = 4
 class Command(Struct):
     command: str
     exit: int | None
-    """None if it never finished."""
+    """None if it is not known. `state` says why."""
     ref: str
+    state: RunState
+    folder: str | None
 
 
 class Failure(Struct):
@@ -77,11 +81,11 @@ class Record:
         )
         if stored.origin:
             self._roots = stored.origin.root, stored.session.cwd
-        kinds = ("prompt", "task", "reply", "command", "question", "proposal", "slash_command")
+        kinds = ("prompt", "task", "reply", "question", "proposal", "slash_command")
         self._messages = sessions.of_kind(stored, *kinds)
         self.prompts = self.own("prompt", "task")
         self.replies = self.own("reply")
-        self.commands = self.own("command")
+        self.commands = runs.of_session(sessions, stored)
         self.edits = self.files("edit")
         self.earlier_prompts = self._earlier_prompts()
         known = caller.home.projects.known(stored.folder)
@@ -121,7 +125,9 @@ class Record:
         touches = self.sessions.files(self.stored, action)
         return [(number, self.relative(path)) for number, path in touches]
 
-    def output(self, call: Message) -> str:
+    def output(self, call: Message | Run) -> str:
+        if isinstance(call, Run):
+            return ends(runs.output_of(self.sessions, self.stored, call), _SCANNED_OUTPUT)
         results = self.sessions.results(self.stored, call)
         return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
 
@@ -178,10 +184,19 @@ class Record:
             files_edited=list(dict.fromkeys(path for _, path in self.edits)),
             subagent_files_edited=list(dict.fromkeys(by_subagents)),
             files_read=list(dict.fromkeys(path for _, path in self.files("read"))),
-            commands=[Command(each.text, each.exit, each.ref) for each in self.commands],
+            commands=[
+                Command(
+                    each.command,
+                    each.exit,
+                    each.ref,
+                    each.state,
+                    each.folder and self.relative(each.folder),
+                )
+                for each in self.commands
+            ],
             failing=[
                 Failure(
-                    each.text,
+                    each.command,
                     each.exit,
                     each.ref,
                     failures.telling_lines(self.output(each), 10),

@@ -6,6 +6,16 @@ from onward.brief import failures, priorities
 from onward.brief.layout import code, listing, quoted
 from onward.brief.session_text import SessionText
 
+_WITHOUT_STATUS = {
+    "unfinished": "never finished",
+    "running": "left running",
+    "refused": "turned down",
+    "denied": "denied by the sandbox",
+    "stopped": "turned down or stopped",
+    "not_logged": "exit status not logged",
+}
+_LEFT_OPEN = _WITHOUT_STATUS.keys() - {"not_logged"}
+
 
 class WorkText(SessionText):
     def offer(self) -> None:
@@ -44,38 +54,38 @@ class WorkText(SessionText):
         layout, record = self._layout, self._record
         shown = {failure.ref for failure in self._handoff.failing}
         commands = [each for each in record.commands if each.ref not in shown]
-        doing = [each for each in commands if not (each.exit or failures.only_looks(each.text))]
+        doing = [each for each in commands if not (each.exit or failures.only_looks(each.command))]
         chosen = {
             each.number: (priorities.RECENT_COMMAND.nth(back), each)
             for back, each in enumerate(doing[::-1][:4])
         }
         for check in [
-            each for each in doing[-40:] if each.exit == 0 and failures.is_check(each.text)
+            each for each in doing[-40:] if each.exit == 0 and failures.is_check(each.command)
         ][-1:]:
             if not failures.reports_failure(check, record.output):
                 chosen[check.number] = (priorities.PASSED_CHECK, check)
-        if commands and commands[-1].exit is None and commands[-1].number > self._last_prompt:
+        if (
+            commands
+            and commands[-1].state in _LEFT_OPEN
+            and commands[-1].number > self._last_prompt
+        ):
             chosen[commands[-1].number] = (priorities.UNFINISHED_COMMAND, commands[-1])
         last_edit = record.edits[-1][0] if record.edits else 0
         section = layout.section("### Last commands")
-        repeated = {each.text: number for number, (_, each) in sorted(chosen.items())}
+        repeated = {each.command: number for number, (_, each) in sorted(chosen.items())}
         for number, (part, command) in sorted(chosen.items()):
-            if repeated[command.text] != number or any(
-                command.text == each.command for each in self._handoff.failing
+            if repeated[command.command] != number or any(
+                command.command == each.command for each in self._handoff.failing
             ):
                 continue
-            if command.exit is not None:
-                outcome = f"exit {command.exit}"
-            else:
-                outcome = "left running" if record.output(command) else "never finished"
-                outcome = "turned down or stopped" if command.failed else outcome
+            outcome = _WITHOUT_STATUS.get(command.state) or f"exit {command.exit}"
             stale = (
                 ", before the last edit"
                 if part is priorities.PASSED_CHECK and last_edit > number
                 else ""
             )
             layout.offer(
-                section, part.worded(f"- {self._command(command.text, 130)}: {outcome}{stale}")
+                section, part.worded(f"- {self._command(command.command, 130)}: {outcome}{stale}")
             )
 
     def _files(self) -> None:

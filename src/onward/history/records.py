@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from onward.agents import contract
-from onward.agents.contract import Ending, Role, Step
+from onward.agents.contract import Ending, Role, RunState, Step
 from onward.base import refs, times
 from onward.base.text import cleaned
 from onward.base.times import Moment
@@ -32,6 +32,8 @@ class PortableMessage(Struct, omit_defaults=True):
     searchable: bool = True
     exit: Annotated[int, Meta(gt=-(2**32), lt=2**32)] | None = None
     failed: bool = False
+    folder: str | None = None
+    state: RunState | None = None
 
 
 class PortableSession(Struct, omit_defaults=True):
@@ -88,9 +90,9 @@ def prepare(portable: PortableSession) -> Prepared:
         [record(contract.Message, msgspec.structs.asdict(each)) for each in messages],
         [contract.Touch(*touch) for touch in portable.touches],
         [
-            contract.Outcome(each.number, each.exit, each.failed)
+            contract.Outcome(each.number, each.exit, each.failed, each.state)
             for each in messages
-            if each.failed or each.exit is not None
+            if each.failed or each.state or each.exit is not None
         ],
     )
     columns = msgspec.structs.asdict(portable)

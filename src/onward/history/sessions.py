@@ -280,7 +280,7 @@ class Sessions:
 
     def results(self, stored: Stored, call: Message) -> list[Message]:
         """A call's output. A slow command's can come in parts, many messages later."""
-        ids = id_range(stored.id, call.number, min(MAX_NUMBER, call.number + 500))
+        ids = id_range(stored.id, call.number)
         return self._messages(stored, "id BETWEEN ? AND ? AND call = ?", *ids, call.number)
 
     def _messages(self, stored: Stored, where: str, *values: Any) -> list[Message]:

@@ -134,11 +134,11 @@ class Writer:
         old_title = db.value(sql, prepared.ref) if update.after else None
         session = self._store_session(source, prepared)
         db.run_many(
-            "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable, folder)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 (message_id(session, m.number), m.role, m.kind, m.text, m.at, m.tool, m.call, m.key,
-                 m.searchable)
+                 m.searchable, m.folder)
                 for m in update.messages
             ),
         )  # fmt: skip
@@ -151,10 +151,14 @@ class Writer:
                 if touch.number in stored
             ),
         )
-        outcomes = [(message_id(session, o.number), o.exit, o.failed) for o in update.outcomes]
-        db.run_many("UPDATE messages SET exit = ?2, failed = ?3 WHERE id = ?1", outcomes)
+        outcomes = [
+            (message_id(session, o.number), o.exit, o.failed, o.state) for o in update.outcomes
+        ]
+        db.run_many(
+            "UPDATE messages SET exit = ?2, failed = ?3, state = ?4 WHERE id = ?1", outcomes
+        )
         # A command that wrote a file and then failed has still written it.
-        failures = [(message,) for message, status, failed in outcomes if failed and not status]
+        failures = [(message,) for message, status, failed, _ in outcomes if failed and not status]
         db.run_many("DELETE FROM touches WHERE message = ?", failures)
         rewound = []
         for first, last in update.rewinds:

@@ -101,6 +101,12 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ));
         DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE stamp IS NULL);
         """,
+        # A command's run: where it started, what became of it, and all parts of its output.
+        """
+        ALTER TABLE messages ADD COLUMN folder TEXT;
+        ALTER TABLE messages ADD COLUMN state TEXT;
+        CREATE INDEX messages_by_call ON messages (call) WHERE call IS NOT NULL;
+        """,
     ),
     "NORMAL",
 )
