@@ -73,7 +73,7 @@ class UpdateMemory(Tool, kw_only=True):
         if not _EMPTY.keys() >= set(self.clear):
             raise UsageError(f"Only these can be cleared: {', '.join(_EMPTY)}.")
         emptied = {name: _EMPTY[name] for name in self.clear}
-        given = self.given("clear") | ({"files": files} if files else {})
+        given = self.given("clear", files=files) if files else self.given("clear")
         return call.replies.memory(call.onward.update(**emptied | given))
 
 

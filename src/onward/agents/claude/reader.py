@@ -31,20 +31,11 @@ _SUMMARIES_KEPT = 20
 _PROMPTS_KEPT = 50
 _HOUSEKEEPING_COMMANDS = frozenset(
     {
-        *("add-dir", "agents", "clear", "compact", "config", "context", "copy", "cost", "doctor"),
+        *("add-dir", "agents", "cd"),
+        *("clear", "compact", "config", "context", "copy", "cost", "doctor"),
         *("effort", "exit", "export", "fast", "fork", "help", "hooks", "ide", "login", "logout"),
         *("mcp", "memory", "model", "permissions", "plugin", "quit", "rate-limit-options"),
-        *(
-            "cd",
-            "rename",
-            "resume",
-            "rewind",
-            "status",
-            "tasks",
-            "terminal-setup",
-            "theme",
-            "usage",
-        ),
+        *("rename", "resume", "rewind", "status", "tasks", "terminal-setup", "theme", "usage"),
     }
 )
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
