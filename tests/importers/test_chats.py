@@ -169,3 +169,35 @@ def test_every_public_export_is_read(onward):
         for file in (SHARED / "logs/public" / kind).rglob("*.json"):
             assert onward.import_file(file).kind == kind
     assert len(onward.sessions(all_projects=True).items) == 6
+
+
+def test_chatgpts_entities_and_research_reports_read_as_on_its_page(onward, tmp_path):
+    named = 'Use \ue200entity\ue202["software","Valkey","store"]\ue201.\ue200i\ue202{}\ue201'
+    state = json.dumps({"report_message": node(None, "assistant", named, 1.7e9)["message"]})
+    mapping = {
+        "ask": node(None, "user", "Which cache?", 1.7e9),
+        "tool": node("ask", "tool", "", 1.7e9, metadata={"chatgpt_sdk": {"widget_state": state}}),
+        "end": node("tool", "assistant", "", 1.7e9),
+    }
+    onward.import_file(saved(tmp_path, [{"id": "c", "mapping": mapping}]))
+    assert [each.text for each in onward.show("chatgpt:c").items] == ["Which cache?", "Use Valkey."]
+
+
+@pytest.mark.parametrize("name", ["", "paste.txt", "notes.pdf"])
+def test_what_was_pasted_or_attached_in_claude_ai_is_found(onward, tmp_path, name):
+    attached = [{"file_name": name, "extracted_content": "The walrus ledger"}]
+    chat = {
+        "uuid": "a",
+        "chat_messages": [{"sender": "human", "text": "", "attachments": attached}],
+    }
+    onward.import_file(saved(tmp_path, [chat]))
+    assert len(onward.search("walrus", all_projects=True).items) == 1
+
+
+def test_a_folder_of_archives_is_imported_whatever_their_names(onward, tmp_path):
+    (tmp_path / "downloads").mkdir()
+    for name, member in (("a", "conversations-000.json"), ("b", "conversations.json"), ("c", "x")):
+        with zipfile.ZipFile(tmp_path / f"downloads/9f3{name}-part.ZIP", "w") as archive:
+            archive.writestr(member, json.dumps([chatgpt(name)]))
+    onward.import_file(tmp_path / "downloads")
+    assert {each.native_id for each in onward.sessions(all_projects=True).items} == {"a", "b"}

@@ -213,3 +213,13 @@ def test_setup_says_when_claude_code_has_hooks_turned_off(onward, user_home):
     (user_home / ".claude").mkdir()
     (user_home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
     assert "disableAllHooks" in onward.setup(["claude"]).left_to_you["claude"]
+
+
+def test_a_skill_that_two_agents_share_through_a_link_goes_with_the_last(hosts):
+    (hosts / ".agents/skills").mkdir(parents=True)
+    (hosts / ".claude/skills").symlink_to(hosts / ".agents/skills")
+    run("setup", "--yes", "--no-model", "--agent", "claude", "--agent", "codex")
+    run("setup", "--remove", "--yes", "--agent", "claude")
+    assert (hosts / ".agents/skills/onward/SKILL.md").exists()
+    run("setup", "--remove", "--yes", "--agent", "codex")
+    assert not (hosts / ".agents/skills/onward/SKILL.md").exists()

@@ -7,14 +7,16 @@ from typing import Any
 import msgspec
 
 from onward.agents.contract import Update
-from onward.agents.shapes import as_object, expect, expect_objects
-from onward.agents.transcript import FROM_AGENT, Transcript, as_text, digest, field
+from onward.agents.shapes import as_list, as_object, expect, expect_objects
+from onward.agents.transcript import FROM_AGENT, Transcript, as_text, digest, field, words_in
 from onward.base import times
 
 Record = dict[str, Any]
 
 # What ChatGPT's page turns into links, between characters of the private use area.
-_CITATION = "\ue200(?:file)?cite[^\ue200\ue201]{0,500}\ue201|[\ue200-\ue206]"
+_MARKUP = "\ue200([^\ue200\ue201]{0,20000})\ue201|[\ue200-\ue206]"
+# A long paste becomes an attachment. Any other is a file, searched as a tool's output is.
+_PASTE_NAME = r"(?i)(?:paste[-\d]*\.txt|pasted .*)?"
 _REASONING = ("thoughts", "reasoning_recap", "thinking", "redacted_thinking")
 
 
@@ -102,11 +104,17 @@ def _chatgpt_message(transcript: Transcript, message: Record) -> None:
     )
     texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
     text = "\n".join(each for each in texts if isinstance(each, str) and each)
-    text = re.sub(_CITATION, "", text)
+    text = re.sub(_MARKUP, _shown, text)
     role, recipient = author.get("role"), message.get("recipient") or "all"
     is_hidden = about.get("is_visually_hidden_from_conversation") or str(kind).endswith("_context")
     if role == "tool":
         transcript.result(str(author.get("name")), text)
+        state = as_object(as_object(about.get("chatgpt_sdk")).get("widget_state"))
+        if report := as_object(state.get("report_message")):
+            # Deep Research leaves its own reply empty.
+            _chatgpt_message(
+                transcript, {"author": {"role": "assistant"}, "content": report.get("content")}
+            )
     elif is_hidden or role not in ("user", "assistant"):
         transcript.context(text)
     elif role == "user":
@@ -118,10 +126,28 @@ def _chatgpt_message(transcript: Transcript, message: Record) -> None:
         transcript.reply(text)
 
 
+def _shown(markup: re.Match[str]) -> str:
+    """The words that the page shows in a sentence. Citations and widgets have none."""
+    kind, *fields = (markup[1] or "").split("\ue202")
+    if not fields:
+        return "" if "cite" in kind else kind
+    if kind in ("url", "link_title", "video"):
+        return fields[0]
+    if kind.endswith(("entity", "product")):
+        listed = as_list(as_object(f'{{"all": {fields[0]}}}').get("all"))
+        return words_in(listed[1:2] or listed)
+    return ""
+
+
 def _claude_message(transcript: Transcript, message: Record) -> None:
     say = transcript.prompt if message.get("sender") in ("human", "user") else transcript.reply
+    pasted, is_wordless = [], not (message.get("text") or words_in(message.get("content")))
     for attachment in expect_objects(message.get("attachments") or []):
-        transcript.context(as_text(attachment.get("extracted_content")), "attachment")
+        text = as_text(attachment.get("extracted_content"))
+        if is_wordless or re.fullmatch(_PASTE_NAME, as_text(attachment.get("file_name"))):
+            pasted.append(text)
+        else:
+            transcript.result("attachment", text)
     content = message.get("content")
     blocks = [as_object(each) for each in content] if isinstance(content, list) else []
     words: list[str] = []
@@ -140,7 +166,7 @@ def _claude_message(transcript: Transcript, message: Record) -> None:
             words.append(block["text"])
     if not any(block.get("text") or block.get("type") == "tool_use" for block in blocks):
         words = [as_text(message.get("text") or (content if isinstance(content, str) else ""))]
-    say("\n\n".join(words))
+    say("\n\n".join(filter(None, words + pasted)))
 
 
 def _output(content: object) -> str:

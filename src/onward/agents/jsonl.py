@@ -12,6 +12,7 @@ import msgspec
 from onward.agents.contract import Batch, Update
 from onward.agents.files import BUFFER_BYTES, MAX_LINE_BYTES, opened
 from onward.agents.shapes import ShapeError, as_object
+from onward.agents.torn_lines import records_in
 from onward.base.text import clean
 
 BATCH_BYTES = 8 * 1024 * 1024
@@ -42,23 +43,26 @@ class Faults:
         self.skipped: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
 
-    def attempt(self, feed: Callable[[Record], str | None], record: Record) -> None:
-        """`feed` returns the record's type if that is an unknown one."""
+    def attempt(self, feed: Callable[[Record], str | None], record: Record) -> str | None:
+        """`feed` returns the record's type if that is an unknown one. Returns the fault, if any."""
         try:
             if unknown_type := feed(record):
                 self.unknown[clean(unknown_type, 80)] += 1
+            return None
         except ShapeError:
-            self.skipped["unexpected shape"] += 1
+            fault = "unexpected shape"
         except (msgspec.DecodeError, json.JSONDecodeError, UnicodeDecodeError):
-            self.skipped["invalid JSON"] += 1
+            fault = "invalid JSON"
         except RecursionError:
-            self.skipped["nested too deeply"] += 1
+            fault = "nested too deeply"
         except MemoryError:
-            self.skipped["too large for memory"] += 1
+            fault = "too large for memory"
         except (TypeError, AttributeError, LookupError, ArithmeticError, ValueError):
             if self._checks_shapes:
                 raise
-            self.skipped["unexpected shape"] += 1
+            fault = "unexpected shape"
+        self.skipped[fault] += 1
+        return fault
 
     def batch(
         self, updates: list[Update], bookmark: bytes, size: int, restarted: bool, more: bool = False
@@ -152,5 +156,12 @@ def _feed(file: IO[bytes], position: _Position, reader: LineReader, faults: Faul
                 return False
         position.advance(line)
         if line.startswith(b"{") or line.strip(b"\xef\xbb\xbf \t\r\n"):
-            faults.attempt(reader.feed, line)
+            _feed_line(line, reader, faults)
     return True
+
+
+def _feed_line(line: bytes, reader: LineReader, faults: Faults) -> None:
+    if (fault := faults.attempt(reader.feed, line)) and len(pieces := records_in(line)) > 1:
+        faults.skipped -= Counter([fault])
+        for piece in pieces:
+            faults.attempt(reader.feed, piece)

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from onward.base import paths
+from onward.git.ssh_hosts import real_host
 
 DOCS_MARKER = "onward-worktree"
 """In the `.git` of a checkout of docs: the path of the worktree that it belongs to."""
@@ -28,13 +29,13 @@ class Checkout(NamedTuple):
     @property
     def main_root(self) -> str:
         """The checkout that holds the repository, which linked worktrees refer to."""
-        is_usual = self.is_linked and self.common_dir.endswith("/.git")
-        return self.common_dir.removesuffix("/.git") if is_usual else self.root
+        holder = holder_of(self.common_dir)
+        return holder if self.is_linked and holder != self.common_dir else self.root
 
     @property
     def remotes(self) -> dict[str, list[str]]:
         """The normalised addresses of each remote. The one that it fetches from is first."""
-        main, found = self.common_dir.removesuffix("/.git"), {}
+        main, found = holder_of(self.common_dir), {}
         for name, body in re.findall(_REMOTE_SECTION, read_text(f"{self.common_dir}/config")):
             urls = re.findall(r'(?im)^[ \t]*+(push)?url[ \t]*+=[ \t]*+"?([^"\n]+)', body)
             if urls:
@@ -47,7 +48,7 @@ class Checkout(NamedTuple):
         """The normalised remote, else the place of the repository that all worktrees share."""
         remotes = self.remotes
         if not remotes:
-            return self.common_dir.removesuffix("/.git")
+            return holder_of(self.common_dir)
         return (remotes.get("origin") or next(iter(remotes.values())))[0]
 
     @property
@@ -91,7 +92,31 @@ def find_checkout(folder: str) -> Checkout | None:
             if os.path.isfile(f"{git_dir}/HEAD"):
                 common = paths.normal(read_text(f"{git_dir}/commondir").strip() or ".", git_dir)
                 return Checkout(root, real(git_dir), real(common))
+            if os.path.exists(f"{root}/.jj/repo"):
+                return _jj_workspace(root)
     return None
+
+
+def _jj_workspace(root: str) -> Checkout:
+    """In any but the first workspace, `.jj/repo` is a file with the path of the first one's."""
+    own = f"{root}/.jj"
+    pointer = read_text(f"{own}/repo").strip()
+    repo = real(paths.normal(pointer or "repo", own))
+    target = read_text(f"{repo}/store/git_target").strip()
+    common = paths.normal(target, f"{repo}/store") if target else f"{holder_of(repo)}/.git"
+    common = real(common) if os.path.isdir(common) else repo
+    return Checkout(root, real(own) if pointer else common, common)
+
+
+def holder_of(repository: str) -> str:
+    """The folder that a repository is kept in. A bare one is its own."""
+    return re.sub(r"/(?:\.git|\.jj/repo(?:/store/git)?)\Z", "", repository)
+
+
+def without_alias(name: str) -> str:
+    """A normalised remote, with the host that its alias for ssh stands for."""
+    host, slash, path = name.partition("/")
+    return name if paths.is_absolute(name) else f"{real_host(host)}{slash}{path}"
 
 
 def normal_remote(url: str, base: str | None = None) -> str:
@@ -99,6 +124,8 @@ def normal_remote(url: str, base: str | None = None) -> str:
     url = url.strip()
     address = re.match(_URL, url) or re.match(_SCP_ADDRESS, url)
     name = f"{address[1]}/{address[2]}".lower() if address else paths.normal(url, base)
+    if address and not re.match(r"(?i)(?:https?|git)://", url):
+        name = without_alias(name)
     return name.rstrip("/").removesuffix(".git").rstrip("/")
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import apsw
 
-from onward.base import paths
+from onward.base import paths, times
 from onward.base.births import born_at
 from onward.base.text import valid_unicode
 from onward.git import commands as git
-from onward.git.checkout import Checkout, find_checkout, real
+from onward.git.checkout import Checkout, find_checkout, holder_of, real, without_alias
 from onward.home.database import Database
-from onward.home.project_names import RENAMED, UNSTATED, Departure, Names
+from onward.home.project_names import MERGED, RENAMED, UNSTATED, Departure, Names
 
 __all__ = ["CHECKOUT", "DECLARED", "LINKED", "LOGGED", "PLAIN", "Place", "Projects"]
 
@@ -47,7 +47,7 @@ class Place(NamedTuple):
 
     @property
     def has_no_remote(self) -> bool:
-        return self.identity == (self.repository or "").removesuffix("/.git")
+        return self.identity == holder_of(self.repository or "")
 
 
 class Projects(Names):
@@ -93,6 +93,8 @@ class Projects(Names):
 
     def _meant(self, logged: str, place: Place) -> str:
         """The project of a remote that was logged in a checkout, which may have left it since."""
+        if place.name and without_alias(place.name) == logged:
+            return place.project
         sql = "SELECT 1 FROM departures WHERE checkout = ? AND old = ?"
         return place.project if self.db.value(sql, place.owner, logged) else self.canonical(logged)
 
@@ -131,8 +133,9 @@ class Projects(Names):
             and known.worktree == worktree
         ):
             return known
-        first = git.first_commit(checkout.root)
-        if first is None and checkout.head_moves():
+        is_jj = not os.path.exists(f"{checkout.root}/.git")
+        first = git.first_commit(checkout.common_dir if is_jj else checkout.root)
+        if first is None and (is_jj or checkout.head_moves()):
             first = ""  # Too long a history to walk, or no git: do not try on every call.
         evidence = LINKED if checkout.is_linked else CHECKOUT
         repository = valid_unicode(checkout.common_dir)
@@ -258,6 +261,9 @@ class Projects(Names):
             self._join(name, old)
         elif has_moved:
             self._join(old, name)
+        elif without_alias(before.identity or "") == place.identity:
+            # The same remote as before, under its host's real name.
+            self._join(old, name, MERGED, times.now())
         elif old != self.canonical(name):
             self._depart(old, place, checkout, has_others)
         elif (way_back := self.alias(name)) and way_back.kind == RENAMED:

@@ -6,6 +6,7 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -55,6 +56,13 @@ def conversations_in(found: Document) -> list[msgspec.Raw]:
 def is_part_of_export(name: str) -> bool:
     """A large export comes as numbered files, which may be archives themselves."""
     return name.lower().startswith("conversations") and name.lower().endswith((".json", ".zip"))
+
+
+def is_export_archive(path: str) -> bool:
+    """By what it holds, since each part of a large export is downloaded under a name of its own."""
+    with suppress(zipfile.BadZipFile, OSError), zipfile.ZipFile(path) as archive:
+        return any(is_part_of_export(posixpath.basename(name)) for name in archive.namelist())
+    return False
 
 
 def conversations_in_archive(path: str) -> Iterator[msgspec.Raw]:

@@ -61,7 +61,7 @@ class _Reader:
             self._report.kind = "ctxbaton"
             return [ctxbaton.read(self._caller, folders, self._report)]
         if path.is_dir():
-            files = [each for each in path.iterdir() if conversations.is_part_of_export(each.name)]
+            files = list(filter(_holds_chats, path.iterdir()))
             chats = chain.from_iterable(map(_conversations, sorted(files)))
             return self._chats(chats) if files else self._logs(logs_below(str(path)))
         if not path.is_file():
@@ -131,6 +131,13 @@ class _Reader:
             " Claude.ai exports; Continuum's Snapshot v1 and index; its own JSON exports; and the"
             " folders of ctxbaton and of context-llemur (the one with ctx.config).",
         )
+
+
+def _holds_chats(file: Path) -> bool:
+    is_archive = file.suffix.lower() == ".zip" and file.is_file()
+    return conversations.is_part_of_export(file.name) or (
+        is_archive and conversations.is_export_archive(str(file))
+    )
 
 
 def _conversations(part: Path) -> Iterable[msgspec.Raw]:

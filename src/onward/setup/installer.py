@@ -140,7 +140,7 @@ class Installer:
         self, hosts: dict[str, Wiring], chosen: list[str]
     ) -> dict[str, tuple[list[str], list[Piece]]]:
         still_used = {
-            piece.file
+            os.path.realpath(piece.file)
             for name, wiring in hosts.items()
             if self._remove
             and name not in chosen
@@ -150,7 +150,9 @@ class Installer:
         files: dict[str, tuple[list[str], list[Piece]]] = {}
         for name in chosen:
             for piece in hosts[name].pieces:
-                if piece.part in self._parts and piece.file not in still_used:
+                # Two agents' folders may be links to one.
+                real = os.path.realpath(piece.file)
+                if piece.part in self._parts and real not in still_used:
                     users, pieces = files.setdefault(piece.file, ([], []))
                     users += [name] * (name not in users)
                     pieces.append(piece)

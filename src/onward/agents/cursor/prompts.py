@@ -18,6 +18,11 @@ _INJECTED_TAGS = frozenset(
     }
 )
 _SUMMARY_OPENING = "[Previous conversation summary]"
+# What Cursor asks in the person's name when a background task ends.
+_OWN_QUERIES = (
+    "Briefly inform the user about the task result",
+    "The beginning of the above subagent result is already visible to the user",
+)
 _TIMESTAMP = re.compile(r"<timestamp>([^<]{0,100})</timestamp>")
 _MOMENT = re.compile(
     r"([A-Z][a-z]{2})\w{0,6} (\d\d?), (\d{4}),? (?:at )?(\d\d?):(\d\d)(?::(\d\d))?\s?([AP]M)"
@@ -33,7 +38,7 @@ def record_prompt(transcript: Transcript, text: str) -> None:
     if stamp := _TIMESTAMP.search(injected):
         transcript.at = _moment(stamp[1]) or transcript.at
     transcript.context(_TIMESTAMP.sub("", injected))
-    transcript.prompt(typed)
+    (transcript.context if typed.lstrip().startswith(_OWN_QUERIES) else transcript.prompt)(typed)
 
 
 def _split(text: str) -> tuple[str, str]:

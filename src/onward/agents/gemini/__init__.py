@@ -33,7 +33,10 @@ class Gemini(Agent):
         return os.path.join(configured_folder("GEMINI_CLI_HOME", "~"), ".gemini")
 
     def log_folders(self) -> list[str]:
-        return [os.path.join(self.folder(), "tmp")]
+        # In the macOS sandbox it may write only below the cache folder.
+        homes = {configured_folder("GEMINI_CLI_HOME", "~"), os.path.expanduser("~")}
+        sandboxed = sorted(os.path.join(home, ".cache", ".gemini", "tmp") for home in homes)
+        return [os.path.join(self.folder(), "tmp"), *filter(os.path.isdir, sandboxed)]
 
     def logs_in(self, folder: str) -> Iterator[str]:
         yield from walk(os.path.join(folder, "chats"), _is_session, depth=0)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
@@ -22,7 +23,30 @@ class Pi(Agent):
 
     def log_folders(self) -> list[str]:
         usual = os.path.join(self.folder(), "sessions")
-        return list(dict.fromkeys([usual, configured_folder("PI_CODING_AGENT_SESSION_DIR", usual)]))
+        chosen = os.path.join(self.folder(), self._chosen_folder() or usual)
+        return list(dict.fromkeys([usual, os.path.normpath(chosen)]))
+
+    def logs_in_project(self, root: str) -> Iterator[str]:
+        """A relative folder lies where pi was started. What git tracks there came with a clone."""
+        chosen = self._chosen_folder()
+        if not chosen or os.path.isabs(chosen):
+            return
+        if logs := list(self.logs_in(os.path.normpath(os.path.join(root, chosen)))):
+            from onward.git.commands import ask
+
+            tracked = (ask(root, "ls-files", "-z", "--", chosen) or "").split("\0")
+            names = set(map(os.path.basename, tracked))
+            yield from (log for log in logs if os.path.basename(log) not in names)
+
+    def _chosen_folder(self) -> str:
+        if os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
+            return configured_folder("PI_CODING_AGENT_SESSION_DIR", "")
+        with suppress(OSError), open(os.path.join(self.folder(), "settings.json"), "rb") as file:
+            from onward.agents.shapes import as_object
+
+            if isinstance(setting := as_object(file.read()).get("sessionDir"), str):
+                return os.path.expanduser(setting.replace("\0", ""))
+        return ""
 
     def logs_in(self, folder: str) -> Iterator[str]:
         return walk(folder, lambda name: name.endswith(".jsonl"), depth=1)

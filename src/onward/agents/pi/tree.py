@@ -1,11 +1,13 @@
 """Which entries of a pi session are off its active branch, the one that ends in the last entry."""
 
 from contextlib import suppress
+from itertools import chain
 
 import msgspec
 
 from onward.agents.files import lines_in, opened
 from onward.agents.shapes import decode
+from onward.agents.torn_lines import records_in
 from onward.agents.transcript import digest
 
 
@@ -45,7 +47,7 @@ def survey(path: str) -> Tree:
     parents: dict[str, str | None] = {}
     last, entries = None, 0
     with opened(path) as file:
-        for line in lines_in(file):
+        for line in chain.from_iterable(map(records_in, lines_in(file))):
             with suppress(ValueError, RecursionError, MemoryError):
                 link = decode(LINK, line)
                 if link.id and link.parent_id is not msgspec.UNSET:
