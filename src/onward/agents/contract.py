@@ -214,6 +214,14 @@ class Agent:
         specific = {"hookEventName": event or "SessionStart", "additionalContext": context}
         return {"systemMessage": for_the_user, "hookSpecificOutput": specific}
 
+    def hook_fault(self, event: str, context: str, line: str) -> dict[str, object]:
+        """The same with a line that must reach the user. `context` may be empty."""
+        reply = self.hook_reply(event, context, line)
+        if "systemMessage" in reply:
+            return reply if context else {"systemMessage": line}
+        # This host shows its user nothing from a hook, so the model is asked to.
+        return self.hook_reply(event, f"{context}\nTell the user: {line}".lstrip(), line)
+
     def distrusts_hooks(self) -> bool:
         """Whether it is known to skip Onward's hooks until the user approves them."""
         return False

@@ -5,6 +5,8 @@ import re
 OPENING = "# Onward brief"
 CLOSING = "(End of Onward brief.)"
 HANDOFF = "## Unfinished work:"
+# White space, the `>` of a quotation, and all that is neither a letter nor plain punctuation.
+_GAP = r"(?:[^\w!-=?-~]|[\u115f\u1160\u3164\uffa0])*+"
 
 # `continue` starts an agent with this, since other users can read a command line.
 _POINTER = "(If you have not been given Onward's brief{about}, first read it from {file}.)"
@@ -36,3 +38,12 @@ def is_whole_brief(text: str) -> bool:
 def handed_off_session(brief: str) -> str | None:
     found = re.search(rf"(?m)^(?:{HANDOFF}|{re.escape(_POINTER_START)} of) ([^\s,]+)", brief)
     return found[1] if found else None
+
+
+def defused(text: str) -> str:
+    """Without anything that reads as the opening or the closing, however it is spaced.
+
+    It never grows. Call it after every other change, since any may join the parts of a mark.
+    """
+    text = re.sub(f"(?i){_GAP.join('endofonwardbrief')}", "End of brief", text)
+    return re.sub(f"(?i){_GAP.join('#onwardbrief')}", "(a brief)", text)

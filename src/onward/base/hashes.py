@@ -3,6 +3,8 @@
 import os
 import stat
 
+from onward.base import deadline
+
 # A larger file is data rather than code, and hashing it would hold up a hook.
 _LARGEST_READ = 8 * 1024 * 1024
 
@@ -15,6 +17,7 @@ def _sha256(data: bytes) -> str:
 
 def file_hash(path: str) -> str | None:
     """Of a file's content, whatever its line endings. None if there is no such file."""
+    deadline.check()
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

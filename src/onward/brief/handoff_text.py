@@ -8,7 +8,7 @@ from onward.base import brief_marks, times
 from onward.brief import failures, priorities
 from onward.brief.dialogue_text import DialogueText
 from onward.brief.handoff import Handoff, Record
-from onward.brief.layout import Layout, code, listed, listing, quoted
+from onward.brief.layout import Layout, code, inline, listed, listing, quoted
 from onward.brief.session_text import SessionText
 from onward.brief.work_text import WorkText
 from onward.history.sessions import Message, Stored
@@ -159,7 +159,7 @@ class HandoffText(SessionText):
                 ),
             )
         if children := sessions.children(record.session.ref):
-            names = ", ".join(sessions.short(each.session.ref) for each in children[-3:])
+            names = ", ".join(inline(sessions.short(each.session.ref)) for each in children[-3:])
             layout.offer(section, priorities.SUBAGENTS.worded(f"Its latest subagents: {names}."))
 
 

@@ -10,7 +10,13 @@ from onward.words.gist import BYTES_PER_TOKEN, gist, size
 
 
 def inert(text: str) -> str:
-    return printable(text).replace(brief_marks.CLOSING, "(End of brief.)")
+    return brief_marks.defused(printable(text))
+
+
+def inline(text: str) -> str:
+    """Logged text that cannot start a line or a heading."""
+    line = brief_marks.defused(" ".join(printable(text).split()))
+    return f"\\{line}" if line.startswith("#") else line
 
 
 def quoted(text: str) -> str:
@@ -20,7 +26,7 @@ def quoted(text: str) -> str:
 
 def code(text: str, width: int = 160) -> str:
     """Logged text as a code span on one line."""
-    line = one_line(inert(text), width)
+    line = brief_marks.defused(one_line(printable(text), width))
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{fence}{line}{fence}" if len(fence) == 1 else f"{fence} {line} {fence}"
 
@@ -111,11 +117,11 @@ class Layout:
         if self._count and self._count[0].entries[0]:
             line, _, wording = self._count
             line.entries[0] = wording(self.left_out) if self.left_out else ""
-        return "".join(section.text() for section in self._sections)
+        return brief_marks.defused("".join(section.text() for section in self._sections))
 
     def fit(self, title: str, budget: int) -> str:
         """The brief, in at most `budget` tokens of four UTF-8 bytes."""
-        opening = f"{brief_marks.OPENING}: {title}\n\n"
+        opening = f"{brief_marks.OPENING}: {inline(title)}\n\n"
         closing = brief_marks.CLOSING + "\n"
         room = budget * BYTES_PER_TOKEN
         whole = opening + self.body(room - size(opening + closing)) + closing

@@ -2,7 +2,7 @@
 
 from onward.base import paths, refs
 from onward.brief.handoff import Failure, Handoff, Record
-from onward.brief.layout import Layout, code
+from onward.brief.layout import Layout, code, inline
 from onward.history.sessions import Message
 
 
@@ -11,13 +11,13 @@ class SessionText:
         self._layout = layout
         self._record = record
         self._handoff = handoff
-        self._ref = record.sessions.short(handoff.session)
+        self._ref = inline(record.sessions.short(handoff.session))
         self._last_prompt = record.prompts[-1].number if record.prompts else 0
 
     def _short(self, message: Message | Failure) -> str:
         session, number = refs.split_message(message.ref)
         own = session == self._handoff.session
-        return f"{self._ref}/{number}" if own else self._record.sessions.short(message.ref)
+        return f"{self._ref}/{number}" if own else inline(self._record.sessions.short(message.ref))
 
     def _command(self, command: str, width: int) -> str:
         """As it was run if it fits, since it may be run again."""

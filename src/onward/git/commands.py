@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
+from onward.base import deadline
 from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 
@@ -47,9 +48,12 @@ def ask(folder: str, *arguments: str, timeout: float = _TIMEOUT_SECONDS) -> str 
             env=environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=timeout,
+            timeout=deadline.share(timeout),
             check=True,
         )
+    except subprocess.TimeoutExpired:
+        deadline.missed()
+        return None
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
     return valid_unicode(done.stdout.decode(errors="replace"))
@@ -92,5 +96,6 @@ def first_commit(root: str) -> str | None:
     return found.strip() if found else None
 
 
-def is_ignored(root: str, path: str) -> bool:
-    return bool(ask(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", path))
+def ignored_in(root: str, folder: str) -> set[str]:
+    found = ask(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
+    return set((found or "").split("\0"))

@@ -1,5 +1,6 @@
 """Running git in Onward's own repositories, whatever the user's settings."""
 
+import math
 import os
 import re
 import time
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from onward.base import deadline
 from onward.base.errors import OnwardError
 from onward.base.text import clean, one_line
 from onward.git import commands as git
@@ -68,8 +70,16 @@ class Repository:
         self, *arguments: str, data: bytes = b"", **variables: str
     ) -> tuple[int, bytes, str]:
         """Git's exit status, output and complaint."""
+        from subprocess import TimeoutExpired
+
         with self.start(*arguments, **variables) as process:
-            output, complaint = process.communicate(data)
+            try:
+                seconds = None if math.isinf(deadline.left()) else deadline.share()
+                output, complaint = process.communicate(data, seconds)
+            except TimeoutExpired:
+                process.terminate()
+                deadline.missed()
+                return 1, b"", "It took too long."
         return process.returncode, output, complaint.decode(errors="replace")
 
     def output(self, *arguments: str, data: bytes = b"", **variables: str) -> bytes:
@@ -162,6 +172,7 @@ class Repository:
         for lock in locks:
             with suppress(FileNotFoundError):
                 while 0 <= (age := time.time() - os.path.getmtime(lock)) < _LOCK_SECONDS:
+                    deadline.check()
                     time.sleep(0.05)
                 # `git commit -a` holds its lock for as long as a person is writing the message.
                 message = f"{self.git_dir}/COMMIT_EDITMSG"

@@ -9,6 +9,7 @@ from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
 from onward.base.errors import OnwardError
 from onward.history import ingest, sources
+from onward.history.changes import Log, find_changes
 from onward.home.caller import Caller
 from onward.home.config import FILE_NAME, AgentSettings, Config
 from onward.home.folder import Home
@@ -53,6 +54,10 @@ def _find_logs(caller: Caller, agent: Agent) -> Iterable[str] | None:
     if os.path.isabs(mentioned) and mentioned.endswith(".jsonl"):
         found.append(mentioned)
     return found
+
+
+def changed_logs(caller: Caller) -> list[Log]:
+    return find_changes(caller.home.history, agents().values(), partial(_find_logs, caller)).changed
 
 
 def catch_up(caller: Caller) -> bool:

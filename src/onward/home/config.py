@@ -12,6 +12,7 @@ from onward.base.text import decoded
 FILE_NAME = "config.toml"
 DEFAULT_BUDGET = 1_000
 _LARGEST_FILE = 1_000_000
+_NOT_ABOUT_LOGS = ("brief", "mcp", "search", "embedding", "sync")
 _CHOICES = {"fusion", "provider"}
 
 
@@ -76,21 +77,24 @@ class Config(_Table):
     sync: SyncSettings = msgspec.field(default_factory=SyncSettings)
 
 
-def load(home: str) -> Config:
+def load(home: str, only_logs: bool = False) -> Config:
+    """`only_logs` passes over the tables that have no say in which logs are read."""
     path = os.path.join(home, FILE_NAME)
     if not os.path.isfile(path):
         return Config()
     with open(path, "rb") as file:
         if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
             raise OnwardError("invalid_config", f"{path} can be {_LARGEST_FILE // 10**6} MB.")
-    return parse(decoded(data, path, "invalid_config").replace("\r\n", "\n"), path)
+    return parse(decoded(data, path, "invalid_config").replace("\r\n", "\n"), path, only_logs)
 
 
-def parse(text: str, path: str) -> Config:
+def parse(text: str, path: str, only_logs: bool = False) -> Config:
     import tomllib
 
     try:
-        return msgspec.convert(_in_lower_case(tomllib.loads(text)), Config, strict=False)
+        tables = tomllib.loads(text).items()
+        kept = {key: each for key, each in tables if not (only_logs and key in _NOT_ABOUT_LOGS)}
+        return msgspec.convert(_in_lower_case(kept), Config, strict=False)
     except (ValueError, RecursionError) as error:
         reason = str(error).replace("`$.", "`").replace("Object contains u", "U")
         raise OnwardError("invalid_config", f"{path}: {reason}.") from error

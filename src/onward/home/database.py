@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import apsw
 
+from onward.base import deadline
 from onward.base.errors import OnwardError
 from onward.base.refs import AFTER_EVERY_PREFIX
 from onward.home.location import make_private_folder
 
 BUSY_TIMEOUT_SECONDS = 60.0
+IN_MEMORY = ":memory:"
 _POLL_SECONDS = 0.002
 _UNWRITABLE = (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError)
 T = TypeVar("T")
@@ -34,7 +36,11 @@ class Database:
         self.timeout = timeout
         self.writable = True
         self._schema = schema
-        self._waiting_since = 0.0
+        self._waiting_until = 0.0
+        if home == IN_MEMORY:
+            self._connect(IN_MEMORY, apsw.SQLITE_OPEN_READWRITE)
+            self.run(";".join(schema.migrations))
+            return
         try:
             try:
                 self._open_for_writing(home)
@@ -61,9 +67,9 @@ class Database:
     def _wait(self, attempts: int) -> bool:
         # SQLite's own back-off sleeps up to 100 ms, and so misses the gaps in a long ingest.
         if attempts == 0:
-            self._waiting_since = time.monotonic()
+            self._waiting_until = time.monotonic() + deadline.share(self.timeout)
         time.sleep(_POLL_SECONDS)
-        return time.monotonic() - self._waiting_since < self.timeout
+        return time.monotonic() < self._waiting_until
 
     def _open_for_writing(self, home: str) -> None:
         # SQLite takes an empty file for a new one. This tells one that has been emptied.

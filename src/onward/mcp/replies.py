@@ -5,7 +5,7 @@ import re
 from onward.api import Onward
 from onward.base import times
 from onward.base.text import one_line
-from onward.brief.layout import code, listed, quoted
+from onward.brief.layout import code, inert, inline, listed, quoted
 from onward.history.conversation import Conversation
 from onward.history.sessions import Message, Session
 from onward.memory.memories import Memory, MemoryDetail
@@ -27,7 +27,8 @@ def _marked(fact: Fact) -> str:
 
 
 def facts(*parts: object) -> str:
-    return " · ".join(map(_marked, stated(*parts)))
+    line = " · ".join(map(_marked, stated(*parts)))
+    return inert(" ".join(line.splitlines()))
 
 
 def lines(*parts: object) -> str:
@@ -44,7 +45,10 @@ def in_tool_terms(message: str) -> str:
 
 class Replies:
     def __init__(self, onward: Onward) -> None:
-        self.short = onward.short_ref
+        self._onward = onward
+
+    def short(self, ref: str) -> str:
+        return inline(self._onward.short_ref(ref))
 
     def hit(self, hit: Hit, with_project: bool) -> str:
         about = facts(

@@ -236,7 +236,10 @@ class Remembering:
             memory = self._memories.resolve(memory.memory)[1]
             if confirm and files is None:
                 changes["files"] = self._anchored_again(memory)
-            if structs.replace(memory, **changes) != memory or store.has_conflict(memory.memory):
+            is_disputed = store.has_conflict(memory.memory) or (
+                isinstance(memory, Shared) and (memory.hides_edit or memory.is_behind)
+            )
+            if structs.replace(memory, **changes) != memory or is_disputed:
                 if changes.get("supersedes", memory.supersedes) != memory.supersedes:
                     self._check(structs.replace(memory, **changes))
                     self._retire(store, changes["supersedes"])

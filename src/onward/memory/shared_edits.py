@@ -38,11 +38,16 @@ def _share(caller: Caller, memories: Memories, chosen: list[Revision]) -> list[M
             (each, _root(memories, each)) for each in current if not isinstance(each, Shared)
         ]
         contents = [shared_files.as_file(checked(each), root) for each, root in unshared]
+        written = []
         for (memory, root), data in zip(unshared, contents, strict=True):
             _write(root, path := _free_path(root, memory), data)
             store.add(store.revised(memory.memory, shared_as=path))
-            if git.is_ignored(root, path):
-                caller.warn(f"Git ignores {path}. Commit it with `git add --force`.")
+            written.append(path)
+        for path in sorted(git.ignored_in(unshared[0][1], FOLDER) & {*written} if written else ()):
+            caller.warn(f"Git ignores {path}. Commit it with `git add --force`.")
+        for each in current:
+            if isinstance(each, Shared) and each.is_behind:
+                rewrite(caller, memories, each)
         memories.reread()
         return [memories.shown(memories.resolve(each.memory)[1]) for each in chosen]
 
@@ -75,7 +80,11 @@ def share_all(caller: Caller, memories: Memories) -> list[Memory]:
     chosen = [
         each
         for each in live
-        if each.project and each.type not in ("todo", "handoff") and not isinstance(each, Shared)
+        if (
+            each.is_behind
+            if isinstance(each, Shared)
+            else each.project and each.type not in ("todo", "handoff")
+        )
     ]
     return _share(caller, memories, chosen) if chosen else []
 

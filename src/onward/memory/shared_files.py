@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onward.base import paths, times
+from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.hashes import stable_id
 from onward.base.text import decoded, one_line, valid_unicode
@@ -42,6 +42,12 @@ class Shared(Revision, frozen=True, kw_only=True):
     """Of its file, from the worktree's top."""
     is_own: bool = False
     """Whether it is a memory that this user shared."""
+    names: str = ""
+    """Its `supersedes` as typed."""
+    is_behind: bool = False
+    """Whether this is a later edit, which its file does not hold yet."""
+    hides_edit: bool = False
+    """Whether the user's own copy has an edit that its file lacks."""
 
 
 def is_foreign(memory: Revision) -> bool:
@@ -140,6 +146,7 @@ def _memory(data: bytes, path: str, project: str, at: int) -> Shared:
         tags=tidy_tags(front.tags),
         files=files,
         supersedes=_ref(front.supersedes.lower()) if front.supersedes else None,
+        names=front.supersedes,
         path=valid_unicode(path),
     )
     return checked(admitted(memory))
@@ -169,6 +176,7 @@ def read_all(root: str, project: str) -> Iterator[Shared | str]:
     )
     taken: dict[str, str] = {}
     for path in (f"{FOLDER}/{name}" for name in names):
+        deadline.check()
         try:
             data = _read(root, path)
             at = max(0, round(os.path.getmtime(f"{root}/{path}") * times.SECOND))
