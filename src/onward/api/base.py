@@ -26,6 +26,10 @@ class Base:
         discover: bool = True,
     ) -> None:
         self._caller = Caller(refile, home, cwd, project, catch_up_seconds, discover)
+        if self._caller.has_unfinished_work:
+            from onward.recovery import finished
+
+            self._caller = finished(self._caller)
 
     def __enter__(self) -> Self:
         return self

@@ -39,5 +39,6 @@ class HomeMethods(Base):
         from onward.portable.restore import restore
 
         self._caller.close()
-        self._caller = self._caller.reopened()
+        warnings, self._caller = self.warnings, self._caller.reopened()
+        self._caller.warn(*warnings)
         return restore(self._caller, absolute(path, self._caller.cwd), overwrite, with_forgotten)

@@ -22,6 +22,8 @@ class UsageError(OnwardError):
 
 
 EXPECTED = (OnwardError, OSError, apsw.Error)
+UNREADABLE = ("damaged", "foreign_database", "newer_database", "invalid_config")
+"""The codes of failures that trying again does not mend."""
 
 
 def explained(error: BaseException) -> OnwardError:

@@ -13,9 +13,10 @@ def replacing(path: str, mode: int = 0o600) -> Iterator[IO[bytes]]:
     A symbolic link is followed, not replaced. A file that exists keeps its mode.
     """
     target = os.path.realpath(path)
-    draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    draft = draft_for(target)
+    nameless = _nameless_file(os.path.dirname(target), mode)
     try:
-        descriptor = os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode)
+        descriptor = nameless or os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     try:
@@ -23,12 +24,37 @@ def replacing(path: str, mode: int = 0o600) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if nameless:
+                # Python follows the link only when it is given a descriptor, which is not used.
+                os.link(f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless)
         with suppress(FileNotFoundError):
             os.chmod(draft, os.stat(target).st_mode & 0o777)
         os.replace(draft, target)
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)
+
+
+def draft_for(path: str) -> str:
+    return f"{os.path.realpath(path)}.{os.urandom(4).hex()}.tmp"
+
+
+def _nameless_file(folder: str, mode: int) -> int | None:
+    """One that vanishes if the process is killed, where the system has such files."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
+    return None
+
+
+def flush_folder(path: str) -> None:
+    """Make the names in it outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager

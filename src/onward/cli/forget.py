@@ -1,6 +1,9 @@
+from contextlib import suppress
+
 import click
 
 from onward.base.errors import UsageError
+from onward.base.refs import UnknownRefError
 from onward.base.text import one_line
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
@@ -19,10 +22,11 @@ def forget(ref: str) -> None:
     A session's subagents go too, and it is never read again. The agent's own log is left alone.
     """
     onward = open_onward()
-    found = onward.show(ref, limit=1)
-    if isinstance(found, Snapshot | Document):
-        raise UsageError("Only memories and sessions can be forgotten.")
-    named = found.session if isinstance(found, Conversation) else found
-    confirm(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?")
+    with suppress(UnknownRefError):  # If it was forgotten already, there is nothing to ask.
+        found = onward.show(ref, limit=1)
+        if isinstance(found, Snapshot | Document):
+            raise UsageError("Only memories and sessions can be forgotten.")
+        named = found.session if isinstance(found, Conversation) else found
+        confirm(f"Erase {named.ref} ({one_line(named.title, 60)}) for good?")
     done = onward.forget(ref)
     output.say(done, f"Forgot {', '.join(done.forgotten)}.")

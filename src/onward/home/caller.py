@@ -6,7 +6,7 @@ from collections.abc import Callable
 from onward.base.errors import OnwardError
 from onward.base.text import clean, counted
 from onward.git.checkout import owning_folder
-from onward.home import config, project_lookup
+from onward.home import config, intents, project_lookup
 from onward.home.folder import Home
 from onward.home.location import AnyPath, absolute, choose_home, named_home, receipts_of_lost_home
 from onward.home.projects import Place
@@ -36,6 +36,10 @@ class Caller:
         self.behind = 0
         """How many changed logs the last read had no time for."""
         self.warnings: list[str] = []
+        self.private_warnings: list[str] = []
+        """Those of them that may tell of other projects, which `confine` takes back."""
+        self.just_erased: list[str] = []
+        """The refs of an erasure that had stopped, and was finished for this caller."""
         from_environment = filter(None, map(os.environ.get, _PROJECT_VARIABLES))
         self._project = os.fspath(project) if project else next(from_environment, None)
         self._refile = refile
@@ -64,6 +68,10 @@ class Caller:
         """A caller of another home, such as a kept copy."""
         return Caller(self._refile, home, cwd, project)
 
+    @property
+    def has_unfinished_work(self) -> bool:
+        return any(map(intents.pending, {self.home.path, self.home.shared_path}))
+
     def close(self) -> None:
         self.home.close()
 
@@ -82,6 +90,7 @@ class Caller:
         """Keep to what an agent that works here may see, and turn to the project that it names."""
         home = self.home
         home.reach.check_person()
+        self.warnings[:] = [each for each in self.warnings if each not in self.private_warnings]
         try:
             own = self.place
         except OnwardError as error:

@@ -4,7 +4,7 @@ It is in no backup and outlasts a restore, which reads it.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -14,7 +14,8 @@ from onward.base.errors import OnwardError
 from onward.base.files import replacing
 from onward.home.locks import locked
 
-_FILE_NAME = "erasures.json"
+# The second is read if the first is lost.
+_FILES = ("erasures.json", "guards/erasures.json")
 
 
 class Erasures(Struct, omit_defaults=True):
@@ -30,13 +31,16 @@ class Erasures(Struct, omit_defaults=True):
 
 
 def load(home: str) -> Erasures:
-    path = Path(home, _FILE_NAME)
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Erasures)
-    except FileNotFoundError:
-        return Erasures()
-    except ValueError as error:
-        raise OnwardError("damaged", f"{path} is damaged ({error}). Move it away.") from error
+    damaged = None
+    for path in (Path(home, name) for name in _FILES):
+        try:
+            with suppress(FileNotFoundError):
+                return msgspec.json.decode(path.read_bytes(), type=Erasures)
+        except ValueError as error:
+            damaged = damaged or f"{path} is damaged ({error}). Move it away."
+    if damaged:
+        raise OnwardError("damaged", damaged)
+    return Erasures()
 
 
 @contextmanager
@@ -44,5 +48,7 @@ def changing(home: str) -> Iterator[Erasures]:
     with locked(home, "erasures", 60):
         yield (record := load(home))
         if record != load(home):
-            with replacing(str(Path(home, _FILE_NAME))) as file:
-                file.write(msgspec.json.encode(record))
+            for path in (Path(home, name) for name in reversed(_FILES)):
+                path.parent.mkdir(0o700, exist_ok=True)
+                with replacing(str(path)) as file:
+                    file.write(msgspec.json.encode(record))

@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
 from onward.base import refs
-from onward.home import config, hidden
+from onward.base.errors import EXPECTED
+from onward.home import config, guards, hidden, intents
 from onward.home.config import Config
 from onward.home.database import BUSY_TIMEOUT_SECONDS, Database, Schema, files_of
-from onward.home.location import default_home
+from onward.home.location import LOCAL_HOME, default_home
 from onward.home.migrations import history, memory, projects, vectors
 from onward.home.projects import Projects
 from onward.home.reach import Reach
@@ -21,11 +23,16 @@ class Home:
         self.is_local = local_to is not None
         self.timeout = BUSY_TIMEOUT_SECONDS
         self.reach = Reach(self.hidden_refs)
+        self.is_being_restored = False
+        """By this opener, which alone may look at a home that a restore left mixed."""
         self._local_to = local_to
         self._opened: list[Database] = []
 
     def _open(self, schema: Schema, path: str | None = None) -> Database:
+        if not self.is_being_restored:
+            intents.refuse_mixed(path or self.path, self.timeout)
         self._opened.append(db := Database(path or self.path, schema, self.timeout))
+        guards.reconcile(db)
         db.show_only(self._shows)
         return db
 
@@ -38,7 +45,11 @@ class Home:
 
     def close(self) -> None:
         while self._opened:
-            self._opened.pop().close()
+            db = self._opened.pop()
+            with suppress(*EXPECTED):
+                if db.connection.total_changes():
+                    guards.reconcile(db)
+            db.close()
 
     @property
     def shared_path(self) -> str:
@@ -62,7 +73,15 @@ class Home:
 
     @cached_property
     def projects(self) -> Projects:
-        return Projects(self._open(projects.SCHEMA), self._local_to)
+        registry = Projects(self._open(projects.SCHEMA), self._local_to)
+        if self._local_to and registry.may_hold(""):
+            # A local home that has lost its projects.db would take in every project.
+            registry.keep_only(registry.declare(self._served_root(self._local_to)).project)
+        return registry
+
+    def _served_root(self, folder: str) -> str:
+        root = self.path.removesuffix(f"/{LOCAL_HOME}")
+        return folder if root == self.path else root
 
     @cached_property
     def history(self) -> Database:
@@ -88,7 +107,11 @@ class Home:
         return {ref: at for db in self.memory for ref, at in hidden.read(db).items()}
 
     def hidden_refs(self) -> set[str]:
-        items = list(map(hidden.parts, self.hidden_at()))
+        """With those whose erasure has begun."""
+        homes = {self.path, self.shared_path}
+        begun = [each for home in homes for each in intents.pending(home)]
+        doomed = [ref for each in begun if each.kind == intents.ERASE for ref in each.refs]
+        items = list(map(hidden.parts, [*self.hidden_at(), *doomed]))
         found = {hidden.key(ref, name and self.projects.canonical(name)) for ref, name in items}
         sessions = [ref for ref, _ in items if refs.kind_of(ref) == "session"]
         return found.union(hidden.below(self.history, sessions) if sessions else ())

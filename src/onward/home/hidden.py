@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from onward.base import times
+from onward.home import guards
 from onward.home.database import Database
 
 
@@ -28,7 +29,10 @@ def add(db: Database, ref: str, at: int | None = None) -> None:
 
 
 def remove(db: Database, ref: str) -> bool:
-    return bool(db.value("DELETE FROM hidden WHERE ref = ? RETURNING 1", ref))
+    with db.writing():
+        if was_hidden := bool(db.value("DELETE FROM hidden WHERE ref = ? RETURNING 1", ref)):
+            guards.save(db)
+    return was_hidden
 
 
 def below(history: Database, parents: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A lock between processes that ends with its holder, however that ends, on every system."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ def locked(home: str, name: str, timeout: float) -> Iterator[None]:
     except filelock.Timeout:
         raise apsw.BusyError(f"The lock {name} is held.") from None
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+            raise
         raise apsw.CantOpenError(str(error)) from error
     with lock:
         yield

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
+from onward.home import guards
 from onward.home.database import Database, marks, record
 
 # Why a name is an alias: a folder's earlier name, a person's merge, a remote that all of its
@@ -247,6 +248,7 @@ class Names:
             self.db.run(f"DELETE FROM excluded WHERE project IN ({marks(names)})", *names)
             kept = [(name,) for name in names if excluded and self._kind(name) != RENAMED]
             self.db.run_many("INSERT INTO excluded (project) VALUES (?)", kept)
+            guards.save(self.db)
 
     def keep_only(self, project: str) -> None:
         self.db.run("DELETE FROM sole; INSERT INTO sole (project) VALUES (?)", project)

@@ -7,23 +7,24 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from typing import IO
 
+import apsw
 import msgspec
 from msgspec import Struct
 
 from onward.base import paths, times
-from onward.base.errors import OnwardError
-from onward.base.files import remove_folder, replacing_privately
+from onward.base.errors import EXPECTED, OnwardError
+from onward.base.files import draft_for, replacing_privately
 from onward.base.text import valid_unicode
 from onward.base.version import __version__
 from onward.git.checkout import find_checkout, hide, real
 from onward.history.sessions import Sessions
-from onward.home import config
+from onward.home import config, intents
 from onward.home.caller import Caller
-from onward.home.database import Database, files_of
+from onward.home.database import Database, address, files_of
 from onward.home.folder import Home
-from onward.home.location import STAGING, AnyPath, absolute, default_home, local_homes
+from onward.home.location import AnyPath, absolute, default_home, local_homes
 from onward.home.locks import locked
 from onward.home.migrations import history as history_db
 from onward.home.migrations import memory as memory_db
@@ -35,6 +36,7 @@ from onward.snapshots.store import SnapshotStore
 
 MANIFEST = "onward-backup.json"
 VERSION = 1
+_NEW_FILE = os.O_CREAT | os.O_EXCL | os.O_RDWR | getattr(os, "O_BINARY", 0)
 BUSY_TIMEOUT_SECONDS = 600
 # Each refers only to those after it, so views that are opened in this order agree.
 SCHEMAS = (vectors_db.SCHEMA, memory_db.SCHEMA, history_db.SCHEMA, projects_db.SCHEMA)
@@ -66,23 +68,27 @@ def sets_in(*homes: str) -> list[str]:
     return sorted({each.name for home in homes for each in Path(home, "docs").glob("*")})
 
 
-def amounts_in(home: str) -> dict[str, int]:
-    with closing(Home(home)) as opened:
-        return {
-            "sessions": len(Sessions.of(opened).distinct("ref")),
-            "memories": len(MemoryStore.of(opened).current(None, STATUSES)),
-            "snapshots": len(SnapshotStore.of(opened).refs_by_project()),
-            "docs": len(sets_in(home)),
-        }
+def amounts_in(home: Home) -> dict[str, int]:
+    return {
+        "sessions": len(Sessions.of(home).distinct("ref")),
+        "memories": len(MemoryStore.of(home).current(None, STATUSES)),
+        "snapshots": len(SnapshotStore.of(home).refs_by_project()),
+        "docs": len(sets_in(home.path)),
+    }
 
 
 @contextmanager
-def staging(folder: str) -> Iterator[str]:
-    made = mkdtemp(prefix=STAGING, dir=folder)
-    try:
-        yield made
-    finally:
-        remove_folder(made)
+def copy_at(home: str, path: str) -> Iterator[IO[bytes]]:
+    """A file for the home's text. If the work is killed, the next command removes its draft."""
+    intents.refuse_unerased(home)
+    intent = intents.Intent(intents.DRAFT, path=os.fsencode(path))
+    with ExitStack() as stack:
+        with suppress(*EXPECTED):  # A home that is full or read-only can still be copied.
+            stack.enter_context(intents.turn(home, intent.kind))
+            intents.begin(home, intent)
+            stack.callback(intents.end, home, intent)
+        with replacing_privately(path) as file:
+            yield file
 
 
 @contextmanager
@@ -93,37 +99,59 @@ def docs_held(home: str, keys: list[str]) -> Iterator[None]:
         yield
 
 
-def _copy_databases(home: str, folder: str) -> None:
+def _pack_databases(home: Home, archive: zipfile.ZipFile, path: str) -> dict[str, int]:
+    """Through the open connections: on a full disk, one of them keeps any other out."""
+    databases = [home.memory[0], home.history, home.projects.db]
+    if files_of(home.path, vectors_db.SCHEMA):
+        databases.insert(0, home.vectors)
     with ExitStack() as stack:
-        views = []
-        for schema in (each for each in SCHEMAS if files_of(home, each)):
-            db = stack.enter_context(closing(Database(home, schema)))
+        for db in databases:
             stack.enter_context(db.reading())
             db.run("SELECT 1 FROM sqlite_schema LIMIT 1")
-            views.append((schema, db))
-        for schema, db in views:
-            with closing(Database(folder, schema)) as copy:
-                copy.copy_from(db)
+        for db in databases:
+            name = os.path.basename(db.path)
+            if db.fault():
+                raise OnwardError("damaged", f"{name} in {home.path} is damaged.")
+            with (
+                _nameless_copy(db, path) as copy,
+                archive.open(name, "w", force_zip64=True) as file,
+            ):
+                shutil.copyfileobj(copy, file)
+        return amounts_in(home)
 
 
-def verify(folder: str, whose: str) -> None:
-    for schema in (each for each in SCHEMAS if files_of(folder, each)):
-        try:
-            with closing(Database(folder, schema)) as db:
-                is_sound = not db.fault()
-        except OnwardError as error:
-            if error.code == "newer_database":
-                raise too_new(whose) from error
-            is_sound = False
-        if not is_sound:
-            raise OnwardError("damaged", f"{schema.file_name} in {whose} is damaged.")
+@contextmanager
+def _nameless_copy(db: Database, beside: str) -> Iterator[IO[bytes]]:
+    """It loses its name while it is empty, so a kill leaves nothing of it."""
+    draft = draft_for(beside)
+    with ExitStack() as stack:
+        file = stack.enter_context(open(os.open(draft, _NEW_FILE, 0o600), "rb"))
+        stack.callback(Path(draft).unlink, missing_ok=True)
+        flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
+        copy = stack.enter_context(closing(apsw.Connection(address(draft), flags=flags)))
+        copy.pragma("journal_mode", "OFF")
+        copy.pragma("synchronous", "OFF")
+        if os.name == "posix":
+            os.remove(draft)
+        with copy.backup("main", db.connection, "main") as copying:
+            copying.step()
+        yield file
+
+
+def _pack_files(home: str, archive: zipfile.ZipFile) -> None:
+    with docs_held(home, sets_in(home)):
+        for each in (Path(home, config.FILE_NAME), *sorted(Path(home, "docs").rglob("*"))):
+            if each.parent == Path(home) or not each.is_symlink():
+                with suppress(FileNotFoundError):
+                    archive.write(each, valid_unicode(each.relative_to(home).as_posix()))
 
 
 def too_new(path: str) -> OnwardError:
     return OnwardError("newer_export", f"{path} was written by a newer Onward. Upgrade to open it.")
 
 
-def back_up(home: str, path: str, overwrite: bool) -> Backup:
+def back_up(opened: Home, path: str, overwrite: bool) -> Backup:
+    home = opened.path
     if os.path.isdir(path):
         path = os.path.join(path, _file_name())
     if not any(files_of(home, schema) for schema in SCHEMAS):
@@ -136,25 +164,15 @@ def back_up(home: str, path: str, overwrite: bool) -> Backup:
     if checkout := find_checkout(real(os.path.dirname(path))):
         hide(checkout, paths.relative(real(path), real(checkout.root)))
     manifest = Manifest(VERSION, __version__, times.iso(times.now()))
-    with staging(os.path.dirname(path)) as folder:
-        with docs_held(home, sets_in(home)):
-            if os.path.isdir(docs := os.path.join(home, "docs")):
-                shutil.copytree(docs, os.path.join(folder, "docs"), symlinks=True)
-        with suppress(FileNotFoundError):
-            shutil.copy(os.path.join(home, config.FILE_NAME), folder)
-        _copy_databases(home, folder)
-        verify(folder, home)
-        amounts = amounts_in(folder)
-        with (
-            replacing_privately(path) as file,
-            zipfile.ZipFile(
-                file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-            ) as archive,
-        ):
-            archive.writestr(MANIFEST, msgspec.json.encode(manifest))
-            for each in sorted(Path(folder).rglob("*")):
-                if not each.is_symlink():
-                    archive.write(each, valid_unicode(each.relative_to(folder).as_posix()))
+    with (
+        copy_at(home, path) as file,
+        zipfile.ZipFile(
+            file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive,
+    ):
+        archive.writestr(MANIFEST, msgspec.json.encode(manifest))
+        _pack_files(home, archive)
+        amounts = _pack_databases(opened, archive, path)
     return Backup(path, home, manifest.at, os.path.getsize(path), **amounts)
 
 
@@ -164,7 +182,7 @@ def back_up_for(caller: Caller, path: AnyPath | None, overwrite: bool) -> Backup
     target = absolute(path, caller.cwd)
     if os.fspath(path).endswith(("/", os.sep)):
         os.makedirs(target, mode=0o700, exist_ok=True)
-    done = back_up(caller.home.path, target, overwrite)
+    done = back_up(caller.home, target, overwrite)
     if caller.home.shared_path == default_home():
         for other in (default_home(), *local_homes()):
             if real(other) != real(caller.home.path):

@@ -8,7 +8,6 @@ from itertools import chain
 from msgspec import Struct
 
 from onward.base.errors import OnwardError, UsageError
-from onward.base.files import replacing_privately
 from onward.git.checkout import read_text
 from onward.history import records
 from onward.history.discovery import catch_up
@@ -16,6 +15,7 @@ from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
 from onward.portable import bundle, export_file, markdown, snapshot_v1
+from onward.portable.backup import copy_at
 
 _EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
 _FORMATS = ("json", "markdown", "snapshot")
@@ -90,6 +90,6 @@ def export(
                 conversations,
             ),
         )
-    with replacing_privately(path) as file:
+    with copy_at(caller.home.path, path) as file:
         file.writelines(pieces)
     return done

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from onward.base import times
 from onward.base.errors import OnwardError
+from onward.base.files import remove_folder
 from onward.docs.sets import all_sets
 from onward.git import commands as git
 from onward.git.checkout import find_checkout
 from onward.history import records
-from onward.home import hidden, location
+from onward.home import hidden, intents, location
 from onward.home.caller import Caller
 from onward.memory.store import MemoryStore
 from onward.portable import bundle
@@ -44,17 +45,31 @@ def make_local_home(caller: Caller, folder: str) -> Initialised:
         if found == done.home and location.is_users_own(done.home):
             return done
         _refuse_foreign(found or done.home, done.root)
-        if found and found != done.home:
-            # The user's own, put back from a backup of the folder.
-            shutil.move(found, done.home)
-        with closing(caller.at(done.home, folder, folder)) as local:
-            local.home.projects.keep_only(local.home.projects.declare(folder).project)
-            done.copied = _copy(default, local, done.project)
-        location.claim_local_home(done.home)
-        if done.home.endswith(location.LOCAL_HOME):
-            _shield(done.home)
-        default.home.projects.set_excluded(done.project, True)
+        intent = intents.Intent(intents.LOCAL_HOME, path=os.fsencode(folder))
+        with intents.recorded(default.home.path, intent):
+            done.copied = move_in(default, folder)
     return done
+
+
+def move_in(caller: Caller, folder: str) -> bool:
+    """The new home counts once it is claimed. True if anything was copied into it."""
+    with closing(caller.at(location.default_home(), folder, folder)) as default:
+        done, copied = register(default, folder), False
+        found, home = location.find_local_home(done.root), location.local_home_for(done.root)
+        if found != home or not location.is_users_own(home):
+            _refuse_foreign(found or home, done.root)
+            if found and found != home:
+                # The user's own, put back from a backup of the folder.
+                shutil.move(found, home)
+            location.make_private_folder(home)
+            if home.endswith(location.LOCAL_HOME):
+                _shield(home)
+            with closing(caller.at(home, folder, folder)) as local:
+                local.home.projects.keep_only(local.home.projects.declare(folder).project)
+                copied = _copy(default, local, done.project)
+            location.claim_local_home(home)
+        default.home.projects.set_excluded(done.project, True)
+    return copied
 
 
 def _refuse_foreign(local_home: str, root: str) -> None:
@@ -84,9 +99,12 @@ def _copy(default: Caller, local: Caller, project: str) -> bool:
     )
     for docs in all_sets(default.home.path):
         if docs.record.project in names:
-            shutil.copytree(
-                docs.folder, f"{local.home.path}/docs/{docs.key}", symlinks=True, dirs_exist_ok=True
-            )
+            target = f"{local.home.path}/docs/{docs.key}"
+            # Whole or not at all, and never over what a home that was put back holds.
+            if not os.path.exists(target):
+                remove_folder(draft := f"{local.home.path}/{location.STAGING}docs")
+                shutil.copytree(docs.folder, draft, symlinks=True)
+                os.renames(draft, target)
     for item in hidden_items(default, all_projects=False):
         hidden.add(MemoryStore.of(local.home).db, item.ref, times.from_log(item.hidden_at))
     report = bundle.Imported("onward", "import:default home")

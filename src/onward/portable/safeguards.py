@@ -10,11 +10,11 @@ from contextlib import closing
 import msgspec
 from msgspec import Struct, structs
 
-from onward.base.errors import EXPECTED, explained
+from onward.base.errors import EXPECTED, UNREADABLE, explained
 from onward.history import records
 from onward.history.discovery import checked_config
 from onward.history.sessions import Sessions
-from onward.home import config, erasures, hidden, ledger
+from onward.home import config, erasures, guards, hidden, ledger
 from onward.home.caller import Caller
 from onward.home.config import Config, SyncSettings
 from onward.home.config_edits import change
@@ -25,10 +25,8 @@ from onward.home.migrations import history as history_db
 from onward.memory.store import MemoryStore
 from onward.memory.vocabulary import STATUSES
 from onward.privacy import erasure, secrets
-from onward.privacy.project_erasure import sessions_of
+from onward.privacy.erasure import sessions_of
 from onward.snapshots.store import SnapshotStore
-
-_UNREADABLE = ("damaged", "foreign_database", "newer_database", "invalid_config")
 
 
 class Kept(Struct):
@@ -64,7 +62,7 @@ def carry_over(current: Caller, folder: str, taken_at: int, revive: bool) -> Kep
                 step()
             except EXPECTED as error:
                 # A restore is the cure for a damaged home, so only that may be passed over.
-                if explained(error).code not in _UNREADABLE:
+                if explained(error).code not in UNREADABLE:
                     raise
                 current.warn(
                     f"The home's {name} could not be read, and are as the backup has them."
@@ -73,11 +71,17 @@ def carry_over(current: Caller, folder: str, taken_at: int, revive: bool) -> Kep
     return carrier.kept
 
 
-def spare_from_sync(home: str) -> None:
-    """Call on the restored home. The remote's tombstones would erase what was brought back."""
-    with closing(Home(home)) as opened:
+def keys_in(folder: str) -> set[str]:
+    """Sync's keys of all that an unpacked backup holds."""
+    with closing(Home(folder)) as opened:
         keys = {each.memory for each in MemoryStore.of(opened).current(None, STATUSES)}
-        keys |= set(map(key_of, Sessions.of(opened).distinct("ref")))
+        return keys | set(map(key_of, Sessions.of(opened).distinct("ref")))
+
+
+def revive(home: str, keys: set[str]) -> None:
+    """The guards and the remote's tombstones would erase what was brought back."""
+    for name in ("history.db", "memory.db"):
+        guards.discard(os.path.join(home, name))
     with erasures.changing(home) as record:
         record.revived, record.unsent = keys, set()
 
@@ -109,21 +113,32 @@ class _Carrier:
                 ):
                     then.set_excluded(name, True)
 
+    def _tombstones(self, database: str, table: str, read: Callable[[Home], list[str]]) -> set[str]:
+        """Those of a damaged database are in its guard."""
+        try:
+            return set(read(self._current.home))
+        except EXPECTED as error:
+            rows = guards.copied(os.path.join(self._current.home.path, database)).get(table)
+            if not rows or explained(error).code not in UNREADABLE:
+                raise
+            return {row["ref"] for row in rows}
+
     def forgotten_memories(self) -> None:
         store = MemoryStore.of(self._staged.home)
-        if new := sorted(
-            set(MemoryStore.of(self._current.home).tombstones()) - set(store.tombstones())
-        ):
+        gone = self._tombstones(
+            "memory.db", "forgotten_memories", lambda home: MemoryStore.of(home).tombstones()
+        )
+        if new := sorted(gone - set(store.tombstones())):
             erasure.forget_memories(self._staged, new)
             with store.db.writing():
                 for ref in new:
                     store.forget(ref)
 
     def forgotten_sessions(self) -> None:
-        known = set(records.tombstones(self._staged.home.history))
-        if new := [
-            ref for ref in records.tombstones(self._current.home.history) if ref not in known
-        ]:
+        gone = self._tombstones(
+            "history.db", "forgotten", lambda home: records.tombstones(home.history)
+        )
+        if new := sorted(gone - set(records.tombstones(self._staged.home.history))):
             erasure.forget_sessions(self._staged, new)
 
     def hidden_items(self) -> None:

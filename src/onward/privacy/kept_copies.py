@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from onward.base.errors import EXPECTED
+from onward.base.errors import EXPECTED, UNREADABLE, explained
 from onward.base.files import remove_folder
 from onward.home.caller import Caller
 from onward.home.hook_state import HookState
@@ -18,7 +18,9 @@ def in_kept_copies(caller: Caller, work: Callable[[Caller], object]) -> None:
         try:
             with closing(caller.at(folder, caller.cwd)) as kept:
                 work(kept)
-        except EXPECTED:
+        except EXPECTED as error:
+            if explained(error).code not in UNREADABLE and os.access(folder, os.W_OK):
+                raise
             caller.warn(f"{folder} cannot be opened, and may still hold the text.")
 
 

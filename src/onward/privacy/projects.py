@@ -8,11 +8,12 @@ from msgspec import Struct
 from onward.history import sources
 from onward.history.discovery import catch_up
 from onward.history.sessions import Filter, Sessions
+from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.location import receipts_of_lost_home
 from onward.home.project_lookup import as_named
 from onward.memory.store import MemoryStore
-from onward.privacy.project_erasure import erase_project
+from onward.privacy.erasure import erase, sessions_of
 
 
 class Project(Struct):
@@ -76,10 +77,13 @@ def exclude(
     caller: Caller, name: str | None, forget: bool, discard_mirror: Callable[[str], None]
 ) -> Project:
     project = project_named(caller, name)
-    caller.home.projects.set_excluded(project, True)
     if forget:
-        erase_project(caller, caller.home.projects.names(project))
-        discard_mirror(caller.home.shared_path)
+        names = caller.home.projects.names(project)
+        erase(
+            caller, intents.Intent(intents.ERASE, sessions_of(caller, names), names), discard_mirror
+        )
+    else:
+        caller.home.projects.set_excluded(project, True)
     return describe_project(caller, project)
 
 

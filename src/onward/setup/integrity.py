@@ -10,17 +10,40 @@ from onward.base.errors import EXPECTED, explained
 from onward.base.text import one_line
 from onward.docs.sets import all_sets
 from onward.history import index
+from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.database import Database
+from onward.home.locks import is_held
 from onward.home.migrations import vectors as vectors_db
 from onward.memory.store import MemoryStore
 from onward.search.semantic import store as vectors
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 
 _FIX = "onward doctor --fix"
+_INTACT = "Intact."
 
 
 def check_home(caller: Caller, fix: bool) -> Iterator[Check]:
+    if stopped := list(_stopped(caller)):
+        # The databases may be sound as files, and still hold what they should not.
+        yield from stopped
+        yield from (each for each in _stores(caller, fix) if each.detail != _INTACT)
+    else:
+        yield from _stores(caller, fix)
+
+
+def _stopped(caller: Caller) -> Iterator[Check]:
+    for home in {caller.home.path, caller.home.shared_path}:
+        for intent in intents.pending(home):
+            name = intents.NAMES[intent.kind]
+            if os.access(home, os.W_OK) and is_held(home, intents.lock_of(intent.kind)):
+                yield Check("Unfinished", ADVICE, f"{name} is running.")
+            elif intent in intents.pending(home):
+                told = (each for each in caller.warnings if each.startswith(f"{name} stopped"))
+                yield Check("Unfinished", PROBLEM, next(told, f"{name} stopped halfway."))
+
+
+def _stores(caller: Caller, fix: bool) -> Iterator[Check]:
     databases = [
         _database(caller, "projects.db", lambda: caller.home.projects.db),
         _history(caller, fix),
@@ -52,15 +75,17 @@ def _folder(home: str, fix: bool) -> Check:
 def _database(caller: Caller, name: str, opened: Callable[[], Database]) -> Check:
     try:
         if not (fault := opened().fault()):
-            return Check(name, OK, "Intact.")
+            return Check(name, OK, _INTACT)
     except EXPECTED as error:
-        if (failure := explained(error)).code not in ("damaged", "foreign_database"):
+        failure = explained(error)
+        if failure.code not in ("damaged", "foreign_database") or ".json " in failure.message:
             return Check(name, PROBLEM, failure.message)
         fault = str(error.__cause__ or error)
     path = shlex.quote(os.path.join(caller.home.path, name))
     detail = (
         f"Damaged, and left as it is: {one_line(fault, 160).rstrip('.')}."
-        " `onward restore FILE` brings a backup back. Without one, move it away to start anew."
+        " `onward restore FILE` brings a backup back. Without one, move it away to start anew:"
+        " what is excluded, forgotten or hidden stays so."
     )
     return Check(name, PROBLEM, detail, f"mv {path} {path}.damaged")
 
@@ -72,7 +97,8 @@ def _history(caller: Caller, fix: bool) -> Check:
         if (check.fix or db.fault("search")) and index.is_only_damage(db):
             if not fix:
                 return Check(check.name, PROBLEM, "Its search table is damaged.", _FIX)
-            index.replace_damaged(db)
+            with intents.recorded(caller.home.path, intents.Intent(intents.REBUILD)):
+                index.replace_damaged(db)
             return Check(check.name, FIXED, "Its search table was damaged, and is rebuilt.")
         if db.value("SELECT 1 FROM sessions WHERE NOT indexed") and not check.fix:
             if not fix:
