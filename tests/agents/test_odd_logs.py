@@ -77,3 +77,33 @@ def test_the_logs_of_a_sandboxed_gemini_are_found(onward, repo, user_home):
     }
     (project / "chats/session-a.json").write_text(json.dumps(chat))
     assert texts(onward) == ["Hi"]
+
+
+@pytest.mark.parametrize("agent", [ClaudeLog, CodexLog])
+def test_typing_exit_leaves_a_session_as_it_ended(onward, repo, agent):
+    done, cut_off = agent(repo).turn("Build", "Built"), agent(repo).user("Build").limit()
+    busy, resumed = agent(repo).user("Build"), agent(repo).turn("Build", "Built")
+    logs = [done, cut_off, busy, resumed]
+    for log in logs:
+        log.user("exit")
+    if agent is ClaudeLog:
+        done.user("[Request interrupted by user]")
+    else:
+        done.event("turn_aborted", reason="interrupted")
+    resumed.user("Test it")
+    handoffs = [onward.context(log.ref).handoff for log in logs]
+    endings = ["completed", "rate_limited", "unfinished", "unfinished"]
+    assert [each.ended for each in handoffs] == endings
+    assert (handoffs[0].prompts, handoffs[0].last_reply) == (["Build"], "Built")
+
+
+def test_a_reftables_placeholder_is_no_branch(onward, repo):
+    ClaudeLog(repo, gitBranch=".invalid").user("Build")
+    assert [each.branch for each in onward.sessions().items] == [None]
+
+
+def test_an_approved_plan_is_the_request_without_the_pointer_after_it(onward, repo):
+    plan = "Implement the following plan:\n\n# Cache"
+    pointer = "If you need specific details from before exiting plan mode, read: /a.jsonl"
+    ClaudeLog(repo).user(f"{plan}\n\n\n{pointer}")
+    assert texts(onward) == [plan]

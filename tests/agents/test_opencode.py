@@ -303,3 +303,23 @@ def test_a_record_of_any_shape_is_survived(store, tmp_path):
     assert_any_shape_is_survived(
         "opencode", tmp_path / "log", map(json.dumps, spoiled(export)), ["On it", "make"]
     )
+
+
+def test_a_slash_command_is_kept_as_it_was_typed(onward, repo, store):
+    (folder := repo / ".opencode/commands").mkdir(parents=True)
+    (folder / "fix.md").write_text(
+        "---\nagent: build\n---\nFix issue $1 in $2, with !`ls` in mind."
+    )
+    (folder / "ship.md").write_text("Run the tests and push the branch")
+    (folder / "any.md").write_text("$ARGUMENTS")
+    review = "You are a code reviewer. Your job is to review code changes.\n\nInput: a\n\n---\nGo"
+    typed = {
+        review: "/review a",
+        "Fix issue 7 in api, with a.py in mind.": "/fix 7 api",
+        "Run the tests and push the branch": "/ship",
+        "Run the tests and push the branch\n\nto staging": "/ship to staging",
+        "Run the tests and push the branch if they pass": None,
+        "Fix issue 7 first": None,
+    }
+    store.version_1("s", [each for logged in typed for each in turn(logged)])
+    assert prompts(onward) == {"s": [command or logged for logged, command in typed.items()]}

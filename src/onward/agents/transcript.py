@@ -32,6 +32,7 @@ TITLE_WIDTH = 100
 _FIELD_LIMIT = 2_000
 _OWN_OUTPUT = "[Onward's own output, not kept]"
 OPEN_CALLS_KEPT = 200
+_LEAVING = frozenset({"exit", "exit()", "quit", "/exit", "/quit", ":q", ":q!", ":wq"})
 _OWN_TOOL = re.compile(r"(?:mcp_+)?onward(?:_+|[-./])\w")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): *+(.*\S)"
 _RATE_LIMIT = (
@@ -62,6 +63,9 @@ class Progress(Struct, omit_defaults=True):
     session: Session
     calls: dict[str, OpenCall] = {}
     title_rank: int = 0
+    settled: tuple[Ending, str | None, int | None] | None = None
+    """How the last turn ended, until there is more work."""
+    is_leaving: bool = False
 
 
 def field(value: object) -> str | None:
@@ -143,6 +147,9 @@ class Transcript:
     def take(self) -> Update:
         """What was added since the last call."""
         update = self._update
+        # What `.git/HEAD` always names where refs are kept in a reftable.
+        if self.session.branch == ".invalid":
+            self.session.branch = None
         update.session = msgspec.structs.replace(self.session)
         self._update = Update(self.session, self.session.messages)
         return update
@@ -165,6 +172,10 @@ class Transcript:
 
     def end(self, ending: Ending, detail: str | None = None, resets_at: int | None = None) -> None:
         """How the session stands, until a later record says otherwise."""
+        if self.progress.is_leaving and self.progress.settled:
+            ending, detail, resets_at = self.progress.settled
+        elif ending != "unfinished":
+            self.progress.settled = ending, detail and clean(detail, _FIELD_LIMIT), resets_at
         self.session.ended = ending
         self.session.end_detail = one_line(clean(detail, _FIELD_LIMIT), 200) if detail else None
         self.session.resets_at = resets_at
@@ -192,6 +203,13 @@ class Transcript:
         self.context(brief)
         if not (text := text.strip()):
             return
+        self.progress.is_leaving = text.lower() in _LEAVING and bool(self.progress.settled)
+        if self.progress.is_leaving:
+            # It was meant for the program. Neither it nor the model's goodbye is a turn of work.
+            self.context(text)
+            self.end("unfinished")
+            return
+        self.progress.settled = None
         if self.session.parent:
             message = self._say("tool", "task", text, key)
         else:
@@ -201,7 +219,10 @@ class Transcript:
         self.end("unfinished")
 
     def reply(self, text: str, key: str | None = None, *, final: bool = True) -> None:
-        if text := text.strip():
+        if self.progress.is_leaving:
+            self.context(text)
+        elif text := text.strip():
+            self.progress.settled = None
             self._say("assistant", "reply", brief_marks.split_brief(text)[1] or _OWN_OUTPUT, key)
             self.end("completed" if final else "unfinished")
 
@@ -308,6 +329,7 @@ class Transcript:
         message = self._add("tool", kind, clean(text, TEXT_LIMIT))
         message.tool = field(tool) or "tool"
         message.searchable = not is_own
+        self.progress.settled, self.progress.is_leaving = None, False
         calls = self.progress.calls
         calls[call_id] = OpenCall(message.number, kind, message.tool, is_own)
         if len(calls) > OPEN_CALLS_KEPT:

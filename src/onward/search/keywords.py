@@ -10,7 +10,8 @@ import msgspec
 from onward.history.index import SESSION_SHIFT
 from onward.history.sessions import Filter
 from onward.home.database import Database
-from onward.words.query import Query, quote
+from onward.words.inflections import forms
+from onward.words.query import Query, any_of, quote
 
 # Rows are ranked in blocks of this many, so a later page never reorders an earlier one.
 BLOCK = 300
@@ -40,13 +41,17 @@ class Keywords:
         self.spans = {session: (first or 0, last or 0) for session, _, first, last in rows}
         self._in_scope = f"rowid >> {SESSION_SHIFT} IN (SELECT value FROM json_each(?))"
         self._scope = msgspec.json.encode(list(self._lengths)).decode()
-        self._counts = {term: self._count(term) for term in self._ranked_terms()}
+        self._sought = {
+            term: any_of(forms(db.connection, "search", term)) for term in self._ranked_terms()
+        }
+        self._counts = {term: self._count(term) for term in self._sought}
         self.prefixes = frozenset(
             term
             for term, counts in self._counts.items()
             if not counts and query.may_be_cut_short(term)
         )
-        self._counts |= {term: self._count(term, "*") for term in self.prefixes}
+        self._sought |= {term: f"{quote(term)}*" for term in self.prefixes}
+        self._counts |= {term: self._count(term) for term in self.prefixes}
         self.session_scores = self._session_scores()
 
     def _ranked_terms(self) -> list[str]:
@@ -68,11 +73,11 @@ class Keywords:
                 chosen.append(term)
         return chosen
 
-    def _count(self, term: str, suffix: str = "") -> dict[int, int]:
+    def _count(self, term: str) -> dict[int, int]:
         """How many pieces of each session hold the term."""
         sql = f"""SELECT rowid >> {SESSION_SHIFT}, count(*) FROM search
             WHERE search MATCH ? AND {self._in_scope} GROUP BY 1"""
-        return dict(self._db.rows(sql, f"text : {quote(term)}{suffix}", self._scope))
+        return dict(self._db.rows(sql, f"text : {self._sought[term]}", self._scope))
 
     def _session_scores(self) -> dict[int, float]:
         """BM25 of each whole session, over pieces rather than words."""
@@ -117,7 +122,7 @@ class Keywords:
                 -bm25(search, 1, {_PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
             FROM search WHERE search MATCH ? AND {self._in_scope} AND bm25(search, 1, 0) < 0
             ORDER BY score * iif({self._in_scope}, {_FAVOUR}, 1) DESC, rowid LIMIT ? OFFSET ?"""
-        expression = self._query.expression("text", self._counts, self.prefixes)
+        expression = self._query.expression("text", self._sought.values())
         values = expression, self._scope, msgspec.json.encode(favoured).decode()
         together = self._together()
         best = 0.0

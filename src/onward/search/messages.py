@@ -1,5 +1,6 @@
 """Ranking messages for a query."""
 
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 from typing import Protocol
@@ -118,19 +119,14 @@ class Search:
     def _literal_blocks(self) -> Iterator[list[Candidate]]:
         """Messages that hold the query as it stands, in any letter case, newest session first."""
         literal = self._query.literal
-        # LIKE ignores case only in ASCII, so other cased letters are left for the matcher.
-        pattern = "".join(
-            "\\" + letter if letter in "\\%_" else
-            letter if letter.isascii() or letter.lower() == letter.upper() else "_"
-            for letter in literal
-        )  # fmt: skip
-        sql = """SELECT id, role FROM messages
-            WHERE id BETWEEN ? AND ? AND searchable AND text LIKE ? ESCAPE '\\'"""
+        patterns = {_like(literal), _like(unicodedata.normalize("NFD", literal))}
+        holds = " OR ".join(["text LIKE ? ESCAPE '\\'"] * len(patterns))
+        sql = f"SELECT id, role FROM messages WHERE id BETWEEN ? AND ? AND searchable AND ({holds})"
         where, values = self._scope.sql()
         order = "ORDER BY inherited > 0, updated_at DESC, ref"
         block: list[Candidate] = []
         for session in self._db.column(f"SELECT id FROM sessions WHERE {where} {order}", *values):
-            for message, role in self._db.rows(sql, *id_range(session), f"%{pattern}%"):
+            for message, role in self._db.rows(sql, *id_range(session), *patterns):
                 each = self._candidate(message, None, TOOL_WEIGHT if role == "tool" else 1)
                 if each and (around := self.matcher.around_literal(each.found.text)):
                     block.append(each._replace(found=each.found._replace(text=around)))
@@ -138,3 +134,13 @@ class Search:
                     yield block
                     block = []
         yield block
+
+
+def _like(literal: str) -> str:
+    """LIKE ignores case only in ASCII, so other cased letters are left for the matcher."""
+    pattern = "".join(
+        "\\" + letter if letter in "\\%_" else
+        letter if letter.isascii() or letter.lower() == letter.upper() else "_"
+        for letter in literal
+    )  # fmt: skip
+    return f"%{pattern}%"

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import apsw
 
 from onward.search.snippets import Matcher
-from onward.words.query import Query, quote
+from onward.words.inflections import forms
+from onward.words.query import Query, any_of, quote
 from onward.words.tokens import TOKENIZER, indexable
 
 _USUAL_LENGTH = 300
@@ -36,7 +37,7 @@ def rank_texts(query: Query, texts: Sequence[str]) -> tuple[list[Ranked], Matche
                 return {row for (row,) in db.execute("SELECT rowid FROM t(?)", (expression,))}
 
             for term in query.terms:
-                postings[term] = holding(quote(term))
+                postings[term] = holding(any_of(forms(db, "t", term)))
                 if not postings[term] and query.may_be_cut_short(term):
                     postings[term] = holding(quote(term) + "*")
                     prefixes.add(term)

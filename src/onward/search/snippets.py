@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from onward.words.query import Query
 from onward.words.stems import stems
-from onward.words.tokens import IDENTIFIER_PART, UNSPACED, has_unspaced
+from onward.words.tokens import IDENTIFIER_PART, UNSPACED, composed, has_unspaced
 
 SNIPPET_WIDTH = 240
 _AROUND = 4_000
@@ -46,10 +46,11 @@ class Matcher:
         )
 
     def holds_literal(self, text: str) -> bool:
-        return self._literal in _folded(text)
+        return self._literal in _folded(composed(text))
 
     def around_literal(self, text: str) -> str | None:
         """The part of a text, which may be very long, where it first holds the query."""
+        text = composed(text)
         if (at := _folded(text).find(self._literal)) < 0:
             return None
         return text[max(0, at - _AROUND) : at + len(self._literal) + _AROUND]
@@ -77,7 +78,7 @@ class Matcher:
 
     def snippet(self, text: str, width: int = SNIPPET_WIDTH) -> tuple[str, list[Span]]:
         """The stretch of the text that holds most of the query, and the matches within it."""
-        line = " ".join(text.split())
+        line = " ".join(composed(text).split())
         matches = self.matches(line)[:300]
 
         def worth(index: int) -> int:

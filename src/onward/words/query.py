@@ -8,7 +8,7 @@ from itertools import pairwise
 from onward.base.errors import UsageError
 from onward.base.text import plain
 from onward.words.periods import Period, period_in
-from onward.words.tokens import UNSPACED, identifier_parts, spaced
+from onward.words.tokens import UNSPACED, composed, identifier_parts, spaced
 
 MAX_QUERY_LENGTH = 10_000
 # Nobody types this many words; they were pasted.
@@ -44,6 +44,7 @@ class Query:
     def __init__(self, text: str, exact: bool = False) -> None:
         if len(text) > MAX_QUERY_LENGTH:
             raise UsageError(f"A query can be {MAX_QUERY_LENGTH:,} characters.", "invalid_query")
+        text = composed(text)
         self.text = plain(text) if exact else plain(text).strip()
         self.exact = exact
         quoted = [] if exact or _is_pasted(self.text) else re.findall(_QUOTED, self.text)
@@ -96,9 +97,9 @@ class Query:
         is_fragment = self.exact or not self.terms or len(self.literal.split()) == 1
         return bool(self.literal and (is_fragment or self.phrases))
 
-    def expression(self, column: str, terms: Iterable[str], prefixes: frozenset[str]) -> str:
-        """For MATCH: all phrases, in `column`, and any of `terms`. `prefixes` may be cut short."""
-        any_term = " OR ".join(quote(term) + "*" * (term in prefixes) for term in terms)
+    def expression(self, column: str, sought: Iterable[str]) -> str:
+        """For MATCH: all phrases, in `column`, and any of the expressions that are `sought`."""
+        any_term = " OR ".join(sought)
         return " AND ".join(
             [*(f"{column} : {quote(each)}" for each in self.phrases), f"({any_term})"]
         )
@@ -107,6 +108,10 @@ class Query:
 def quote(term: str) -> str:
     """Terms hold only letters, digits and spaces, so there is nothing to escape."""
     return f'"{term}"'
+
+
+def any_of(terms: Iterable[str]) -> str:
+    return f"({' OR '.join(map(quote, terms))})"
 
 
 def content_terms(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import apsw
 
+from onward.words.inflections import stem
 from onward.words.tokens import TOKENIZER, spaced
 
 
@@ -17,4 +18,4 @@ def _tokenizer() -> Any:
 @lru_cache(maxsize=20_000)
 def stems(text: str) -> tuple[str, ...]:
     found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
-    return tuple(token for _, _, token in found)
+    return tuple(stem(token) for _, _, token in found)

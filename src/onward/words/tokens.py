@@ -1,6 +1,7 @@
 """How text becomes search words, the same way in every index and every query."""
 
 import re
+import unicodedata
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 # Scripts written without spaces: kana, Han, Hangul, Thai, Lao, Myanmar and Khmer.
@@ -30,8 +31,14 @@ def has_unspaced(text: str) -> bool:
     )
 
 
+def composed(text: str) -> str:
+    """A letter and its marks as one character. macOS's file names, for one, keep them apart."""
+    return unicodedata.normalize("NFC", text)
+
+
 def spaced(text: str) -> str:
     """Each character of an unspaced script as a word of its own, and C++ as more than "c"."""
+    text = composed(text)
     if "++" in text or "C#" in text or "c#" in text or "F#" in text:
         text = re.sub(_LANGUAGE_NAME, lambda name: name[1] + _SPELLED_OUT[name[2]], text)
     if has_unspaced(text):

@@ -22,6 +22,8 @@ _INJECTED_OPENING = re.compile(
 )
 # A notification is followed by a line that says where its output is.
 _WHERE_OUTPUT_IS = re.compile(r"[A-Z][\w ]{0,100}: (?:[A-Za-z]:|~)?[/\\][^\n]*")
+# Follows a plan that the person approved, when it opens a fresh session.
+_AFTER_A_PLAN = "\nIf you need specific details from before exiting plan mode"
 _FEEDBACK = re.compile(
     r"(?:the following reason for the rejection|To tell you how to proceed, the user said):(.*)",
     re.DOTALL,
@@ -40,6 +42,11 @@ def split(text: str) -> tuple[str, str]:
     while any(each in injected for each in closings) and (line := _WHERE_OUTPUT_IS.match(rest)):
         injected, rest = wrappers.unwrap(rest[line.end() :], _INJECTED_TAGS)
         parts += [line[0], injected]
+    if rest.startswith("Implement the following plan:"):
+        plan, opening, after = rest.partition(_AFTER_A_PLAN)
+        pointer, _, feedback = after.partition("\n")
+        parts.append(opening + pointer)
+        rest = f"{plan.rstrip()}\n{feedback}".strip()
     return "\n".join(filter(None, parts)), rest
 
 

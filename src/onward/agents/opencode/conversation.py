@@ -5,6 +5,7 @@ from typing import Any
 
 from onward.agents.contract import Update
 from onward.agents.jsonl import Faults
+from onward.agents.opencode.commands import Commands
 from onward.agents.opencode.tools import record_tool
 from onward.agents.shapes import (
     as_object,
@@ -39,6 +40,7 @@ class Conversation:
             self.transcript.name(info.get("title"), FROM_AGENT)
         self._undone_id = as_object(info.get("revert")).get("messageID")
         self._undone_from = 0
+        self._commands = Commands(self.transcript.session.cwd)
         self._runs_for_user = False
 
     def add(self, message: Record, parts: Iterable[Record] = (), **columns: object) -> None:
@@ -88,12 +90,18 @@ class Conversation:
         for part in parts:
             if part.get("type") == "subtask":
                 injected.append(words_in(part.get("prompt")))
+                if name := words_in(part.get("command")):
+                    typed.append(self._commands.typed(injected[-1]) or f"/{name}")
             elif part.get("synthetic") or part.get("ignored"):
                 injected.append(words_in(part))
             else:
                 typed.append(_unquoted(words_in(part)))
         self._runs_for_user = _USER_SHELL in injected
-        self.transcript.prompt("\n\n".join(filter(None, typed)), self._key)
+        words = "\n\n".join(filter(None, typed))
+        if not self.transcript.session.parent and (command := self._commands.typed(words)):
+            injected.append(words)
+            words = command
+        self.transcript.prompt(words, self._key)
         for text in injected:
             self.transcript.context(text)
 
