@@ -307,9 +307,7 @@ def test_a_record_of_any_shape_is_survived(store, tmp_path):
 
 def test_a_slash_command_is_kept_as_it_was_typed(onward, repo, store):
     (folder := repo / ".opencode/commands").mkdir(parents=True)
-    (folder / "fix.md").write_text(
-        "---\nagent: build\n---\nFix issue $1 in $2, with !`ls` in mind."
-    )
+    (folder / "fix.md").write_text("---\nagent: build\n---\nFix issue $1 in $2, with !`a` in mind.")
     (folder / "ship.md").write_text("Run the tests and push the branch")
     (folder / "any.md").write_text("$ARGUMENTS")
     review = "You are a code reviewer. Your job is to review code changes.\n\nInput: a\n\n---\nGo"
