@@ -10,8 +10,8 @@ from re import _compiler, _parser
 from typing import NamedTuple
 
 import onward
-from onward.base import redaction
 from onward.brief import failures
+from onward.redaction import commands, pairs, shapes, syntax
 from onward.search import snippets
 from onward.words import periods
 
@@ -51,8 +51,13 @@ def expressions() -> list[Expression]:
 
 def _from_tables() -> Iterator[Expression]:
     """Patterns that reach `re` through a loop or an attribute."""
-    for rule in redaction.RULES:
-        yield Expression("base.redaction", re.compile(rule.pattern, re.A | re.S), "finditer")
+    for rule in shapes.RULES:
+        yield Expression("redaction.shapes", re.compile(rule.pattern, re.A | re.S), "finditer")
+    for pattern in (*(it for _, it in commands._POSITIONS), pairs._COOKIE):
+        yield Expression("redaction.commands", re.compile(pattern), "finditer")
+    links = (link for link, _ in pairs._LINKS)
+    for pattern in (*links, pairs._ASSIGNED, pairs._SENTENCE, syntax._QUOTED, syntax._BARE):
+        yield Expression("redaction.pairs", re.compile(pattern), "match")
     for pattern in (*periods._CALENDAR, *periods._RELATIVE):
         yield Expression("base.periods", re.compile(rf"\b{pattern}"), "search")
     for _, pattern in failures._TELLING:

@@ -6,8 +6,7 @@ from unittest import mock
 
 import pytest
 
-from onward import Onward
-from onward.base import redaction
+from onward import Onward, redaction
 from onward.cli.main import root
 
 from support.command import ask, run
@@ -30,7 +29,7 @@ main()
 
 
 def without_rules():
-    return mock.patch.object(redaction, "_by_hint", return_value={})
+    return mock.patch.object(redaction, "_SHORTEST", 10**9)
 
 
 def test_no_command_opens_a_connection(lived_in, user_home, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Finding credentials in text.
+"""Credentials that are known by their own shape, or by the syntax around them.
 
 Nearly every pattern starts with a literal, which `re` scans for thirty times faster than for a word
 boundary, and is compiled only once a text holds the rule's `hint`. Repeats are bounded or cannot
@@ -10,16 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from onward.base.secret_values import (
-    is_assigned_secret,
-    is_environment_secret,
-    is_generated,
-    is_literal,
-    is_no_word,
-    looks_random,
-)
-
-Span = tuple[int, int]
+from onward.redaction.values import Found, Span, is_generated, is_literal, is_odd, looks_random
 
 
 class Rule(NamedTuple):
@@ -30,7 +21,7 @@ class Rule(NamedTuple):
     example: str
     any_case: bool = False
     """Whether `hint` and `pattern` are matched against the text in lower case."""
-    confirm: Callable[[str, re.Match[str]], bool] | None = None
+    confirm: Callable[[str], bool] | None = None
     is_long: bool = False
     """Whether the secret has 20 characters in a row, so that `hint` is sought only near such."""
 
@@ -50,51 +41,8 @@ def _marked(name: str, mark: str, pattern: str, example: str) -> Rule:
     return Rule(name, mark, pattern, example, is_long=True)
 
 
-def _named_key(hint: str, lead: str, example_lead: str) -> Rule:
-    pattern = lead + r"[\"'`\\]{0,2}(?P<secret>[a-z0-9_+/-]{20,500}+={0,2})(?![(\[]|\.\w)"
-    return Rule("named-key", hint, pattern, example_lead + _FILLER, True, is_generated, True)
-
-
-def _option(program: str, lead: str, example_lead: str) -> Rule:
-    pattern = program + lead + r" [\"']?(?P<secret>[^\s\"'`\\-][^\s\"'`\\]{3,200})"
-    example = f"{program}{example_lead} {_FILLER}"
-    return Rule("password-option", program, pattern, example, confirm=is_literal)
-
-
-def _assignment(hint: str, name_end: str, example_name: str) -> Rule:
-    pattern = (
-        rf"{name_end}(?:_(?:base|value|prod|dev|test|live|\d))?(?:\\?[\"'`])?\]?"
-        r"(?P<operator>[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,20})(?P<quote>\\?[\"'`])?"
-        r"(?P<secret>(?(quote)[^\"'`\\\n]{4,2000}+(?=\\?[\"'`])|[^\s\"'`\\,;()\[\]{}<>]{4,2000}+))"
-    )
-    example = f"{example_name}={_FILLER}"
-    return Rule("secret-assignment", hint, pattern, example, True, is_assigned_secret)
-
-
 _FILLER = "q7Zk" * 6
-_KEY_KINDS = (
-    *("api", "access", "secret", "private", "auth", "signing", "encryption", "master"),
-    *("account", "license", "app", "client", "service", "subscription"),
-)
-_KEY_NAME = "key(?:{})".format(
-    "|".join(f"(?<={kind}key)|(?<={kind}[_-]key)" for kind in _KEY_KINDS)
-)
-# What stands between a name and its value, other than the sign of an assignment.
-_LINK = (
-    r"(?:>| |:? is:? |:\*\* |\*\*: |[\"'], ?(?=[\"'])|: ?\w{3,9} ?= ?"
-    r"|[\"']?(?:\s|\\n){1,30}value: )"
-)
-_PEM_LABEL = r"[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-
 RULES = (
-    Rule(
-        "private-key",
-        "PRIVATE KEY",
-        # Without its last line, a key ends where the text stops looking like one.
-        rf"-----BEGIN {_PEM_LABEL}(?:(?:(?!-----).){{20,12000}}+-----END {_PEM_LABEL}"
-        r"|(?:(?:\s|\\[rn]|\d{1,6}[→\t])++[A-Za-z0-9+/=]{20,}+)+)",
-        "-----BEGIN RSA " + f"PRIVATE KEY-----\n{_FILLER * 3}\n-----END RSA PRIVATE KEY-----",
-    ),
     _token("anthropic-key", "sk-ant-", r"[\w-]{20,}", "api03-" + _FILLER),
     _token(
         "openai-key",
@@ -196,7 +144,8 @@ RULES = (
     Rule(
         "authorization-header",
         "authorization",
-        r"authorization[\"':=\\ ]{1,8}(?:basic|token) (?P<secret>[a-z0-9._~+/-]{8,}=*)",
+        r"authorization[\"':=\\ ]{1,8}(?:basic|token|apikey|api-key|key|bot|ssws|negotiate|ntlm) "
+        r"(?P<secret>[a-z0-9._~+/-]{8,}=*)",
         "Authorization: Basic " + _FILLER,
         True,
         looks_random,
@@ -204,27 +153,10 @@ RULES = (
     Rule(
         "url-password",
         "://",
-        r"://[^\s:/@\"'\[]{0,100}:(?!\d{1,5}/|/)(?P<secret>[^\s\"']{1,200})@(?=[\w\[])",
+        r"://[^\s:/\"'\[]{0,100}:(?!\d{1,5}[/,]|/)(?P<secret>[^\s\"']{1,200})@(?=[\w\[])",
         f"postgres://app:{_FILLER}@db.example/shop",
         False,
         is_literal,
-    ),
-    Rule(
-        "secret-option",
-        "--",
-        r"--(?:[a-z]{2,12}-)?(?:password|token|api-key|secret) "
-        r"(?P<secret>[^\s\"'`\\-][^\s\"'`\\]{6,2000})",
-        "deploy --token " + _FILLER,
-        False,
-        looks_random,
-    ),
-    Rule(
-        "stated-password",
-        "password",
-        r"password is:? [\"'`]?(?P<secret>[^\s\"'`]{5,200}[^\s\"'`.,])",
-        "the password is " + _FILLER,
-        True,
-        is_no_word,
     ),
     Rule(
         "url-token",
@@ -233,44 +165,6 @@ RULES = (
         f"https://{_FILLER}@git.example/app",
         confirm=looks_random,
         is_long=True,
-    ),
-    Rule(
-        "curl-password",
-        "curl ",
-        r"curl [^\n]{0,300}?(?<= )(?:-u|--user) [\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']{4,200})",
-        f"curl -s -u admin:{_FILLER} example.com",
-        confirm=is_literal,
-    ),
-    Rule(
-        "mysql-password",
-        "mysql",
-        r"mysql\w{0,8} [^\n]{0,200}?(?<= )-p[\"']?(?P<secret>[^\s\"']{4,200})",
-        f"mysql -u root -p{_FILLER}",
-        confirm=is_literal,
-    ),
-    Rule(
-        "aws-secret",
-        "_access_key ",
-        r"secret_access_key (?P<secret>[A-Za-z0-9/+]{20,})",
-        f"aws configure set aws_secret_access_key {_FILLER}",
-        is_long=True,
-    ),
-    Rule(
-        "xml-password",
-        "password",
-        r"<password>(?P<secret>[^<\s]{4,200})</",
-        f"<password>{_FILLER}</password>",
-        True,
-        is_literal,
-    ),
-    Rule(
-        "quoted-password",
-        "password",
-        r"password(?:(?<= password) (?=')|(?<=_password)[\"'], ?)[\"']"
-        r"(?P<secret>[^\s\"']{4,200})[\"'](?![\w\"'])",
-        f"CREATE USER app PASSWORD '{_FILLER}';",
-        True,
-        looks_random,
     ),
     Rule(
         "quoted-password",
@@ -288,37 +182,30 @@ RULES = (
         True,
         is_literal,
     ),
-    _option("docker login", r"[^\n;&|]{0,200}? -p", " -u me -p"),
-    _option("sshpass", " -p", " -p"),
-    _option("redis-cli", r"[^\n;&|]{0,200}? -a", " -a"),
-    *(
-        Rule(
-            "secret-assignment",
-            name,
-            rf"{name}[\"']?(?P<secret>[^\s\"'`]{{5,2000}}[^\s\"'`,;.)])",
-            f"APP_{name.lstrip('_')}{_FILLER}",
-            confirm=is_environment_secret,
-        )
-        for name in ("PASSWORD=", "_KEY=")
+    Rule(
+        "url-password",
+        "@tcp(",
+        r":(?<=\w:)(?P<secret>[^\s\"':\]]{4,100})@tcp\(",
+        f"app:{_FILLER}@tcp(db:3306)/shop",
+        confirm=is_literal,
     ),
-    _assignment("pass", r"pass(?:word|wd|phrase|(?<=_pass))", "DB_PASSWORD"),
-    _assignment("pwd", "pwd(?<=[_;]pwd)", "MYSQL_PWD"),
-    _assignment("secret", "secret", "client_secret"),
-    _assignment("token", "token", "AUTH_TOKEN"),
-    _assignment("key", _KEY_NAME, "apiKey"),
-    _named_key("key", rf"(?:{_KEY_NAME}|key(?<=api key)){_LINK}", "my API key is "),
-    _named_key("key", r"key(?<=[?&]key)=", "/v1?key="),
-    _named_key("key", r"api key: ", "API key: "),
-    _named_key("token", f"token{_LINK}", "ENV TOKEN "),
-    _named_key("secret", rf"secret(?:{_LINK}| set \w{{1,80}} (?:--body|-b) )", "the secret is "),
-    _named_key("auth", r"auth(?:orization[\"'\\]{0,2}|\\?\"): ?", "Authorization: "),
-    _named_key("sig=", r"sig(?<=[?&]sig)=", "/file?sig="),
-    _named_key("id=", r"cookie: [^\n]{0,300}?(?:sess(?:ion)?_?|s)id=", "Cookie: sid="),
-    _named_key("session=", r"cookie: [^\n]{0,300}?session=", "Cookie: session="),
+    Rule(
+        "pgpass-password",
+        ":",
+        r":(?:\d{4,5}|(?<=[\w*]:)\*):[A-Za-z_*][\w*-]{0,62}:[A-Za-z_*][\w@.*-]{0,62}:"
+        r"(?P<secret>[^\s\"'`:]{6,200}+)(?!:)",
+        "db:5432:shop:app:" + _FILLER,
+        confirm=is_odd,
+    ),
+    Rule(
+        "discord-token",
+        ".",
+        r"[MNO](?<![\w-].)[TDjz][A-Za-z0-9]{22,25}\.[\w-]{6}\.[\w-]{27,40}",
+        f"MT{_FILLER}.q7Zkq7.{_FILLER}q7Zkq7",
+        confirm=is_generated,
+        is_long=True,
+    ),
 )
-_RUN_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+/-"
-_RUN_MARKS = bytes(byte in _RUN_LETTERS for byte in range(256))
-_RUN = b"\1" * 20
 _BEFORE_A_RUN = 50
 
 
@@ -342,39 +229,14 @@ def _hinted(text: str, is_long: bool, any_case: bool) -> list[int]:
     return [position for hint in rules if hint in text for position in rules[hint]]
 
 
-def _near_long_runs(text: str) -> str:
-    """Each stretch that could be a token, with what leads up to it. Most text has few or none."""
-    marks = text.encode("ascii", "replace").translate(_RUN_MARKS) + b"\0"
-    pieces, end = [], 0
-    while (start := marks.find(_RUN, end)) >= 0:
-        start, end = max(end, start - _BEFORE_A_RUN), marks.find(0, start)
-        pieces.append(text[start:end])
-    return "".join(pieces)
-
-
-def find_secrets(text: str) -> Iterator[tuple[Span, str]]:
-    """Each credential's place and the name of its rule. Places can overlap."""
-    # This one letter grows when lowered, which would shift every later offset.
-    lowered = text.replace("İ", "I").lower()
+def find(text: str, lowered: str, runs: list[Span]) -> Iterator[Found]:
     hinted = _hinted(text, False, False) + _hinted(lowered, False, True)
-    if near := _near_long_runs(text):
-        hinted += _hinted(near, True, False) + _hinted(near.lower(), True, True)
+    if near := "".join(text[max(0, start - _BEFORE_A_RUN) : end] for start, end in runs):
+        hinted += _hinted(near, True, False)
     for position in sorted(hinted):
         name, _, pattern, _, any_case, confirm, _ = RULES[position]
         compiled = _compiled(pattern)
         for match in compiled.finditer(lowered if any_case else text):
-            if confirm is None or confirm(text, match):
-                yield match.span(compiled.groupindex.get("secret", 0)), name
-
-
-def redact(text: str) -> str:
-    """Replace each credential with the name of its rule."""
-    if len(text) < 10:
-        return text
-    pieces = []
-    done = 0
-    for (start, end), name in sorted(find_secrets(text), key=lambda found: found[0][0]):
-        if start >= done:
-            pieces += [text[done:start], f"[redacted:{name}]"]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
+            start, end = match.span(compiled.groupindex.get("secret", 0))
+            if confirm is None or confirm(text[start:end]):
+                yield (start, end), name

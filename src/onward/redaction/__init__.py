@@ -1,0 +1,67 @@
+"""Finding credentials in text, in time that is linear in its length.
+
+When the rules find more, raise their version: see `home/migrations/masks.py`.
+"""
+
+import binascii
+from collections.abc import Iterator
+
+from onward.redaction import commands, pairs, private_keys, shapes
+from onward.redaction.values import Found, Span
+
+_RUN_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+/-"
+_RUN_MARKS = bytes(byte in _RUN_LETTERS for byte in range(256))
+_RUN = b"\1" * 20
+_SHORTEST_WRAPPED = 36
+_SHORTEST = 8
+
+
+def _long_runs(text: str) -> list[Span]:
+    """Each stretch that could be a token. Most text has few or none."""
+    marks = text.encode("ascii", "replace").translate(_RUN_MARKS) + b"\0"
+    runs, end = [], 0
+    while (start := marks.find(_RUN, end)) >= 0:
+        runs.append((start, end := marks.find(0, start)))
+    return runs
+
+
+def _wrapped(text: str, runs: list[Span]) -> Iterator[Found]:
+    """Base64 of text that holds a credential, as in a kubeconfig."""
+    for start, end in runs:
+        start += text[start] in "+-"
+        if end - start < _SHORTEST_WRAPPED:
+            continue
+        try:
+            inner = binascii.a2b_base64(text[start : end - (end - start) % 4], strict_mode=True)
+            inside = inner.decode("ascii")
+        except ValueError:
+            continue
+        if "PRIVATE KEY-" in inside:
+            yield (start, private_keys.end_of_body(text, start)), "private-key"
+        elif found := next(find_secrets(inside), None):
+            yield (start, end + text[end : end + 2].count("=")), found[1]
+
+
+def find_secrets(text: str) -> Iterator[Found]:
+    """Each credential's place and the name of its rule. Places can overlap."""
+    if len(text) < _SHORTEST:
+        return
+    # This one letter grows when lowered, which would shift every later offset.
+    lowered = text.replace("İ", "I").lower()
+    if runs := _long_runs(text):
+        yield from private_keys.find(text)
+        yield from _wrapped(text, runs)
+    yield from shapes.find(text, lowered, runs)
+    yield from commands.find(text)
+    yield from pairs.find(text, lowered)
+
+
+def redact(text: str) -> str:
+    """Replace each credential with the name of its rule."""
+    pieces = []
+    done = 0
+    for (start, end), name in sorted(find_secrets(text), key=lambda found: found[0][0]):
+        if start >= done:
+            pieces += [text[done:start], f"[redacted:{name}]"]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])

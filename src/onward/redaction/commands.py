@@ -1,0 +1,83 @@
+"""Passwords that a command takes by position or under a one-letter option."""
+
+import re
+from collections.abc import Iterator
+
+from onward.redaction import values
+from onward.redaction.syntax import SPACE, value_at
+from onward.redaction.values import Found
+
+_LOOK_BACK = 800
+_OPTION = (
+    rf"-(?<=[\s\"']-)(?:[sSLfkvi]{{0,4}}(u)|([pPawUk])|-(?:proxy-)?(user|auth)\b)(=|{SPACE}|\", ?)?"
+)
+# The programs for which an option gives the password.
+_PROGRAMS = {
+    "p": r"login\b|sshpass|mysql|mariadb|mongo|\b7za? |\brar |cqlsh|cypher-shell|keychain",
+    "P": r"sqlcmd|\bbcp |\bosql|\btsql|zip |ipmitool|mosquitto_|ssh-keygen|security import",
+    "a": r"redis-|valkey-|keydb-",
+    "w": r"ldap[a-z]{3,6} |-password ",
+    "k": r"openssl (?:enc|aes)|security ",
+}
+_WORD = r"[^\s|;&]{1,200}"
+# What leads up to the password, with a word that must be there.
+_POSITIONS = (
+    ("htpasswd", rf"htpasswd -\w{{0,3}}b\w{{0,3}} (?:-\w )?(?:[./]{_WORD} )?{_WORD} "),
+    ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) {_WORD} "),
+    ("net user", rf"net user {_WORD} "),
+    ("SecureString", r"ConvertTo-SecureString (?:-String )?"),
+    ("chpasswd", r"echo [\"']?\w{1,40}:(?=[^\n|]{1,200}\| ?(?:sudo )?chpasswd)"),
+    ("sudo -S", r"echo (?=[^\n|]{1,200}\| ?sudo -S)"),
+    ("-stdin", r"(?:echo|printf) (?:-n )?(?=[^\n|]{1,200}\|[^\n|]{1,200}-stdin)"),
+    ("pass:", r"-pass(?:in|out|word)? pass:"),
+    ("AUTH ", r"AUTH (?:default )?"),
+    ("sqlplus", r"sqlplus (?:-\w )?\w{1,40}/"),
+    *(
+        (call, rf"{call}\w{{0,12}} ?=? ?\((?:[\"'][^\"'\n]{{1,100}}[\"']|\w{{1,30}}), ?(?=[\"'])")
+        for call in ("login", "auth", "Auth", "Credential")
+    ),
+    *(
+        (word, rf"{word}(?: (?:as|with|is)|:) {_WORD} / ")
+        for word in ("log in", "ogin", "redentials")
+    ),
+)
+
+
+def _command_before(text: str, at: int) -> str:
+    joined = re.sub(r"[\\`^] ?\r?\n", " ", text[max(0, at - _LOOK_BACK) : at])
+    return re.split(r"\n|&&|; | \| ", joined)[-1]
+
+
+def _options(text: str) -> Iterator[Found]:
+    for option in re.finditer(_OPTION, text):
+        letter, is_joined = option[1] or option[2] or "u", not option[4]
+        if not (found := value_at(text, option.end(), True)) or (is_joined and letter not in "pPu"):
+            continue
+        (start, end), _ = found
+        value, command = text[start:end], _command_before(text, option.start())
+        if re.search(_PROGRAMS.get(letter, "(?!)"), command):
+            # For MySQL, the word after a bare `-p` is the database.
+            is_database = not is_joined and re.search("mysql|mariadb", command)
+            is_sure = re.search(r"sshpass $|docker login|redis-cli|mysql", command)
+            is_secret = values.is_odd(value) or (is_sure and values.is_password(value, True, True))
+            if is_secret and not is_database and not value.startswith("-"):
+                yield (start, end), "password-option"
+        elif letter in "uUa" and (user := re.match(r"[\w.@\\$-]{0,100}[:%,](?!//)", value)):
+            password = value[user.end() :]
+            if values.is_odd(password) or (
+                "curl" in command and values.is_password(password, True, True)
+            ):
+                yield (start + user.end(), end), "password-option"
+        elif letter in "pP" and re.search(r" (?:-[uU]|--user\w*) \S+ $", command):
+            if values.is_odd(value) and ":" not in value:
+                yield (start, end), "password-option"
+
+
+def find(text: str) -> Iterator[Found]:
+    if " -" in text or '"-' in text:
+        yield from _options(text)
+    for hint, pattern in _POSITIONS:
+        for lead in re.finditer(pattern, text) if hint in text else ():
+            found = value_at(text, lead.end(), True)
+            if found and values.is_odd(text[slice(*found[0])]):
+                yield found[0], "password-argument"

@@ -1,0 +1,181 @@
+"""Values that stand with a telling name: in settings, code, markup, tables and sentences."""
+
+import re
+from collections.abc import Iterator
+
+from onward.redaction import names, tables, values
+from onward.redaction.names import Kind
+from onward.redaction.syntax import BREAK, QUOTE, SPACE, value_at
+from onward.redaction.values import Found, Span
+
+_LONGEST_NAME = 80
+_NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+_REST_OF_NAME = r"[a-z0-9_-]{0,80}+(?:\.(?:prod\w{0,6}|dev|staging|value|\d)\b)?"
+_CLOSE = rf"(?:{QUOTE}|\*\*|[\])]){{0,3}}+"
+_GAP = r"[ \t]{0,40}+"
+_TYPE = r"(?:: ?[\w&'\[\]<>| .?]{2,30}?| string| ?\[\d{0,4}\])"
+_WRAPPER = r"(?:(?:new )?(?:SecretStr|Secret|Some|String|\[\]byte|Buffer\.from)\(|!!\w{1,9} )?"
+_ASSIGNED = (
+    rf"{_CLOSE}(?:{_TYPE}(?= ?= ?[\"'`]))?{_GAP}(?P<sign>:=|=>|\?=|<-|:-|=(?![=~])|:(?!:)|[：＝]|%3D)"
+    rf"(?:\*\*)?{_GAP}{_WRAPPER}"
+)
+_VALUE_FIELD = r"(?i:[a-z_]{0,12}value|default|secret-string|body|content|from-literal)"
+_FIELD = rf"{QUOTE}?[\w-]{{1,30}}+{QUOTE}? {{0,20}}[:=] ?[^\s,]{{1,60}}+"
+_FIELD_GAP = rf"(?:[,;]?(?:{BREAK}|[ \t]{{1,20}}+)|,)"
+# Ways to pair a name with a value, and whether only a value can stand there.
+_LINKS = (
+    # The value has a field of its own, perhaps after others.
+    (
+        rf"{_CLOSE}(?: ?\{{)?(?:{_FIELD_GAP}{_FIELD}){{0,2}}?{_FIELD_GAP}(?:--)?{QUOTE}?{_VALUE_FIELD}"
+        rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
+        True,
+    ),
+    (
+        rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,80}}\"){{0,3}}>(?:<!\[CDATA\[)?(?=[^<\s]+[<\]])",
+        True,
+    ),
+    (rf"(?:</\w{{1,20}}>|\"?>)(?:{BREAK}| )?<(?i:string|value|td)>", True),
+    (rf"\"?>{BREAK}", False),
+    # A YAML block, or a value that was moved to the next line.
+    (
+        rf"{_CLOSE} ?[:=](?: ?[|>(\\][+-]?)?{BREAK}(?:- |```\w{{0,9}}{BREAK})?(?![\w-]{{1,60}}[:=]\s)",
+        False,
+    ),
+    # An argument, a default or a comparison.
+    (
+        rf"(?:{_CLOSE}(?:,| ?(?:\|\||\?\?|\?:|or|[!=]==?))|\(|\"\]?\)\.\w{{4,12}}\()(?:{BREAK}| )?(?={QUOTE})",
+        False,
+    ),
+    (rf"{_CLOSE}{_GAP}[|│\t]{_GAP}", False),
+    (rf"{_CLOSE}{SPACE}(?:-b |-string )?", False),
+)
+_VERBS = r"is|was|are|be|to|ist|lautet|est|es|é|è|now|это|[-–—→]|->"
+_SENTENCE = (
+    rf"{_CLOSE}(?:(?: (?:for|of|on|to|in|at|от|для|к|für|pour|de|du|del|para|do|da|di|voor|has|was|is"
+    rf"|I|we|you|set|changed|reset|should|will|\([^()\n]{{1,40}}\))(?: [^\s:=]{{1,40}}(?<![.,;!?])){{0,6}}?)?"
+    rf"(?: (?:{_VERBS})(?: now| still| just)?:?| ?[:：=])\*{{0,2}}(?:{BREAK}| )|[^\s\w]?[是为為は는은][:：]? ?)"
+)
+_VALUE_BEFORE = (
+    rf"(?i:value){QUOTE}? ?[:=] ?{QUOTE}?([^\s\"'\\]{{6,200}}+){QUOTE}?{_FIELD_GAP}"
+    rf"{QUOTE}?(?i:name|key){QUOTE}? ?[:=] ?{QUOTE}?$"
+)
+_COOKIE = r"(?<=[ ;\"':])([\w.-]{1,60})=([^\s;\"'\\]{8,4000})"
+
+
+def _names(text: str, lowered: str) -> Iterator[Span]:
+    found = set()
+    hints = [names.HINTS, names.LATIN_PASSWORDS]
+    hints += [] if text.isascii() else [names.OTHER_PASSWORDS, names.OTHER_KEYS]
+    for hint in (hint for each in hints for hint in each if hint in lowered):
+        rest, end = re.compile(_REST_OF_NAME if hint.isascii() else "[а-я]{0,3}"), 0
+        while (at := lowered.find(hint, end)) >= 0:
+            before = lowered[max(0, at - _LONGEST_NAME) : at]
+            start = at - len(before) + len(before.rstrip(_NAME_LETTERS))
+            after = rest.match(lowered, at + len(hint))
+            end = after.end() if after else at + 1
+            found.add((start + (lowered[start - 1 : start + 1] == "\\n"), end))
+    return iter(sorted(found))
+
+
+def _is_credential(value: str, kind: Kind) -> bool:
+    """For where code or a word could stand as well."""
+    if kind == Kind.PASSWORD:
+        return values.is_odd(value)
+    return values.is_generated(value) and values.is_literal(value) and "://" not in value
+
+
+def _assigned(text: str, name: str, at: int, kind: Kind, is_plain: bool, sign: str) -> Span | None:
+    is_shouted = name.isupper() and kind > Kind.HINT
+    if not (found := value_at(text, at, is_shouted and sign == "=")):
+        return None
+    (start, end), is_quoted = found
+    value = text[start:end]
+    if kind == Kind.HINT:
+        is_secret = _is_credential(value, kind)
+    elif not is_plain:
+        is_secret = _is_credential(
+            value, kind if is_quoted or is_shouted or sign != " = " else Kind.KEY
+        )
+    else:
+        is_alone = text[end : end + 1] in "\r\n" and value.isalnum() and value.islower()
+        is_setting = (is_shouted and (sign == "=" or (sign == ": " and is_alone))) or (
+            name.startswith("--") or sign == ">"
+        )
+        test = values.is_password if kind == Kind.PASSWORD else values.is_key
+        is_secret = test(value, is_quoted, is_setting)
+    return (start, end) if is_secret else None
+
+
+def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span | None:
+    name = text[start:end]
+    before = text[max(0, start - 12) : start]
+    if before.endswith(("redacted:", "</")) or text.startswith("PASS: ", start):
+        return None
+    if name.lower().lstrip("-+") in ("key", "keys", "sig", "signature", "tokens"):
+        # So common that only its neighbour can make it a credential's name.
+        if re.search(r"(?i)(?:api|secret|access|license|private|master|encryption) $", before):
+            kind, is_plain = Kind.KEY, False
+        elif not before.endswith(("?", "&")):
+            return _bare_key(text, end) if name.lower().endswith("key") else None
+    if (link := re.compile(_ASSIGNED).match(text, end)) and not before.endswith(("? '", '? "')):
+        if span := _assigned(text, name, link.end(), kind, is_plain, link[0]):
+            return span
+    for pattern, is_certain in (*_LINKS, (_SENTENCE, False)):
+        if not (link := re.compile(pattern).match(text, end)):
+            continue
+        if is_certain:
+            span = _assigned(text, name, link.end(), kind, is_plain, link[0][-1:])
+        else:
+            span = _nearby(text, link.end(), kind, is_plain or not name.isascii() or name.isupper())
+        if span:
+            return span
+    if kind > Kind.HINT and re.search(r"(?i)(?:name|key)\W{1,6}$", before):
+        earlier = re.compile(_VALUE_BEFORE).search(text, max(0, start - 300), start)
+        return earlier.span(1) if earlier and _is_credential(earlier[1], kind) else None
+    return None
+
+
+def _nearby(text: str, at: int, kind: Kind, is_plain: bool) -> Span | None:
+    if not (found := value_at(text, at + 2 * text.startswith("**", at))):
+        return None
+    value = text[slice(*found[0])]
+    is_id = re.fullmatch(r"[0-9a-f]{7,12}|m-[0-9a-f]+|-.*|[\w-]+=[^=].*", value)
+    if kind == Kind.HINT and re.fullmatch("[0-9a-f]{40}", value):
+        return None
+    return found[0] if not is_id and _is_credential(value, kind if is_plain else Kind.KEY) else None
+
+
+def _bare_key(text: str, end: int) -> Span | None:
+    """Hashes and UUIDs are the keys of all sorts of things."""
+    link = re.compile(_ASSIGNED).match(text, end)
+    span = _nearby(text, link.end(), Kind.KEY, True) if link else None
+    is_mixed = span and re.fullmatch(
+        r"(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9+/=]{24,}", text[slice(*span)]
+    )
+    return span if is_mixed else None
+
+
+def _cookies(text: str, lowered: str) -> Iterator[Found]:
+    for header in re.finditer(r"cookies?(?:[\"'\\]{0,2}(?::| =|,)| [\"'])[^\n]{1,8000}", lowered):
+        for cookie in re.compile(_COOKIE).finditer(text, *header.span()):
+            name, value = cookie.groups()
+            is_login = re.search(r"(?i)sess|sid|auth|token|jwt|login|remember", name)
+            if values.is_odd(value) if is_login else _is_credential(value, Kind.KEY):
+                yield cookie.span(2), "cookie"
+
+
+def find(text: str, lowered: str) -> Iterator[Found]:
+    if "cookie" in lowered:
+        yield from _cookies(text, lowered)
+    table_end = 0
+    for start, end in _names(text, lowered):
+        kind, is_plain = names.judged(text[start:end])
+        if not kind:
+            continue
+        if span := _paired(text, start, end, kind, is_plain):
+            yield span, "secret-assignment"
+        elif kind > Kind.HINT and is_plain and start >= table_end:
+            for cell in tables.column_below(text, start, end):
+                table_end = cell[1]
+                if _is_credential(text[slice(*cell)], kind):
+                    yield cell, "secret-column"

@@ -1,0 +1,143 @@
+"""Telling a credential from the placeholders, words and code that stand in the same places."""
+
+import re
+
+Span = tuple[int, int]
+Found = tuple[Span, str]
+"""A credential's place, and the name of the rule that found it."""
+
+_PLACEHOLDER = (
+    r"(?i)[$%<{\[(*.…&#•=_-]*$|\$[{(]|\$[a-z_:]+\d?$|[<{\[(]|%[a-z_]+%$|%\(|%[sdrv]\b|#\{"
+    r"|(?:your|my)[-_ ]|x{4}|\*{3}|.*(?:\.\.\.|…|\*{4}|x{6}|[-_]here)$|.*(?:\$\{|\{\{|\[redacted)"
+    r"|.*\{[a-z_.]*\}|@[a-z_]+@$|__\w+__$|ENC\["
+    r"|(?:none|null|nil|true|false|undefined|required|optional|redacted|example|placeholder"
+    r"|pass(?:word|wd)?|secret|token|str|string|text|empty|hidden|value)\??$|[\d.]+e-\d+$|0\.\d+$"
+)
+_VARIABLE = (
+    r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[!&*@]{0,2}[A-Za-z_$]+\d{0,2}"
+    r"(?:(?:[?!]?\.|::|->)[A-Za-z_$]\w*+)+[!?]?"
+)
+_PLACE = (
+    r"(?:~|\.{1,2}|\$\w+)?/[\w.@-]++(?:/[\w./@-]*)?|[a-z]++://.*|[A-Z]:\\.*|arn:.*"
+    r"|[\w./-]+\.[a-z]{1,5}(?:[:#]L?\d+){0,2}|[\w.+-]+@[a-z][\w-]*\.[a-z.]{2,}"
+)
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+# Words with digits in them that people use when they write about credentials.
+_TERM = (
+    r"(?i)(?<![a-z])(?:sha|md|aes|rsa|des|hs|rs|es|ps|ed|x|utf|base|b|argon|pbkdf|pkcs|rfc|iso|crc"
+    r"|oauth|tls|ssl|http|ipv|u?int|float|bytes|blake|chacha|poly|uuid|v|s|ec|k|i|p|auth|fido|cve"
+    r"|python|ntlmv?|sm|rc)[-_]?\d{1,5}(?:id|[bdis](?![a-z]))?(?!\d)|2fa|1password|3des|e2e"
+)
+_MEASURE = r"[~<>v^]?=?\d[\d.,:+/TZ-]*+%?(?:[a-zA-Z][a-z-]*)?|[A-Z]{2,8}-\d{1,6}|#\d+"
+
+
+def is_literal(value: str) -> bool:
+    is_variable = re.fullmatch(_VARIABLE, value) and is_wordy(value, 0.45)
+    return not (re.match(_PLACEHOLDER, value) or is_variable)
+
+
+def is_place(value: str) -> bool:
+    """A path or an address. Base64 can look like one."""
+    return bool(re.fullmatch(_PLACE, value[:300])) and ("://" in value or not is_generated(value))
+
+
+def is_wordy(value: str, share: float = 0.7) -> bool:
+    """Whether most of it can be pronounced, as names can and random text cannot."""
+    pieces = re.findall(_PIECE, re.sub(_TERM, " term ", value))
+    words = [
+        each
+        for each in pieces
+        if each.isalpha()
+        and (len(each) > 2 or len(pieces) < 4)
+        and (len(each) < 4 or re.search("(?i)[aeiouy]|http|html", each))
+        and not re.search("(?i)[^aeiouy]{6}", each)
+    ]
+    return sum(map(len, words)) >= share * sum(map(len, pieces))
+
+
+def looks_random(value: str) -> bool:
+    return is_literal(value) and not re.fullmatch(r"[A-Z]?[a-z_./-]+", value)
+
+
+def is_generated(value: str) -> bool:
+    """For where a name says little, so that the value must be long and no word or number."""
+    if len(value) < 16 or not re.fullmatch(r"[\w+/.~%:|=-]+", value, re.ASCII):
+        return False
+    if re.fullmatch(r"(?i)[0-9a-f-]+", value):
+        return bool(re.search("(?i)[a-f]", value) and re.search(r"\d", value))
+    changes = len(re.findall(r"[a-z](?=[A-Z0-9])|[0-9](?=[A-Za-z])", value))
+    return changes >= 4 and not is_wordy(value, 0.75 if len(value) < 30 else 0.65)
+
+
+def is_odd(value: str) -> bool:
+    """Whether it looks like a password by itself, as it must where any word could stand."""
+    if len(value) < 6 or not value.isascii() or " " in value or not is_literal(value):
+        return False
+    if is_generated(value):
+        return "://" not in value
+    if is_place(value) or re.fullmatch(_MEASURE, value) or is_expression(value):
+        return False
+    if not re.search("[A-Za-z]", value):
+        return False
+    if re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!")) and re.search(r"\d|[a-z].*[A-Z]", value):
+        return True
+    if not is_wordy(value, 0.6) and re.search(r"[a-z][A-Z].*[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value):
+        return True
+    if re.fullmatch(r"\w+", value) and _names_a_credential(value):
+        if not value[-1].isdigit() or value.count("_") > 2:
+            return False
+    rest = re.sub(_TERM, "", value) if is_wordy(value) else value
+    is_name = re.fullmatch(
+        r"[a-z]+(?:_[a-z]+)+_?\d|[a-z]+(?:[A-Z][a-z]+)+\d|[a-z]+-\d-[a-z]+", rest
+    )
+    return bool(re.search(r"\d", rest) and re.search("[A-Za-z]", rest) and not is_name)
+
+
+def is_expression(value: str) -> bool:
+    """A call, a subscript, a pattern or a rule of a validator."""
+    code = r"[!&*@]{0,2}[A-Za-z_][\w.:]{2,}+[(\[<]|\^|.*(?:\[[Aa0]-|\\[dsw]|\(\?|=>)|[a-z]+[|:=][a-z\d]"
+    is_call = re.match(code, value)
+    return (
+        bool(is_call)
+        and is_wordy(re.split(r"[(\[<]", value)[0], 0.5)
+        and not (re.fullmatch(r"\w*\d\([^)\"']+", value))
+    )
+
+
+def _names_a_credential(value: str) -> bool:
+    words = {each.lower() for each in re.findall(_PIECE, value)}
+    return not words.isdisjoint(("password", "passwd", "pass", "pwd", "secret", "token", "key"))
+
+
+def is_password(value: str, is_quoted: bool, is_setting: bool) -> bool:
+    """For a value that is assigned to a password's name. A setting has a name in capitals."""
+    if len(value) < 4 or not is_literal(value) or is_place(value):
+        return False
+    if " " in value:
+        is_phrase = re.fullmatch(r"[a-z]{3,}(?: [a-z]{3,}){3,}", value) and not re.search(
+            r"pass|\b(?:the|not|must|for|and|your|this|with|too)\b", value
+        )
+        return bool(is_phrase) or (value.count(" ") < 4 and any(map(is_odd, value.split())))
+    if is_expression(value):
+        return False
+    if _names_a_credential(value) and re.fullmatch(r"[A-Za-z_$.:-]+", value):
+        return is_setting and not is_quoted and "-" in value
+    if is_quoted:
+        is_label = value.isalpha() and (value.istitle() or not value.isascii())
+        return not is_label
+    if is_setting or value.isdigit():
+        return True
+    if re.fullmatch(r"(?i)_*(?:[a-z]+_?)?(?:pass(?:word|wd)?|pwd?)_?\d", value):
+        return False
+    is_phrase = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){2,}", value)
+    return bool(is_phrase) or is_odd(value)
+
+
+def is_key(value: str, is_quoted: bool, is_setting: bool) -> bool:
+    """For a value that is assigned to the name of a token, a secret or a key."""
+    if len(value) < 8 or " " in value or not is_literal(value) or is_place(value):
+        return False
+    if is_odd(value):
+        return True
+    is_phrase = re.fullmatch(r"[a-z-]{12,}", value) and not _names_a_credential(value)
+    return is_setting and not is_quoted and bool(is_phrase)
