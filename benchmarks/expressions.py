@@ -55,7 +55,7 @@ def _from_tables() -> Iterator[Expression]:
         yield Expression("redaction.shapes", re.compile(rule.pattern, re.A | re.S), "finditer")
     for pattern in (*(it for _, it in commands._POSITIONS), pairs._COOKIE):
         yield Expression("redaction.commands", re.compile(pattern), "finditer")
-    links = (link for link, _ in pairs._LINKS)
+    links = (*pairs._FIELDS, *pairs._NEIGHBOURS)
     for pattern in (*links, pairs._ASSIGNED, pairs._SENTENCE, syntax._QUOTED, syntax._BARE):
         yield Expression("redaction.pairs", re.compile(pattern), "match")
     for pattern in (*periods._CALENDAR, *periods._RELATIVE):

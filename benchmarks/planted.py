@@ -7,6 +7,8 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from benchmarks.forms import SETS
+
 _ALPHABETS = {
     "a": string.ascii_letters + string.digits,
     "u": string.ascii_letters + string.digits + "_-",
@@ -149,6 +151,7 @@ GROUPS = {
     "Passwords, in settings and commands": (PASSWORDS, NAMED_PASSWORDS),
     "Keys and passwords with nothing to mark them": (KEYS | PASSWORDS, ANYWHERE[:3]),
 }
+_MARKS = {"§": PASSWORDS, "¤": KEYS, "¶": {"PEM": "<b64>"}}
 
 
 class Planted(NamedTuple):
@@ -176,3 +179,10 @@ def planted(seed: int, each: int) -> Iterator[Planted]:
                 yield Planted(
                     group, kind, setting, text, whole[shape.index("<") : len(whole) - after]
                 )
+    for name, forms in SETS.items():
+        for form in forms * each:
+            mark = next(mark for mark in _MARKS if mark in form)
+            for kind, shape in _MARKS[mark].items():
+                secret = re.sub(r"<(\w)(\d+)>", drawn, shape)
+                text = form.replace(mark, secret)
+                yield Planted(f"Forms, {name} set", kind, form, text, secret)

@@ -35,7 +35,7 @@ def report_misses(seed: int, in_detail: bool) -> None:
         its = sum(each.group == group for each in missed)
         print(f"| {group} | {count:,} | {its:,} ({its / count:.1%}) |")
     for part in ("kind", "setting") if in_detail else ():
-        counts = Counter((each.group[:12], getattr(each, part)) for each in missed)
+        counts = Counter((each.group[:14], getattr(each, part)) for each in missed)
         for (group, name), count in counts.items():
             print(f"{count:5} {group}: {name!a}")
 

@@ -31,6 +31,9 @@ _POSITIONS = (
     ("-stdin", r"(?:echo|printf) (?:-n )?(?=[^\n|]{1,200}\|[^\n|]{1,200}-stdin)"),
     ("pass:", r"-pass(?:in|out|word)? pass:"),
     ("AUTH ", r"AUTH (?:default )?"),
+    ("vault ", r"vault (?:login|operator unseal) "),
+    ("onnect", r"[cC]onnect(?:ion)?\([^,()\n]{1,200}, ?[\"']\w{1,40}[\"'], ?(?=[\"'])"),
+    ("red", r"[cC]red(?:ential)?s(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("sqlplus", r"sqlplus (?:-\w )?\w{1,40}/"),
     *(
         (call, rf"{call}\w{{0,12}} ?=? ?\((?:[\"'][^\"'\n]{{1,100}}[\"']|\w{{1,30}}), ?(?=[\"'])")
@@ -59,18 +62,23 @@ def _options(text: str) -> Iterator[Found]:
             # For MySQL, the word after a bare `-p` is the database.
             is_database = not is_joined and re.search("mysql|mariadb", command)
             is_sure = re.search(r"sshpass $|docker login|redis-cli|mysql", command)
-            is_secret = values.is_odd(value) or (is_sure and values.is_password(value, True, True))
+            is_secret = values.is_chosen(value) or (
+                is_sure and values.is_password(value, True, True)
+            )
             if is_secret and not is_database and not value.startswith("-"):
                 yield (start, end), "password-option"
         elif letter in "uUa" and (user := re.match(r"[\w.@\\$-]{0,100}[:%,](?!//)", value)):
             password = value[user.end() :]
-            if values.is_odd(password) or (
+            if values.is_chosen(password) or (
                 "curl" in command and values.is_password(password, True, True)
             ):
                 yield (start + user.end(), end), "password-option"
-        elif letter in "pP" and re.search(r" (?:-[uU]|--user\w*) \S+ $", command):
-            if values.is_odd(value) and ":" not in value:
-                yield (start, end), "password-option"
+        elif letter in "pP" and _follows_a_user(command) and values.is_odd(value):
+            yield (start, end), "password-option"
+
+
+def _follows_a_user(command: str) -> bool:
+    return bool(re.search(r" (?:-[uU]|--user\w*) \S+ $", command))
 
 
 def find(text: str) -> Iterator[Found]:
@@ -79,5 +87,5 @@ def find(text: str) -> Iterator[Found]:
     for hint, pattern in _POSITIONS:
         for lead in re.finditer(pattern, text) if hint in text else ():
             found = value_at(text, lead.end(), True)
-            if found and values.is_odd(text[slice(*found[0])]):
+            if found and values.is_chosen(text[slice(*found[0])]):
                 yield found[0], "password-argument"

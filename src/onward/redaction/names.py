@@ -24,11 +24,25 @@ OTHER_PASSWORDS = (
     *("密码", "密碼", "口令", "パスワード", "비밀번호", "암호", "كلمة المرور", "סיסמה", "पासवर्ड"),
 )
 OTHER_KEYS = ("токен", "ключ", "секрет", "密钥", "令牌", "トークン", "キー", "토큰", "schlüssel")
-HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "sig", "_pat", "salt", "clave")
+HINTS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "sig",
+    "_pat",
+    "salt",
+    "clave",
+    "psk",
+    "psw",
+)
 """With the words above, one of these is in every name that is not of the kind `NONE`."""
 
 _PASSWORD = (
-    r"[a-z]*(?:password|passwd|passphrase|passwort)s?|passcode|passe|pwd?|psw|clave"
+    r"[a-z]*(?:password|passwd|passphrase|passwort)s?|passcode|passe|pwd?|psw|psk|clave"
     r"|(?:db|pg|ssh|store|key|require|admin|root|user|smtp|mail|ftp|bind)?(?:pass|pw)|masterauth"
 )
 _KEY = r"[a-z]*(?:secret|token)|(?:api|access|secret|auth|app|private|master|license|preshared)key"

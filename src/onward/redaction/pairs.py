@@ -15,50 +15,46 @@ _CLOSE = rf"(?:{QUOTE}|\*\*|[\])]){{0,3}}+"
 _GAP = r"[ \t]{0,40}+"
 _TYPE = r"(?:: ?[\w&'\[\]<>| .?]{2,30}?| string| ?\[\d{0,4}\])"
 _WRAPPER = r"(?:(?:new )?(?:SecretStr|Secret|Some|String|\[\]byte|Buffer\.from)\(|!!\w{1,9} )?"
-_ASSIGNED = (
-    rf"{_CLOSE}(?:{_TYPE}(?= ?= ?[\"'`]))?{_GAP}(?P<sign>:=|=>|\?=|<-|:-|=(?![=~])|:(?!:)|[：＝]|%3D)"
-    rf"(?:\*\*)?{_GAP}{_WRAPPER}"
-)
-_VALUE_FIELD = r"(?i:[a-z_]{0,12}value|default|secret-string|body|content|from-literal)"
+_SIGN = r"(?::=|=>|\?=|<-|:-|=(?![=~])|:(?!:)|[\uff1a\uff1d]|%3D)"
+_ASSIGNED = rf"{_CLOSE}(?:{_TYPE}(?= ?= ?[\"'`]))?{_GAP}{_SIGN}(?:\*\*)?{_GAP}{_WRAPPER}"
+_TYPES_IN = "(?:fill|type|send_?[kK]eys|setText)"
+_VALUE_FIELD = r"(?i:[a-z_]{0,12}value|default|secret-string|body|content)"
 _FIELD = rf"{QUOTE}?[\w-]{{1,30}}+{QUOTE}? {{0,20}}[:=] ?[^\s,]{{1,60}}+"
 _FIELD_GAP = rf"(?:[,;]?(?:{BREAK}|[ \t]{{1,20}}+)|,)"
-# Ways to pair a name with a value, and whether only a value can stand there.
-_LINKS = (
+# Ways to pair a name with a value where nothing else can stand.
+_FIELDS = (
     # The value has a field of its own, perhaps after others.
-    (
-        rf"{_CLOSE}(?: ?\{{)?(?:{_FIELD_GAP}{_FIELD}){{0,2}}?{_FIELD_GAP}(?:--)?{QUOTE}?{_VALUE_FIELD}"
-        rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
-        True,
-    ),
-    (
-        rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,80}}\"){{0,3}}>(?:<!\[CDATA\[)?(?=[^<\s]+[<\]])",
-        True,
-    ),
-    (rf"(?:</\w{{1,20}}>|\"?>)(?:{BREAK}| )?<(?i:string|value|td)>", True),
-    (rf"\"?>{BREAK}", False),
+    rf"{_CLOSE}(?: ?\{{)?(?:{_FIELD_GAP}{_FIELD}){{0,2}}?{_FIELD_GAP}(?:--)?{QUOTE}?{_VALUE_FIELD}"
+    rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
+    rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,200}}\"){{0,3}}>(?:<!\[CDATA\[)?"
+    r"(?=[^<\s]{1,4000}+(?:</|(?<=\]\]>)))",
+    rf"(?:</\w{{1,20}}>|\"?>)(?:{BREAK}| )?<(?i:string|value|td)>",
+)
+# And ways where a word or a piece of code could stand as well.
+_NEIGHBOURS = (
+    rf"\"?>{BREAK}",
     # A YAML block, or a value that was moved to the next line.
-    (
-        rf"{_CLOSE} ?[:=](?: ?[|>(\\][+-]?)?{BREAK}(?:- |```\w{{0,9}}{BREAK})?(?![\w-]{{1,60}}[:=]\s)",
-        False,
-    ),
+    rf"{_CLOSE} ?[:=](?: ?[|>(\\][+-]?)?{BREAK}(?:- |```\w{{0,9}}{BREAK})?(?![\w-]{{1,60}}[:=]\s)",
     # An argument, a default or a comparison.
-    (
-        rf"(?:{_CLOSE}(?:,| ?(?:\|\||\?\?|\?:|or|[!=]==?))|\(|\"\]?\)\.\w{{4,12}}\()(?:{BREAK}| )?(?={QUOTE})",
-        False,
-    ),
-    (rf"{_CLOSE}{_GAP}[|│\t]{_GAP}", False),
-    (rf"{_CLOSE}{SPACE}(?:-b |-string )?", False),
+    rf"(?:{_CLOSE}(?:,| ?(?:\|\||\?\?|\?:|or|[!=]==?))|\(|{_CLOSE}\.{_TYPES_IN}\()"
+    rf"(?:{BREAK}| )?(?={QUOTE})",
+    rf"{_CLOSE}{_GAP}[|│\t]{_GAP}",
+    rf"{_CLOSE}{SPACE}(?:-b |set \w{{1,80}} (?:--body|-b) )?",
 )
-_VERBS = r"is|was|are|be|to|ist|lautet|est|es|é|è|now|это|[-–—→]|->"
+_VERBS = r"is|was|are|be|to|ist|lautet|est|es|é|è|это|[-\u2013—→]|->"
+_PREPOSITIONS = "for|of|on|to|in|at|от|для|к|für|pour|de|du|del|para|do|da|di|voor"
 _SENTENCE = (
-    rf"{_CLOSE}(?:(?: (?:for|of|on|to|in|at|от|для|к|für|pour|de|du|del|para|do|da|di|voor|has|was|is"
-    rf"|I|we|you|set|changed|reset|should|will|\([^()\n]{{1,40}}\))(?: [^\s:=]{{1,40}}(?<![.,;!?])){{0,6}}?)?"
-    rf"(?: (?:{_VERBS})(?: now| still| just)?:?| ?[:：=])\*{{0,2}}(?:{BREAK}| )|[^\s\w]?[是为為は는은][:：]? ?)"
+    rf"{_CLOSE}(?:(?: (?:{_PREPOSITIONS}|has|was|is|I|we|you|set|changed|reset|should|will"
+    r"|\([^()\n]{1,40}\))(?: [^\s:=]{1,40}(?<![.,;!?])){0,6}?)??"
+    rf"(?: (?:{_VERBS})(?: now| still| just)?:?| ?[:\uff1a=])\*{{0,2}}(?:{BREAK}| )"
+    r"|[是为為は는은][:\uff1a]? ?)"
 )
+_CHANGE = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|default)"
 _VALUE_BEFORE = (
     rf"(?i:value){QUOTE}? ?[:=] ?{QUOTE}?([^\s\"'\\]{{6,200}}+){QUOTE}?{_FIELD_GAP}"
     rf"{QUOTE}?(?i:name|key){QUOTE}? ?[:=] ?{QUOTE}?$"
 )
+_COOKIES = r"(?:cookies?(?:[\"'\\]{0,2}(?::| =|,)| [\"'])| -b (?=[\"']?[\w.-]{1,60}=))[^\n]{1,8000}"
 _COOKIE = r"(?<=[ ;\"':])([\w.-]{1,60})=([^\s;\"'\\]{8,4000})"
 
 
@@ -80,7 +76,7 @@ def _names(text: str, lowered: str) -> Iterator[Span]:
 def _is_credential(value: str, kind: Kind) -> bool:
     """For where code or a word could stand as well."""
     if kind == Kind.PASSWORD:
-        return values.is_odd(value)
+        return values.is_chosen(value)
     return values.is_generated(value) and values.is_literal(value) and "://" not in value
 
 
@@ -117,38 +113,42 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
             kind, is_plain = Kind.KEY, False
         elif not before.endswith(("?", "&")):
             return _bare_key(text, end) if name.lower().endswith("key") else None
-    if (link := re.compile(_ASSIGNED).match(text, end)) and not before.endswith(("? '", '? "')):
-        if span := _assigned(text, name, link.end(), kind, is_plain, link[0]):
+    # After `?`, a colon belongs to a conditional expression.
+    for pattern in _FIELDS if before.endswith(("? '", '? "')) else (_ASSIGNED, *_FIELDS):
+        link = re.compile(pattern).match(text, end)
+        sign = link and (link[0] if pattern is _ASSIGNED else link[0][-1])
+        if link and sign and (span := _assigned(text, name, link.end(), kind, is_plain, sign)):
             return span
-    for pattern, is_certain in (*_LINKS, (_SENTENCE, False)):
-        if not (link := re.compile(pattern).match(text, end)):
-            continue
-        if is_certain:
-            span = _assigned(text, name, link.end(), kind, is_plain, link[0][-1:])
-        else:
-            span = _nearby(text, link.end(), kind, is_plain or not name.isascii() or name.isupper())
-        if span:
+    kind = kind if is_plain or not name.isascii() or name.isupper() else min(kind, Kind.KEY)
+    for pattern in _NEIGHBOURS:
+        link = re.compile(pattern).match(text, end)
+        if link and (span := _nearby(text, link.end(), kind)):
             return span
+    if link := re.compile(_SENTENCE).match(text, end):
+        # A password is also sent to a host, and passed to a function.
+        goes_there = link[0].endswith(" to ")
+        if not goes_there or re.search(_CHANGE, text[max(0, start - 50) : link.end()]):
+            return _nearby(text, link.end(), kind)
     if kind > Kind.HINT and re.search(r"(?i)(?:name|key)\W{1,6}$", before):
         earlier = re.compile(_VALUE_BEFORE).search(text, max(0, start - 300), start)
         return earlier.span(1) if earlier and _is_credential(earlier[1], kind) else None
     return None
 
 
-def _nearby(text: str, at: int, kind: Kind, is_plain: bool) -> Span | None:
+def _nearby(text: str, at: int, kind: Kind) -> Span | None:
     if not (found := value_at(text, at + 2 * text.startswith("**", at))):
         return None
     value = text[slice(*found[0])]
-    is_id = re.fullmatch(r"[0-9a-f]{7,12}|m-[0-9a-f]+|-.*|[\w-]+=[^=].*", value)
-    if kind == Kind.HINT and re.fullmatch("[0-9a-f]{40}", value):
-        return None
-    return found[0] if not is_id and _is_credential(value, kind if is_plain else Kind.KEY) else None
+    is_other = re.fullmatch(r"[0-9a-f]{7,12}|m-[0-9a-f]+|--?[a-z-]+\d*|[\w-]+=[^=].*", value)
+    is_commit = kind == Kind.HINT and re.fullmatch("[0-9a-f]{40}", value)
+    is_other = is_other or re.fullmatch(r"[a-z]+\d?(?:_[a-z]+\d?){2,}", value)
+    return found[0] if not (is_other or is_commit) and _is_credential(value, kind) else None
 
 
 def _bare_key(text: str, end: int) -> Span | None:
     """Hashes and UUIDs are the keys of all sorts of things."""
     link = re.compile(_ASSIGNED).match(text, end)
-    span = _nearby(text, link.end(), Kind.KEY, True) if link else None
+    span = _nearby(text, link.end(), Kind.KEY) if link else None
     is_mixed = span and re.fullmatch(
         r"(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9+/=]{24,}", text[slice(*span)]
     )
@@ -156,7 +156,7 @@ def _bare_key(text: str, end: int) -> Span | None:
 
 
 def _cookies(text: str, lowered: str) -> Iterator[Found]:
-    for header in re.finditer(r"cookies?(?:[\"'\\]{0,2}(?::| =|,)| [\"'])[^\n]{1,8000}", lowered):
+    for header in re.finditer(_COOKIES, lowered):
         for cookie in re.compile(_COOKIE).finditer(text, *header.span()):
             name, value = cookie.groups()
             is_login = re.search(r"(?i)sess|sid|auth|token|jwt|login|remember", name)
@@ -165,7 +165,7 @@ def _cookies(text: str, lowered: str) -> Iterator[Found]:
 
 
 def find(text: str, lowered: str) -> Iterator[Found]:
-    if "cookie" in lowered:
+    if "cookie" in lowered or " -b " in lowered:
         yield from _cookies(text, lowered)
     table_end = 0
     for start, end in _names(text, lowered):
@@ -175,7 +175,7 @@ def find(text: str, lowered: str) -> Iterator[Found]:
         if span := _paired(text, start, end, kind, is_plain):
             yield span, "secret-assignment"
         elif kind > Kind.HINT and is_plain and start >= table_end:
-            for cell in tables.column_below(text, start, end):
+            for cell in tables.cells_of(text, start, end):
                 table_end = cell[1]
                 if _is_credential(text[slice(*cell)], kind):
                     yield cell, "secret-column"

@@ -16,7 +16,7 @@ _OPENING = (
 _OPENING_HINTS = ("MI", "CAQ", "b3BlbnNz")
 _LINE = r"[A-Za-z0-9+/]{20,}+={0,2}"
 _SHORT_LINE = r"(?<![\w+/])[A-Za-z0-9+/]{2,19}+={0,2}(?=[\"',]{0,2}(?:\r?\n|\\n|$))"
-_BREAK = r"\n|\\n"
+_BREAK = r"\\n[\"',+ \\]{0,6}\r?\n|\n|\\n"
 # Room for a path and a line number, or for a log's time and source.
 _LONGEST_PREFIX = 240
 _LONGEST_KEY = 24_000
@@ -37,7 +37,7 @@ def _next_line(text: str, at: int, most_breaks: int) -> re.Match[str] | None:
 
 
 def end_of_body(text: str, start: int, most_breaks: int = 1) -> int:
-    """Where the lines of base64 that follow `start` end, with the key's last line if it is there."""
+    """Where the lines of base64 that follow `start` end, with the key's last line if any."""
     end = start
     while line := _next_line(text, end, most_breaks):
         end, most_breaks = line.end(), 1

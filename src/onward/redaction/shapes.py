@@ -87,7 +87,7 @@ RULES = (
     _token("pinecone-key", "pcsk_", r"\w{50,}", _FILLER * 3),
     _token("tavily-key", "tvly-", r"(?:dev-|prod-)?[A-Za-z0-9]{24,}", _FILLER),
     _token("twilio-key", "SK", r"[a-f0-9]{32}\b", "7e" * 16),
-    _token("vault-token", "hvs.", r"[A-Za-z0-9][\w-]{23,}", _FILLER),
+    _token("vault-token", "hvs.", r"(?![a-z_]{12})[\w-]{24,}", _FILLER),
     _token(
         "doppler-token",
         "dp.",
@@ -200,7 +200,7 @@ RULES = (
     Rule(
         "discord-token",
         ".",
-        r"[MNO](?<![\w-].)[TDjz][A-Za-z0-9]{22,25}\.[\w-]{6}\.[\w-]{27,40}",
+        r"[MNO][TDjz][A-Za-z0-9]{22,25}\.[\w-]{6}\.[\w-]{27,40}",
         f"MT{_FILLER}.q7Zkq7.{_FILLER}q7Zkq7",
         confirm=is_generated,
         is_long=True,

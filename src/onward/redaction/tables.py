@@ -1,4 +1,4 @@
-"""The cells under a heading, in CSV, Markdown and what programs print."""
+"""The cells under a heading, in CSV, Markdown, SQL and what programs print."""
 
 import re
 from collections.abc import Iterator
@@ -15,11 +15,28 @@ _CELLS = (
     ("  ", r"\S+(?: \S+)*"),
 )
 _HEADING = r"[\w \"*./→:+>-]*"
+_INSERTED = r"(?i)([\w\s,`\"]{0,300}+)\)\s{0,20}values"
+_ROW = r"[\s,]{0,40}\(((?:'[^'\n]{0,400}+'|\(\)|[^()']){1,400}+)\)"
 _PADDING = " \r\"'`*"
 
 
-def column_below(text: str, start: int, end: int) -> Iterator[Span]:
-    """Nothing, unless the name at this place is a heading."""
+def cells_of(text: str, start: int, end: int) -> Iterator[Span]:
+    """Nothing, unless the name at this place is a column's."""
+    if inserted := re.compile(_INSERTED).match(text, end):
+        return _inserted(text, inserted)
+    return _below(text, start, end)
+
+
+def _inserted(text: str, statement: re.Match[str]) -> Iterator[Span]:
+    at, from_last = statement.end(), statement[1].count(",")
+    while row := re.compile(_ROW).match(text, at):
+        cells = list(re.compile(r"'([^']*)'|[^,\s]+").finditer(text, *row.span(1)))
+        if len(cells) > from_last and cells[-1 - from_last][1]:
+            yield cells[-1 - from_last].span(1)
+        at = row.end()
+
+
+def _below(text: str, start: int, end: int) -> Iterator[Span]:
     first = text.rfind("\n", max(0, start - _WIDEST), start) + 1
     last = text.find("\n", end, end + _WIDEST)
     if last < 0 or start - first > _WIDEST:

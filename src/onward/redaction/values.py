@@ -21,6 +21,11 @@ _PLACE = (
     r"(?:~|\.{1,2}|\$\w+)?/[\w.@-]++(?:/[\w./@-]*)?|[a-z]++://.*|[A-Z]:\\.*|arn:.*"
     r"|[\w./-]+\.[a-z]{1,5}(?:[:#]L?\d+){0,2}|[\w.+-]+@[a-z][\w-]*\.[a-z.]{2,}"
 )
+_UNSPEAKABLE = (
+    r"^(?!http|html)[^aeiouy]{4}|[^aeiouy]{6}|q[^ul]|j[^aeiouws]|z[^aeiouzy]|v[^aeiouyc]"
+    r"|[^aeiounrdb]j|[^aeiount]x|[^aeioutnhl]z|[^aeiousc]q"
+)
+_EXPRESSION = r"\^[\[(\\.]|.*(?:\[[Aa0]-|\\[dsw]|\(\?|=>)|[a-z]+[|:=][a-z\d]"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 # Words with digits in them that people use when they write about credentials.
 _TERM = (
@@ -41,18 +46,19 @@ def is_place(value: str) -> bool:
     return bool(re.fullmatch(_PLACE, value[:300])) and ("://" in value or not is_generated(value))
 
 
+def _is_word(piece: str) -> bool:
+    return piece.isalpha() and not re.search(_UNSPEAKABLE, piece.lower())
+
+
 def is_wordy(value: str, share: float = 0.7) -> bool:
     """Whether most of it can be pronounced, as names can and random text cannot."""
     pieces = re.findall(_PIECE, re.sub(_TERM, " term ", value))
-    words = [
-        each
-        for each in pieces
-        if each.isalpha()
-        and (len(each) > 2 or len(pieces) < 4)
-        and (len(each) < 4 or re.search("(?i)[aeiouy]|http|html", each))
-        and not re.search("(?i)[^aeiouy]{6}", each)
-    ]
-    return sum(map(len, words)) >= share * sum(map(len, pieces))
+    shortest = 3 if len(pieces) > 3 else 1
+    words = [each for each in pieces if len(each) >= shortest and _is_word(each)]
+    # Among small letters, capitals in a row are as often chance as an abbreviation.
+    is_mixed = not value.isupper() and len(pieces) > 2
+    letters = sum(len(each) / (2 if is_mixed and each.isupper() else 1) for each in words)
+    return letters >= share * sum(map(len, pieces))
 
 
 def looks_random(value: str) -> bool:
@@ -62,6 +68,8 @@ def looks_random(value: str) -> bool:
 def is_generated(value: str) -> bool:
     """For where a name says little, so that the value must be long and no word or number."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/.~%:|=-]+", value, re.ASCII):
+        return False
+    if re.search(r"(?:Key|Token|Secret|Password)$", value):
         return False
     if re.fullmatch(r"(?i)[0-9a-f-]+", value):
         return bool(re.search("(?i)[a-f]", value) and re.search(r"\d", value))
@@ -83,9 +91,9 @@ def is_odd(value: str) -> bool:
         return True
     if not is_wordy(value, 0.6) and re.search(r"[a-z][A-Z].*[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value):
         return True
-    if re.fullmatch(r"\w+", value) and _names_a_credential(value):
-        if not value[-1].isdigit() or value.count("_") > 2:
-            return False
+    is_snake = value.count("_") > 2 or not value[-1].isdigit()
+    if is_snake and re.fullmatch(r"\w+", value) and _names_a_credential(value):
+        return False
     rest = re.sub(_TERM, "", value) if is_wordy(value) else value
     is_name = re.fullmatch(
         r"[a-z]+(?:_[a-z]+)+_?\d|[a-z]+(?:[A-Z][a-z]+)+\d|[a-z]+-\d-[a-z]+", rest
@@ -95,13 +103,23 @@ def is_odd(value: str) -> bool:
 
 def is_expression(value: str) -> bool:
     """A call, a subscript, a pattern or a rule of a validator."""
-    code = r"[!&*@]{0,2}[A-Za-z_][\w.:]{2,}+[(\[<]|\^|.*(?:\[[Aa0]-|\\[dsw]|\(\?|=>)|[a-z]+[|:=][a-z\d]"
-    is_call = re.match(code, value)
+    if call := re.match(r"[!&*@]{0,2}([A-Za-z_][\w.:]{2,}+)[(\[<]", value):
+        return is_wordy(call[1], 0.5) and not re.fullmatch(r"\w*\d\([^)\"']+", value)
+    return bool(re.match(_EXPRESSION, value))
+
+
+def is_passphrase(value: str) -> bool:
+    """Words joined by hyphens, unlike those that describe something."""
+    is_joined = re.fullmatch(r"[A-Za-z]{4,}(?:-[A-Za-z]{4,}){2,}", value)
+    describes = re.search(r"(?:[a-z]{3}ed|ive|able|less|only|specific)\b", value)
     return (
-        bool(is_call)
-        and is_wordy(re.split(r"[(\[<]", value)[0], 0.5)
-        and not (re.fullmatch(r"\w*\d\([^)\"']+", value))
+        bool(is_joined) and not describes and is_literal(value) and not _names_a_credential(value)
     )
+
+
+def is_chosen(value: str) -> bool:
+    """For where a password is likely, though a name could stand there too."""
+    return is_odd(value) or is_passphrase(value)
 
 
 def _names_a_credential(value: str) -> bool:
@@ -129,8 +147,7 @@ def is_password(value: str, is_quoted: bool, is_setting: bool) -> bool:
         return True
     if re.fullmatch(r"(?i)_*(?:[a-z]+_?)?(?:pass(?:word|wd)?|pwd?)_?\d", value):
         return False
-    is_phrase = re.fullmatch(r"[A-Za-z]{3,}(?:-[A-Za-z]{3,}){2,}", value)
-    return bool(is_phrase) or is_odd(value)
+    return is_chosen(value)
 
 
 def is_key(value: str, is_quoted: bool, is_setting: bool) -> bool:
