@@ -66,6 +66,8 @@ def cleaned(value: Value) -> Value:
         found = clean(found)
     elif isinstance(found, list | tuple):
         found = type(found)(map(cleaned, found))
+    elif isinstance(found, dict):
+        found = {name: cleaned(each) for name, each in found.items()}
     elif isinstance(found, Struct):
         found = structs.replace(found, **{k: cleaned(v) for k, v in structs.asdict(found).items()})
     return cast(Value, found)

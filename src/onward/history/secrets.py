@@ -7,7 +7,9 @@ import msgspec
 
 from onward.agents.contract import Step
 from onward.base.hashes import stable_id
-from onward.base.text import cleaned
+from onward.base.text import cleaned, one_line
+from onward.agents.transcript import TITLE_WIDTH
+from onward.redaction import find_secrets, redact
 from onward.history import index
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
@@ -33,28 +35,55 @@ def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
         )
 
 
-def _masked(*values: Any) -> Any:
-    return cleaned(values[0])
+def holds_one(db: Database, ref: str) -> bool:
+    sql = f"SELECT id, plan, {','.join(_DESCRIPTIONS)} FROM sessions WHERE ref = ?"
+    for session, plan, *values in db.rows(sql, ref):
+        parts = db.column(
+            """SELECT text FROM messages WHERE id BETWEEN ?1 AND ?2
+            UNION ALL SELECT path FROM touches WHERE message BETWEEN ?1 AND ?2""",
+            *id_range(session),
+        )
+        found = (*values, *(each.step for each in _plan(plan)), *parts)
+        return any(any(find_secrets(text)) for text in found if text)
+    return False
+
+
+def masked(text: Any) -> Any:
+    """A title may end in the start of a credential."""
+    return text and redact(text.removesuffix("…")) + "…" * text.endswith("…")
+
+
+def mask_text(db: Database, ref: str) -> None:
+    """It uses only columns that every version of the file has, and leaves the index alone."""
+    db.connection.create_scalar_function("masked", lambda *values: masked(values[0]), 1)
+    sql = "SELECT id, plan, digest FROM sessions WHERE ref = ?"
+    for session, plan, digest in db.rows(sql, ref):
+        ids = id_range(session)
+        sql = "SELECT id, kind, text FROM messages WHERE id BETWEEN ? AND ?"
+        for message, kind, text in db.rows(sql, *ids):
+            if (after := redact(text)) == text:
+                continue
+            db.run("UPDATE messages SET text = ? WHERE id = ?", after, message)
+            if kind in ("prompt", "task"):
+                titles = (one_line(each, TITLE_WIDTH) for each in (after, text))
+                db.run("UPDATE sessions SET title = ? WHERE title = ? AND id = ?", *titles, session)
+        db.run("UPDATE touches SET path = masked(path) WHERE message BETWEEN ? AND ?", *ids)
+        descriptions = ",".join(f"{name} = masked({name})" for name in _DESCRIPTIONS)
+        # A new digest has sync send it again, and `embed` look at it again.
+        db.run(
+            f"UPDATE sessions SET {descriptions}, plan = ?, digest = ? WHERE id = ?",
+            msgspec.json.encode(cleaned(_plan(plan))).decode(),
+            stable_id(digest, "masked"),
+            session,
+        )
+        # It holds the title and the plan. The log is read from its start if it grows.
+        sql = "DELETE FROM bookmarks WHERE source = (SELECT source FROM sessions WHERE id = ?)"
+        db.run(sql, session)
 
 
 def mask(db: Database, ref: str) -> None:
-    """Follow with `forgetting.scrub`."""
-    db.connection.create_scalar_function("masked", _masked, 1)
+    """Follow with `erasure.scrub`."""
     with db.writing():
-        sql = "SELECT id, plan, digest FROM sessions WHERE ref = ?"
-        for session, plan, digest in db.rows(sql, ref):
-            ids = id_range(session)
-            db.run("UPDATE messages SET text = masked(text) WHERE id BETWEEN ? AND ?", *ids)
-            db.run("UPDATE touches SET path = masked(path) WHERE message BETWEEN ? AND ?", *ids)
-            masked = ",".join(f"{name} = masked({name})" for name in _DESCRIPTIONS)
-            # A new digest has sync send it again, and `embed` look at it again.
-            db.run(
-                f"UPDATE sessions SET {masked}, plan = ?, digest = ? WHERE id = ?",
-                msgspec.json.encode(cleaned(_plan(plan))).decode(),
-                stable_id(digest, "masked"),
-                session,
-            )
-            # It holds the title and the plan. The log is read from its start if it grows.
-            sql = "DELETE FROM bookmarks WHERE source = (SELECT source FROM sessions WHERE id = ?)"
-            db.run(sql, session)
+        mask_text(db, ref)
+        for session in db.column("SELECT id FROM sessions WHERE ref = ?", ref):
             index.refill(db, session)

@@ -43,9 +43,9 @@ def _strings_in(value: object) -> Iterator[str]:
             yield from _strings_in(each)
 
 
-def _rules_in(ref: str, record: Struct) -> set[str]:
+def rules_in(record: Struct) -> set[str]:
     texts = _strings_in(msgspec.to_builtins(record))
-    return _rules_by_ref((ref, text) for text in texts).get(ref, set())
+    return {rule for text in texts for _, rule in find_secrets(text)}
 
 
 def _in_history(caller: Caller, fix: bool) -> dict[str, set[str]]:
@@ -64,17 +64,17 @@ def _in_memory(caller: Caller, fix: bool) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     store = MemoryStore.of(caller.home)
     for revision in store.every_revision():
-        if rules := _rules_in(revision.memory, revision):
+        if rules := rules_in(revision):
             found.setdefault(revision.memory, set()).update(rules)
             if fix:
                 store.overwrite(admitted(revision))
     for state in SnapshotStore.of(caller.home).newest(None):
-        if rules := _rules_in(state.ref, state):
+        if rules := rules_in(state):
             found[state.ref] = rules
             if fix:
                 SnapshotStore.of(caller.home).overwrite(cleaned(state))
     for label in FeedbackStore.of(caller.home).all():
-        if rules := _rules_in(label.ref, label):
+        if rules := rules_in(label):
             found.setdefault(label.ref, set()).update(rules)
             if fix:
                 FeedbackStore.of(caller.home).put(cleaned(label))
@@ -83,7 +83,7 @@ def _in_memory(caller: Caller, fix: bool) -> dict[str, set[str]]:
     return found
 
 
-def _in_docs(caller: Caller, fix: bool) -> dict[str, set[str]]:
+def in_docs(caller: Caller, fix: bool) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for docs in all_sets(caller.home.path):
         ref = Documents(caller).ref(docs, "")
@@ -99,6 +99,6 @@ def audit(caller: Caller, fix: bool) -> list[Secret]:
         in_kept_copies(caller, lambda kept: audit(kept, fix))
     return [
         Secret(clean(ref), sorted(rules), fix)
-        for look in (_in_memory, _in_docs, _in_history)
+        for look in (_in_memory, in_docs, _in_history)
         for ref, rules in look(caller, fix).items()
     ]

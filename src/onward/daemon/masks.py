@@ -1,0 +1,23 @@
+"""Masking what is stored after an upgrade, in whichever background process comes first."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import apsw
+
+from onward.home.caller import Caller
+from onward.home.locks import locked
+from onward.privacy import recheck
+
+
+def _send_again(caller: Caller, refs: set[str]) -> None:
+    from onward.sync.sender import send_again
+
+    send_again(caller, refs)
+
+
+def mask_stored(caller: Caller, goes_on: Callable[[], bool] = lambda: True) -> None:
+    """Before logs are read again, which would hide that sync has sent a credential."""
+    if recheck.is_due(caller.home):
+        with suppress(apsw.BusyError), locked(caller.home.path, "masks", timeout=0):
+            recheck.recheck(caller, goes_on, _send_again)
