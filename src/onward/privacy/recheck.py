@@ -25,7 +25,9 @@ _NAMED = 5
 
 
 def is_due(home: Home) -> bool:
-    return any(db.writable and rechecks.holds(db, THE_REST) for db in (home.history, home.memory[0]))
+    return any(
+        db.writable and rechecks.holds(db, THE_REST) for db in (home.history, home.memory[0])
+    )
 
 
 def recheck(caller: Caller, goes_on: Callable[[], bool], resend: Resend) -> None:
@@ -84,7 +86,9 @@ def _find_typed(caller: Caller) -> None:
     found = {each.memory for each in store.every_revision() if rules_in(each)}
     found |= in_docs(caller, fix=False).keys()
     with store.db.writing():
-        for ref in {*rechecks.having(store.db, WAITING), *found} - {*rechecks.having(store.db, TOLD)}:
+        for ref in {*rechecks.having(store.db, WAITING), *found} - {
+            *rechecks.having(store.db, TOLD)
+        }:
             rechecks.note(store.db, ref, FOUND if ref in found else None)
 
 
