@@ -19,6 +19,8 @@ from onward.sync.sender import send_again
 
 def finished(caller: Caller) -> Caller:
     """Takes a caller that has opened nothing. The one returned is warned of what was done."""
+    if not caller.has_unfinished_work:
+        return caller
     own = list(caller.warnings)
     _finish(caller)
     # The project may have a home of its own by now.

@@ -15,6 +15,7 @@ from onward.home import diagnostics
 from onward.home.caller import Caller
 from onward.home.config import SyncSettings
 from onward.home.locks import locked
+from onward.recovery import finished
 
 # Work is done in slices this long, so that a request to stop is heard soon.
 _SLICE_SECONDS = 2
@@ -28,7 +29,7 @@ Reporter = Callable[[str], None]
 def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
     """Do all that is waiting. A failure is reported, and left for the next time."""
     try:
-        with closing(opened()) as caller:
+        with closing(finished(opened())) as caller:
             caller.catch_up_seconds = _SLICE_SECONDS
             while catch_up(caller) and caller.behind and not stop.is_set():
                 pass

@@ -13,7 +13,7 @@ from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.hashes import stable_id
 from onward.base.text import clean, counted, decoded
 from onward.history.discovery import read_all
-from onward.home import erasures
+from onward.home import erasures, intents
 from onward.home.caller import Caller
 from onward.home.locks import locked
 from onward.sync import layout, purge, state
@@ -39,6 +39,7 @@ def sync(caller: Caller, may_ask: bool) -> Synced:
     """With `may_ask`, git can ask for credentials on the terminal."""
     if not caller.home.config.sync.remote:
         raise OnwardError("not_set_up", "Sync is not set up. Start with `onward sync init REMOTE`.")
+    intents.refuse_unerased(caller.home.path)
     if caller.home.config.sync.history:
         read_all(caller)
     with locked(caller.home.path, "sync", _LOCK_TIMEOUT_SECONDS):
