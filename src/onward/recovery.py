@@ -63,7 +63,8 @@ def _take_up(caller: Caller, home: str, intent: Intent) -> None:
         if not (intent.aside or any(NAMES[intents.RESTORE] in each for each in caller.warnings)):
             caller.warn(f"{name} had stopped halfway, and its draft is removed. Run it again.")
         return
-    caller.warn(f"{name} had stopped halfway, and is finished.")
+    if intent.kind != intents.REBUILD:  # One that was refused at once leaves a record too.
+        caller.warn(f"{name} had stopped halfway, and is finished.")
     if intent.kind == intents.ERASE:
         caller.just_erased += intent.refs
     # These name refs and paths, so an agent, which may be any project's, is not told.

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import partial
 
 from onward.agents.contract import Agent
@@ -10,6 +11,7 @@ from onward.agents.registry import agent_name, agents
 from onward.base.errors import OnwardError
 from onward.history import ingest, sources
 from onward.history.changes import Log, find_changes
+from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.config import FILE_NAME, AgentSettings, Config
 from onward.home.folder import Home
@@ -82,15 +84,17 @@ def read_all(
     progress: ingest.Progress | None = None,
 ) -> ingest.IngestReport:
     """Every changed log, or those at `path`, however long that takes."""
-    report = ingest.ingest(
-        caller.home.history,
-        caller.home.projects,
-        partial(_find_logs, caller),
-        path=absolute(path, caller.cwd) if path else None,
-        agent=agent,
-        rebuild=rebuild,
-        progress=progress,
-    )
+    rebuilding = intents.recorded(caller.home.path, intents.Intent(intents.REBUILD))
+    with rebuilding if rebuild else nullcontext():
+        report = ingest.ingest(
+            caller.home.history,
+            caller.home.projects,
+            partial(_find_logs, caller),
+            path=absolute(path, caller.cwd) if path else None,
+            agent=agent,
+            rebuild=rebuild,
+            progress=progress,
+        )
     if not (path or agent):
         caller.note_behind(0)
     return report
