@@ -10,7 +10,7 @@ from onward.agents.registry import agent_name, agents
 from onward.base import paths, refs, times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import file_hash, stable_id
-from onward.base.text import valid_unicode
+from onward.base.text import cleaned, valid_unicode
 from onward.git.checkout import real
 from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
@@ -263,6 +263,13 @@ class Remembering:
                 shared_edits.check_text_is_kept(self._memories, memory, after)
             shared_edits.rewrite(self._caller, self._memories, after)
             changes = {name: getattr(after, name) for name in lineage.MEANING}
+            # What is only masked for show has not changed.
+            own = store.get(memory.memory)
+            changes = {
+                name: value
+                for name, value in changes.items()
+                if not (own and cleaned(getattr(own, name)) == value)
+            }
         elif "status" in changes:
             changes = changes | {"shared_as": None}
         if store.get(memory.memory):

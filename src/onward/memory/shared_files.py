@@ -14,7 +14,7 @@ from msgspec import Struct
 from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.hashes import stable_id
-from onward.base.text import decoded, one_line, valid_unicode
+from onward.base.text import cleaned, decoded, one_line, valid_unicode
 from onward.git import commands as git
 from onward.memory.lineage import MEANING
 from onward.memory.revision import (
@@ -33,6 +33,7 @@ _FILES_CACHED = 20_000
 _USUAL_FRONT_MATTER = 1_000
 _LONGEST_FRONT_MATTER = 8_000
 _LARGEST_FILE = 4 * (MAX_CONTENT + _LONGEST_FRONT_MATTER)
+_FRONT_MATTER = r"(?s)\s*+---[ \t]*+[\r\n].*?(?<=[\r\n])(?:---|\.\.\.)[ \t]*+(?:\r\n?|\n|$)"
 _OTHER_KEYS = {"kind": "type", "tag": "tags", "file": "files"}
 _OTHER_KEYS |= {"created": "date", "created_at": "date"}
 
@@ -209,11 +210,28 @@ def locked(root: str | None) -> Iterator[None]:
         os.close(folder)
 
 
+def _as_typed(memory: Revision, root: str) -> tuple[dict[str, Any], str]:
+    """Its file's front matter, and the text to write: the file's own, unless that is changing."""
+    new = f"\n{memory.content}\n"
+    if not isinstance(memory, Shared):
+        return {}, new
+    fields, content = _parts(data := _read(root, memory.path))
+    if not _reads_as(content.strip(), memory.content):
+        return fields, new
+    text = decoded(data, "it")
+    front = re.match(_FRONT_MATTER, text)
+    return fields, text[front.end() :] if front else text
+
+
+def _reads_as(typed: object, shown: object) -> bool:
+    return cleaned(typed) == shown
+
+
 def as_file(memory: Revision, root: str) -> bytes:
-    """Refused unless it reads back the same. Keys that someone added to its file are kept."""
+    """Refused unless it reads back the same. What someone typed in its file is kept."""
     import yaml
 
-    earlier = _parts(_read(root, memory.path))[0] if isinstance(memory, Shared) else {}
+    earlier, text = _as_typed(memory, root)
     fields = {
         "id": memory.memory,
         "type": memory.type,
@@ -227,8 +245,12 @@ def as_file(memory: Revision, root: str) -> bytes:
     }
     kept = {key: value for key, value in fields.items() if value}
     kept |= {key: value for key, value in earlier.items() if key not in fields}
+    for key in ("title", "tags", "files"):
+        if "[redacted:" in str(kept.get(key)) and _reads_as(earlier.get(key), kept[key]):
+            kept[key] = earlier[key]
     front = yaml.safe_dump(kept, allow_unicode=True, sort_keys=False, width=1_000)
-    data = f"---\n{front}---\n\n{memory.content}\n".encode()
+    head = f"---\n{front}---\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
+    data = (head + text).encode()
     if fault := _fault(memory, data):
         message = f"{memory.memory} cannot be written to {FOLDER}: {fault}. Nothing was changed."
         raise OnwardError("not_shareable", message)
