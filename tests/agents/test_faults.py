@@ -25,7 +25,12 @@ CLAUDE_AI = {
     "uuid": "b",
     "current_leaf_message_uuid": "2",
     "chat_messages": [
-        {"uuid": "1", "sender": "human", "text": "Go", "attachments": [{"extracted_content": "x"}]},
+        {
+            "uuid": "1",
+            "sender": "human",
+            "text": "Go",
+            "attachments": [{"file_name": "a.pdf", "extracted_content": "x"}],
+        },
         {
             "uuid": "2",
             "parent_message_uuid": "1",
