@@ -97,12 +97,15 @@ def test_a_full_disk_is_named_and_the_home_can_still_be_read(lived_in, home, tmp
         "$@" restore {ask("backup", tmp_path)["path"]} >/dev/null
         cat /dev/zero >{tmp_path}/disk/filler 2>/dev/null
         "$@" remember "No room" --json; "$@" context
+        "$@" backup {tmp_path}/disk/copy.zip --json; "$@" backup {tmp_path}/elsewhere.zip
         : >{tmp_path}/disk/filler; "$@" remember "Room again"
     """
     done = subprocess.run(
         [*mounted, script, "sh", *ONWARD], capture_output=True, text=True, check=True
     )
-    assert json.loads(done.stderr.splitlines()[0])["error"]["code"] == "disk_full"
+    errors = [json.loads(line) for line in done.stderr.splitlines() if line.startswith("{")]
+    assert [each["error"]["code"] for each in errors] == ["disk_full", "disk_full"]
+    assert (tmp_path / "elsewhere.zip").exists()
     assert "Money is in cents" in done.stdout
     assert "Room again" in done.stdout
 

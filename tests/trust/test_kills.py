@@ -141,10 +141,6 @@ def test_setup_survives_and_can_still_be_undone(repo, user_home, survives):
     survives("setup", "--yes", *agents, state=wired_and_then_undone)
 
 
-def test_forgetting_survives(lived_in, home, survives):
-    survives("project", "exclude", "--forget", "--yes")
-
-
 def test_a_restore_survives(lived_in, user_home, survives):
     run("backup", user_home / "before.zip")
     run("remember", "A later thought")

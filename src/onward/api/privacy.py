@@ -18,6 +18,12 @@ class PrivacyMethods(Base):
 
         return forget(self._caller, ref, discard_mirror)
 
+    def is_forgotten(self, ref: str) -> bool:
+        """Whether it names one item that was erased. `forget` may be run on that again."""
+        from onward.privacy.erasure import erased_before
+
+        return len(erased_before(self._caller, ref)) == 1
+
     def hide(self, ref: str) -> "Hidden":
         """Leave a memory, or a session with its subagents, out of everything. Nothing is erased."""
         from onward.privacy import hidden

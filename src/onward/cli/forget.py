@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import click
 
 from onward.base.errors import UsageError
@@ -22,8 +20,12 @@ def forget(ref: str) -> None:
     A session's subagents go too, and it is never read again. The agent's own log is left alone.
     """
     onward = open_onward()
-    with suppress(UnknownRefError):  # If it was forgotten already, there is nothing to ask.
+    try:
         found = onward.show(ref, limit=1)
+    except UnknownRefError:
+        if not onward.is_forgotten(ref):
+            raise
+    else:
         if isinstance(found, Snapshot | Document):
             raise UsageError("Only memories and sessions can be forgotten.")
         named = found.session if isinstance(found, Conversation) else found

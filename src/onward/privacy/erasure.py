@@ -55,7 +55,7 @@ def forget(caller: Caller, ref: str, discard_mirror: Callable[[str], None]) -> F
                 catch_up(caller)
                 intent.refs = hidden.below(home.history, [sessions.resolve(ref).session.ref])
         except UnknownRefError:
-            intent.refs, again = _erased_before(caller, ref), True
+            intent.refs, again = erased_before(caller, ref), True
             if len(intent.refs) != 1:
                 raise
         erased = erase(caller, intent, discard_mirror, again)
@@ -64,7 +64,7 @@ def forget(caller: Caller, ref: str, discard_mirror: Callable[[str], None]) -> F
     return Forgotten(erased)
 
 
-def _erased_before(caller: Caller, typed: str) -> list[str]:
+def erased_before(caller: Caller, typed: str) -> list[str]:
     stores = MemoryStore.all_of(caller.home)
     gone = {*caller.just_erased, *records.tombstones(caller.home.history)}
     gone.update(ref for store in stores for ref in store.tombstones())
