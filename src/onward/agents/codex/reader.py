@@ -8,15 +8,17 @@ from functools import lru_cache
 import msgspec
 
 from onward.agents import wrappers
+from onward.agents.codex import continuations, wording
 from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts_of
 from onward.agents.codex.tools import Tools, ToolState
 from onward.agents.contract import Batch, Update
-from onward.agents.files import lines_in, read_whole
+from onward.agents.files import lines_in, opened, read_whole
 from onward.agents.jsonl import Faults
 from onward.agents.shapes import as_object, decode
 from onward.agents.transcript import (
     FROM_AGENT,
     FROM_COMMAND,
+    FROM_PROMPT,
     Progress,
     Transcript,
     as_text,
@@ -25,27 +27,15 @@ from onward.agents.transcript import (
     remote_field,
     session_id,
 )
-from onward.base import paths, times
+from onward.base import times
 
 _LINE = msgspec.json.Decoder(Line)
 _ITEM = msgspec.json.Decoder(Item)
 _DOCUMENT = msgspec.json.Decoder(Document)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
-_INJECTED_TAGS = frozenset(
-    {
-        *("environment_context", "user_instructions", "user_shell_command", "turn_aborted"),
-        *("session_context", "subagent_notification", "skill", "user_action", "hook_prompt"),
-    }
-)
-_INJECTED_OPENINGS = (
-    "# AGENTS.md instructions",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec",
-    "Another language model started to solve this problem",
-)
 _PROMPTS_KEPT = 50
-_IDE_REQUEST = "\n## My request for Codex:"
+_LEAVING = ("exit", "quit", "/exit", "/quit", ":q", ":wq", "exit()")
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -61,6 +51,13 @@ class _State(msgspec.Struct, omit_defaults=True):
     in_turn: bool = False
     replied: bool = False
     resets_at: int | None = None
+    is_leaving: bool = False
+    """Whether the person typed `exit` into a finished session, which leaves nothing undone."""
+    # Digests, by which a text is known when it is logged again in another form.
+    request: int | None = None
+    announced: int | None = None
+    goal: int | None = None
+    review: int | None = None
 
 
 class CodexReader:
@@ -74,6 +71,8 @@ class CodexReader:
             else Transcript.start(named[0] if named else f"rollout-{digest(path):x}")
         )
         self._tools = Tools(self._transcript, self._state.tools)
+        self._line_ends: dict[str, int | None] = {}
+        """For earlier rollouts of the thread, the number of messages up to each offset."""
 
     def state(self) -> bytes:
         self._state.progress = self._transcript.progress
@@ -113,6 +112,8 @@ class CodexReader:
         if not (named := session_id(meta.id)):
             return "untyped"
         is_first = not self._state.lineage
+        if meta.history_base and not meta.forked_from_id and self._continue(named, meta):
+            return None
         self._state.lineage = named
         if not is_first:
             return None
@@ -125,6 +126,11 @@ class CodexReader:
             # Reviews and other helpers name no parent, but are no person's session either.
             session.parent = session.forked_from or "unknown"
         session.started_at = session.updated_at = times.from_log(meta.timestamp)
+        if meta.history_base and not meta.forked_from_id:
+            # Its beginning is gone. Under the thread's id it would displace what was stored.
+            own = session_id(continuations.own_id(self._path, named))
+            session.native_id = named if own == named else f"{named}_{own}"
+            session.forked_from = None if own == named else named
         git = as_object(meta.git)
         session.branch, session.start_commit = (
             field(git.get("branch")),
@@ -137,9 +143,30 @@ class CodexReader:
         self._state.replies_in_events = self._state.prompts_in_events = paginated
         return None
 
+    def _continue(self, thread: str, meta: Item) -> bool:
+        """Read the thread's earlier rollouts first. Returns whether there were any."""
+        if not self._state.lineage and not self._line_ends:
+            for path in continuations.earlier_rollouts(self._path, thread):
+                rollout, offset = continuations.own_id(path, thread), 0
+                self._line_ends[rollout] = None
+                with opened(path) as file:
+                    for line in file:
+                        Faults().attempt(self.feed, line)
+                        offset += len(line)
+                        self._line_ends[f"{rollout} {offset}"] = self._transcript.session.messages
+        if not self._state.lineage:
+            return False
+        # Turns beyond the point that it goes on from were taken back.
+        base, session = as_object(meta.history_base), self._transcript.session
+        kept = self._line_ends.get(f"{base.get('thread_id')} {base.get('end_byte_offset')}")
+        if kept is not None and kept < session.messages:
+            self._transcript.rewind(kept + 1)
+        session.branch = field(as_object(meta.git).get("branch")) or session.branch
+        return True
+
     def model_view(self, item: Item) -> str | None:
         if item.type in _CALLS:
-            self._state.replied = False
+            self._state.replied = self._state.is_leaving = False
             self._tools.called(item)
         elif item.type in _OUTPUTS:
             self._tools.output(item)
@@ -166,7 +193,7 @@ class CodexReader:
             labelled = len(kinds) == len(texts) and not kinds[index].startswith(
                 ("user.", "unknown")
             )
-            wrapper, typed = _split_prompt(text)
+            wrapper, typed = wording.split_prompt(text)
             if labelled or wrappers.is_one_block(typed):
                 wrapper, typed = text, ""
             if wrapper.startswith("<environment_context>"):
@@ -182,7 +209,7 @@ class CodexReader:
                 self._note_limits(item)
             case "user_message" | "UserMessage":
                 text = as_text(item.message) or "\n".join(filter(None, texts_of(item.content)))
-                self._prompt(_split_prompt(text)[1], is_event=True)
+                self._prompt(wording.split_prompt(text)[1], is_event=True)
             case "agent_message" | "AgentMessage" | "Plan":
                 text = as_text(item.message or item.text) or "\n".join(texts_of(item.content))
                 self._state.replies_in_events = True
@@ -199,7 +226,16 @@ class CodexReader:
                 self._turn_ended(item)
             case "turn_aborted":
                 self._state.in_turn = False
-                self._transcript.end("unfinished", "interrupted")
+                if not self._state.is_leaving:
+                    self._transcript.end("unfinished", "interrupted")
+                self._state.is_leaving = False
+            case "thread_goal_updated":
+                self._goal_updated(as_object(item.goal))
+            case "entered_review_mode" | "EnteredReviewMode":
+                instructions = as_text(as_object(item.target).get("instructions"))
+                self._review_began(as_text(item.user_facing_hint), instructions)
+            case "exited_review_mode" | "ExitedReviewMode":
+                self._review_ended(wording.review(as_object(item.review_output)))
             case "thread_rolled_back":
                 prompts = self._state.prompts
                 if taken_back := prompts[max(0, len(prompts) - (item.num_turns or 0)) :]:
@@ -221,20 +257,69 @@ class CodexReader:
         return twin
 
     def _prompt(self, text: str, is_event: bool) -> None:
-        if text.strip() and not self._is_twin(text, is_event):
-            self._state.replied = False
-            number = self._transcript.session.messages + 1
-            self._state.prompts = [*self._state.prompts[-_PROMPTS_KEPT:], number]
-            self._transcript.prompt(text, self._state.lineage)
+        if not text.strip() or self._is_twin(text, is_event):
+            return
+        subject = wording.review_subject(text)
+        if self._state.announced == _request_mark("/review" if subject else text):
+            self._state.announced = None
+        elif subject:
+            self._review_began(subject, "")
+            self._state.announced = None
+        else:
+            self._typed(text)
 
-    def _reply(self, text: str, phase: str | None, is_event: bool) -> None:
-        if text.strip() and not self._is_twin(text, is_event):
-            self._state.replied = True
-            final = phase == "final_answer" or not (phase or self._state.in_turn)
+    def _typed(self, text: str) -> None:
+        state, transcript = self._state, self._transcript
+        state.is_leaving = (
+            text.strip().lower() in _LEAVING and transcript.session.ended == "completed"
+        )
+        state.replied, state.announced, state.review = False, None, None
+        state.request = _request_mark(text)
+        state.prompts = [*state.prompts[-_PROMPTS_KEPT:], transcript.session.messages + 1]
+        transcript.prompt(text, state.lineage)
+        if state.is_leaving:
+            transcript.end("completed")
+
+    def _announce(self, typed: str) -> None:
+        """A request that an event tells of, and that may follow as a message too."""
+        self._typed(typed)
+        self._state.announced = _request_mark(typed)
+
+    def _goal_updated(self, goal: dict[str, object]) -> None:
+        """Each turn repeats the objective. It is no one's request if the model set it."""
+        objective = as_text(goal.get("objective"))
+        mark = _request_mark(objective)
+        if objective.strip() and mark != self._state.goal:
+            self._state.goal = mark
+            calls = self._transcript.progress.calls.values()
+            if mark != self._state.request and all(it.tool != "create_goal" for it in calls):
+                self._announce(objective)
+
+    def _review_began(self, subject: str, instructions: str) -> None:
+        is_unnamed = self._transcript.progress.title_rank < FROM_PROMPT
+        self._announce(f"/review {instructions}".strip())
+        if is_unnamed and subject and not instructions:
+            self._transcript.name(f"/review: {subject}", FROM_PROMPT)
+
+    def _reply(self, logged: str, phase: str | None, is_event: bool) -> None:
+        if not logged.strip() or self._is_twin(logged, is_event):
+            return
+        self._state.replied = True
+        final = phase == "final_answer" or not (phase or self._state.in_turn)
+        text = wording.reply(logged)
+        if self._state.review is None or self._state.review != _opening_mark(text):
             self._transcript.reply(text, self._state.lineage, final=final)
+        if logged.startswith("{") and text != logged:
+            self._state.review = _opening_mark(text)
+
+    def _review_ended(self, text: str) -> None:
+        if text and self._state.review != _opening_mark(text):
+            self._state.review = _opening_mark(text)
+            self._transcript.reply(text, self._state.lineage)
 
     def _turn_ended(self, item: Item) -> None:
-        self._state.in_turn = False
+        self._state.in_turn = self._state.is_leaving = False
+        self._state.announced = None
         if item.error:
             error = as_object(item.error)
             self._failed(as_text(error.get("message") or item.error), error.get("codex_error_info"))
@@ -257,24 +342,19 @@ class CodexReader:
         self._state.resets_at = max(resets, default=0) or None
 
 
-def _split_prompt(text: str) -> tuple[str, str]:
-    if text.startswith(_INJECTED_OPENINGS):
-        return text, ""
-    if (
-        text.startswith(("# Context from my IDE", "\n# Files mentioned by"))
-        and _IDE_REQUEST in text
-    ):
-        wrapper, _, request = text.rpartition(_IDE_REQUEST)
-        return wrapper, request.strip()
-    return wrappers.unwrap(text, _INJECTED_TAGS)
+def _request_mark(text: str) -> int:
+    return digest("".join(re.sub(r"^\s*/(?:goal|review)\s", "", text).split()))
+
+
+def _opening_mark(text: str) -> int:
+    return digest(text.strip().partition("\n")[0].strip())
 
 
 def _indexed_titles(rollout: str) -> dict[str, object]:
-    for folder in paths.upwards(paths.normal(rollout)):
-        if folder.endswith(("/sessions", "/archived_sessions")):
-            index = os.path.join(os.path.dirname(folder), "session_index.jsonl")
-            with suppress(OSError):
-                return _read_index(index, os.stat(index).st_mtime_ns)
+    if home := continuations.codex_home(rollout):
+        index = os.path.join(home, "session_index.jsonl")
+        with suppress(OSError):
+            return _read_index(index, os.stat(index).st_mtime_ns)
     return {}
 
 

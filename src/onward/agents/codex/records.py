@@ -52,12 +52,17 @@ class Item(Struct):
     last_agent_message: Any = None
     num_turns: int | None = None
     rate_limits: Raw = Raw()
+    goal: Any = None
+    target: Any = None
+    user_facing_hint: Any = None
+    review_output: Any = None
     # The session
     timestamp: Any = None
     cwd: Any = None
     model: Any = None
     git: Any = None
     history_mode: Any = None
+    history_base: Any = None
     forked_from_id: Any = None
     parent_thread_id: Any = None
     agent_path: Any = None
@@ -84,9 +89,9 @@ BOOKKEEPING = frozenset(
         *("reasoning", "ghost_snapshot", "additional_tools", "compaction"),
         *("tool_search_call", "tool_search_output", "image_generation_call"),
         *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),
-        *("thread_settings_applied", "thread_goal_updated", "sub_agent_activity"),
+        *("thread_settings_applied", "thread_goal_cleared", "sub_agent_activity"),
         *("mcp_tool_call_end", "web_search_end", "view_image_tool_call", "image_generation_end"),
-        *("entered_review_mode", "exited_review_mode", "guardian_assessment", "undo_completed"),
+        *("guardian_assessment", "undo_completed"),
         *("collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end"),
         *("collab_close_end", "dynamic_tool_call_request", "dynamic_tool_call_response"),
         *("Reasoning", "SubAgentActivity", "CollabAgentToolCall", "ContextCompaction"),

@@ -6,22 +6,37 @@ is recorded once, in the order of the calls.
 """
 
 import re
+import zlib
 from typing import Any
 
 import msgspec
 
+from onward.agents.codex import outputs, wording
+from onward.agents.codex.outputs import Result
 from onward.agents.codex.records import Item, texts_of
 from onward.agents.codex.script import tool_calls
+from onward.agents.contract import RunState
 from onward.agents.shapes import as_list, as_object
-from onward.agents.transcript import Transcript, as_text, digest
+from onward.agents.transcript import Transcript, as_text, digest, field
 from onward.shell import effects
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _PATCH_COMMAND = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
-_STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$")
-_RUNNING = re.compile(r"(?m)^Process running with session ID (\d{1,12})$")
+_CELL = re.compile(r"Script running with cell ID (\w{1,40})")
 _PATCH_FAILURE = re.compile(r"(?i)apply_patch verification failed|patch rejected|aborted|error")
 _REMEMBERED = 100
+
+
+class Script(msgspec.Struct, omit_defaults=True):
+    """A script that has not ended."""
+
+    parts: list[str] = []
+    """Its other calls than those below."""
+    runs: list[str] = []
+    """For each call that starts or polls a process, the command's call, or "" if unknown."""
+    names_fields: bool = False
+    is_one_run: bool = False
+    """Whether all that it starts or polls is one command, however often."""
 
 
 class ToolState(msgspec.Struct, omit_defaults=True):
@@ -33,6 +48,13 @@ class ToolState(msgspec.Struct, omit_defaults=True):
     """The call whose process each `write_stdin` asks after."""
     scripted: dict[str, str] = {}
     """Calls read from scripts, each with the mark by which its event will be known."""
+    scripts: dict[str, Script] = {}
+    cells: dict[str, str] = {}
+    """The script that is still running in each cell."""
+    shown: dict[str, tuple[int, int]] = {}
+    """The length and checksum of each open command's output so far, which its event repeats."""
+    asked: dict[str, str] = {}
+    """The wording of the questions last put to the user, by id."""
 
 
 class Tools:
@@ -50,7 +72,11 @@ class Tools:
             prefix = item.namespace if (item.namespace or "").startswith("mcp__") else None
             name = f"{prefix.rstrip('_')}__{name}" if prefix else name
             self._call(call_id, name, as_object(given) or given)
-        for remembered in (self._state.processes, self._state.polls, self._state.scripted):
+        state = self._state
+        for remembered in (
+            *(state.processes, state.polls, state.scripted),
+            *(state.scripts, state.cells, state.shown),
+        ):
             while len(remembered) > _REMEMBERED:
                 del remembered[next(iter(remembered))]
 
@@ -67,33 +93,56 @@ class Tools:
             return _command_mark(command)
         if name == "write_stdin" and str(arguments.get("session_id")) in self._state.processes:
             self._state.polls[call_id] = self._state.processes[str(arguments["session_id"])]
+        elif name == "wait" and str(arguments.get("cell_id")) in self._state.cells:
+            self._state.polls[call_id] = self._state.cells[str(arguments["cell_id"])]
+        elif name == "request_user_input":
+            self._ask(call_id, name, arguments)
         elif name == "update_plan" and isinstance(steps := arguments.get("plan"), list):
             self._transcript.call(call_id, name, as_text(given), "plan")
             self._transcript.plan(
                 (step.get("step"), step.get("status")) for step in steps if isinstance(step, dict)
             )
         else:
-            kind = "question" if name == "request_user_input" else "call"
-            self._transcript.call(call_id, name, as_text(given), kind)
+            self._transcript.call(call_id, name, as_text(given))
         return name if name.startswith("mcp__") else None
+
+    def _ask(self, call_id: str, name: str, arguments: dict[str, Any]) -> None:
+        self._transcript.call(
+            call_id, name, wording.questions(arguments) or as_text(arguments), "question"
+        )
+        self._state.asked = {
+            field(each.get("id")) or "": field(each.get("question")) or ""
+            for each in map(as_object, as_list(arguments.get("questions")))
+        }
 
     def _patch(self, call_id: str, patch: str, workdir: object) -> None:
         start, end = patch.find("*** Begin Patch"), patch.rfind("*** End Patch")
         patch = patch[start : end + len("*** End Patch")] if 0 <= start < end else patch
         self._transcript.patch(call_id, "apply_patch", patch, workdir)
 
-    def _script(self, call_id: str, script: str) -> None:
-        calls = list(tool_calls(script))
-        literal = [(name, given) for name, given in calls if _is_literal(name, given)]
-        if len(literal) < len(calls) or not calls:
-            is_own = "tools.mcp__onward__" in script
-            self._transcript.call(call_id, "onward.exec" if is_own else "exec", script)
-        for index, (name, given) in enumerate(literal):
+    def _script(self, call_id: str, source: str) -> None:
+        calls = list(tool_calls(source))
+        if not calls or not all(_is_literal(name, given) for name, given in calls):
+            is_own = "tools.mcp__onward__" in source
+            self._transcript.call(call_id, "onward.exec" if is_own else "exec", source)
+        script = Script(names_fields=bool(re.search(r"\.(?:exit_code|session_id)\b", source)))
+        script.is_one_run = True
+        for index, (name, given) in enumerate(calls):
             part = f"{call_id}#{index}"
-            if mark := self._call(part, name, given):
+            is_literal = _is_literal(name, given)
+            if is_literal and (mark := self._call(part, name, given)):
                 self._state.scripted[part] = mark
+            if name == "write_stdin":
+                script.runs.append(self._state.polls.pop(part, part if is_literal else ""))
+            elif name in _SHELL_TOOLS:
+                script.runs.append(part if is_literal else "")
+                script.is_one_run &= is_literal
             elif name == "update_plan":
                 self._transcript.result(part, "")
+            else:
+                script.parts.append(part)
+        script.is_one_run &= len(set(script.runs) - {""}) == 1
+        self._state.scripts[call_id] = script
 
     def _claim(self, item: Item, mark: str) -> str | None:
         """The open call that an event reports on."""
@@ -125,8 +174,13 @@ class Tools:
         output = item.aggregated_output
         if output is None:
             output = as_text(msgspec.json.decode(item.stdout or b"null")) + as_text(item.stderr)
-        status = None if item.status == "declined" else effects.exit_status(item.exit_code)
-        self._transcript.result(call_id, output, exit=status)
+        length, checksum = self._state.shown.get(call_id, (0, 0))
+        if _checksum(output[:length]) == checksum:
+            output = output[length:]
+        if item.status == "declined":
+            self._record(call_id, Result(output, state="refused"))
+        else:
+            self._record(call_id, Result(output, effects.exit_status(item.exit_code)))
 
     def files_changed(self, item: Item) -> None:
         if self._is_settled(item):
@@ -157,50 +211,99 @@ class Tools:
     def output(self, item: Item) -> None:
         call_id = item.call_id or str(item.id)
         texts = texts_of(item.output)
-        calls = self._transcript.progress.calls
-        parts = [part for part in calls if part.startswith(f"{call_id}#")]
-        if parts:
-            self._script_output(parts, texts)
         target = self._state.polls.pop(call_id, call_id)
-        if call := calls.get(target):
-            self._settle(target, call.kind, "\n".join(texts))
+        if target in self._state.scripts:
+            self._script_output(target, texts or [""])
+        elif call := self._transcript.progress.calls.get(target):
+            self._settle(target, call.kind, "\n".join(texts), is_poll=target != call_id)
 
-    def _settle(self, call_id: str, kind: str, output: str) -> None:
-        text, status, process = _split_output(output)
-        if kind == "command" and process:
-            self._state.processes[process] = call_id
-            self._transcript.result(call_id, text, final=False)
+    def _settle(self, call_id: str, kind: str, output: str, is_poll: bool) -> None:
+        result = outputs.of_tool(output)
+        # A poll that failed or was interrupted says nothing of the process.
+        if is_poll and result.exit is None and not result.process:
             return
-        self._state.settled = [*self._state.settled[-_REMEMBERED:], call_id]
+        if not result.process:
+            self._state.settled = [*self._state.settled[-_REMEMBERED:], call_id]
         if kind == "command":
-            self._transcript.result(call_id, text, exit=status)
+            self._record(call_id, result)
         elif kind == "edit":
-            failed = bool(status or (status is None and _PATCH_FAILURE.match(text)))
+            text, status = result.text, result.exit
+            failed = bool(status or result.state or (status is None and _PATCH_FAILURE.match(text)))
             self._transcript.result(call_id, text if failed else "", failed=failed)
+        elif kind == "question":
+            self._transcript.result(call_id, wording.answers(output, self._state.asked))
         else:
-            self._transcript.result(call_id, text)
+            self._transcript.result(call_id, result.text)
 
-    def _script_output(self, parts: list[str], texts: list[str]) -> None:
+    def _record(self, call_id: str, result: Result, may_follow: bool = False) -> None:
+        """A part of a command's output. `may_follow` is whether its event may yet come."""
+        state = self._state
+        if call_id not in self._transcript.progress.calls:
+            return
+        is_open = result.exit is None and not result.state and bool(result.process or may_follow)
+        if result.process:
+            state.processes[result.process] = call_id
+        length, checksum = state.shown.pop(call_id, (0, 0))
+        if is_open:
+            state.shown[call_id] = length + len(result.text), _checksum(result.text, checksum)
+        else:
+            state.scripted.pop(call_id, None)
+        self._transcript.result(
+            call_id,
+            result.text,
+            exit=result.exit,
+            failed=bool(result.state),
+            final=not is_open,
+            state="not_logged" if is_open and not result.process else result.state,
+        )
+
+    def _script_output(self, call_id: str, texts: list[str]) -> None:
         """Settle a script's calls that got no event from what the script printed."""
-        header = texts[0] if texts else ""
-        if not header.startswith(("Script completed", "Script failed")):
-            return
-        printed = [header.partition("Output:\n")[2], *texts[1:]]
-        calls = self._transcript.progress.calls
-        commands = [part for part in parts if calls[part].kind == "command"]
-        results = [found for text in printed if "wall_time_seconds" in (found := as_object(text))]
-        if len(results) >= len(commands) > 0:
-            for part, result in zip(commands, results[-len(commands) :], strict=True):
-                status = effects.exit_status(result.get("exit_code"))
-                ended = status is not None
-                output = as_text(result.get("output"))
-                self._transcript.result(part, output, exit=status, final=ended)
-                if ended:
-                    self._state.scripted.pop(part, None)
-            return
-        last = parts[-1]
-        failed = header.startswith("Script failed")
-        self._transcript.result(last, "\n".join(printed), failed=failed, final=last not in commands)
+        script, calls = self._state.scripts[call_id], self._transcript.progress.calls
+        header, found, first = texts[0].partition("Output:\n")
+        printed = [first, *texts[1:]] if first else texts[1:]
+        if cell := _CELL.match(header):
+            self._state.cells[cell[1]] = call_id
+        else:
+            del self._state.scripts[call_id]
+        failed = not header.startswith(("Script completed", "Script running"))
+        printed = printed if found or not failed else texts
+        results = outputs.of_script(printed, script.names_fields)
+        if not results and not failed and not script.parts and len(printed) == len(script.runs):
+            results = [Result(text) for text in printed]
+        stopped_early = bool(cell or failed) and 0 < len(results) < len(script.runs)
+        if script.is_one_run and results:
+            self._record(
+                max(script.runs),
+                results[-1]._replace(text="".join(it.text for it in results)),
+                may_follow=True,
+            )
+            script.runs = script.runs if cell else []
+        elif results and (len(results) == len(script.runs) or stopped_early):
+            for run, result in zip(script.runs, results, strict=False):
+                self._record(run, result, may_follow=True)
+            del script.runs[: len(results)]
+        elif waiting := [it for it in (*script.parts, *script.runs, call_id) if it in calls]:
+            self._unsorted_output(waiting[-1], "\n".join(printed), failed, bool(cell))
+            if not cell:
+                script.runs = [run for run in script.runs if run != waiting[-1]]
+        for run in script.runs:
+            if run in calls and (cell or run.startswith(f"{call_id}#")):
+                state: RunState = "running" if cell else "not_logged"
+                self._transcript.result(run, "", final=False, state=state)
+
+    def _unsorted_output(self, call_id: str, text: str, failed: bool, goes_on: bool) -> None:
+        """What cannot be shared out among a script's calls goes to the last."""
+        if self._transcript.progress.calls[call_id].kind != "command":
+            self._transcript.result(call_id, text, failed=failed, final=not goes_on)
+        elif failed and (refusal := outputs.of_tool(text.removeprefix("Script error:\n"))).state:
+            self._record(call_id, refusal)
+        else:
+            self._record(call_id, Result(text), may_follow=True)
+
+
+def _checksum(text: str, before: int = 0) -> int:
+    return zlib.crc32(text.encode(errors="replace"), before)
 
 
 def _command_mark(command: str) -> str:
@@ -210,17 +313,6 @@ def _command_mark(command: str) -> str:
 def _is_literal(name: str, given: Any) -> bool:
     if name in _SHELL_TOOLS:
         return isinstance(given, dict) and bool(given.get("cmd") or given.get("command"))
+    if name == "write_stdin":
+        return isinstance(given, dict) and bool(given.get("session_id"))
     return given is not None
-
-
-def _split_output(output: str) -> tuple[str, int | None, str | None]:
-    """A tool's own words, its exit status, and its process id if it is still running."""
-    if output.startswith("{") and "metadata" in (wrapped := as_object(output)):
-        status = as_object(wrapped["metadata"]).get("exit_code")
-        return as_text(wrapped.get("output")), effects.exit_status(status), None
-    header, found, text = output.partition("\nOutput:")
-    stated, running = _STATUS.search(header), _RUNNING.search(header)
-    if not (stated or running):
-        return output, None, None
-    text = text.removeprefix("\n") if found else output
-    return text, int(stated[1]) if stated else None, running[1] if running else None
