@@ -4,14 +4,14 @@ from functools import partial
 
 from msgspec import Struct
 
-from onward.base import times
-from onward.base.errors import OnwardError, UsageError
+from onward.base import deadline, times
+from onward.base.errors import EXPECTED, OnwardError, UsageError
 from onward.base.text import clean, counted, one_line, printable
 from onward.brief import priorities
 from onward.brief.handoff import Handoff, Record
 from onward.brief.handoff_text import HandoffText, why_it_stopped
 from onward.brief.latest import recent_sessions
-from onward.brief.layout import Layout, code, listing
+from onward.brief.layout import Layout, code, inline, listing
 from onward.brief.memory_text import MemoryText
 from onward.history.sessions import Sessions, Stored
 from onward.home.caller import Caller
@@ -47,6 +47,7 @@ def build_brief(
 ) -> Brief:
     if budget < 1:
         raise UsageError("The budget must be at least 1 token.")
+    caller.unread.clear()
     with sessions.db.reading():
         latest = [sessions.resolve(session)] if session else recent_sessions(caller, sessions)
         project = (session and latest[0].session.project) or caller.place.project
@@ -132,15 +133,22 @@ def _assemble(
         _also_unfinished(sessions, layout, latest)
     remembered.facts()
     if not known_until and caller.home.has_docs:
-        _docs(caller, layout, project)
+        with deadline.optional("docs", caller.unread):
+            try:
+                _docs(caller, layout, project)
+            except EXPECTED:
+                caller.unread.append("docs")
     is_empty = layout.is_empty
-    if is_empty:
+    if is_empty and not caller.unread:
         layout.offer(
             layout.section(),
             priorities.NOTHING_KNOWN.worded("No agent has worked here, and nothing is remembered."),
         )
     if caller.behind:
         note = f"{counted(caller.behind, 'log')} not read in time: this may be outdated."
+        layout.offer(layout.section(), priorities.LOGS_NOT_READ.worded(note))
+    if caller.unread:
+        note = f"Not read, and so left out: {', '.join(caller.unread)}."
         layout.offer(layout.section(), priorities.LOGS_NOT_READ.worded(note))
     fitted = layout.fit(one_line(printable(project.rpartition("/")[2] or project), 60), budget)
     tokens = -(-size(fitted) // BYTES_PER_TOKEN)
@@ -183,7 +191,7 @@ def _also_unfinished(sessions: Sessions, layout: Layout, latest: list[Stored]) -
         is_open = session.ended != "completed" and stored.end_detail != "interrupted"
         if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
             line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
-            opener = f"`onward context --session {sessions.short(session.ref)}`"
+            opener = f"`onward context --session {inline(sessions.short(session.ref))}`"
             part = priorities.ALSO_CUT_OFF.nth(len(section.entries))
             layout.offer(section, part.worded(f"{line} {opener}"))
 

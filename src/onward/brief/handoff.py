@@ -5,7 +5,7 @@ import os
 from msgspec import Struct
 
 from onward.agents.contract import Ending, RunState, Step
-from onward.base import paths, times
+from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.text import ends
 from onward.brief import failures
@@ -98,7 +98,16 @@ class Record:
         if caller.home.reach.is_confined and not stored.origin and not self._is_within_reach():
             self.worktree = None
         has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
-        self.status = git.status(self.worktree) if self.worktree and has_git else None
+        self.status = None
+        if self.worktree and has_git:
+            with deadline.optional("git status", caller.unread):
+                self.status = git.status(self.worktree)
+
+    def _missing(self) -> Missing | None:
+        if origin := self.stored.origin:
+            with deadline.optional("whether its work is on this machine", self.caller.unread):
+                return missing_here(origin, self.session.end_commit, self.worktree or "")
+        return None
 
     def _is_within_reach(self) -> bool:
         """Another project's checkout may have taken the session's folder since."""
@@ -207,7 +216,5 @@ class Record:
             uncommitted=self.status
             and [f"{status} {path}" for status, path in self.status.changes],
             machine=session.machine,
-            missing=missing_here(stored.origin, session.end_commit, self.worktree or "")
-            if stored.origin
-            else None,
+            missing=self._missing(),
         )

@@ -2,12 +2,13 @@
 
 import os
 from functools import partial
+from time import monotonic
 
-from onward.base import times
+from onward.base import deadline, times
 from onward.base.text import counted
 from onward.brief import priorities
 from onward.brief.handoff import Handoff
-from onward.brief.layout import Layout, Section, excerpt, inert, listed
+from onward.brief.layout import Layout, Section, excerpt, inline, listed
 from onward.brief.priorities import Part, Wordings
 from onward.home.caller import Caller
 from onward.memory.memories import Memories
@@ -25,6 +26,8 @@ _HEADINGS = {
 }
 _NOTE_HANDICAP = 1
 _MOST_OFFERED = 300
+_ALWAYS_OFFERED = 10
+_SECONDS_FOR_THE_REST = 0.5
 _FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committer can write"
 
 
@@ -35,9 +38,11 @@ class MemoryText:
         self._caller = caller
         self._memories = memories
         self._layout = layout
+        memories.read_in_time(project)
         live = self._memories.select(caller.home.projects.names(project))
         self._live = [each for each in live if each.at >= since and not is_foreign(each)]
         self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
+        self._checks_end = monotonic() + deadline.share()
         self._quotations: list[Wordings] = []
         self._last_rank = 0.0
         """The last at which one of the user's own memories asks for room."""
@@ -53,10 +58,15 @@ class MemoryText:
         return self._sections[-1]
 
     def _remarks(self, memory: Revision) -> str:
-        stale = self._memories.stale_files(memory)
+        stale: list[str] | None = None if memory.files else []
+        if memory.files:
+            with deadline.optional("files", []), deadline.within(self._checks_end - monotonic()):
+                stale = self._memories.stale_files(memory)
         remarks = [
             short_memory_ref(self._memories.stores, memory.memory),
             "edited on two machines" if self._memories.has_conflict(memory) else "",
+            "its files were not checked" if stale is None else "",
+            "a later edit differs" if isinstance(memory, Shared) and memory.hides_edit else "",
             "in progress" if memory.status == "in_progress" else "",
             f"may be stale: {listed(stale, 3)} changed" if stale else "",
         ]
@@ -78,7 +88,7 @@ class MemoryText:
     def _bullet(self, memory: Revision, part: Part) -> Wordings:
         text, remarks = " ".join(memory.content.split()), self._remarks(memory)
         text = f"**{memory.title}**: {text}" if memory.title else text
-        return part.sized(lambda room: f"- {inert(gist(text, room))} ({remarks})")
+        return part.sized(lambda room: f"- {inline(gist(text, room))} ({remarks})")
 
     def _long_entry(self, heading: str, memory: Revision, part: Part) -> None:
         if isinstance(memory, Shared):
@@ -121,7 +131,7 @@ class MemoryText:
             if each.type in sections
         }
         for position, memory in enumerate(_by_importance(list(wanted.values()))):
-            if position >= _MOST_OFFERED:
+            if _is_too_late(position):
                 sections[memory.type].unoffered += 1
                 continue
             part = priorities.memory(position)
@@ -151,10 +161,18 @@ class MemoryText:
         newest = {each.type: each for each in sorted(others, key=lambda each: each.created_at)}
         chosen = [newest[type] for type in ("spec", "handoff") if type in newest]
         chosen += _by_importance([each for each in others if each.type in _HEADINGS])
-        section.unoffered = len(chosen[_MOST_OFFERED:])
-        for position, memory in enumerate(chosen[:_MOST_OFFERED]):
+        for position, memory in enumerate(chosen):
+            if _is_too_late(position):
+                section.unoffered += 1
+                continue
             part = priorities.repository_memory(position, self._last_rank)
             self._layout.offer(section, self._quotation(memory, part))
+
+
+def _is_too_late(position: int) -> bool:
+    return position >= (
+        _MOST_OFFERED if deadline.left() > _SECONDS_FOR_THE_REST else _ALWAYS_OFFERED
+    )
 
 
 def _titled(memory: Revision) -> str:

@@ -35,6 +35,8 @@ class Caller:
         """By agent, a log that a hook named, which may lie where none is looked for."""
         self.behind = 0
         """How many changed logs the last read had no time for."""
+        self.unread: list[str] = []
+        """What else a brief had to do without."""
         self.warnings: list[str] = []
         self.private_warnings: list[str] = []
         """Those of them that may tell of other projects, which `confine` takes back."""
@@ -86,7 +88,7 @@ class Caller:
         if logs:
             self.warn(counted(logs, "changed log") + _BEHIND)
 
-    def confine(self, project: str | None) -> None:
+    def confine(self, project: str | None, is_wide: bool | None = None) -> None:
         """Keep to what an agent that works here may see, and turn to the project that it names."""
         home = self.home
         home.reach.check_person()
@@ -98,7 +100,8 @@ class Caller:
                 raise
             raise OnwardError(error.code, "`--project` fits more than one project.") from None
         # What `setup` was told holds for the projects with a home of their own too.
-        is_wide = bool(config.load(home.shared_path).mcp.all_projects)
+        if is_wide is None:
+            is_wide = bool(config.load(home.shared_path).mcp.all_projects)
         file = os.path.join(home.shared_path, config.FILE_NAME)
         home.reach = AgentReach(home.hidden_refs, home.projects, own, is_wide, file)
         self._visited = own

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import apsw
 
+from onward.base import deadline
 from onward.home.location import make_private_folder
 
 
@@ -18,7 +19,9 @@ def locked(home: str, name: str, timeout: float) -> Iterator[None]:
     for folder in (home, os.path.join(home, "locks")):
         make_private_folder(folder)
     try:
-        lock = filelock.FileLock(os.path.join(folder, name), mode=0o600).acquire(timeout)
+        lock = filelock.FileLock(os.path.join(folder, name), mode=0o600).acquire(
+            deadline.share(timeout)
+        )
     except filelock.Timeout:
         raise apsw.BusyError(f"The lock {name} is held.") from None
     except OSError as error:

@@ -14,6 +14,8 @@ from onward.home.hook_state import HookState
 from onward.home.location import choose_home
 
 DEADLINE_SECONDS = 4
+# What is left once the slow parts have had their time, to word the brief and print it.
+_RESERVE_SECONDS = 0.6
 _BACKGROUND_SECONDS = 120
 _LARGEST_PAYLOAD = 32 * 1024 * 1024
 
@@ -26,6 +28,10 @@ class Hook:
         names = [word for word in words if word != self._home and not word.startswith("-")]
         self._agent = names[0].lower().removesuffix("-code") if names else ""
         self._in_background = "--wait" not in words
+        self._began = time.monotonic()
+        self._unanswered: list[Event] = []
+        """The event that waits for a brief. Whoever takes it from here answers it."""
+        self._fault = ""
         self._work_in(os.path.expanduser("~"))
 
     def _work_in(self, folder: str) -> None:
@@ -38,26 +44,32 @@ class Hook:
         try:
             self._handle(sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1))
         except BaseException as error:
-            self._log(error)
+            self._note_fault(error)
+            self._answer("", "")
 
     def _limit(self, seconds: float) -> None:
         def give_up() -> None:
             time.sleep(seconds)
             try:
                 diagnostics.logger().error(f"{self._agent}: Gave up after {seconds} seconds.")
+                self._fault = self._fault or f"It took over {seconds} seconds."
+                self._answer("", "")
             finally:
                 os._exit(0)
 
         _thread.start_new_thread(give_up, ())
 
-    def _log(self, error: BaseException) -> None:
+    def _note_fault(self, error: BaseException) -> None:
         from onward.base.errors import EXPECTED, explained
         from onward.base.text import clean, one_line
 
         is_explained = isinstance(error, EXPECTED)
         cause = explained(error).message if is_explained else f"{type(error).__name__}: {error}"
-        line = one_line(clean(f"{self._agent}: {cause}"), 300)
-        diagnostics.logger().error(line, exc_info=None if is_explained else error)
+        line = one_line(clean(cause), 300)
+        self._fault = self._fault or line
+        diagnostics.logger().error(
+            f"{self._agent}: {line}", exc_info=None if is_explained else error
+        )
 
     def _handle(self, data: bytes) -> None:
         if len(data) > _LARGEST_PAYLOAD:
@@ -81,31 +93,61 @@ class Hook:
             self._brief(event, after_compaction=event.kind == hook_events.COMPACTED)
         elif event.kind == hook_events.PROMPT:
             stage = state.stage(event.agent, event.session)
-            if stage == "compacted" or (not stage and event.waits_for_a_prompt):
-                self._brief(event, after_compaction=bool(stage))
+            if stage in ("compacted", "owed") or (not stage and event.waits_for_a_prompt):
+                self._brief(event, after_compaction=stage == "compacted")
         elif event.kind:
             if event.kind == hook_events.COMPACTION:
                 state.set_stage(event.agent, event.session, "compacted")
             self._record(event, data)
 
     def _brief(self, event: Event, after_compaction: bool) -> None:
-        was_briefed = self._state.stage(event.agent, event.session) == "briefed"
-        self._state.set_stage(event.agent, event.session, "briefed")
+        state, session = self._state, (event.agent, event.session)
+        stage = state.stage(*session)
         is_new = not (after_compaction or event.is_resumed)
         if is_new and OPENING in event.prompt:
+            state.set_stage(*session, "briefed")
             return
-        if is_new and (left := self._state.claim_brief(event.agent, event.folder)):
-            _answer(event, left, "Onward: the brief from `onward continue`.")
+        self._unanswered.append(event)
+        if is_new and (left := state.claim_brief(event.agent, event.folder)):
+            self._answer(left, "Onward: the brief from `onward continue`.")
+            state.set_stage(*session, "briefed")
             return
+        if after_compaction or stage != "briefed":
+            # Until it has been given, the next prompt tries again.
+            state.set_stage(*session, "compacted" if after_compaction else "owed")
         from onward.agents.registry import agent_named
-        from onward.hooks import work
+        from onward.base import deadline
+        from onward.hooks import start, work
 
-        has_brief = was_briefed and agent_named(event.agent).keeps_brief
-        text, summary, is_behind = work.brief(event, self._home, after_compaction, has_brief)
-        if text:
-            _answer(event, text, summary)
-        if is_behind and self._detached():
+        has_brief = stage == "briefed" and agent_named(event.agent).keeps_brief
+        spent = time.monotonic() - self._began
+        with deadline.within(DEADLINE_SECONDS - _RESERVE_SECONDS - spent):
+            made = start.brief(event, self._home, after_compaction, has_brief, self._note_fault)
+        self._answer(made.text, made.summary)
+        if made.text or not (self._fault or made.is_partial):
+            state.set_stage(*session, "briefed")
+        if made.is_behind and self._detached():
             work.catch_up(event, self._home)
+
+    def _answer(self, brief: str, summary: str) -> None:
+        if not self._unanswered:
+            return
+        event = self._unanswered.pop()
+        if not (brief or self._fault):
+            return
+        from onward.agents.registry import agent_named, agents
+
+        if event.agent not in agents():
+            return
+        if self._fault:
+            lack = "Onward's brief may be incomplete" if brief else "Onward gave no brief"
+            advice = "" if "`onward doctor`" in self._fault else " Run `onward doctor`."
+            summary = f"{lack}: {self._fault}{advice}"
+        agent = agent_named(event.agent)
+        answer = agent.hook_fault if self._fault else agent.hook_reply
+        reply = json.dumps(answer(event.name, brief, summary), ensure_ascii=False)
+        sys.stdout.buffer.write(reply.encode() + b"\n")
+        sys.stdout.buffer.flush()
 
     def _record(self, event: Event, data: bytes) -> None:
         """The agent is not kept waiting for this."""
@@ -134,14 +176,6 @@ class Hook:
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         self._limit(_BACKGROUND_SECONDS)
         return True
-
-
-def _answer(event: Event, brief: str, summary: str) -> None:
-    from onward.agents.registry import agent_named
-
-    reply = agent_named(event.agent).hook_reply(event.name, brief, summary)
-    sys.stdout.buffer.write(json.dumps(reply, ensure_ascii=False).encode() + b"\n")
-    sys.stdout.buffer.flush()
 
 
 def _split_option(word: str) -> list[str]:

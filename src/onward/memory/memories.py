@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from msgspec import Struct, structs
 
 from onward.agents.registry import agent_name
-from onward.base import refs, times
+from onward.base import deadline, refs, times
 from onward.base.hashes import file_hash
 from onward.base.paging import Page, Pager
 from onward.home import hidden
 from onward.home.caller import Caller
-from onward.memory import lineage, shared_files, vocabulary
+from onward.memory import lineage, shared_files, shared_state, vocabulary
 from onward.memory.revision import Revision, tidy_tags
 from onward.memory.shared_files import Shared
 from onward.memory.store import MemoryStore
@@ -85,6 +85,7 @@ class Memories:
         self._hashes: dict[str, str | None] = {}
         self._shared: dict[str, dict[str, Shared]] = {}
         self._committed: dict[str, set[str]] = {}
+        self._doubtful: set[str] = set()
 
     def shared(self, project: str) -> dict[str, Shared]:
         """By ref, those in the project's files. One that the user shared hides their copy."""
@@ -94,13 +95,33 @@ class Memories:
             found = list(shared_files.read_all(root, project)) if root and has_files else []
             where = "" if project == self.place.project else f"In {project}: "
             self._caller.warn(*(where + each for each in found if isinstance(each, str)))
-            files = (self._placed(each) for each in found if isinstance(each, Shared))
-            self._shared[project] = {each.memory: each for each in files}
+            files = [self._placed(each) for each in found if isinstance(each, Shared)]
+            self._caller.warn(*filter(None, map(shared_state.remark, files)))
+            own = self._own_shared(project) if any(each.names for each in files) else []
+            self._shared[project] = shared_state.with_supersessions(files, own)
         return self._shared[project]
+
+    def _own_shared(self, project: str) -> list[Revision]:
+        live = self.stores[0].current(self._caller.home.projects.names(project), vocabulary.LIVE)
+        return [each for each in live if each.shared_as]
+
+    def read_in_time(self, project: str) -> None:
+        """Look at the repository now. What it might have changed or retired is else left out."""
+        project, unread = self._caller.home.projects.canonical(project), self._caller.unread
+        doubtful = {each.memory: each for each in self._own_shared(project)}
+        with deadline.optional("shared memory files", unread):
+            files = self.shared(project)
+            doubtful = {ref: each for ref, each in doubtful.items() if ref not in files}
+            for each in doubtful.values():
+                self._as_the_team_left_it(each)
+            doubtful = {}
+        self._shared.setdefault(project, {})
+        self._doubtful = set(doubtful)
 
     def reread(self) -> None:
         self._shared.clear()
         self._committed.clear()
+        self._doubtful.clear()
 
     def _placed(self, file: Shared) -> Shared:
         """A file stands for one of the user's memories only if they shared that memory there."""
@@ -113,16 +134,15 @@ class Memories:
                 return structs.replace(
                     file, memory=shared_files.ref_by_path(file.project or "", file.path)
                 )
-            # A file names no session, which a teammate could not open.
-            return structs.replace(
-                file, is_own=True, source=own.source, agent=own.agent, session=own.session
-            )
+            return shared_state.beside_own(file, store.revisions(own.memory))
         return file
 
     def _as_the_team_left_it(self, own: Revision) -> Revision:
         """A shared file that was deleted from this branch retires its author's copy too."""
         if not (own.shared_as and own.is_live and (root := self.folder_of(own.project))):
             return own
+        if any(each.supersedes == own.memory for each in self.shared(own.project or "").values()):
+            return structs.replace(own, status="superseded")
         if os.path.lexists(f"{root}/{own.shared_as}"):
             return own
         if root not in self._committed:
@@ -131,7 +151,7 @@ class Memories:
         is_withdrawn = own.shared_as in self._committed[root]
         return structs.replace(own, status="archived") if is_withdrawn else own
 
-    def _shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
+    def shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:
             projects = sorted({place.project for place in self._caller.home.projects.places()})
         return {ref: each for name in projects for ref, each in self.shared(name).items()}
@@ -163,7 +183,7 @@ class Memories:
         holders = {ref: store for store in reversed(self.stores) for ref in store.matching(start)}
         files = self.shared(self.place.project)
         if not holders and not any(ref.startswith(start) for ref in files):
-            files = self._shared_in(None)
+            files = self.shared_in(None)
         found = {*holders, *(ref for ref in files if ref.startswith(start))}
         memories = {ref: self._get(ref) or files[ref] for ref in sorted(found) if prefix}
         shown = [ref for ref, memory in memories.items() if not self._is_hidden(memory)]
@@ -183,8 +203,9 @@ class Memories:
             )
         own, *others = self.stores
         names = None if projects is None else tuple(projects)
-        files = self._shared_in(names)
+        files = self.shared_in(names)
         stored = own.current(names, (*statuses, *vocabulary.LIVE))
+        stored = [each for each in stored if each.memory not in self._doubtful]
         found = [self._as_the_team_left_it(each) for each in stored if each.memory not in files]
         found += [each for store in others for each in store.current((), statuses)]
         found += files.values()

@@ -1,0 +1,108 @@
+"""The brief for a hook: as much of it as can be had in time, whatever is slow or broken."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from onward.agents.hook_events import Event
+from onward.base import deadline
+from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.brief.assembly import Brief, brief_at_start, recap
+from onward.brief.latest import recent_sessions
+from onward.history import discovery
+from onward.history.sessions import Sessions
+from onward.home import config
+from onward.home.caller import Caller
+from onward.hooks.work import opened
+from onward.memory.memories import Memories
+
+_LOCK_SECONDS = 0.3
+# With more changed logs than this, reading them in order may never reach this project's.
+_FEW_LOGS = 20
+
+
+class Start(NamedTuple):
+    text: str
+    summary: str
+    is_behind: bool
+    is_partial: bool
+
+
+def brief(
+    event: Event,
+    home: str | None,
+    after_compaction: bool,
+    has_brief: bool,
+    note_fault: Callable[[BaseException], None],
+) -> Start:
+    with opened(event, home, 0) as caller:
+        may_read_logs = _settle_config(caller, note_fault)
+
+        def made(sessions: Sessions) -> Brief:
+            stores = caller, sessions, Memories(caller)
+            if after_compaction:
+                return recap(*stores, event.ref, caller.home.config.brief.budget)
+            return brief_at_start(*stores, event.ref, caller.home.config.brief.budget, has_brief)
+
+        try:
+            found = made(_sessions(caller, event, after_compaction, may_read_logs))
+        except EXPECTED as error:
+            from onward.history.preview import empty_history
+
+            note_fault(error)
+            # Memories do without history. Not so the other way: `memory.db` says what is hidden.
+            caller.home.history = empty_history(caller.home)
+            caller.unread.append("sessions")
+            if not caller.home.reach.is_confined:
+                caller.confine(None, is_wide=False)
+            found = made(Sessions.of(caller.home))
+            return Start("" if found.is_empty else found.text, found.summary, False, True)
+    if found.is_empty and caller.unread:
+        note_fault(OnwardError("busy", f"It could not read {', '.join(caller.unread)} in time."))
+    is_partial = bool(found.behind or caller.unread)
+    return Start(
+        "" if found.is_empty else found.text, found.summary, bool(found.behind), is_partial
+    )
+
+
+def _settle_config(caller: Caller, note_fault: Callable[[BaseException], None]) -> bool:
+    """Whether it is known which logs may be read."""
+    try:
+        discovery.checked_config(caller.home)
+    except EXPECTED as error:
+        note_fault(error)
+        try:
+            caller.home.config = config.load(caller.home.path, only_logs=True)
+            discovery.checked_config(caller.home)
+        except (OnwardError, OSError):
+            caller.home.config = config.Config()
+            caller.unread.append("the latest logs")
+            return False
+    return True
+
+
+def _sessions(caller: Caller, event: Event, only_own: bool, may_read_logs: bool) -> Sessions:
+    home = caller.home
+    changed = discovery.changed_logs(caller) if may_read_logs else []
+    caller.note_behind(len(changed))
+    if 0 < len(changed) <= _FEW_LOGS:
+        caller.catch_up_seconds, home.history.timeout = deadline.share() / 2, _LOCK_SECONDS
+        discovery.catch_up(caller)
+    stores = [Sessions.of(home)]
+    if caller.behind:
+        from onward.history.preview import preview
+
+        try:
+            if db := preview(caller, changed):
+                stores.append(Sessions(db, home.projects))
+        except EXPECTED as error:
+            if explained(error).code != "busy":
+                raise
+    caller.confine(None, is_wide=False)
+
+    def latest(sessions: Sessions) -> str:
+        found = [] if only_own else recent_sessions(caller, sessions, event.ref, True)
+        if (own := sessions.get(event.ref)) and (only_own or sessions.last(own, "reply")):
+            found.append(own)
+        return max((each.session.updated_at or "" for each in found), default="")
+
+    return max(stores, key=latest) if len(stores) > 1 else stores[0]
