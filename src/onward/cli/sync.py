@@ -26,6 +26,7 @@ def _in_words(amounts: "Amounts") -> str:
         (amounts.snapshots, "snapshot", None),
         (amounts.sessions, "session", None),
         (amounts.docs, "branch of docs", "branches of docs"),
+        (amounts.feedback, "feedback label", None),
         (amounts.forgotten, "erasure", None),
         (amounts.moves, "move to another project", "moves to another project"),
     )
@@ -44,7 +45,7 @@ def sync() -> None:
 
 
 def _what_leaves(plan: "SyncStatus", only_before: list[str]) -> str:
-    kinds = "memories, snapshots (branches, commits and names of changed files) and docs"
+    kinds = "memories, snapshots (branches, commits and names of changed files), docs and feedback"
     sessions = (
         "Sessions leave too: prompts, replies, commands and their output, with known kinds of"
         " secret masked."
@@ -95,7 +96,7 @@ def _print_status(found: "SyncStatus") -> None:
         Remote=found.remote,
         This_machine=found.machine,
         Others=", ".join(found.machines),
-        Sends=f"memories, snapshots, docs{', sessions' * found.history}",
+        Sends=f"memories, snapshots, docs, feedback{', sessions' * found.history}",
         Projects=", ".join(found.only) or "all that are not excluded",
         Automatic="by the daemon" if found.auto else "no",
         Last_sync=times.ago(found.synced_at) if found.synced_at else "never",

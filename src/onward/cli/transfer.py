@@ -30,6 +30,7 @@ def _amounts(done: "Imported | Exported | Backup") -> str:
         done.sessions and counted(done.sessions, "session"),
         (messages := getattr(done, "messages", 0)) and counted(messages, "message"),
         (sets := getattr(done, "docs", 0)) and counted(sets, "set of docs", "sets of docs"),
+        (labels := getattr(done, "feedback", 0)) and counted(labels, "feedback label"),
     ]
     return ", ".join(str(each) for each in amounts if each) or "nothing"
 

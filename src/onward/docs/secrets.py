@@ -26,7 +26,7 @@ def texts(docs: DocSet) -> Iterator[tuple[str, str]]:
         yield name, files.as_text(data) or ""
 
 
-def _masked(data: bytes) -> bytes:
+def masked(data: bytes) -> bytes:
     if files.as_text(data) is None:
         return data
     return redact(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
@@ -37,11 +37,11 @@ def mask(docs: DocSet) -> None:
     shared = docs.shared
     with in_step(docs):
         for folder, name, data in _on_disk(docs):
-            if (masked := _masked(data)) != data:
-                files.write(folder, name, masked)
+            if (new := masked(data)) != data:
+                files.write(folder, name, new)
         for branch, commit in shared.refs().items():
             changed: dict[str, bytes | None] = {
-                name: new for name, old in _saved(docs, commit) if (new := _masked(old)) != old
+                name: new for name, old in _saved(docs, commit) if (new := masked(old)) != old
             }
             if changed:
                 tree = merges.with_files(shared, commit, changed)

@@ -25,7 +25,8 @@ from onward.memory import vocabulary
 from onward.memory.revision import Revision, tidy_text
 from onward.memory.store import MemoryStore
 from onward.portable.bundle import Bundle, Imported
-from onward.snapshots.store import State, TodoChange, Uncommitted
+from onward.snapshots.file_lists import Uncommitted
+from onward.snapshots.store import State, TodoChange
 
 Row = dict[str, Any]
 _CHANGES = {"add": "added", "update": "changed", "remove": "removed"}

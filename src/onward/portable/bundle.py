@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from msgspec import Struct, structs
 
+from onward.base.errors import OnwardError
 from onward.base.text import cleaned
 from onward.history import records
 from onward.history.imports import ImportedSource
@@ -15,6 +17,9 @@ from onward.home.caller import Caller
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, admitted
 from onward.memory.store import MemoryStore
+from onward.portable.packed_docs import PackedDocs, unpack
+from onward.search import label_projects
+from onward.search.label_projects import FiledLabel
 from onward.snapshots.store import SnapshotStore, State
 
 
@@ -32,6 +37,8 @@ class Bundle(NamedTuple):
     sessions: Iterable[Prepared] = ()
     folders: Iterable[Folder] = ()
     forgotten_sessions: Iterable[str] = ()
+    feedback: Iterable[FiledLabel] = ()
+    docs: Iterable[PackedDocs] = ()
     source_id: str | None = None
     replaces: bool = False
     """Whether it is all that its source holds, so that sessions which it lacks are removed."""
@@ -50,6 +57,7 @@ class Imported(Struct):
     without_project: int = 0
     docs: int = 0
     """Sets of docs."""
+    feedback: int = 0
     projects: list[str] = []
     skipped: dict[str, int] = {}
 
@@ -116,7 +124,13 @@ def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | 
         return True
 
     revisions = [admitted(each) for each in bundle.revisions]
-    snapshots = [cleaned(each) for each in bundle.snapshots]
+    masked_file = cache(cleaned)  # Most files are in many snapshots.
+    snapshots = [
+        structs.replace(
+            cleaned(structs.replace(it, files=())), files=tuple(map(masked_file, it.files))
+        )
+        for it in bundle.snapshots
+    ]
     own, shared = MemoryStore.of(caller.home), MemoryStore.all_of(caller.home)[-1]
     report.source = bundle.source_id or report.source
     source = ImportedSource(Writer(caller.home.history, registry), report.source, bundle.replaces)
@@ -149,6 +163,19 @@ def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | 
                     report.snapshots += SnapshotStore.of(caller.home).add(
                         structs.replace(state, project=project)
                     )
+            labels = [
+                cleaned(each.label)
+                for each in bundle.feedback
+                if each.project is None or is_wanted(filed_under(each.project))
+            ]
+            report.feedback += label_projects.take(caller, labels)
+    for docs in bundle.docs:
+        if is_wanted(project := as_project or cleaned(docs.project)):
+            try:
+                report.docs += unpack(caller, docs, project)
+            except OnwardError as error:
+                report.skip("docs that cannot be read")
+                caller.warn(f"Skipped the docs {cleaned(docs.name)}: {error.message}")
     for folder in map(cleaned, bundle.folders):
         registry.adopt(folder.path, as_project or folder.project, folder.root)
     report.projects = sorted({*report.projects, *projects})
@@ -156,5 +183,6 @@ def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | 
     for earlier in {registry.canonical(each.project) for each in kept if each.project} - projects:
         merge = shlex.join(["onward", "project", "merge", earlier, as_project or ""])
         caller.warn(f"Some of it was imported before, into {earlier}. To move it: {merge}")
-    report.changed = bool(report.memories or report.snapshots or report.sessions or report.removed)
+    amounts = report.memories, report.snapshots, report.sessions, report.docs, report.feedback
+    report.changed = any(amounts) or bool(report.removed)
     return report

@@ -7,6 +7,7 @@ from itertools import chain
 
 from msgspec import Struct
 
+from onward.base import refs
 from onward.base.errors import OnwardError, UsageError
 from onward.git.checkout import read_text
 from onward.history import records
@@ -14,8 +15,9 @@ from onward.history.discovery import catch_up
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
-from onward.portable import bundle, export_file, markdown, snapshot_v1
+from onward.portable import bundle, export_file, markdown, packed_docs, snapshot_v1
 from onward.portable.backup import copy_at
+from onward.search import label_projects
 
 _EXPORT_START = r'(?:<!-- |{\s*"format": *"|{"schema_version":1,"adapter":")' + export_file.FORMAT
 _FORMATS = ("json", "markdown", "snapshot")
@@ -28,6 +30,9 @@ class Exported(Struct):
     memories: int = 0
     snapshots: int = 0
     sessions: int = 0
+    docs: int = 0
+    """Sets of docs."""
+    feedback: int = 0
 
 
 def format_for(path: str, named: str | None) -> str:
@@ -67,7 +72,14 @@ def export(
     elif format == "json":
         head = export_file.Head(
             revisions=bundle.revisions_of(caller, names),
-            snapshots=bundle.snapshots_of(caller, names),
+            snapshots=export_file.as_changes(bundle.snapshots_of(caller, names)),
+            docs=list(packed_docs.packed(caller, names)),
+            feedback=[
+                each
+                for each in label_projects.filed(caller)
+                if (names is None or each.project in (None, *names))
+                and (history or refs.kind_of(each.label.ref) != "session")
+            ],
         )
         if history:
             head.folders = bundle.folders_of(caller, names)
@@ -76,6 +88,7 @@ def export(
             )
         done.memories = len({revision.memory for revision in head.revisions})
         done.snapshots = len(head.snapshots)
+        done.docs, done.feedback = len(head.docs), len(head.feedback)
         pieces = export_file.encoded(head, sessions())
     else:
         memories = Memories(caller)

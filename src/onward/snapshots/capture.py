@@ -15,7 +15,8 @@ from onward.memory.edits import Saved, author
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision, new_id
 from onward.snapshots import worktree
-from onward.snapshots.store import SnapshotStore, State, TodoChange, Uncommitted
+from onward.snapshots.file_lists import Uncommitted
+from onward.snapshots.store import SnapshotStore, State, TodoChange
 
 
 class Snapshot(Struct):

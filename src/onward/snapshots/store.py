@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from onward.base import refs
+from onward.base.hashes import stable_id
+from onward.base.text import cleaned
 from onward.base.times import Moment
 from onward.git.commands import CommitHash
 from onward.home.database import Database, marks
 from onward.home.folder import Home
-
-
-class Uncommitted(Struct, frozen=True):
-    path: str
-    status: str
-    hash: str | None
+from onward.snapshots import file_lists
+from onward.snapshots.file_lists import Uncommitted
 
 
 class TodoChange(Struct, frozen=True):
@@ -53,6 +51,10 @@ _IN_REACH = "in_reach(project, NULL)"
 _DECODER = msgspec.json.Decoder(State)
 
 
+def _body(state: State) -> str:
+    return msgspec.json.encode(structs.replace(state, files=())).decode()
+
+
 class SnapshotStore:
     def __init__(self, db: Database) -> None:
         self.db = db
@@ -62,21 +64,39 @@ class SnapshotStore:
         return cls(home.memory[0])
 
     def _select(self, where: str, *values: Any) -> list[State]:
-        bodies = self.db.column(
-            f"SELECT body FROM snapshots WHERE {_IN_REACH} AND {where}", *values
-        )
-        return [_DECODER.decode(body) for body in bodies]
+        sql = f"SELECT body, series, list FROM snapshots WHERE {_IN_REACH} AND {where}"
+        rows = self.db.rows(sql, *values)
+        lists = {
+            series: file_lists.read(self.db, series, [row[2] for row in rows if row[1] == series])
+            for series in {row[1] for row in rows} - {None}
+        }
+        return [
+            structs.replace(_DECODER.decode(body), files=lists[series][number])
+            if number
+            else _DECODER.decode(body)
+            for body, series, number in rows
+        ]
 
     def add(self, state: State) -> bool:
-        sql = """INSERT OR IGNORE INTO snapshots (ref, project, worktree, at, body)
-            VALUES (?, ?, ?, ?, ?) RETURNING 1"""
-        body = msgspec.json.encode(state).decode()
-        return bool(self.db.value(sql, state.ref, state.project, state.worktree, state.at, body))
+        with self.db.writing():
+            if self.db.value("SELECT 1 FROM snapshots WHERE ref = ?", state.ref):
+                return False
+            series = int(stable_id(state.machine, state.worktree)[:12], 16)
+            row = {name: getattr(state, name) for name in ("ref", "project", "worktree", "at")}
+            number = file_lists.add(self.db, series, state.files)
+            self.db.put("snapshots", row | {"body": _body(state), "series": series, "list": number})
+        return True
 
     def overwrite(self, state: State) -> None:
         """Only for masking a secret."""
-        body = msgspec.json.encode(state).decode()
-        self.db.run("UPDATE snapshots SET body = ? WHERE ref = ?", body, state.ref)
+        with self.db.writing():
+            series = self.db.value("SELECT series FROM snapshots WHERE ref = ?", state.ref)
+            body = msgspec.json.encode(state).decode() if series is None else _body(state)
+            if series is not None:
+                for old in self._select("ref = ?", state.ref)[0].files:
+                    if (new := cleaned(old)) != old:
+                        file_lists.replace(self.db, series, old, new)
+            self.db.run("UPDATE snapshots SET body = ? WHERE ref = ?", body, state.ref)
 
     def resolve(self, typed: str) -> State:
         prefix = refs.tidy(typed).lower()

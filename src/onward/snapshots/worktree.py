@@ -9,9 +9,11 @@ from onward.base import times
 from onward.base.hashes import file_hash
 from onward.base.text import clean, valid_unicode
 from onward.git import commands as git
-from onward.snapshots.store import State, Uncommitted
+from onward.snapshots.file_lists import Uncommitted, in_order
+from onward.snapshots.store import State
 
-MAX_FILES = 2_000
+# A snapshot from 0.1.0 with just this many files may have had more.
+_ONCE_THE_MOST = 2_000
 _MAX_FILES_WALKED = 20_000
 _MAX_COMMITS = 1_000
 _NOT_WALKED = ("node_modules", "__pycache__", "venv", "target")
@@ -74,9 +76,9 @@ def look_at(root: str, as_of: int | None = None) -> Look:
         is_newer = as_of and as_of < _changed_at(path) <= times.now()
         return None if is_newer else file_hash(path)
 
-    changes = sorted(status.changes, key=lambda change: change.status == "??")[:MAX_FILES]
+    changes = status.changes
     files = (Uncommitted(clean(path), kind, hashed(f"{root}/{path}")) for kind, path in changes)
-    return Look(status.head, status.branch and clean(status.branch), tuple(files))
+    return Look(status.head, status.branch and clean(status.branch), in_order(files))
 
 
 def changes_since(root: str, at: int, anchor: State | None) -> Changes:
@@ -93,7 +95,7 @@ def changes_since(root: str, at: int, anchor: State | None) -> Changes:
         )
         committed = set(filter(None, (names or "").split("\0")))
     dirty = {change.path for change in status.changes}
-    if anchor and len(anchor.files) < MAX_FILES:
+    if anchor and len(anchor.files) != _ONCE_THE_MOST:
         before = {each.path: each for each in anchor.files}
         files = {
             path

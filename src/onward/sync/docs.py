@@ -3,9 +3,10 @@
 from urllib.parse import unquote
 
 from onward.base.errors import OnwardError
+from onward.docs.arrivals import own_branches, place
 from onward.docs.clone import in_step
 from onward.docs.documents import Documents
-from onward.docs.names import name_from, slug
+from onward.docs.names import name_from
 from onward.docs.new_set import making
 from onward.docs.sets import DocSet, all_sets
 from onward.home.ledger import key_of
@@ -15,18 +16,13 @@ from onward.sync.exchange import Exchange
 from onward.sync.layout import DOCS_BRANCHES, SetOfDocs
 from onward.sync.mirror import Mirror
 
-# In a set's repository: each remote branch as last seen, and each branch made for a divergence.
-_SEEN, _ARRIVED = "refs/synced", "refs/arrived"
+# In a set's repository: each remote branch as last seen.
+_SEEN = "refs/synced"
 
 
 def travelling_sets(exchange: Exchange) -> dict[str, DocSet]:
     found = all_sets(exchange.caller.home.path)
     return {key_of(each.key): each for each in found if exchange.scope.covers(each.record.project)}
-
-
-def _own_branches(docs: DocSet) -> dict[str, str]:
-    arrived = docs.shared.refs(_ARRIVED)
-    return {name: at for name, at in docs.shared.refs().items() if arrived.get(name) != at}
 
 
 class DocsExchange:
@@ -84,36 +80,16 @@ class DocsExchange:
             if seen.get(remote_name) != commit and not branch.startswith("-"):
                 self._fetch(docs, commit)
                 moved += (
-                    self._place(docs, unquote(branch), commit, names.get(machine, machine))
+                    place(self._caller, docs, unquote(branch), commit, names.get(machine, machine))
                     or is_new
                 )
                 is_new = False
                 shared.set_ref(f"{_SEEN}/{key}/{remote_name}", commit)
-        own = _own_branches(docs)
+        own = own_branches(docs)
         for name, commit in shared.refs().items():
             if name not in own and any(shared.contains(each, commit) for each in own.values()):
                 shared.set_ref(f"refs/heads/{name}", None)  # It has been integrated.
         return moved
-
-    def _place(self, docs: DocSet, branch: str, commit: str, machine: str) -> bool:
-        shared = docs.shared
-        branches, own = shared.refs(), _own_branches(docs)
-        if branch not in branches or shared.contains(commit, branches[branch]):
-            shared.set_ref(f"refs/heads/{branch}", commit)
-            return commit != branches.get(branch)
-        holders = [branch, *(branches.keys() - own.keys())]
-        if any(shared.contains(branches[name], commit) for name in holders):
-            return False
-        aside = f"{branch}-from-{slug(machine) or 'elsewhere'}"
-        if aside in branches and not shared.contains(commit, branches[aside]):
-            aside += f"-{commit[:7]}"
-        for kind in (_ARRIVED, "refs/heads"):
-            shared.set_ref(f"{kind}/{aside}", commit)
-        self._caller.warn(
-            f"In the docs {docs.name} of {docs.record.project}, {branch} also changed on {machine}."
-            f" In that project, run `onward docs integrate {aside} --target {branch}`."
-        )
-        return True
 
     def outgoing(self) -> dict[str, str | None]:
         """Where this machine's remote branches should be. None deletes one."""
@@ -122,7 +98,7 @@ class DocsExchange:
         for key, docs in travelling_sets(self._exchange).items():
             heads = self._heads.get(key, {})
             with in_step(docs):
-                branches = _own_branches(docs)
+                branches = own_branches(docs)
             quoted = {
                 name.replace("%", "%25").replace("/", "%2F"): at for name, at in branches.items()
             }

@@ -25,6 +25,7 @@ class Amounts(Struct):
     sessions: int = 0
     docs: int = 0
     """Branches."""
+    feedback: int = 0
     forgotten: int = 0
     moves: int = 0
     """Records that changed project."""

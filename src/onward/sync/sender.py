@@ -18,7 +18,7 @@ from onward.home.caller import Caller
 from onward.home.ledger import key_of
 from onward.snapshots import worktree
 from onward.snapshots.store import SnapshotStore
-from onward.sync import identity, layout, mirror, state, streams
+from onward.sync import feedback, identity, layout, mirror, state, streams
 from onward.sync.docs import travelling_sets
 from onward.sync.exchange import Amounts, Exchange
 from onward.sync.layout import RECORD, Item
@@ -56,6 +56,7 @@ class Sender:
             if each.copied_from and key_of(each.copied_from) in self.tombstones
         }
         self._moves = 0
+        self._labels = list(feedback.outgoing(exchange, self._unsendable | self._forgotten))
         self._sessions = [each for each in self._summaries if self._is_due(each)]
 
     @property
@@ -64,6 +65,7 @@ class Sender:
             memories=len(self._revisions),
             snapshots=len(self._snapshots),
             sessions=len(self._sessions),
+            feedback=len(self._labels),
             forgotten=len(self.tombstones),
             moves=self._moves,
         )
@@ -147,6 +149,7 @@ class Sender:
         for taken in map(SnapshotStore.of(caller.home).resolve, self._snapshots):
             renamed = structs.replace(taken, project=canonical(taken.project))
             yield layout.SNAPSHOTS, taken.ref, RECORD, renamed
+        yield from self._labels
         sets, sent = travelling_sets(exchange), self._keys(layout.DOCS)
         for key, docs in sets.items():
             if key not in sent:

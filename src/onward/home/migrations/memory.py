@@ -49,5 +49,21 @@ _FEEDBACK = """
     ) STRICT;
 """
 _HIDDEN = "CREATE TABLE hidden (ref TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;"
+_SNAPSHOT_FILES = """
+    ALTER TABLE snapshots ADD series INTEGER;  -- NULL where the files are in the body
+    ALTER TABLE snapshots ADD list INTEGER;
+    CREATE INDEX snapshots_by_series ON snapshots (series, list);
+    CREATE TABLE snapshot_files (
+        series INTEGER NOT NULL,
+        since INTEGER NOT NULL,  -- the first list that has it
+        until INTEGER NOT NULL,  -- the first after that without it
+        path TEXT NOT NULL,
+        status TEXT NOT NULL,
+        hash TEXT
+    ) STRICT;
+    CREATE INDEX snapshot_files_by_series ON snapshot_files (series, until);
+"""
 
-SCHEMA = Schema("memory.db", 0x4F4E574D, (_MEMORIES + _SNAPSHOTS + _SYNCED, _FEEDBACK, _HIDDEN))
+SCHEMA = Schema(
+    "memory.db", 0x4F4E574D, (_MEMORIES + _SNAPSHOTS + _SYNCED, _FEEDBACK, _HIDDEN, _SNAPSHOT_FILES)
+)
