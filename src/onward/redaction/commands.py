@@ -13,11 +13,11 @@ _OPTION = (
 )
 # The programs for which an option gives the password.
 _PROGRAMS = {
-    "p": r"login\b|sshpass|mysql|mariadb|mongo|\b7za? |\brar |cqlsh|cypher-shell|keychain",
+    "p": r" login |sshpass|mysql|mariadb|mongo|\b7za? |\brar |cqlsh|cypher-shell|keychain",
     "P": r"sqlcmd|\bbcp |\bosql|\btsql|zip |ipmitool|mosquitto_|ssh-keygen|security import",
     "a": r"redis-|valkey-|keydb-",
     "w": r"ldap[a-z]{3,6} |-password ",
-    "k": r"openssl (?:enc|aes)|security ",
+    "k": r"openssl (?:enc|aes)|security |nuget ",
 }
 _WORD = r"[^\s|;&]{1,200}"
 # What leads up to the password, with a word that must be there.
@@ -65,9 +65,9 @@ def _options(text: str) -> Iterator[Found]:
             is_secret = values.is_chosen(value) or (
                 is_sure and values.is_password(value, True, True)
             )
-            if is_secret and not is_database and not value.startswith("-"):
+            if is_secret and not is_database and not re.fullmatch(r"--?[a-z-]+", value):
                 yield (start, end), "password-option"
-        elif letter in "uUa" and (user := re.match(r"[\w.@\\$-]{0,100}[:%,](?!//)", value)):
+        elif letter in "uUa" and (user := re.match(r"[\w.@\\$-]{0,100}[:%](?!//)", value)):
             password = value[user.end() :]
             if values.is_chosen(password) or (
                 "curl" in command and values.is_password(password, True, True)

@@ -36,6 +36,7 @@ HINTS = (
     "_pat",
     "salt",
     "clave",
+    "hmac",
     "psk",
     "psw",
 )
@@ -47,7 +48,7 @@ _PASSWORD = (
 )
 _KEY = r"[a-z]*(?:secret|token)|(?:api|access|secret|auth|app|private|master|license|preshared)key"
 _HINT = _words(
-    "key keys auth authorization credential credentials cred creds sig signature pat salt"
+    "key keys auth authorization credential credentials cred creds sig signature pat salt hmac"
 )
 _KEY_KINDS = _words(
     """api access secret private auth signing encryption master account license licence app client
@@ -59,6 +60,8 @@ _NO_CREDENTIAL = _words(
     cancellation pad eos bos unk sep cls mask start end stop design max min num has is per
     gpg s3 query state item node first second last render compiler commit"""
 )
+# Before it, these make it the name of a page, a button or an action.
+_ACTIONS = _words("reset forgot change show hide toggle enter invalid wrong missing")
 # After the telling word, these say which one it is...
 _WHICH = _words(
     """prod production dev development staging stage test live local qa uat ci old new current
@@ -104,5 +107,6 @@ def judged(name: str) -> tuple[Kind, bool]:
         if _ABOUT.isdisjoint(after) and words[max(0, at - 2) : at] != ["public", "key"]:
             kind = _kind_of_word(word, words[at - 1] if at else "")
             if kind and (_WHICH.issuperset(after) or kind > Kind.HINT or name.isupper()):
-                best = max(best, (kind, _WHICH.issuperset(after)))
+                is_plain = _WHICH.issuperset(after) and _ACTIONS.isdisjoint(words[:at])
+                best = max(best, (kind, is_plain))
     return best

@@ -18,7 +18,7 @@ _WRAPPER = r"(?:(?:new )?(?:SecretStr|Secret|Some|String|\[\]byte|Buffer\.from)\
 _SIGN = r"(?::=|=>|\?=|<-|:-|=(?![=~])|:(?!:)|[\uff1a\uff1d]|%3D)"
 _ASSIGNED = rf"{_CLOSE}(?:{_TYPE}(?= ?= ?[\"'`]))?{_GAP}{_SIGN}(?:\*\*)?{_GAP}{_WRAPPER}"
 _TYPES_IN = "(?:fill|type|send_?[kK]eys|setText)"
-_VALUE_FIELD = r"(?i:[a-z_]{0,12}value|default|secret-string|body|content)"
+_VALUE_FIELD = r"(?i:[a-z_:]{0,12}value|default|secret-string|body|content)"
 _FIELD = rf"{QUOTE}?[\w-]{{1,30}}+{QUOTE}? {{0,20}}[:=] ?[^\s,]{{1,60}}+"
 _FIELD_GAP = rf"(?:[,;]?(?:{BREAK}|[ \t]{{1,20}}+)|,)"
 # Ways to pair a name with a value where nothing else can stand.
@@ -28,7 +28,7 @@ _FIELDS = (
     rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
     rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,200}}\"){{0,3}}>(?:<!\[CDATA\[)?"
     r"(?=[^<\s]{1,4000}+(?:</|(?<=\]\]>)))",
-    rf"(?:</\w{{1,20}}>|\"?>)(?:{BREAK}| )?<(?i:string|value|td)>",
+    rf"(?:</\w{{1,20}}>|\"?(?: \w{{1,30}}=\"\w{{0,40}}\")?>)(?:{BREAK}| )?<(?i:string|value|td)>",
 )
 # And ways where a word or a piece of code could stand as well.
 _NEIGHBOURS = (
@@ -49,6 +49,9 @@ _SENTENCE = (
     rf"(?: (?:{_VERBS})(?: now| still| just)?:?| ?[:\uff1a=])\*{{0,2}}(?:{BREAK}| )"
     r"|[是为為は는은][:\uff1a]? ?)"
 )
+_DESCRIBES = r"[\w-]{1,30}[ -](?:hash|encod|encrypt|sign|salt|deriv|protect|manag|bas)ed\b"
+_REST_OF_LINE = r"[^\n]{0,100}(?:(?<=\w:)\s{1,20}[^\n]{0,100})?"
+_WORD = r"(?<![^\s\"'`{=:])[^\s\"'`{}=:]{10,200}+={0,2}"
 _CHANGE = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|default)"
 _VALUE_BEFORE = (
     rf"(?i:value){QUOTE}? ?[:=] ?{QUOTE}?([^\s\"'\\]{{6,200}}+){QUOTE}?{_FIELD_GAP}"
@@ -117,21 +120,51 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
     for pattern in _FIELDS if before.endswith(("? '", '? "')) else (_ASSIGNED, *_FIELDS):
         link = re.compile(pattern).match(text, end)
         sign = link and (link[0] if pattern is _ASSIGNED else link[0][-1])
-        if link and sign and (span := _assigned(text, name, link.end(), kind, is_plain, sign)):
+        # In markup, it may be a class or a link's target.
+        is_named = is_plain and (sign != ">" or re.search(r"(?i)[<:]$|(?:name|key)=.$|\.$", before))
+        if (
+            link
+            and sign
+            and (span := _assigned(text, name, link.end(), kind, bool(is_named), sign))
+        ):
             return span
     kind = kind if is_plain or not name.isascii() or name.isupper() else min(kind, Kind.KEY)
     for pattern in _NEIGHBOURS:
         link = re.compile(pattern).match(text, end)
-        if link and (span := _nearby(text, link.end(), kind)):
+        span = _nearby(text, link.end(), kind) if link else None
+        # In a list, the next item may be another field's name.
+        if link and span and not ("," in link[0] and re.fullmatch(r"[a-z]+\d", text[slice(*span)])):
             return span
     if link := re.compile(_SENTENCE).match(text, end):
         # A password is also sent to a host, and passed to a function.
         goes_there = link[0].endswith(" to ")
-        if not goes_there or re.search(_CHANGE, text[max(0, start - 50) : link.end()]):
-            return _nearby(text, link.end(), kind)
+        is_stated = not goes_there or re.search(_CHANGE, text[max(0, start - 50) : link.end()])
+        span = _nearby(text, link.end(), kind) if is_stated else None
+        if span and not re.compile(_DESCRIBES).match(text, span[0]):
+            return span
     if kind > Kind.HINT and re.search(r"(?i)(?:name|key)\W{1,6}$", before):
         earlier = re.compile(_VALUE_BEFORE).search(text, max(0, start - 300), start)
-        return earlier.span(1) if earlier and _is_credential(earlier[1], kind) else None
+        if earlier and _is_credential(earlier[1], kind):
+            return earlier.span(1)
+    return _on_the_line(text, start, end, kind) if is_plain or name.lower() == "key" else None
+
+
+def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
+    """However they are paired, if the value could be nothing else."""
+    name = text[start:end]
+    if kind == Kind.HINT or not (rest := re.compile(_REST_OF_LINE).match(text, end)):
+        return None
+    is_full_name = ("_" in name and name.isupper()) or name.lower() == "key"
+    first = max(start - 40, text.rfind("\n", max(0, start - 40), start) + 1)
+    for word in re.compile(_WORD).finditer(text, first, rest.end() + 200):
+        if word.start() >= rest.end():
+            break
+        value = word[0].rstrip(".,;)")
+        is_key = (
+            is_full_name and word.start() > end and len(value) != 40 and values.is_generated(value)
+        )
+        if is_key or values.is_unmistakable(value):
+            return word.start(), word.start() + len(value)
     return None
 
 

@@ -31,9 +31,11 @@ _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _TERM = (
     r"(?i)(?<![a-z])(?:sha|md|aes|rsa|des|hs|rs|es|ps|ed|x|utf|base|b|argon|pbkdf|pkcs|rfc|iso|crc"
     r"|oauth|tls|ssl|http|ipv|u?int|float|bytes|blake|chacha|poly|uuid|v|s|ec|k|i|p|auth|fido|cve"
-    r"|python|ntlmv?|sm|rc)[-_]?\d{1,5}(?:id|[bdis](?![a-z]))?(?!\d)|2fa|1password|3des|e2e"
+    r"|python|ntlmv?|sm|rc|fips|nist|latin|windows|cp|[bs]crypt|n?(?:var)?char|text|string)"
+    r"[-_]?\d{1,5}(?:-\d{1,3})?(?:id|[bdis](?![a-z]))?(?!\d)|2fa|1password|3des|e2e"
 )
 _MEASURE = r"[~<>v^]?=?\d[\d.,:+/TZ-]*+%?(?:[a-zA-Z][a-z-]*)?|[A-Z]{2,8}-\d{1,6}|#\d+"
+_VERSION = r"[~^v]?\d+\.\d+\.\d+|sha\d{1,3}[-:]"
 
 
 def is_literal(value: str) -> bool:
@@ -69,7 +71,7 @@ def is_generated(value: str) -> bool:
     """For where a name says little, so that the value must be long and no word or number."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/.~%:|=-]+", value, re.ASCII):
         return False
-    if re.search(r"(?:Key|Token|Secret|Password)$", value):
+    if re.search(r"(?:Key|Token|Secret|Password)$|^sha\d{1,3}[-:]", value):
         return False
     if re.fullmatch(r"(?i)[0-9a-f-]+", value):
         return bool(re.search("(?i)[a-f]", value) and re.search(r"\d", value))
@@ -80,6 +82,8 @@ def is_generated(value: str) -> bool:
 def is_odd(value: str) -> bool:
     """Whether it looks like a password by itself, as it must where any word could stand."""
     if len(value) < 6 or not value.isascii() or " " in value or not is_literal(value):
+        return False
+    if re.match(_VERSION, value):
         return False
     if is_generated(value):
         return "://" not in value
@@ -96,7 +100,7 @@ def is_odd(value: str) -> bool:
         return False
     rest = re.sub(_TERM, "", value) if is_wordy(value) else value
     is_name = re.fullmatch(
-        r"[a-z]+(?:_[a-z]+)+_?\d|[a-z]+(?:[A-Z][a-z]+)+\d|[a-z]+-\d-[a-z]+", rest
+        r"[*&]?[a-z]+(?:[_-][a-z]+)+[_-]?\d|[a-z]+(?:[A-Z][a-z]+)+\d|[a-z]+-\d-[a-z]+", rest
     )
     return bool(re.search(r"\d", rest) and re.search("[A-Za-z]", rest) and not is_name)
 
@@ -115,6 +119,15 @@ def is_passphrase(value: str) -> bool:
     return (
         bool(is_joined) and not describes and is_literal(value) and not _names_a_credential(value)
     )
+
+
+def is_unmistakable(value: str) -> bool:
+    """For anywhere near a credential's name: no word, name, hash or id is written like this."""
+    has_all = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[\w!#%^*+@$&/=-]{10,200}", value)
+    if not has_all or re.match(r"[a-z]{2,8}_\w{16}|[\w-]+=[^=]", value) or not is_odd(value):
+        return False
+    is_ornate = re.search(r"\d[!#%*@$]$|[!#%^@].*\d|\d.*[!#%^@]\w", value)
+    return bool(is_ornate) or not is_wordy(value, 0.55)
 
 
 def is_chosen(value: str) -> bool:
@@ -141,7 +154,8 @@ def is_password(value: str, is_quoted: bool, is_setting: bool) -> bool:
     if _names_a_credential(value) and re.fullmatch(r"[A-Za-z_$.:-]+", value):
         return is_setting and not is_quoted and "-" in value
     if is_quoted:
-        is_label = value.isalpha() and (value.istitle() or not value.isascii())
+        word = value.rstrip("?:")
+        is_label = word.isalpha() and (word.istitle() or not word.isascii())
         return not is_label
     if is_setting or value.isdigit():
         return True
