@@ -1,9 +1,9 @@
 from base64 import b64encode, encodebytes
 from pathlib import Path
+from runpy import run_path
 
 import pytest
 
-from benchmarks.forms import SETS
 from onward.redaction import redact
 
 from support.logs import ClaudeLog
@@ -14,6 +14,7 @@ KEY = "Zq81" + "mKv3Xw9TbL" * 3
 LINE = "Xw9Tb/Lm+" + "Kv3Zq81nR5" * 5 + "c7Hd2"
 BEGIN, END = (f"-----{word} PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
 PEM = f"{BEGIN}\n{LINE}\n{LINE}\n{LINE[:14]}==\n{END}\n"
+SETS = run_path(str(Path(__file__).parents[2] / "benchmarks/forms.py"))["SETS"]
 ORDINARY = Path(__file__).with_name("ordinary_lines.txt").read_text().splitlines()
 
 

@@ -9,10 +9,10 @@ from onward.agents.registry import agent_name
 from onward.base import deadline, refs, times
 from onward.base.hashes import file_hash
 from onward.base.paging import Page, Pager
-from onward.home import hidden
+from onward.home import hidden, rechecks
 from onward.home.caller import Caller
 from onward.memory import lineage, shared_files, shared_state, vocabulary
-from onward.memory.revision import Revision, tidy_tags
+from onward.memory.revision import Revision, admitted, tidy_tags
 from onward.memory.shared_files import Shared
 from onward.memory.store import MemoryStore
 
@@ -137,6 +137,11 @@ class Memories:
             return shared_state.beside_own(file, store.revisions(own.memory))
         return file
 
+    def _masked(self, own: Revision) -> Revision:
+        """Older rules may have let a credential in. It stays stored as it was typed."""
+        is_suspect = any(rechecks.holds(store.db, own.memory) for store in self.stores)
+        return admitted(own) if is_suspect else own
+
     def _as_the_team_left_it(self, own: Revision) -> Revision:
         """A shared file that was deleted from this branch retires its author's copy too."""
         if not (own.shared_as and own.is_live and (root := self.folder_of(own.project))):
@@ -175,7 +180,7 @@ class Memories:
         own = next(filter(None, (store.get(ref) for store in self.stores)), None)
         project = own.project if own else self.place.project
         in_file = self.shared(project).get(ref) if project and ref else None
-        return in_file or (own and self._as_the_team_left_it(own))
+        return in_file or (own and self._as_the_team_left_it(self._masked(own)))
 
     def resolve(self, typed: str) -> tuple[MemoryStore, Revision]:
         prefix = refs.tidy(typed).lower()
@@ -208,7 +213,7 @@ class Memories:
         stored = [each for each in stored if each.memory not in self._doubtful]
         found = [self._as_the_team_left_it(each) for each in stored if each.memory not in files]
         found += [each for store in others for each in store.current((), statuses)]
-        found += files.values()
+        found = [*map(self._masked, found), *files.values()]
         type = wanted.type and vocabulary.type_named(wanted.type)
         tags = set(tidy_tags(wanted.tags))
         chosen = (
@@ -279,6 +284,7 @@ class Memories:
         return any(store.has_conflict(memory.memory) for store in self.stores)
 
     def shown(self, memory: Revision) -> Memory:
+        memory = self._masked(memory)
         stale_files = self.stale_files(memory)
         successor = self._successor(memory)
         return Memory(
@@ -312,7 +318,7 @@ class Memories:
             chain.insert(0, older)
         while (newer := self._successor(chain[-1])) and newer not in chain:
             chain.append(newer)
-        revisions = store.revisions(memory.memory)
+        revisions = list(map(self._masked, store.revisions(memory.memory)))
         lost = lineage.overruled(revisions) if revisions else set()
         if not revisions or lineage.differ(memory, revisions[-1]):
             revisions.append(memory)

@@ -1,6 +1,7 @@
 """`memory.db`: memories, snapshots, feedback and what is hidden."""
 
 from onward.home.database import Schema
+from onward.home.migrations import masks
 
 _MEMORIES = """
     CREATE TABLE revisions (
@@ -65,5 +66,13 @@ _SNAPSHOT_FILES = """
 """
 
 SCHEMA = Schema(
-    "memory.db", 0x4F4E574D, (_MEMORIES + _SNAPSHOTS + _SYNCED, _FEEDBACK, _HIDDEN, _SNAPSHOT_FILES)
+    "memory.db",
+    0x4F4E574D,
+    (
+        _MEMORIES + _SNAPSHOTS + _SYNCED,
+        _FEEDBACK,
+        _HIDDEN,
+        _SNAPSHOT_FILES,
+        masks.TABLE + masks.RECHECK_MEMORY,
+    ),
 )
