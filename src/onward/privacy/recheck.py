@@ -19,6 +19,7 @@ from onward.memory.store import MemoryStore
 from onward.privacy.kept_copies import in_kept_copies, note_erased
 from onward.privacy.secrets import in_docs, rules_in
 from onward.search.semantic.erasure import erase_vectors
+from onward.snapshots.store import SnapshotStore
 
 Resend = Callable[[Caller, set[str]], None]
 _NAMED = 5
@@ -43,9 +44,7 @@ def recheck(caller: Caller, goes_on: Callable[[], bool], resend: Resend) -> None
             if has_secret:
                 secrets.mask(history_db, ref)
             rechecks.note(history_db, ref, MASKED if has_secret else None)
-    with memory_db.writing():
-        for ref in _mask_snapshots(memory_db):
-            rechecks.note(memory_db, ref, MASKED)
+    _mask_snapshots(SnapshotStore(memory_db))
     _find_typed(caller)
     in_kept_copies(caller, lambda kept: recheck(kept, goes_on, lambda *_: None))
     _mask_backups(caller, goes_on)
@@ -70,15 +69,20 @@ def _compact(db: Database, has_index: bool) -> bool:
     return not db.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _mask_snapshots(db: Database) -> list[str]:
+def _mask_snapshots(store: SnapshotStore) -> None:
+    for state in store.newest(None):
+        if rules_in(state):
+            with store.db.writing():
+                store.overwrite(cleaned(state))
+                rechecks.note(store.db, state.ref, MASKED)
+
+
+def _mask_old_snapshots(db: Database) -> None:
     """By their JSON, whose shape depends on the version of the file."""
-    masked = []
     for ref, body in db.rows("SELECT ref, body FROM snapshots"):
         if (after := cleaned(before := msgspec.json.decode(body))) != before:
             sql = "UPDATE snapshots SET body = ? WHERE ref = ?"
             db.run(sql, msgspec.json.encode(after).decode(), ref)
-            masked.append(ref)
-    return masked
 
 
 def _find_typed(caller: Caller) -> None:
@@ -108,7 +112,7 @@ def _mask_backups(caller: Caller, goes_on: Callable[[], bool]) -> None:
                     if current is history.SCHEMA:
                         _mask_old_history(db, goes_on)
                     else:
-                        _mask_snapshots(db)
+                        _mask_old_snapshots(db)
                     if goes_on():
                         db.run("VACUUM")
             except EXPECTED:

@@ -45,7 +45,7 @@ def _strings_in(value: object) -> Iterator[str]:
 
 def rules_in(record: Struct) -> set[str]:
     texts = _strings_in(msgspec.to_builtins(record))
-    return {rule for text in texts for _, rule in find_secrets(text)}
+    return {rule for text in set(texts) for _, rule in find_secrets(text)}
 
 
 def _in_history(caller: Caller, fix: bool) -> dict[str, set[str]]:

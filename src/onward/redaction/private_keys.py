@@ -65,7 +65,8 @@ def find(text: str) -> Iterator[Found]:
         else:
             # An encrypted key has headers and a blank line before its body.
             body = mark.end() if mark[1] else mark.start()
-            start, end = mark.start(), end_of_body(text, body, 5)
+            has_headers = re.search("Proc-Type:|Version:|Comment:", text[body : body + 300])
+            start, end = mark.start(), end_of_body(text, body, 5 if has_headers else 2)
             is_key = end > body
         done = max(end, mark.end())
         if is_key:
@@ -78,5 +79,5 @@ def _start_of_body(text: str, earliest: int, end: int) -> int:
     for line in reversed([each for each in lines if _is_body(each[0])]):
         if len(re.findall(_BREAK, text[line.end() : start])) > most_breaks:
             break
-        start, most_breaks = line.start(), 1
+        start, most_breaks = line.start() + line[0].startswith("+"), 1
     return start

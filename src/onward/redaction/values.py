@@ -91,9 +91,13 @@ def is_odd(value: str) -> bool:
         return False
     if not re.search("[A-Za-z]", value):
         return False
-    if re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!")) and re.search(r"\d|[a-z].*[A-Z]", value):
+    if re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!")) and re.search(
+        r"\d|[a-z].{0,40}[A-Z]", value
+    ):
         return True
-    if not is_wordy(value, 0.6) and re.search(r"[a-z][A-Z].*[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value):
+    if not is_wordy(value, 0.6) and re.search(
+        r"[a-z][A-Z].{0,40}[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value
+    ):
         return True
     is_snake = value.count("_") > 2 or not value[-1].isdigit()
     if is_snake and re.fullmatch(r"\w+", value) and _names_a_credential(value):
@@ -126,7 +130,7 @@ def is_unmistakable(value: str) -> bool:
     has_all = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[\w!#%^*+@$&/=-]{10,200}", value)
     if not has_all or re.match(r"[a-z]{2,8}_\w{16}|[\w-]+=[^=]", value) or not is_odd(value):
         return False
-    is_ornate = re.search(r"\d[!#%*@$]$|[!#%^@].*\d|\d.*[!#%^@]\w", value)
+    is_ornate = re.search(r"\d[!#%*@$]$|[!#%^@].{0,40}\d|\d.{0,40}[!#%^@]\w", value)
     return bool(is_ornate) or not is_wordy(value, 0.55)
 
 
