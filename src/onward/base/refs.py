@@ -31,6 +31,11 @@ def split_message(ref: str) -> tuple[str, int | None]:
     return (found[1], int(found[2])) if found else (ref, None)
 
 
+def trunk(session: str) -> str:
+    """The ref or native id of the session that this one is a side of, or else its own."""
+    return re.sub(r"~[0-9a-f]{8}\Z", "", session) if "~" in session else session
+
+
 def shortened(ref: str, others: Iterable[str | None]) -> str:
     """A prefix that tells a ref from its neighbours in sort order, with room for more to come."""
     start = re.match(r"[ms]-|[^:]*:(?:agent-|rollout-|ses_|task-)?", ref)

@@ -93,9 +93,9 @@ def _print_conversation(onward: Onward, page: Conversation, opened: int | None) 
         speaker = output.joined(history.speaker(message), outcome and f"({outcome})", gap=" ")
         who = output.styled(speaker, bold=True, fg=_COLOURS.get(message.role))
         at = output.when(message.at) if message.at else None
-        output.line(output.ref(f"{short}/{message.number}"), who, at)
-        is_whole = message.role in _COLOURS or message.number == opened
+        output.line(output.ref(f"{short}/{message.label}"), who, at)
+        is_whole = message.role in _COLOURS or message.label == opened
         text = message.text if is_whole else ends(message.text)
         output.line(text, indent=2)
         if text != message.text:
-            output.line(output.dim(f"All of it: onward show {short}/{message.number}"), indent=2)
+            output.line(output.dim(f"All of it: onward show {short}/{message.label}"), indent=2)

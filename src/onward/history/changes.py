@@ -48,14 +48,18 @@ class Changes(NamedTuple):
     gone: list[str]
 
 
-def find_changes(db: Database, chosen: Iterable[Agent], find_logs: Finder) -> Changes:
+def find_changes(
+    db: Database, chosen: Iterable[Agent], find_logs: Finder, *, outdated_too: bool = False
+) -> Changes:
+    """A log is outdated if another version of its reader read it last."""
     changed, gone = [], []
     passed_over = set(db.column("SELECT digest FROM passed_over"))
     for agent in chosen:
         if (paths := find_logs(agent)) is None:
             continue
-        sql = "SELECT name, stamp FROM sources WHERE agent = ? AND state != 'gone'"
-        stamps = dict(db.rows(sql, agent.name))
+        sql = """SELECT name, iif(? AND reader != ? AND state IN ('ok', 'duplicate'), NULL, stamp)
+            FROM sources WHERE agent = ? AND state != 'gone'"""
+        stamps = dict(db.rows(sql, outdated_too, agent.version, agent.name))
         is_one_file = type(agent).files_of is Agent.files_of
         for name, path in _followed(paths, stamps):
             if passed_over and stable_id(name) in passed_over:
@@ -76,6 +80,11 @@ def find_changes(db: Database, chosen: Iterable[Agent], find_logs: Finder) -> Ch
                 if log.stamp != stamps.get(name) and os.path.isfile(path):
                     changed.append(log)
     return Changes(sorted(changed, key=lambda log: -log.modified), gone)
+
+
+def has_outdated(db: Database) -> bool:
+    sql = "SELECT DISTINCT agent, reader FROM sources WHERE state IN ('ok', 'duplicate')"
+    return any(name in agents() and agents()[name].version != its for name, its in db.rows(sql))
 
 
 def _followed(paths: Iterable[str], known: dict[str, str]) -> Iterable[tuple[str, str]]:

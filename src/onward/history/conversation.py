@@ -39,11 +39,10 @@ def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) 
     """From `first` on, or else from a little before the message that the ref names."""
     with sessions.db.reading():
         stored = sessions.resolve(typed)
-        session, number = stored.session, sessions.split(typed)[1]
+        session, label = stored.session, sessions.split(typed)[1]
         start = stored.inherited + 1 if sessions.get(session.forked_from) else 1
-        if first is None and number is not None:
-            opened = _message(sessions, stored, number)
-            number = refs.split_message(opened.call or opened.ref)[1] or number
+        if first is None and label is not None:
+            number = _call_or_own_number(stored, _message(sessions, stored, label))
             start = min(start, number)
             first = max(sessions.exchange(stored, number)[0], number - count // 2)
         first = min(max(start, first or 0), max(start, session.messages))
@@ -58,12 +57,16 @@ def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) 
     return Stretch(items, session, children, first, last, start)
 
 
-def _message(sessions: Sessions, stored: Stored, number: int) -> Message:
-    for message in sessions.messages(stored, [number]):
+def _message(sessions: Sessions, stored: Stored, label: int) -> Message:
+    for message in sessions.messages(stored, [stored.number(label)]):
         return message
     session = stored.session
-    reason = f"{session.ref} has no message {number}. Its last is {session.messages}."
+    reason = f"{session.ref} has no message {label}. Its last is {stored.label(session.messages)}."
     raise OnwardError("not_found", reason)
+
+
+def _call_or_own_number(stored: Stored, message: Message) -> int:
+    return stored.number(refs.split_message(message.call or message.ref)[1] or 0)
 
 
 def read_session(
@@ -72,17 +75,17 @@ def read_session(
     with sessions.db.reading():
         stored = sessions.resolve(typed)
         session = stored.session
-        number = sessions.split(typed)[1]
-        pager = Pager((session.ref, number, tools), limit, cursor)
-        if number is None:
+        label = sessions.split(typed)[1]
+        pager = Pager((session.ref, label, tools), limit, cursor)
+        if label is None:
             # Copied turns are read in the session they came from, if that is here.
             first = stored.inherited + 1 if sessions.get(session.forked_from) else 1
             numbers = sessions.numbers(stored, first, MAX_NUMBER, tools)
         else:
-            opened = _message(sessions, stored, number)
-            wanted = {number, *(each.number for each in sessions.results(stored, opened))}
-            if opened.call:
-                wanted.add(refs.split_message(opened.call)[1] or number)
+            opened = _message(sessions, stored, label)
+            number = opened.number
+            wanted = {number, _call_or_own_number(stored, opened)}
+            wanted |= {each.number for each in sessions.results(stored, opened)}
             first, last = sessions.exchange(stored, number)
             numbers = sorted({*sessions.numbers(stored, first, last, tools), *wanted})
             if (position := numbers.index(number)) > _LEAD_IN:

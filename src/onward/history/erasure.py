@@ -1,6 +1,7 @@
 """Erasing sessions for good."""
 
 from onward.base import times
+from onward.base.refs import trunk
 from onward.history import index, sources
 from onward.history.schema import NUMBER_BITS
 from onward.history.writer import erase_messages
@@ -8,7 +9,7 @@ from onward.home.database import Database
 
 
 def forget(db: Database, refs: list[str], *, block: bool = True) -> list[str]:
-    """Erase sessions, their subagents and their copies in forks. Returns the refs erased.
+    """Erase sessions, their sides and subagents, and their copies in forks. Returns the refs.
 
     With `block`, a tombstone keeps each from being read again. Follow with `scrub`.
     """
@@ -24,6 +25,8 @@ def forget(db: Database, refs: list[str], *, block: bool = True) -> list[str]:
                 erased.append(ref)
                 waiting += db.column("SELECT ref FROM sessions WHERE parent = ?", ref)
                 _erase_copies(db, ref)
+            sql = "SELECT ref FROM sessions WHERE ref > ?1 || '~' AND ref < ?1 || '~g'"
+            waiting += [side for side in db.column(sql, ref) if trunk(side) == ref]
     return erased
 
 

@@ -12,9 +12,10 @@ from onward.agents.contract import walk
 from onward.agents.registry import agent_named, agents, recognise
 from onward.base.errors import OnwardError
 from onward.history import index, sources
-from onward.history.changes import Changes, Finder, Log, find_changes
+from onward.history.changes import Changes, Finder, Log, find_changes, has_outdated
 from onward.history.stats import ReadStats
 from onward.home.database import Database
+from onward.home.locks import locked
 from onward.home.projects import Projects
 
 Progress = Callable[[int, int], None]
@@ -55,7 +56,9 @@ def ingest(
             sources.reread(db, "agent = ?", each.name)
         for log in named or ():
             sources.reread(db, "name = ?", log.name)
-    changes = find_changes(db, chosen, find_logs) if named is None else Changes(named, [])
+    changes = Changes(named or [], [])
+    if named is None:
+        changes = find_changes(db, chosen, find_logs, outdated_too=True)
     stats = _read_all(db, projects, changes.changed, progress)
     sources.mark_gone(db, changes.gone)
     index.fill(db)
@@ -83,6 +86,28 @@ def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float
         db.timeout = timeout
     stats.warnings += sources.warnings_about(db, {log.name for log in changed})
     return stats
+
+
+def read_backlog(
+    db: Database, projects: Projects, find_logs: Finder, wait: Callable[[float], bool], behind: int
+) -> None:
+    """Read the outdated logs, and those too long for a deadline, one at a time from the newest.
+
+    `wait` sleeps for some seconds, and returns whether to stop.
+    """
+    if not db.writable or not (behind or has_outdated(db)):
+        return
+    from onward.history.log_reader import Reader
+
+    home = os.path.dirname(db.path)
+    with suppress(apsw.BusyError), locked(home, "backlog", timeout=0):
+        for log in find_changes(db, agents().values(), find_logs, outdated_too=True).changed:
+            began = time.monotonic()
+            with suppress(OSError):
+                Reader(db, projects).read([Log.at(log.agent, log.path)])
+            # It rests half of the time, so that a hook finds the store free.
+            if wait(min(time.monotonic() - began, 1)):
+                return
 
 
 def _logs_at(path: str, agent: str | None) -> list[Log]:

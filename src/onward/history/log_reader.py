@@ -4,15 +4,14 @@ Any number of processes may do this at once. Each parses without a lock, then co
 together with its bookmark, unless another has moved that bookmark meanwhile.
 """
 
-import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
 
-from onward.agents.contract import Batch
+from onward.agents.contract import Batch, Update
 from onward.agents.registry import ReaderError, agents, read_log
 from onward.base import times
 from onward.base.errors import OnwardError, explained
@@ -20,6 +19,8 @@ from onward.base.hashes import stable_id
 from onward.base.text import clean
 from onward.history import erasure, sources
 from onward.history.changes import Log
+from onward.history.growth import BEHIND, STORED, Growth, Offer
+from onward.history.imports import add_update
 from onward.history.stats import ReadStats
 from onward.history.writer import Prepared, Writer
 from onward.home.database import Database
@@ -34,10 +35,14 @@ class _Reading:
 
     def __init__(self, db: Database, log: Log) -> None:
         self.log = log
-        sql = """SELECT version, bookmark, stamp, error FROM sources
+        sql = """SELECT version, bookmark, stamp, error, reader, size FROM sources
             LEFT JOIN bookmarks ON source = id WHERE name = ?"""
-        found = db.rows(sql, log.name) or [(0, None, None, None)]
-        self.version, self.bookmark, self.stamp, self.error = found[0]
+        reader = agents()[log.agent].version
+        found = db.rows(sql, log.name) or [(0, None, None, None, reader, 0)]
+        self.version, bookmark, self.stamp, self.error, self.reader, self.size = found[0]
+        self.is_outdated = self.reader != reader
+        # A reader cannot go on from what another version of it left.
+        self.bookmark = None if self.is_outdated else bookmark
         self.stopped = False
 
 
@@ -51,6 +56,7 @@ class Reader:
     def __init__(self, db: Database, projects: Projects) -> None:
         self._db = db
         self._writer = Writer(db, projects)
+        self._growth = Growth(self._writer)
         self._waiting: list[_Step] = []
         self.stats = ReadStats()
 
@@ -67,7 +73,7 @@ class Reader:
             if _is_past(deadline):
                 self.stats.behind += 1
                 continue
-            if reading.stamp != log.stamp:
+            if reading.stamp != log.stamp or reading.is_outdated:
                 for size in self._steps(reading, deadline):
                     advance(min(size, left))
                     left -= min(size, left)
@@ -78,7 +84,7 @@ class Reader:
     def _steps(self, reading: _Reading, deadline: float | None) -> Iterable[int]:
         log = reading.log
         try:
-            for batch in read_log(agents()[log.agent], log.path, reading.bookmark):
+            for batch in self._batches(reading, deadline):
                 modified = times.from_log(log.modified / 1e9)
                 updates = [
                     self._writer.prepare(log.agent, each, modified) for each in batch.updates
@@ -98,6 +104,25 @@ class Reader:
             return
         except (OSError, OnwardError) as error:
             self._note_failure(reading, error)
+
+    def _batches(self, reading: _Reading, deadline: float | None) -> Iterator[Batch]:
+        """A stored session that is read from its start comes whole, to be compared as a whole."""
+        log, agent = reading.log, agents()[reading.log.agent]
+        held: list[Batch] = []
+        for batch in read_log(agent, log.path, reading.bookmark):
+            if held and agent.holds_many(log.path) and not any(it.after for it in batch.updates):
+                yield _joined(held)
+                held = []
+            starts = (f"{log.agent}:{it.session.native_id}" for it in batch.updates if not it.after)
+            if not held and not (batch.more and any(map(self._growth.has, starts))):
+                yield batch
+                continue
+            held.append(batch)
+            if batch.more and _is_past(deadline) and not agent.holds_many(log.path):
+                self.stats.behind += 1
+                return
+        if held:
+            yield _joined(held)
 
     def _note_failure(self, reading: _Reading, error: OSError | OnwardError) -> None:
         message = clean(explained(error).message)
@@ -147,15 +172,19 @@ class Reader:
             return
         source = self._source_id(log)
         self._disown(source, [f"{log.agent}:{each}" for each in batch.disowned], log.agent)
-        state = "ok"
+        is_unchanged = log.size == reading.size and reading.stamp in (None, log.stamp)
+        offer = Offer(source, True, log.size >= reading.size, is_unchanged)
+        state, can_go_on = "ok", not any(each.had_forgotten_text for each in updates)
         for position, prepared in enumerate(updates):
             if holds_many and self._writer.is_foreign(prepared):
                 continue
-            may_grow = batch.more and not holds_many
-            refusal = self._writer.refusal(prepared) or self._rivalry(source, prepared, may_grow)
-            if refusal is None:
-                self._writer.store(source, prepared)
+            refusal = self._writer.refusal(prepared) or self._growth.take(offer, prepared)
+            if refusal == STORED:
                 self.stats.count(prepared.ref, prepared.update)
+            elif refusal == BEHIND:
+                # What it gains next may be stored already, which only a whole reading can tell.
+                can_go_on &= holds_many
+                reading.stopped |= batch.more and not holds_many
             elif holds_many:
                 batch.skipped[f"{refusal} session"] = batch.skipped.get(f"{refusal} session", 0) + 1
             elif position == 0:
@@ -169,17 +198,23 @@ class Reader:
                 for new, old in zip(counts, before, strict=True)
             ]
         reading.version += 1
+        is_done = not batch.more or state != "ok"
+        stamp, reader = log.stamp if is_done else None, agents()[log.agent].version
+        if not is_done and reading.stamp == log.stamp:
+            # Until it has all been read again, it is no changed log that a search would wait for.
+            stamp, reader = log.stamp, reading.reader
         db.run(
             """UPDATE sources SET stamp = ?, state = ?, version = ?, error = NULL, skipped = ?,
-            unknown = ? WHERE id = ?""",
-            None if batch.more and not reading.stopped else log.stamp,
+            unknown = ?, reader = ? WHERE id = ?""",
+            stamp,
             state,
             reading.version,
             *(msgspec.json.encode(dict(each)).decode() for each in counts),
+            reader,
             source,
         )
         db.run("DELETE FROM bookmarks WHERE source = ?", source)
-        if not reading.stopped and not any(each.had_forgotten_text for each in updates):
+        if can_go_on and not reading.stopped:
             db.put("bookmarks", {"source": source, "bookmark": batch.bookmark})
         self.stats.logs += not batch.more
         self.stats.skipped += sum(batch.skipped.values())
@@ -191,24 +226,21 @@ class Reader:
             # In the checkout where it was written, the same session is the user's own.
             sources.reread(self._db, "agent = ? AND skipped LIKE '%duplicate session%'", agent)
 
-    def _rivalry(self, source: int, prepared: Prepared, more: bool) -> str | None:
-        """Where two logs hold one session, as after archiving or compression, the longer wins."""
-        db, update = self._db, prepared.update
-        sql = """SELECT source, name, messages, sources.agent = sessions.agent
-            FROM sessions JOIN sources ON sources.id = source WHERE ref = ? AND source != ?"""
-        for rival, path, messages, is_log in db.rows(sql, prepared.ref, source):
-            rival_exists = is_log and os.path.exists(path)
-            if update.after or not (more or update.session.messages >= messages + rival_exists):
-                return "duplicate"
-            if not is_log or agents()[prepared.columns["agent"]].holds_many(path):
-                continue
-            db.run("DELETE FROM bookmarks WHERE source = ?", rival)
-            sql = "UPDATE sources SET state = 'duplicate', version = version + 1 WHERE id = ?"
-            db.run(sql, rival)
-            alone = db.value("SELECT count(*) FROM sessions WHERE source = ?", rival) == 1
-            if alone and not rival_exists:
-                db.run("DELETE FROM sources WHERE id = ?", rival)
-        return None
+
+def _joined(batches: list[Batch]) -> Batch:
+    whole: dict[str, Update] = {}
+    for batch in batches:
+        for update in batch.updates:
+            add_update(whole, update)
+    return msgspec.structs.replace(
+        batches[-1],
+        updates=list(whole.values()),
+        size=sum(each.size for each in batches),
+        restarted=batches[0].restarted,
+        skipped=dict(sum((Counter(each.skipped) for each in batches), Counter[str]())),
+        unknown=dict(sum((Counter(each.unknown) for each in batches), Counter[str]())),
+        disowned=[name for each in batches for name in each.disowned],
+    )
 
 
 def _is_past(deadline: float | None) -> bool:

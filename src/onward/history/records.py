@@ -10,7 +10,7 @@ from onward.agents.contract import Ending, Role, RunState, Step
 from onward.base import refs, times
 from onward.base.text import cleaned
 from onward.base.times import Moment
-from onward.history import index
+from onward.history import index, numbering
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
@@ -62,12 +62,17 @@ class PortableSession(Struct, omit_defaults=True):
     messages: list[PortableMessage] = []
     touches: list[Touch] = []
     origin: Origin | None = None
+    reader: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    """The version of the reader that yielded it."""
+    labels: list[tuple[Number, Number]] = []
+    """Where the numbers in its messages' refs differ from their places."""
 
 
 def dump(db: Database, session: int) -> PortableSession:
     [row] = db.named("SELECT * FROM sessions WHERE id = ?", session)
     plan = msgspec.json.decode(row["plan"], type=list[Step])
-    portable = record(PortableSession, row, plan=plan, origin=from_column(row["origin"]))
+    origin, labels = from_column(row["origin"]), numbering.from_column(row["labels"])
+    portable = record(PortableSession, row, plan=plan, origin=origin, labels=labels)
     sql = f"SELECT id & {MAX_NUMBER} AS number, * FROM messages WHERE id BETWEEN ? AND ?"
     portable.messages = db.records(PortableMessage, sql, *id_range(session))
     for message in portable.messages:
@@ -79,7 +84,12 @@ def dump(db: Database, session: int) -> PortableSession:
 
 def prepare(portable: PortableSession) -> Prepared:
     """Ready to store, with its secrets masked by today's rules."""
-    portable = cleaned(portable)
+    prepared = unindexed(cleaned(portable))
+    texts = [(it.number, it.role, it.text) for it in prepared.update.messages if it.searchable]
+    return prepared._replace(rows=list(index.rows_for(texts)))
+
+
+def unindexed(portable: PortableSession) -> Prepared:
     messages = sorted(
         {each.number: each for each in portable.messages}.values(), key=lambda each: each.number
     )
@@ -99,9 +109,9 @@ def prepare(portable: PortableSession) -> Prepared:
     del columns["messages"], columns["touches"]
     columns["plan"] = msgspec.json.encode(portable.plan).decode()
     columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
-    texts = [(each.number, each.role, each.text) for each in messages if each.searchable]
+    columns["labels"] = numbering.to_column(sorted(portable.labels))
     ref = f"{portable.agent}:{portable.native_id}"
-    return Prepared(ref, update, columns, list(index.rows_for(texts)), False)
+    return Prepared(ref, update, columns, [], False)
 
 
 class Summary(NamedTuple):

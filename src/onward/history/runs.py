@@ -35,7 +35,7 @@ def of_session(sessions: Sessions, stored: Stored) -> list[Run]:
     for number, kind, call, at, exit, failed, state, folder, command in rows:
         if kind == "command":
             runs[number] = run = Run(
-                ref=f"{stored.session.ref}/{number}",
+                ref=stored.ref(number),
                 number=number,
                 at=times.iso_or_none(at),
                 command=command,

@@ -11,6 +11,7 @@ from onward.agents.registry import agent_name
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
 from onward.base.text import one_line, valid_unicode
+from onward.history import numbering
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 from onward.home.database import Database, marks, record
@@ -57,8 +58,20 @@ class Stored(Struct):
     plan_number: int
     inherited: int
     origin: Origin | None
+    labels: numbering.Shifts
     withheld: int = 0
     """Messages up to this number are copies from a session that is hidden or out of reach."""
+
+    def label(self, number: int) -> int:
+        """What ends the ref of the message at this place."""
+        return numbering.shifted(self.labels, number)
+
+    def ref(self, number: int) -> str:
+        return f"{self.session.ref}/{self.label(number)}"
+
+    def number(self, label: int) -> int:
+        """The place of the message whose ref ends so. 0 if there can be none."""
+        return min(numbering.unshifted(self.labels, label), MAX_NUMBER)
 
     def ids(self, first: int = 0, last: int = MAX_NUMBER) -> tuple[int, int]:
         return id_range(self.id, max(first, self.withheld + 1), last)
@@ -75,9 +88,12 @@ class Message(Struct):
     exit: int | None
     failed: bool
     text: str
+    number: int = 0
+    """Its place in the session. Its ref stays as it is when messages are found before it."""
 
     @property
-    def number(self) -> int:
+    def label(self) -> int:
+        """The number that ends its ref."""
         return int(self.ref.rpartition("/")[2])
 
 
@@ -159,7 +175,8 @@ class Sessions:
         session.started_at = times.iso_or_none(row["started_at"])
         session.updated_at = times.iso_or_none(row["updated_at"])
         plan = msgspec.json.decode(row["plan"], type=list[Step])
-        stored = record(Stored, row, session=session, plan=plan, origin=from_column(row["origin"]))
+        origin, labels = from_column(row["origin"]), numbering.from_column(row["labels"])
+        stored = record(Stored, row, session=session, plan=plan, origin=origin, labels=labels)
         if stored.inherited and (withheld := withheld_copies(self.db, stored.id)):
             stored.withheld = withheld
             # Its title may be a copy too.
@@ -184,6 +201,8 @@ class Sessions:
         ):
             found = self.db.column(sql.format(column, SHOWN), prefix, refs.AFTER_EVERY_PREFIX)
             if typed and found:
+                # A prefix of a session's ref means that session, and none of its sides.
+                found = [it for it in found if it == refs.trunk(it) or refs.trunk(it) not in found]
                 return [prefix] if prefix in found else found
         return []
 
@@ -284,13 +303,12 @@ class Sessions:
         return self._messages(stored, "id BETWEEN ? AND ? AND call = ?", *ids, call.number)
 
     def _messages(self, stored: Stored, where: str, *values: Any) -> list[Message]:
-        ref = stored.session.ref
         sql = f"SELECT * FROM messages WHERE {where} ORDER BY id"
         return [
             Message(
-                ref=f"{ref}/{row['id'] & MAX_NUMBER}", role=row["role"], kind=row["kind"],
+                ref=stored.ref(row["id"] & MAX_NUMBER), role=row["role"], kind=row["kind"],
                 at=times.iso_or_none(row["at"]), tool=row["tool"], text=row["text"],
-                call=row["call"] and f"{ref}/{row['call']}",
+                call=row["call"] and stored.ref(row["call"]), number=row["id"] & MAX_NUMBER,
                 exit=row["exit"], failed=bool(row["failed"]),
             )
             for row in self.db.named(sql, *values)

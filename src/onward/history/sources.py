@@ -1,5 +1,6 @@
 """What was read from where, and what was skipped."""
 
+import os
 from typing import Any
 
 import msgspec
@@ -11,6 +12,8 @@ from onward.home.database import Database, record
 # A session that was opened and closed leaves this much bookkeeping at most, in known records.
 _SIZEABLE_BYTES = 2_000
 _ALWAYS_SUSPECT_BYTES = 1_000_000
+IMPORTED = "import"
+"""Stands as the agent of a source that is no log, so that it is never looked for on disk."""
 
 
 class Source(Struct):
@@ -79,6 +82,18 @@ def reread(db: Database, where: str, *values: Any) -> None:
 def drop_bookmark(db: Database, session: int) -> None:
     """It holds the session's title and plan."""
     reread(db, "id = (SELECT source FROM sessions WHERE id = ?)", session)
+
+
+def hand_over(db: Database, source: int, session: int) -> None:
+    """Another source has more of this session, so its log cannot carry on from where it was."""
+    db.run("DELETE FROM bookmarks WHERE source = ?", source)
+    db.run("UPDATE sources SET version = version + 1 WHERE id = ?", source)
+    if not db.value("SELECT 1 FROM sessions WHERE source = ? AND id != ?", source, session):
+        for name, agent in db.rows("SELECT name, agent FROM sources WHERE id = ?", source):
+            if agent != IMPORTED and os.path.exists(name):
+                db.run("UPDATE sources SET state = 'duplicate' WHERE id = ?", source)
+            else:
+                db.run("DELETE FROM sources WHERE id = ?", source)
 
 
 def reread_excluded(db: Database) -> None:

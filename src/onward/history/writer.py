@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from onward.agents.contract import Session, Update
+from onward.agents.contract import Agent, Session, Update
 from onward.agents.registry import agents
 from onward.agents.transcript import TITLE_WIDTH
+from onward.base.refs import trunk
 from onward.base.text import one_line
 from onward.git.checkout import find_checkout
 from onward.history import copies, index
@@ -53,6 +54,7 @@ class Writer:
                 folder = session.last_cwd if moved.project == project else folder
         columns = {
             "agent": agent,
+            "reader": agents().get(agent, Agent).version,
             "project": project,
             "folder": folder,
             "parent": session.parent and f"{agent}:{session.parent}",
@@ -120,7 +122,7 @@ class Writer:
 
     def refusal(self, prepared: Prepared) -> str | None:
         """Why the user does not want this session kept, if they do not."""
-        if self.is_forgotten(prepared.ref, prepared.columns["parent"]):
+        if self.is_forgotten(prepared.ref, trunk(prepared.ref), prepared.columns["parent"]):
             return "forgotten"
         project = prepared.columns["project"]
         if project and self._projects.canonical(project) in self._projects.excluded():
@@ -128,7 +130,7 @@ class Writer:
         return None
 
     def store(self, source: int, prepared: Prepared) -> None:
-        """Call inside a transaction."""
+        """Add to a session, or replace it. `Growth` decides which. Call inside a transaction."""
         db, update = self.db, prepared.update
         sql = "SELECT title FROM sessions WHERE ref = ?"
         old_title = db.value(sql, prepared.ref) if update.after else None
@@ -207,7 +209,7 @@ class Writer:
 
 
 def _checksum(update: Update) -> str:
-    return f"{zlib.crc32(msgspec.json.encode(update.messages)):08x}"
+    return f"{zlib.crc32(msgspec.json.encode([update.messages, update.outcomes])):08x}"
 
 
 def erase_messages(db: Database, session: int, last: int = MAX_NUMBER) -> None:

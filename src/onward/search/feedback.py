@@ -59,7 +59,7 @@ def _hit_named(caller: Caller, sessions: Sessions, memories: Memories, typed: st
             return Documents(caller).open(typed).ref
         case "session" if number := sessions.split(typed)[1]:
             stored = sessions.resolve(typed)
-            if sessions.messages(stored, [number]):
+            if sessions.messages(stored, [stored.number(number)]):
                 return f"{stored.session.ref}/{number}"
     raise UsageError(f"{one_line(typed, 80)} is no message, memory or doc. Give a hit's own ref.")
 

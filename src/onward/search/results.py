@@ -168,10 +168,11 @@ def _history(
 
 
 def _history_hit(sessions: Sessions, found: Found, matcher: Matcher) -> Hit:
-    session = sessions.by_id(found.session).session
+    stored = sessions.by_id(found.session)
+    session = stored.session
     snippet, matches = matcher.snippet(found.text)
     return Hit(
-        ref=f"{session.ref}/{found.number}",
+        ref=stored.ref(found.number),
         kind="history",
         session=session.ref,
         agent=session.agent,

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from onward.base import paths
+from onward.base import paths, refs
 from onward.base.errors import OnwardError
 from onward.base.text import cleaned, one_line
 from onward.history import records
@@ -35,6 +35,7 @@ class Receiver:
         self._received = received
         self._projects_heard_of: set[str] = set()
         self._moved: dict[str, str] = {}
+        self._has_new_sides = False
         machines = self._parsed(exchange.of_kind(layout.MACHINE), self._one(Machine))
         self.names = {item.machine: one_line(each.name, 60) for item, each in machines}
 
@@ -171,6 +172,8 @@ class Receiver:
                 self._store(writer, waiting)
                 waiting = []
         self._store(writer, waiting)
+        if self._has_new_sides:
+            self._forget()
 
     def _store(self, writer: Writer, sessions: list[tuple[Item, Prepared]]) -> None:
         if not sessions:
@@ -178,8 +181,20 @@ class Receiver:
         with writer.db.writing():
             for item, prepared in sessions:
                 source = f"sync:{self._name_of(item)}-{item.machine}"
-                outcome = ImportedSource(writer, source, replaces=True).offer(prepared)
-                self._received.sessions += outcome == "stored"
-                if writer.is_forgotten(prepared.columns["parent"]):
+                imported = ImportedSource(writer, source)
+                self._received.sessions += imported.offer(prepared, is_synced=True) == "stored"
+                if writer.is_forgotten(prepared.columns["parent"], refs.trunk(prepared.ref)):
                     records.block(writer.db, [prepared.ref])
+                for ref, side in imported.growth.displaced.items():
+                    self._give_way(ref, side)
         self._exchange.save_marks()
+
+    def _give_way(self, ref: str, side: str) -> None:
+        """What this machine sent under the plain ref leaves the remote, to be sent as the side."""
+        exchange = self._exchange
+        self._has_new_sides = True
+        if sent := exchange.items.get(Item(exchange.machine, layout.SESSIONS, key_of(ref)).folder):
+            exchange.note_unmasked(sent)
+        self._caller.warn(
+            f"{ref} was continued on two machines. The side that was here under that ref is {side}."
+        )

@@ -91,21 +91,23 @@ tokenize = 'porter unicode61 remove_diacritics 2'
     INSERT INTO search (search, rank) VALUES ('hashsize', 16777216);
 """
         "CREATE TABLE synced (name TEXT PRIMARY KEY, version TEXT NOT NULL) STRICT, WITHOUT ROWID;",
-        # Read again: logs whose text was stored shortened, and Aider's, which a clone may bring.
-        """
-        UPDATE sources SET stamp = NULL, version = version + 1
-        WHERE state = 'ok' AND (agent = 'aider' OR id IN (
-            SELECT source FROM sessions WHERE instr(plan, ' characters cut …]') OR id IN (
-                SELECT id >> 24 FROM messages WHERE instr(text, ' characters cut …]')
-            )
-        ));
-        DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE stamp IS NULL);
-        """,
+        # Nothing: the readers' versions have these logs read again.
+        "SELECT 1",
         # A command's run: where it started, what became of it, and all parts of its output.
         """
         ALTER TABLE messages ADD COLUMN folder TEXT;
         ALTER TABLE messages ADD COLUMN state TEXT;
         CREATE INDEX messages_by_call ON messages (call) WHERE call IS NOT NULL;
+        """,
+        # `reader` is the version of the agent's reader. `labels` turns a message's place into the
+        # number in its ref, and `shifts` its number in the log into its place. A log that has had
+        # several sides of a session goes on in the one that is `followed`.
+        """
+        ALTER TABLE sources ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE sessions ADD COLUMN reader INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE sessions ADD COLUMN labels TEXT;
+        ALTER TABLE sessions ADD COLUMN shifts TEXT;
+        ALTER TABLE sessions ADD COLUMN followed INTEGER NOT NULL DEFAULT 1;
         """,
     ),
     "NORMAL",
