@@ -149,7 +149,9 @@ class HandoffText(SessionText):
         if record.edits:
             layout.offer(
                 section,
-                priorities.LAST_EDIT.worded(f"Its last edit is {self._ref}/{record.edits[-1][0]}."),
+                priorities.LAST_EDIT.worded(
+                    f"Its last edit is {self._ref}/{record.stored.label(record.edits[-1][0])}."
+                ),
             )
         if summary := sessions.last(record.stored, "summary"):
             layout.offer(

@@ -24,7 +24,7 @@ class SessionText:
         return code(command if len(command) <= width else self._record.without_root(command), width)
 
     def _is_recent(self, failure: Failure) -> bool:
-        number = refs.split_message(failure.ref)[1] or 0
+        number = self._record.stored.number(refs.split_message(failure.ref)[1] or 0)
         return len([each for each in self._record.prompts if each.number > number]) < 2
 
     def _edited(self) -> list[str]:

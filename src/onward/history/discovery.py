@@ -1,7 +1,7 @@
 """Finding the agents' logs, and catching up on them before a read."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from functools import partial
 
@@ -74,6 +74,12 @@ def catch_up(caller: Caller) -> bool:
     caller.follow_checkouts()
     caller.note_behind(tally.behind)
     return bool(tally.logs or tally.messages)
+
+
+def read_backlog(caller: Caller, wait: Callable[[float], bool]) -> None:
+    """For the background, after `catch_up`. `wait` sleeps, and returns whether to stop."""
+    home, finder = caller.home, partial(_find_logs, caller)
+    ingest.read_backlog(home.history, home.projects, finder, wait, caller.behind)
 
 
 def read_all(

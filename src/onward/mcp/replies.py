@@ -152,5 +152,5 @@ class Replies:
 
 
 def _message(session: str, message: Message) -> str:
-    about = facts(f"{session}/{message.number}", history.speaker(message), history.outcome(message))
+    about = facts(f"{session}/{message.label}", history.speaker(message), history.outcome(message))
     return lines(about, quoted(message.text))
