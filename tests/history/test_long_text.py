@@ -1,7 +1,7 @@
 from onward import Onward
 from onward.agents import transcript
+from onward.agents.claude import Claude
 from onward.agents.transcript import TEXT_LIMIT
-from onward.home.migrations.history import SCHEMA
 from onward.memory.likeness import closest
 
 from support.command import run
@@ -83,6 +83,7 @@ def test_the_upgrade_reads_a_log_again_whose_output_was_stored_shortened(repo, m
     with Onward() as onward, monkeypatch.context() as earlier:
         earlier.setattr(transcript, "TEXT_LIMIT", 8_000)
         assert "characters cut" in said(onward, log.ref, tools=True)[-1][1]
-        onward._caller.home.history.run(SCHEMA.migrations[1])
+    monkeypatch.setattr(Claude, "version", Claude.version + 1)
     with Onward() as onward:
+        onward.ingest()
         assert said(onward, log.ref, tools=True)[-1][1] == FILLER.strip()

@@ -117,13 +117,15 @@ def test_times_written_as_text_are_kept(onward, user_home):
     assert onward.session("chatgpt:c").started_at == "2023-11-14T22:13:20.500Z"
 
 
-def test_a_later_export_updates_a_conversation_and_an_earlier_one_does_not(onward, user_home):
+def test_a_conversation_that_was_edited_between_exports_keeps_both_ways(onward, user_home):
     earlier = saved(user_home, [chatgpt(leaf="old-answer"), chatgpt("other")], "may.json")
     onward.import_file(earlier)
     assert onward.import_file(saved(user_home, [chatgpt()], "june.json")).sessions == 1
     assert not onward.import_file(earlier).changed
-    assert said(onward, "chatgpt:c1")[-1] == ("assistant", "Epoxy.")
-    assert len(onward.sessions(all_projects=True).items) == 2
+    listed = onward.sessions(all_projects=True).items
+    (side,) = (each.ref for each in listed if each.forked_from == "chatgpt:c1")
+    assert said(onward, "chatgpt:c1")[-1] == ("assistant", "Hide glue.")
+    assert (said(onward, side)[-1], len(listed)) == (("assistant", "Epoxy."), 3)
 
 
 def test_chats_can_be_filed_under_a_project_afterwards(repo, user_home):
@@ -168,7 +170,8 @@ def test_every_public_export_is_read(onward):
     for kind in ("chatgpt", "claude-ai"):
         for file in (SHARED / "logs/public" / kind).rglob("*.json"):
             assert onward.import_file(file).kind == kind
-    assert len(onward.sessions(all_projects=True).items) == 6
+    # Two of the files give one id to different conversations.
+    assert len(onward.sessions(all_projects=True).items) == 7
 
 
 def test_chatgpts_entities_and_research_reports_read_as_on_its_page(onward, tmp_path):

@@ -10,7 +10,7 @@ import apsw
 
 from onward.agents.registry import agents
 from onward.base.errors import EXPECTED, OnwardError, explained
-from onward.history.discovery import catch_up, log_folders
+from onward.history.discovery import catch_up, log_folders, read_backlog
 from onward.home import diagnostics
 from onward.home.caller import Caller
 from onward.home.config import SyncSettings
@@ -33,6 +33,7 @@ def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
             caller.catch_up_seconds = _SLICE_SECONDS
             while catch_up(caller) and caller.behind and not stop.is_set():
                 pass
+            read_backlog(caller, stop.wait)
             _embed_backlog(caller, stop)
     except EXPECTED as error:
         report(explained(error).message)

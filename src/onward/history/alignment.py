@@ -23,6 +23,8 @@ class Relation(NamedTuple):
     same_source: bool
     same_reader: bool
     same_bytes: bool = False
+    same_form: bool = True
+    """Cursor keeps a chat both in a database and in a transcript, each in words of its own."""
 
 
 class Gap(NamedTuple):
@@ -40,12 +42,14 @@ class Alignment:
         for _ in range(2):
             self._pair_by(lambda each: (each.at, each.text), lambda *_: True)
         self._pair_by(lambda each: (each.at, each.text[:24]), self._is_alike)
-        if not relation.same_reader:
+        if not (relation.same_reader and relation.same_form):
             self._pair_by(lambda each: each.text, lambda *_: True)
             self._pair_by(lambda each: each.at, self._is_alike)
             self._pair_by(lambda each: (each.at, each.kind, each.tool), self._is_reworded)
             self._pair_by(lambda each: (each.at, each.role), self._is_reworded)
             self._pair_by(lambda each: each.at, self._is_reworded)
+        if not relation.same_form:
+            self._pair_by(lambda each: each.kind, lambda old, _: old.kind not in _REQUESTS)
         self._pair_in_turn()
         self.parting = next(filter(self._is_parting, self.gaps()), None)
         """Where each copy goes on in a way of its own."""
@@ -114,7 +118,7 @@ class Alignment:
             return False
         is_last = gap.old.stop == len(self.old)
         sides = [self.old[at] for at in gap.old], [self.new[at] for at in gap.new]
-        if self._relation.same_reader or is_last:
+        if self._relation.same_form and (self._relation.same_reader or is_last):
             return all(any(each.role != "context" for each in side) for side in sides)
         return all(any(each.kind in _REQUESTS for each in side) for side in sides)
 

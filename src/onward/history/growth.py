@@ -105,7 +105,10 @@ class Growth:
         same_source = side.source == offer.source
         same_reader = stored.columns["reader"] == prepared.columns["reader"]
         same_bytes = same_source and bool(side.followed) and offer.is_unchanged and not same_reader
-        relation = Relation(same_source, same_reader, same_bytes)
+        sql = "SELECT name FROM sources WHERE id IN (?, ?) AND agent != ?"
+        logs = self._db.column(sql, side.source, offer.source, sources.IMPORTED)
+        forms = {os.path.splitext(name.removesuffix(".zst"))[1] for name in logs}
+        relation = Relation(same_source, same_reader, same_bytes, len(forms) < 2)
         alignment = Alignment(stored.update.messages, prepared.update.messages, relation)
         return _Comparison(side, stored, alignment)
 
@@ -154,7 +157,7 @@ class Growth:
     ) -> bool:
         """Between copies from two sources that end with the same message."""
         if self._is_logged(found.side.source):
-            return False
+            return offer.is_log and len(found.alignment.new) > len(found.alignment.old)
         here, there = (each.columns["updated_at"] or 0 for each in (found.stored, prepared))
         return offer.is_log or union.improves or there > here
 

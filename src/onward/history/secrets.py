@@ -9,7 +9,7 @@ from onward.agents.contract import Step
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base.hashes import stable_id
 from onward.base.text import cleaned, one_line
-from onward.history import index
+from onward.history import index, numbering
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
 from onward.redaction import find_secrets, redact
@@ -22,17 +22,18 @@ def _plan(stored: str) -> list[Step]:
 
 
 def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
-    """Each with its session's ref and, unless it describes the session, its message's number."""
+    """Each with its session's ref and, unless it describes the session, its message's label."""
     sql = f"SELECT ref, plan, {','.join(_DESCRIPTIONS)} FROM sessions"
     for ref, plan, *values in db.rows(sql):
         yield from (
             (ref, None, text) for text in (*values, *(it.step for it in _plan(plan))) if text
         )
     for table, key, column in (("messages", "id", "text"), ("touches", "message", "path")):
-        yield from db.connection.execute(
-            f"""SELECT ref, part.{key} & {MAX_NUMBER}, {column} FROM {table} AS part
+        for ref, labels, number, text in db.connection.execute(
+            f"""SELECT ref, labels, part.{key} & {MAX_NUMBER}, {column} FROM {table} AS part
             CROSS JOIN sessions ON sessions.id = part.{key} >> {NUMBER_BITS}"""
-        )
+        ):
+            yield ref, numbering.shifted(numbering.from_column(labels), number), text
 
 
 def holds_one(db: Database, ref: str) -> bool:

@@ -60,6 +60,8 @@ class Union:
             return self._new.reader > self._old.reader
         if (_CUT in old.text) != (_CUT in new.text):
             return _CUT in old.text
+        if old.at is not None and new.at is None:
+            return False
         is_incomplete = len(new.text) < len(old.text) and old.text.startswith(new.text)
         return not (self.is_behind or is_incomplete)
 

@@ -36,8 +36,9 @@ def remove(db: Database, ref: str) -> bool:
 
 
 def below(history: Database, parents: list[str]) -> list[str]:
-    """The refs of their subagents at any depth, within reach or not."""
+    """The refs of their sides and subagents at any depth, within reach or not."""
     sql = """WITH RECURSIVE family (ref) AS (SELECT value FROM json_each(?)
-        UNION SELECT sessions.ref FROM sessions JOIN family ON parent = family.ref)
+        UNION SELECT sessions.ref FROM sessions JOIN family ON parent = family.ref
+            OR sessions.ref > family.ref || '~' AND sessions.ref < family.ref || '~g')
         SELECT ref FROM family"""
     return history.column(sql, msgspec.json.encode(parents).decode())

@@ -39,5 +39,8 @@ def snapshot(event: Event, home: str | None, moment: int) -> None:
 
 
 def catch_up(event: Event, home: str | None) -> None:
+    from threading import Event as Stop
+
     with opened(event, home, _BACKGROUND_SECONDS) as caller:
         discovery.catch_up(caller)
+        discovery.read_backlog(caller, Stop().wait)

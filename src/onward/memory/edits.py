@@ -92,7 +92,7 @@ class Remembering:
         sessions = Sessions.of(self._caller.home)
         stored = sessions.resolve(typed)
         number = sessions.split(typed)[1]
-        if number is not None and not sessions.messages(stored, [number]):
+        if number is not None and not sessions.messages(stored, [stored.number(number)]):
             raise OnwardError("not_found", f"{stored.session.ref} has no message {number}.")
         return stored.session.ref + ("" if number is None else f"/{number}")
 

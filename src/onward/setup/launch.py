@@ -7,6 +7,7 @@ from msgspec import Struct
 from onward.agents.registry import agent_named, agents
 from onward.base import brief_marks
 from onward.base.errors import OnwardError, UsageError
+from onward.base.refs import trunk
 from onward.brief.assembly import build_brief
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
@@ -45,7 +46,7 @@ def launch_for(caller: Caller, name: str, session: str | None) -> Launch:
     ).agent == agent.name:
         # An id is logged text, and must not be taken for an option.
         is_resumable = os.path.isfile(own.source) and own.native_id[0].isalnum() and not own.parent
-        if is_resumable and (arguments := agent.resume_arguments(own.native_id)):
+        if is_resumable and (arguments := agent.resume_arguments(trunk(own.native_id))):
             folder = own.cwd if own.cwd and os.path.isdir(own.cwd) else caller.folder
             return Launch(agent.name, [agent.program, *arguments], folder, ref, True)
     file = HookState(caller.home.path).leave_brief(agent.name, caller.folder, brief.text)

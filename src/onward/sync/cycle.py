@@ -149,3 +149,5 @@ class _Run:
         if version > layout.VERSION:
             message = "The remote was written by a newer Onward. Upgrade to sync with it."
             raise OnwardError("newer_export", message)
+        if version < layout.VERSION:
+            yield layout.MARKER, layout.lines([layout.Marker(layout.VERSION)])

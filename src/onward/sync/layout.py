@@ -10,7 +10,7 @@ from msgspec import Struct
 from onward.base.hashes import stable_id
 
 MARKER = "onward-sync.json"
-VERSION = 1
+VERSION = 2
 DOCS_BRANCHES = "onward-docs"
 # Hosts warn at 50 MB and refuse at 100.
 FILE_BYTES = 4_000_000
