@@ -137,3 +137,34 @@ def test_a_command_that_codex_did_not_let_run_says_why(onward, log, message, exi
     log.call("exec_command", {"cmd": "a"}, failure)
     [command] = handoff(onward, log).commands
     assert (command.exit, command.state, outputs(onward, log)) == (exit, state, [text])
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "rights", "state"),
+    [
+        ("workspace-write", None, "denied"),
+        ("workspace-write", "require_escalated", "exited"),
+        ("danger-full-access", None, "exited"),
+    ],
+)
+def test_what_is_not_permitted_in_a_sandbox_was_denied(onward, log, sandbox, rights, state):
+    log.record("turn_context", sandbox_policy={"type": sandbox})
+    output = "Process exited with code 1\nOutput:\nbind: operation not permitted"
+    log.call("exec_command", {"cmd": "a", "sandbox_permissions": rights}, output)
+    assert [(it.exit, it.state) for it in handoff(onward, log).commands] == [(1, state)]
+
+
+def test_the_output_of_a_command_that_a_script_computed_is_kept(onward, log):
+    source = "text(await tools.exec_command({cmd: `ls ${folder}`}))"
+    script(log, source, DONE, result("heron.py", exit_code=0))
+    assert outputs(onward, log) == ["heron.py"]
+
+
+@pytest.mark.parametrize(
+    ("error", "edited"), [("apply_patch verification failed", []), ("x is not defined", ["a.py"])]
+)
+def test_a_failed_script_undoes_its_edit_only_if_the_patch_failed(onward, log, error, edited):
+    patch = json.dumps("*** Begin Patch\n*** Add File: a.py\n+a\n*** End Patch")
+    source = f"await tools.apply_patch({patch}); {ONE}"
+    script(log, source, "Script failed\nOutput:\n", f"Script error:\n{error}")
+    assert handoff(onward, log).files_edited == edited

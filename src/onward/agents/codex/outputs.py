@@ -65,9 +65,12 @@ def _not_run(output: str) -> Result:
     return Result(text, state="denied" if rejection else "stopped")
 
 
-def of_script(printed: list[str], names_fields: bool) -> list[Result]:
-    """The results that a script printed, in order. Plain text goes with the nearest one.
+def of_script(
+    printed: list[str], names_fields: bool, only_runs: bool
+) -> tuple[list[Result], list[str]]:
+    """The results that a script printed, in order, and the rest.
 
+    If it `only_runs` commands, plain text goes with the nearest result.
     `names_fields` is whether the script picks out `exit_code` or `session_id`. If it does not,
     only a whole result counts, since a command's own output may have those words.
     """
@@ -80,11 +83,12 @@ def of_script(printed: list[str], names_fields: bool) -> list[Result]:
         if not found:
             plain.append(text)
             continue
-        results += [_with_text(found[0], *plain, found[0].text), *found[1:]]
-        plain = []
-    if results and plain:
-        results[-1] = _with_text(results[-1], results[-1].text, *plain)
-    return results
+        if only_runs:
+            found[0], plain = _with_text(found[0], *plain, found[0].text), []
+        results += found
+    if only_runs and results:
+        results[-1], plain = _with_text(results[-1], results[-1].text, *plain), []
+    return results, plain
 
 
 def _with_text(result: Result, *texts: str) -> Result:

@@ -35,7 +35,6 @@ _DOCUMENT = msgspec.json.Decoder(Document)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
 _PROMPTS_KEPT = 50
-_LEAVING = ("exit", "quit", "/exit", "/quit", ":q", ":wq", "exit()")
 
 
 class _State(msgspec.Struct, omit_defaults=True):
@@ -51,8 +50,6 @@ class _State(msgspec.Struct, omit_defaults=True):
     in_turn: bool = False
     replied: bool = False
     resets_at: int | None = None
-    is_leaving: bool = False
-    """Whether the person typed `exit` into a finished session, which leaves nothing undone."""
     # Digests, by which a text is known when it is logged again in another form.
     request: int | None = None
     announced: int | None = None
@@ -101,6 +98,7 @@ class CodexReader:
             case "turn_context":
                 self._transcript.working_in(record.payload.cwd)
                 self._transcript.session.model = field(record.payload.model)
+                self._tools.runs_under(as_object(record.payload.sandbox_policy))
             case "compacted":
                 self._transcript.context(as_text(record.payload.message), "summary")
             case other if other not in BOOKKEEPING:
@@ -166,7 +164,7 @@ class CodexReader:
 
     def model_view(self, item: Item) -> str | None:
         if item.type in _CALLS:
-            self._state.replied = self._state.is_leaving = False
+            self._state.replied = False
             self._tools.called(item)
         elif item.type in _OUTPUTS:
             self._tools.output(item)
@@ -226,9 +224,7 @@ class CodexReader:
                 self._turn_ended(item)
             case "turn_aborted":
                 self._state.in_turn = False
-                if not self._state.is_leaving:
-                    self._transcript.end("unfinished", "interrupted")
-                self._state.is_leaving = False
+                self._transcript.end("unfinished", "interrupted")
             case "thread_goal_updated":
                 self._goal_updated(as_object(item.goal))
             case "entered_review_mode" | "EnteredReviewMode":
@@ -270,15 +266,10 @@ class CodexReader:
 
     def _typed(self, text: str) -> None:
         state, transcript = self._state, self._transcript
-        state.is_leaving = (
-            text.strip().lower() in _LEAVING and transcript.session.ended == "completed"
-        )
         state.replied, state.announced, state.review = False, None, None
         state.request = _request_mark(text)
         state.prompts = [*state.prompts[-_PROMPTS_KEPT:], transcript.session.messages + 1]
         transcript.prompt(text, state.lineage)
-        if state.is_leaving:
-            transcript.end("completed")
 
     def _announce(self, typed: str) -> None:
         """A request that an event tells of, and that may follow as a message too."""
@@ -318,7 +309,7 @@ class CodexReader:
             self._transcript.reply(text, self._state.lineage)
 
     def _turn_ended(self, item: Item) -> None:
-        self._state.in_turn = self._state.is_leaving = False
+        self._state.in_turn = False
         self._state.announced = None
         if item.error:
             error = as_object(item.error)

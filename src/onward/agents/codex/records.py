@@ -60,6 +60,7 @@ class Item(Struct):
     timestamp: Any = None
     cwd: Any = None
     model: Any = None
+    sandbox_policy: Any = None
     git: Any = None
     history_mode: Any = None
     history_base: Any = None

@@ -23,6 +23,7 @@ from onward.shell import effects
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec", "local_shell")
 _PATCH_COMMAND = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
 _CELL = re.compile(r"Script running with cell ID (\w{1,40})")
+_DENIAL = re.compile(r"(?i)operation not permitted|read-only file system")
 _PATCH_FAILURE = re.compile(r"(?i)apply_patch verification failed|patch rejected|aborted|error")
 _REMEMBERED = 100
 
@@ -53,6 +54,9 @@ class ToolState(msgspec.Struct, omit_defaults=True):
     """The script that is still running in each cell."""
     shown: dict[str, tuple[int, int]] = {}
     """The length and checksum of each open command's output so far, which its event repeats."""
+    is_sandboxed: bool = False
+    escalated: list[str] = []
+    """Commands that asked to run outside the sandbox."""
     asked: dict[str, str] = {}
     """The wording of the questions last put to the user, by id."""
 
@@ -61,6 +65,10 @@ class Tools:
     def __init__(self, transcript: Transcript, state: ToolState) -> None:
         self._transcript = transcript
         self._state = state
+
+    def runs_under(self, sandbox: dict[str, Any]) -> None:
+        mode = sandbox.get("type") or sandbox.get("mode")
+        self._state.is_sandboxed = mode in ("read-only", "workspace-write")
 
     def called(self, item: Item) -> None:
         call_id = item.call_id or str(item.id)
@@ -90,6 +98,9 @@ class Tools:
             return "patch"
         if name in _SHELL_TOOLS and command:
             self._transcript.command(call_id, command, arguments.get("workdir"))
+            rights = arguments.get("sandbox_permissions")
+            if rights == "require_escalated" or arguments.get("with_escalated_permissions"):
+                self._state.escalated = [*self._state.escalated[-_REMEMBERED:], call_id]
             return _command_mark(command)
         if name == "write_stdin" and str(arguments.get("session_id")) in self._state.processes:
             self._state.polls[call_id] = self._state.processes[str(arguments["session_id"])]
@@ -240,6 +251,9 @@ class Tools:
         state = self._state
         if call_id not in self._transcript.progress.calls:
             return
+        is_confined = state.is_sandboxed and call_id not in state.escalated
+        if result.exit and is_confined and _DENIAL.search(result.text):
+            result = result._replace(state="denied")
         is_open = result.exit is None and not result.state and bool(result.process or may_follow)
         if result.process:
             state.processes[result.process] = call_id
@@ -268,37 +282,43 @@ class Tools:
             del self._state.scripts[call_id]
         failed = not header.startswith(("Script completed", "Script running"))
         printed = printed if found or not failed else texts
-        results = outputs.of_script(printed, script.names_fields)
-        if not results and not failed and not script.parts and len(printed) == len(script.runs):
-            results = [Result(text) for text in printed]
-        stopped_early = bool(cell or failed) and 0 < len(results) < len(script.runs)
+        others = [it for it in (*script.parts, call_id) if it in calls]
+        results, rest = outputs.of_script(printed, script.names_fields, only_runs=not script.parts)
+        if not (results or failed or script.parts) and len(printed) == len(script.runs):
+            results, rest = [Result(text) for text in printed], []
+        stopped_early = bool(cell or failed) and len(results) < len(script.runs)
         if script.is_one_run and results:
-            self._record(
-                max(script.runs),
-                results[-1]._replace(text="".join(it.text for it in results)),
-                may_follow=True,
-            )
+            whole = results[-1]._replace(text="".join(each.text for each in results))
+            self._record(max(script.runs), whole, may_follow=True)
             script.runs = script.runs if cell else []
-        elif results and (len(results) == len(script.runs) or stopped_early):
+        elif len(results) == len(script.runs) or stopped_early:
             for run, result in zip(script.runs, results, strict=False):
                 self._record(run, result, may_follow=True)
+                rest += [] if run else [result.text]
             del script.runs[: len(results)]
-        elif waiting := [it for it in (*script.parts, *script.runs, call_id) if it in calls]:
-            self._unsorted_output(waiting[-1], "\n".join(printed), failed, bool(cell))
-            if not cell:
-                script.runs = [run for run in script.runs if run != waiting[-1]]
+        else:
+            rest = printed
+        if waiting := others or [run for run in script.runs if run in calls]:
+            self._unsorted_output(waiting, "\n".join(rest), failed, bool(cell))
         for run in script.runs:
             if run in calls and (cell or run.startswith(f"{call_id}#")):
                 state: RunState = "running" if cell else "not_logged"
                 self._transcript.result(run, "", final=False, state=state)
 
-    def _unsorted_output(self, call_id: str, text: str, failed: bool, goes_on: bool) -> None:
-        """What cannot be shared out among a script's calls goes to the last."""
-        if self._transcript.progress.calls[call_id].kind != "command":
+    def _unsorted_output(self, waiting: list[str], text: str, failed: bool, goes_on: bool) -> None:
+        """What cannot be shared out among a script's calls goes to one of them."""
+        calls = self._transcript.progress.calls
+        edits = [it for it in waiting if calls[it].kind == "edit"]
+        patch_failed = failed and "patch" in text.lower()
+        own = [it for it in waiting if calls[it].is_own]
+        call_id = (own or (edits if patch_failed else []) or waiting)[-1]
+        if calls[call_id].kind == "edit":
+            self._transcript.result(call_id, text, failed=patch_failed, final=not goes_on)
+        elif calls[call_id].kind != "command":
             self._transcript.result(call_id, text, failed=failed, final=not goes_on)
         elif failed and (refusal := outputs.of_tool(text.removeprefix("Script error:\n"))).state:
             self._record(call_id, refusal)
-        else:
+        elif text:
             self._record(call_id, Result(text), may_follow=True)
 
 
