@@ -8,11 +8,12 @@ import apsw
 from onward.base.errors import EXPECTED, explained
 from onward.base.files import remove_drafts, remove_folder
 from onward.history import index
+from onward.history.sessions import Sessions
 from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.intents import NAMES, Intent
 from onward.portable import local_home, restore
-from onward.privacy import erasure, secrets
+from onward.privacy import erasure, refile, secrets
 from onward.sync.mirror import discard_mirror
 from onward.sync.sender import send_again
 
@@ -28,6 +29,10 @@ def finished(caller: Caller) -> Caller:
     fresh.warn(*(each for each in caller.warnings if each not in own))
     fresh.private_warnings, fresh.just_erased = caller.private_warnings, caller.just_erased
     return fresh
+
+
+def finish_from(folder: str, home: str | None) -> None:
+    finished(Caller(refile, home, folder)).close()
 
 
 def _finish(caller: Caller) -> None:
@@ -72,6 +77,11 @@ def _take_up(caller: Caller, home: str, intent: Intent) -> None:
     caller.warn(*its.warnings)
 
 
+def _whole(caller: Caller, ref: str) -> str:
+    """A message stands for its session."""
+    return Sessions.of(caller.home).split(ref)[0] if ":" in ref else ref
+
+
 def _repeat(caller: Caller, intent: Intent) -> None:
     home, path = caller.home.path, os.fsdecode(intent.path)
     match intent.kind:
@@ -84,8 +94,9 @@ def _repeat(caller: Caller, intent: Intent) -> None:
             erasure.carry_out(caller, intent, discard_mirror, again=True)
         case intents.MASK:
             secrets.audit(caller, fix=True)
-            erasure.scrub_everywhere(caller, intent.refs)
-            send_again(caller, set(intent.refs))
+            erasure.scrub_everywhere(caller, [_whole(caller, ref) for ref in intent.refs])
+            if intent.refs:
+                send_again(caller, set(intent.refs))
         case intents.LOCAL_HOME if os.path.isdir(path):
             local_home.move_in(caller, path)
         case intents.REBUILD:

@@ -4,12 +4,15 @@ import json
 import os
 import random
 import shutil
+from contextlib import closing
 from itertools import count
 
+import apsw
 import pytest
 
 from onward import Onward, OnwardError
-from onward.home import intents
+from onward.home import erasures, intents
+from onward.setup.checks import OK, Check
 
 from support.command import ask, failure, run
 from support.interruptions import BROKEN, FULL, KILL, stopped
@@ -152,6 +155,21 @@ def test_making_a_local_home_is_finished(session, home, at_every_write):
             assert [each.excluded for each in default.projects().items] == [True]
 
     at_every_write(lambda: call("init", local=True), is_left_alone)
+
+
+def test_masking_secrets_is_finished(session, home, at_every_write, monkeypatch):
+    # The other checks start programs, and write nothing.
+    monkeypatch.setattr("onward.setup.doctor._handshake", lambda _: Check("MCP", OK, ""))
+    with closing(apsw.Connection(str(home / "memory.db"))) as db:
+        token = "ghp_" + TEXT + "A1b2C3d4E5f6G7h8I9j0K1l2M3n4"
+        db.execute("UPDATE revisions SET body = replace(body, 'cents', ?)", (token,))
+    call("forget", session)
+
+    def is_gone():
+        assert holders(home) == []
+        assert erasures.load(str(home)).masked_at
+
+    at_every_write(lambda: call("doctor", fix=True, secrets=True), is_gone)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import time
 import zlib
 
 from onward.git.checkout import read_text
-from onward.home.location import make_private_folder
+from onward.home.location import PENDING, make_private_folder
 
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
@@ -56,7 +56,12 @@ class HookState:
         """The brief that was left for the session now starting. It is given only once."""
         note = self._path("launches", agent, os.path.realpath(folder))
         file = read_text(note) if _age(note) < _LAUNCH_SECONDS else ""
-        return read_text(file) if file and _remove(note) else ""
+        # It may hold text that is being erased.
+        return read_text(file) if file and _remove(note) and not self.has_unfinished_work() else ""
+
+    def has_unfinished_work(self) -> bool:
+        """As `intents.pending` tells, without the imports that it needs."""
+        return any(path.endswith(".json") for path in _files_in(os.path.join(self._home, PENDING)))
 
     def discard_briefs(self) -> None:
         for path in self._files("briefs"):
@@ -77,16 +82,20 @@ class HookState:
                 time.sleep(0.01)
 
     def _files(self, kind: str) -> list[str]:
-        try:
-            return [entry.path for entry in os.scandir(os.path.join(self._folder, kind))]
-        except OSError:
-            return []
+        return _files_in(os.path.join(self._folder, kind))
 
     def tidy(self) -> None:
         for kind in ("sessions", "launches", "snapshots", "briefs"):
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)
+
+
+def _files_in(folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(folder)]
+    except OSError:
+        return []
 
 
 def _age(path: str) -> float:

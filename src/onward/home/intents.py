@@ -14,10 +14,9 @@ from msgspec import Struct
 
 from onward.base.errors import OnwardError
 from onward.base.files import flush_folder, replacing
-from onward.home.location import make_private_folder
+from onward.home.location import PENDING, make_private_folder
 from onward.home.locks import locked
 
-_FOLDER = "pending"
 _WAIT_SECONDS = 600
 RESTORE, UNPACK, ERASE, MASK = "restore", "unpack", "erase", "mask"
 LOCAL_HOME, REBUILD, DRAFT = "local-home", "rebuild", "draft"
@@ -49,12 +48,12 @@ class Intent(Struct, omit_defaults=True):
 def _file(home: str, intent: Intent) -> str:
     # A later restore takes the place of an earlier one.
     mark = "" if intent.kind == RESTORE else f"-{zlib.crc32(msgspec.json.encode(intent)):08x}"
-    return os.path.join(home, _FOLDER, f"{intent.kind}{mark}.json")
+    return os.path.join(home, PENDING, f"{intent.kind}{mark}.json")
 
 
 def pending(home: str) -> list[Intent]:
     try:
-        names = os.listdir(folder := os.path.join(home, _FOLDER))
+        names = os.listdir(folder := os.path.join(home, PENDING))
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return []
     found = []
@@ -82,7 +81,7 @@ def turn(home: str, kind: str, timeout: float = _WAIT_SECONDS) -> AbstractContex
 
 
 def begin(home: str, intent: Intent) -> None:
-    make_private_folder(folder := os.path.join(home, _FOLDER))
+    make_private_folder(folder := os.path.join(home, PENDING))
     with replacing(_file(home, intent)) as file:
         file.write(msgspec.json.encode(intent))
     flush_folder(folder)

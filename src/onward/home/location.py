@@ -14,8 +14,9 @@ LOCAL_HOME_IN_GIT = "onward"
 LOCAL_HOME = ".onward/local"
 """In a project outside git."""
 AUTOMATIC_BACKUPS = "backups"
+PENDING = "pending"
 STAGING = ".onward-staging-"
-"""The start of the name of a folder in which a backup is packed or unpacked."""
+"""The start of the name of a folder in which a backup is unpacked."""
 
 
 def absolute(path: AnyPath, cwd: str | None = None) -> str:

@@ -36,7 +36,7 @@ class Hook:
 
     def _work_in(self, folder: str) -> None:
         home = choose_home(self._home, folder)[0]
-        self._state = HookState(home)
+        self._folder, self._state = folder, HookState(home)
         diagnostics.log_to(home)
 
     def run(self) -> None:
@@ -46,6 +46,13 @@ class Hook:
         except BaseException as error:
             self._note_fault(error)
             self._answer("", "")
+        try:
+            if self._state.has_unfinished_work() and self._detached():
+                from onward.recovery import finish_from
+
+                finish_from(self._folder, self._home)
+        except BaseException as error:
+            self._note_fault(error)
 
     def _limit(self, seconds: float) -> None:
         def give_up() -> None:

@@ -68,7 +68,8 @@ def erased_before(caller: Caller, typed: str) -> list[str]:
     stores = MemoryStore.all_of(caller.home)
     gone = {*caller.just_erased, *records.tombstones(caller.home.history)}
     gone.update(ref for store in stores for ref in store.tombstones())
-    gone.update(ref for each in intents.pending(caller.home.path) for ref in each.refs)
+    begun = intents.pending(caller.home.path)
+    gone.update(ref for each in begun if each.kind == intents.ERASE for ref in each.refs)
     if (start := tidy(typed)) in gone:
         return [start]
     found = [ref for ref in gone if start and start in (ref[: len(start)], _bare(ref, len(start)))]

@@ -15,7 +15,7 @@ from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.text import clean, counted, one_line
 from onward.history import sources
 from onward.history.discovery import catch_up, checked_config
-from onward.home import diagnostics
+from onward.home import diagnostics, intents
 from onward.home.caller import Caller
 from onward.home.location import absolute, program
 from onward.home.locks import is_held
@@ -55,22 +55,32 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
     found = None
     if secrets:
         try:
-            checks.append(_secrets(caller, found := audit(caller, fix)))
+            checks.append(_secrets(caller, found := _audited(caller, fix)))
         except EXPECTED as error:
             checks.append(Check("Secrets", PROBLEM, explained(error).message))
     return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
 
 
-def _secrets(caller: Caller, found: list[Secret]) -> Check:
+def _audited(caller: Caller, fix: bool) -> list[Secret]:
     from onward.sync.sender import send_again
 
+    found = audit(caller, fix=False)
+    if fix:
+        # Once they are masked, only the record tells what sync must send again.
+        intent = intents.Intent(intents.MASK, [each.ref for each in found])
+        with intents.recorded(caller.home.path, intent):
+            if found := audit(caller, fix):
+                send_again(caller, {each.ref for each in found})
+    return found
+
+
+def _secrets(caller: Caller, found: list[Secret]) -> Check:
     if not found:
         return Check("Secrets", OK, "Today's rules find none.")
     amount = counted(len(found), "place")
     if not found[0].masked:
         detail = f"Today's rules find one in {amount}."
         return Check("Secrets", PROBLEM, detail, "onward doctor --secrets --fix")
-    send_again(caller, {each.ref for each in found})
     copies = "the agents' logs, the history of docs, other machines and your backups"
     return Check("Secrets", FIXED, f"Masked in {amount}. Replace them: {copies} may have copies.")
 
