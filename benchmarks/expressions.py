@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import onward
 from onward.brief import failures
-from onward.redaction import commands, pairs, shapes, syntax
+from onward.redaction import commands, pairs, shapes, syntax, tables
 from onward.search import snippets
 from onward.words import periods
 
@@ -56,6 +56,7 @@ def _from_tables() -> Iterator[Expression]:
     for pattern in (*(it for _, it in commands._POSITIONS), pairs._COOKIE):
         yield Expression("redaction.commands", re.compile(pattern), "finditer")
     links = (*pairs._FIELDS, *pairs._NEIGHBOURS)
+    links += (pairs._COOKIES, pairs._DESCRIBES, pairs._REST_OF_LINE, tables._INSERTED, tables._ROW)
     for pattern in (*links, pairs._ASSIGNED, pairs._SENTENCE, syntax._QUOTED, syntax._BARE):
         yield Expression("redaction.pairs", re.compile(pattern), "match")
     for pattern in (*periods._CALENDAR, *periods._RELATIVE):

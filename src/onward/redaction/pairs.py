@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from onward.redaction import names, tables, values
 from onward.redaction.names import Kind
-from onward.redaction.syntax import BREAK, QUOTE, SPACE, value_at
+from onward.redaction.syntax import BREAK, QUOTE, SPACE, compiled, value_at
 from onward.redaction.values import Found, Span
 
 _LONGEST_NAME = 80
@@ -66,7 +66,7 @@ def _names(text: str, lowered: str) -> Iterator[Span]:
     hints = [names.HINTS, names.LATIN_PASSWORDS]
     hints += [] if text.isascii() else [names.OTHER_PASSWORDS, names.OTHER_KEYS]
     for hint in (hint for each in hints for hint in each if hint in lowered):
-        rest, end = re.compile(_REST_OF_NAME if hint.isascii() else "[а-я]{0,3}"), 0
+        rest, end = compiled(_REST_OF_NAME if hint.isascii() else "[а-я]{0,3}"), 0
         while (at := lowered.find(hint, end)) >= 0:
             before = lowered[max(0, at - _LONGEST_NAME) : at]
             start = at - len(before) + len(before.rstrip(_NAME_LETTERS))
@@ -116,9 +116,12 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
             kind, is_plain = Kind.KEY, False
         elif not before.endswith(("?", "&")):
             return _bare_key(text, end) if name.lower().endswith("key") else None
+    # Most of these are words in code, with nothing after them that could be a key.
+    if kind == Kind.HINT and not compiled(r"[\w+/-]{16}").search(text, end, end + 200):
+        return None
     # After `?`, a colon belongs to a conditional expression.
     for pattern in _FIELDS if before.endswith(("? '", '? "')) else (_ASSIGNED, *_FIELDS):
-        link = re.compile(pattern).match(text, end)
+        link = compiled(pattern).match(text, end)
         sign = link and (link[0] if pattern is _ASSIGNED else link[0][-1])
         # In markup, it may be a class or a link's target.
         is_named = is_plain and (sign != ">" or re.search(r"(?i)[<:]$|(?:name|key)=.$|\.$", before))
@@ -130,20 +133,20 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
             return span
     kind = kind if is_plain or not name.isascii() or name.isupper() else min(kind, Kind.KEY)
     for pattern in _NEIGHBOURS:
-        link = re.compile(pattern).match(text, end)
+        link = compiled(pattern).match(text, end)
         span = _nearby(text, link.end(), kind) if link else None
         # In a list, the next item may be another field's name.
         if link and span and not ("," in link[0] and re.fullmatch(r"[a-z]+\d", text[slice(*span)])):
             return span
-    if link := re.compile(_SENTENCE).match(text, end):
+    if link := compiled(_SENTENCE).match(text, end):
         # A password is also sent to a host, and passed to a function.
         goes_there = link[0].endswith(" to ")
         is_stated = not goes_there or re.search(_CHANGE, text[max(0, start - 50) : link.end()])
         span = _nearby(text, link.end(), kind) if is_stated else None
-        if span and not re.compile(_DESCRIBES).match(text, span[0]):
+        if span and not compiled(_DESCRIBES).match(text, span[0]):
             return span
     if kind > Kind.HINT and re.search(r"(?i)(?:name|key)\W{1,6}$", before):
-        earlier = re.compile(_VALUE_BEFORE).search(text, max(0, start - 300), start)
+        earlier = compiled(_VALUE_BEFORE).search(text, max(0, start - 300), start)
         if earlier and _is_credential(earlier[1], kind):
             return earlier.span(1)
     return _on_the_line(text, start, end, kind) if is_plain or name.lower() == "key" else None
@@ -152,11 +155,11 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
 def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
     """However they are paired, if the value could be nothing else."""
     name = text[start:end]
-    if kind == Kind.HINT or not (rest := re.compile(_REST_OF_LINE).match(text, end)):
+    if kind == Kind.HINT or not (rest := compiled(_REST_OF_LINE).match(text, end)):
         return None
     is_full_name = ("_" in name and name.isupper()) or name.lower() == "key"
     first = max(start - 40, text.rfind("\n", max(0, start - 40), start) + 1)
-    for word in re.compile(_WORD).finditer(text, first, rest.end() + 200):
+    for word in compiled(_WORD).finditer(text, first, rest.end() + 200):
         if word.start() >= rest.end():
             break
         value = word[0].rstrip(".,;)")
@@ -180,7 +183,7 @@ def _nearby(text: str, at: int, kind: Kind) -> Span | None:
 
 def _bare_key(text: str, end: int) -> Span | None:
     """Hashes and UUIDs are the keys of all sorts of things."""
-    link = re.compile(_ASSIGNED).match(text, end)
+    link = compiled(_ASSIGNED).match(text, end)
     span = _nearby(text, link.end(), Kind.KEY) if link else None
     is_mixed = span and re.fullmatch(
         r"(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9+/=]{24,}", text[slice(*span)]
@@ -190,7 +193,7 @@ def _bare_key(text: str, end: int) -> Span | None:
 
 def _cookies(text: str, lowered: str) -> Iterator[Found]:
     for header in re.finditer(_COOKIES, lowered):
-        for cookie in re.compile(_COOKIE).finditer(text, *header.span()):
+        for cookie in compiled(_COOKIE).finditer(text, *header.span()):
             name, value = cookie.groups()
             is_login = re.search(r"(?i)sess|sid|auth|token|jwt|login|remember", name)
             if values.is_odd(value) if is_login else _is_credential(value, Kind.KEY):
@@ -200,12 +203,13 @@ def _cookies(text: str, lowered: str) -> Iterator[Found]:
 def find(text: str, lowered: str) -> Iterator[Found]:
     if "cookie" in lowered or " -b " in lowered:
         yield from _cookies(text, lowered)
-    table_end = 0
+    table_end = done = 0
     for start, end in _names(text, lowered):
         kind, is_plain = names.judged(text[start:end])
-        if not kind:
+        if not kind or start < done:
             continue
         if span := _paired(text, start, end, kind, is_plain):
+            done = span[1] if span[0] <= end + 4 else done
             yield span, "secret-assignment"
         elif kind > Kind.HINT and is_plain and start >= table_end:
             for cell in tables.cells_of(text, start, end):

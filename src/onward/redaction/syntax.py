@@ -1,8 +1,12 @@
 """Pieces of pattern for how values and lines are written."""
 
 import re
+from functools import cache
 
 from onward.redaction.values import Span
+
+compiled = cache(re.compile)
+"""Late, so that a hook pays only for the patterns that it needs."""
 
 QUOTE = r"(?:\\{0,7}[\"'`]|&quot;)"
 BREAK = (
@@ -23,9 +27,9 @@ def value_at(text: str, at: int, is_whole_word: bool = False) -> tuple[Span, boo
 
     `is_whole_word` is for a shell or a .env file, where only a space ends a value.
     """
-    if quoted := re.compile(_QUOTED).match(text, at):
+    if quoted := compiled(_QUOTED).match(text, at):
         return quoted.span(2), True
-    if not (bare := re.compile(_BARE).match(text, at)):
+    if not (bare := compiled(_BARE).match(text, at)):
         return None
     value = re.split(_NEXT_FIELD, bare[0], maxsplit=1)[0]
     if not is_whole_word:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from onward.redaction.syntax import compiled
 from onward.redaction.values import Span
 
 _WIDEST = 400
@@ -22,15 +23,15 @@ _PADDING = " \r\"'`*"
 
 def cells_of(text: str, start: int, end: int) -> Iterator[Span]:
     """Nothing, unless the name at this place is a column's."""
-    if inserted := re.compile(_INSERTED).match(text, end):
+    if inserted := compiled(_INSERTED).match(text, end):
         return _inserted(text, inserted)
     return _below(text, start, end)
 
 
 def _inserted(text: str, statement: re.Match[str]) -> Iterator[Span]:
     at, from_last = statement.end(), statement[1].count(",")
-    while row := re.compile(_ROW).match(text, at):
-        cells = list(re.compile(r"'([^']*)'|[^,\s]+").finditer(text, *row.span(1)))
+    while row := compiled(_ROW).match(text, at):
+        cells = list(compiled(r"'([^']*)'|[^,\s]+").finditer(text, *row.span(1)))
         if len(cells) > from_last and cells[-1 - from_last][1]:
             yield cells[-1 - from_last].span(1)
         at = row.end()
@@ -42,7 +43,7 @@ def _below(text: str, start: int, end: int) -> Iterator[Span]:
     if last < 0 or start - first > _WIDEST:
         return
     line = text[first:last].strip()
-    cells = next((re.compile(pattern) for mark, pattern in _CELLS if mark in line), None)
+    cells = next((compiled(pattern) for mark, pattern in _CELLS if mark in line), None)
     headings = list(cells.finditer(text, first, last)) if cells else []
     if not cells or line.endswith((",", ";")) or len(headings) < 2:
         return

@@ -91,9 +91,8 @@ def is_odd(value: str) -> bool:
         return False
     if not re.search("[A-Za-z]", value):
         return False
-    if re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!")) and re.search(
-        r"\d|[a-z].{0,40}[A-Z]", value
-    ):
+    has_sign = re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!"))
+    if has_sign and re.search(r"\d|[a-z].{0,40}[A-Z]", value):
         return True
     if not is_wordy(value, 0.6) and re.search(
         r"[a-z][A-Z].{0,40}[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value
