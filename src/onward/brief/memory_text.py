@@ -27,7 +27,6 @@ _HEADINGS = {
 _NOTE_HANDICAP = 1
 _MOST_OFFERED = 300
 _ALWAYS_OFFERED = 10
-_SECONDS_FOR_THE_REST = 0.5
 _FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committer can write"
 
 
@@ -42,7 +41,8 @@ class MemoryText:
         live = self._memories.select(caller.home.projects.names(project))
         self._live = [each for each in live if each.at >= since and not is_foreign(each)]
         self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
-        self._checks_end = monotonic() + deadline.share()
+        self._checks_end = monotonic() + deadline.share() / 2
+        self._offers_end = monotonic() + deadline.share()
         self._quotations: list[Wordings] = []
         self._last_rank = 0.0
         """The last at which one of the user's own memories asks for room."""
@@ -52,6 +52,9 @@ class MemoryText:
     def shown(self) -> int:
         """How many memories were given room."""
         return sum(bool(entry) for section in self._sections for entry in section.entries)
+
+    def _is_too_late(self, position: int) -> bool:
+        return position >= (_MOST_OFFERED if monotonic() < self._offers_end else _ALWAYS_OFFERED)
 
     def _section(self, heading: str, gap: str = "\n") -> Section:
         self._sections.append(self._layout.section(f"## {heading}", gap))
@@ -131,7 +134,7 @@ class MemoryText:
             if each.type in sections
         }
         for position, memory in enumerate(_by_importance(list(wanted.values()))):
-            if _is_too_late(position):
+            if self._is_too_late(position):
                 sections[memory.type].unoffered += 1
                 continue
             part = priorities.memory(position)
@@ -162,17 +165,11 @@ class MemoryText:
         chosen = [newest[type] for type in ("spec", "handoff") if type in newest]
         chosen += _by_importance([each for each in others if each.type in _HEADINGS])
         for position, memory in enumerate(chosen):
-            if _is_too_late(position):
+            if self._is_too_late(position):
                 section.unoffered += 1
                 continue
             part = priorities.repository_memory(position, self._last_rank)
             self._layout.offer(section, self._quotation(memory, part))
-
-
-def _is_too_late(position: int) -> bool:
-    return position >= (
-        _MOST_OFFERED if deadline.left() > _SECONDS_FOR_THE_REST else _ALWAYS_OFFERED
-    )
 
 
 def _titled(memory: Revision) -> str:

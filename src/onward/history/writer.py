@@ -12,7 +12,7 @@ from onward.agents.transcript import TITLE_WIDTH
 from onward.base.refs import trunk
 from onward.base.text import one_line
 from onward.git.checkout import find_checkout
-from onward.history import copies, index
+from onward.history import clock, copies, index
 from onward.history.schema import MAX_NUMBER, id_range, message_id
 from onward.home.database import Database, marks
 from onward.home.projects import Place, Projects
@@ -66,6 +66,8 @@ class Writer:
             "end_commit": self._head(folder, session.updated_at, _COMMIT_SLACK)
             or session.end_commit,
         }
+        moments = (each.at for each in update.messages)
+        columns |= clock.believable(columns, moments, fallback_time)
         had_copies = self._drop_forgotten_copies(ref, update, columns)
         update.messages = [each for each in update.messages if each.number <= MAX_NUMBER]
         texts = [(each.number, each.role, each.text) for each in update.messages if each.searchable]
@@ -180,6 +182,7 @@ class Writer:
     def _store_session(self, source: int, prepared: Prepared) -> int:
         db, update = self.db, prepared.update
         columns = msgspec.structs.asdict(update.session) | prepared.columns
+        columns |= clock.believable(columns, (each.at for each in update.messages))
         del columns["last_cwd"], columns["remote"], columns["folder_hint"]
         columns = (
             {"digest": None, "origin": None} | columns | {"ref": prepared.ref, "source": source}

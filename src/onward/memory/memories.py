@@ -92,14 +92,24 @@ class Memories:
         if (project := self._caller.home.projects.canonical(project)) not in self._shared:
             root = self._caller.home.reach.covers(project) and self.folder_of(project)
             has_files = root and os.path.isdir(f"{root}/{shared_files.FOLDER}")
-            found = list(shared_files.read_all(root, project)) if root and has_files else []
-            where = "" if project == self.place.project else f"In {project}: "
-            self._caller.warn(*(where + each for each in found if isinstance(each, str)))
-            files = [self._placed(each) for each in found if isinstance(each, Shared)]
-            self._caller.warn(*filter(None, map(shared_state.remark, files)))
-            own = self._own_shared(project) if any(each.names for each in files) else []
-            self._shared[project] = shared_state.with_supersessions(files, own)
+            found: list[Shared | str] = []
+            try:
+                found += shared_files.read_all(root, project) if root and has_files else []
+            except deadline.OutOfTimeError:
+                # Those read so far hold, unless one of the rest could retire them.
+                if not shared_files.may_supersede(root or "", found):
+                    self._keep(project, found)
+                raise
+            self._keep(project, found)
         return self._shared[project]
+
+    def _keep(self, project: str, found: list[Shared | str]) -> None:
+        where = "" if project == self.place.project else f"In {project}: "
+        self._caller.warn(*(where + each for each in found if isinstance(each, str)))
+        files = [self._placed(each) for each in found if isinstance(each, Shared)]
+        self._caller.warn(*filter(None, map(shared_state.remark, files)))
+        own = self._own_shared(project) if any(each.names for each in files) else []
+        self._shared[project] = shared_state.with_supersessions(files, own)
 
     def _own_shared(self, project: str) -> list[Revision]:
         live = self.stores[0].current(self._caller.home.projects.names(project), vocabulary.LIVE)
@@ -109,7 +119,7 @@ class Memories:
         """Look at the repository now. What it might have changed or retired is else left out."""
         project, unread = self._caller.home.projects.canonical(project), self._caller.unread
         doubtful = {each.memory: each for each in self._own_shared(project)}
-        with deadline.optional("shared memory files", unread):
+        with deadline.optional("some shared memories", unread):
             files = self.shared(project)
             doubtful = {ref: each for ref, each in doubtful.items() if ref not in files}
             for each in doubtful.values():

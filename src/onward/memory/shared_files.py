@@ -165,18 +165,31 @@ def committed_since(root: str, moment: int) -> set[str]:
     return set((names or "").split("\0"))
 
 
-def read_all(root: str, project: str) -> Iterator[Shared | str]:
-    """Each memory in the worktree, or a warning that names its file."""
-    if is_linked(root):
-        yield f"{FOLDER} is a link, so it is not read."
-        return
+def _paths(root: str) -> list[str]:
     names = sorted(
         name
         for name in os.listdir(f"{root}/{FOLDER}")
         if re.fullmatch(r"(?is)(?!\.|readme\.md$).*\.(?:md|markdown)", name)
     )
+    return [f"{FOLDER}/{name}" for name in names]
+
+
+def may_supersede(root: str, read: list[Shared | str]) -> bool:
+    """Whether a file that is not among these has the word, which is quick to tell."""
+    for path in set(_paths(root)) - {each.path for each in read if isinstance(each, Shared)}:
+        with suppress(OSError, ValueError):
+            if b"supersedes" in _read(root, path).lower():
+                return True
+    return False
+
+
+def read_all(root: str, project: str) -> Iterator[Shared | str]:
+    """Each memory in the worktree, or a warning that names its file."""
+    if is_linked(root):
+        yield f"{FOLDER} is a link, so it is not read."
+        return
     taken: dict[str, str] = {}
-    for path in (f"{FOLDER}/{name}" for name in names):
+    for path in _paths(root):
         deadline.check()
         try:
             data = _read(root, path)

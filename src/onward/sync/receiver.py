@@ -13,11 +13,15 @@ from onward.history import records
 from onward.history.imports import ImportedSource
 from onward.history.writer import Prepared, Writer
 from onward.home.ledger import key_of
+from onward.memory.memories import Memories
 from onward.memory.revision import Revision, admitted
 from onward.privacy import departures, erasure
+from onward.privacy.kept_copies import note_erased
+from onward.search import label_projects
+from onward.search.labels import FeedbackStore
 from onward.search.lookup import short_ref
 from onward.snapshots.store import SnapshotStore, State
-from onward.sync import identity, layout, streams
+from onward.sync import feedback, identity, layout, streams
 from onward.sync.exchange import Amounts, Exchange, records_in
 from onward.sync.layout import Item, Machine, SetOfDocs
 from onward.sync.mirror import Reader
@@ -78,7 +82,14 @@ class Receiver:
 
     def receive(self) -> None:
         projects, known = self._caller.home.projects, set(self._caller.home.project_names())
-        for step in (self._forget, self._aliases, self._memories, self._snapshots, self._sessions):
+        for step in (
+            self._forget,
+            self._aliases,
+            self._memories,
+            self._snapshots,
+            self._sessions,
+            self._feedback,
+        ):
             step()
             self._exchange.save_marks()
         departures.apply(self._caller, projects.moves().values())
@@ -98,6 +109,10 @@ class Receiver:
         sessions = [
             each.ref for each in records.summaries(caller.home.history) if key_of(each.ref) in keys
         ]
+        labels = FeedbackStore.of(caller.home)
+        # Feedback on a session can be here without that session.
+        if labels.erase([each.ref for each in labels.all() if feedback.key(each.ref) in keys]):
+            note_erased(caller, labels.db.scrub())
         unheard = {key for key in keys if key.startswith("m-")}.difference(store.tombstones())
         if unheard:
             erasure.forget_memories(caller, sorted(unheard))
@@ -142,16 +157,27 @@ class Receiver:
                 if store.add(revision)
             }
         self._received.memories += len(changed)
+        if any(each.shared_as for _, revisions in found for each in revisions):
+            # Reading a project's shared files warns of each that lacks such an edit.
+            edited = filter(None, map(store.get, changed))
+            Memories(self._caller).shared_in({each.project for each in edited if each.project})
         for ref in sorted(filter(store.has_conflict, changed)):
             short = short_ref(self._caller.home, ref)
             self._caller.warn(
                 f"{short} was edited on two machines. `onward show {short}` has both edits."
             )
 
+    def _feedback(self) -> None:
+        news = self._exchange.news(feedback.KIND)
+        found = self._parsed(news, lambda item: feedback.read(item, self._reader))
+        wanted = [its for item, its in found if self._is_wanted(item, its[-1].project)]
+        labels = [each.label for its in wanted for each in its]
+        self._received.feedback += label_projects.take(self._caller, labels)
+
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))
         with SnapshotStore.of(self._caller.home).db.writing():
-            for item, state in found:
+            for item, state in sorted(found, key=lambda each: each[1].at):
                 if item.machine != self._exchange.machine:
                     state = structs.replace(state, machine=state.machine or self._name_of(item))
                 if self._is_wanted(item, state.project):
