@@ -1,9 +1,12 @@
 """Lines of Claude Code's logs that are not what they seem."""
 
+import json
+
 import pytest
 
 from onward.agents.registry import agent_named
 
+from support.command import run
 from support.logs import ClaudeLog
 from support.readers import assert_slices_equal_the_whole
 from support.repos import git, make_repo
@@ -105,3 +108,14 @@ def test_a_move_to_a_subfolder_or_a_worktree_leaves_one_session(onward, repo):
 def test_logs_in_the_folder_of_2025_are_found(onward, repo, user_home):
     log = ClaudeLog(repo, path=user_home / ".config/claude/projects/app/a.jsonl").turn("Hi", "Yes")
     assert said(onward, log.ref) == ["Hi", "Yes"]
+
+
+def test_a_moved_session_is_recapped_and_kept_by_its_own_part(onward, repo):
+    other = make_repo(repo.parent / "billing", "git@example.com:team/billing.git")
+    log = moved(ClaudeLog(repo).turn("Tame the walrus", "Tamed"), other).turn("Bill it", "Billed")
+    onward.forget(log.ref)
+    log.user("Invoice the narwhal")
+    assert not onward.search("walrus", all_projects=True).items
+    event = {"hook_event_name": "SessionStart", "source": "compact", "session_id": log.id}
+    recap = run("hook", "claude", stdin=json.dumps(event | {"cwd": str(other)}))
+    assert "narwhal" in recap.stdout
