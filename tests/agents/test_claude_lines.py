@@ -117,5 +117,5 @@ def test_a_moved_session_is_recapped_and_kept_by_its_own_part(onward, repo):
     log.user("Invoice the narwhal")
     assert not onward.search("walrus", all_projects=True).items
     event = {"hook_event_name": "SessionStart", "source": "compact", "session_id": log.id}
-    recap = run("hook", "claude", stdin=json.dumps(event | {"cwd": str(other)}))
+    recap = run("hook", "claude", input=json.dumps(event | {"cwd": str(other)}))
     assert "narwhal" in recap.stdout

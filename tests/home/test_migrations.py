@@ -33,4 +33,4 @@ def test_a_rebuilt_search_table_is_the_one_that_migrations_make(tmp_path):
 
 
 def test_message_ids_are_split_where_migrations_split_them():
-    assert f"id >> {NUMBER_BITS} " in history.SCHEMA.migrations[1]
+    assert f"id >> {NUMBER_BITS} " in "".join(history.SCHEMA.migrations)

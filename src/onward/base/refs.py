@@ -36,9 +36,19 @@ def trunk(session: str) -> str:
     return re.sub(r"~[0-9a-f]{8}\Z", "", session) if "~" in session else session
 
 
+def moved(native_id: str, number: int) -> str:
+    """The id of the part of a session that went on in another repository."""
+    return f"cd{number}-{native_id}"
+
+
+def unmoved(session: str) -> str:
+    """The ref or native id by which its agent knows a session that may be such a part."""
+    return re.sub(r"(^|:)cd[0-9]{1,4}-(?=.)", r"\1", session, count=1)
+
+
 def shortened(ref: str, others: Iterable[str | None]) -> str:
     """A prefix that tells a ref from its neighbours in sort order, with room for more to come."""
-    start = re.match(r"[ms]-|[^:]*:(?:agent-|rollout-|ses_|task-)?", ref)
+    start = re.match(r"[ms]-|[^:]*:(?:agent-|cd[0-9]{1,4}-|rollout-|ses_|task-)?", ref)
     length = (start.end() if start else 0) + _SHORT
     # A version 7 UUID starts with its time, so all that are made within a minute share 8 digits.
     if re.match(r"-[0-9a-f]{4}-7", ref[length:]) and ref[length - _SHORT : length].startswith("01"):

@@ -87,7 +87,7 @@ def recap(
 ) -> Brief:
     """What the session with this ref has just lost from its context."""
     with sessions.db.reading():
-        own = sessions.get(compacted)
+        own = sessions.part_in(caller.home.projects.names(caller.place.project), compacted)
         budget = max(budget, _RECAP_BUDGET)
         return _assemble(
             caller,

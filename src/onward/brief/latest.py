@@ -4,6 +4,7 @@ import os
 
 from onward.agents.registry import agents
 from onward.base import times
+from onward.base.refs import unmoved
 from onward.history.sessions import Filter, Sessions, Stored
 from onward.home.caller import Caller
 from onward.home.projects import LINKED
@@ -28,10 +29,10 @@ def recent_sessions(
         return [
             each
             for each in found
-            if each.session.ref != leave_out
+            if unmoved(each.session.ref) != leave_out
             and (
                 even_if_asking
-                or (each.session.ref not in asking and not _is_asking(sessions, each))
+                or (unmoved(each.session.ref) not in asking and not _is_asking(sessions, each))
             )
         ]
 
@@ -45,7 +46,7 @@ def recent_sessions(
         is_aside = (
             here and place.evidence == LINKED and each.session.branch != here[0].session.branch
         )
-        if not is_aside and each.session.ref != leave_out:
+        if not is_aside and unmoved(each.session.ref) != leave_out:
             found = [*found, each]
     return sorted(found, key=lambda each: each.session.updated_at or "", reverse=True)[:limit]
 

@@ -1,5 +1,7 @@
 """The search table: one row for each piece of a message."""
 
+import math
+import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -109,8 +111,15 @@ def discard(db: Database) -> None:
         db.run(f"DROP TABLE IF EXISTS search; {SEARCH_TABLE}; UPDATE sessions SET indexed = 0")
 
 
-def fill(db: Database) -> None:
-    for session in db.column("SELECT id FROM sessions WHERE NOT indexed"):
+def waiting(db: Database) -> list[int]:
+    return db.column("SELECT id FROM sessions WHERE NOT indexed")
+
+
+def fill(db: Database, deadline: float = math.inf) -> None:
+    """`deadline` is on the monotonic clock."""
+    for session in waiting(db):
+        if time.monotonic() > deadline:
+            return
         with db.writing():
             refill(db, session)
 

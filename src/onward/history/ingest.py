@@ -72,7 +72,7 @@ def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float
     """Read what has changed for at most about this long. A busy or read-only store is no error."""
     deadline = time.monotonic() + seconds
     changed, gone = find_changes(db, agents().values(), find_logs)
-    if not (changed or gone) or not db.writable:
+    if not (changed or gone or index.waiting(db)) or not db.writable:
         return ReadStats(behind=len(changed))
     from onward.history.log_reader import Reader
 
@@ -80,6 +80,7 @@ def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float
     try:
         stats = Reader(db, projects).read(changed, deadline)
         sources.mark_gone(db, gone)
+        index.fill(db, deadline)
     except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError, apsw.CantOpenError):
         return ReadStats(behind=len(changed))
     finally:

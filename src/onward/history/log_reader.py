@@ -13,7 +13,7 @@ import msgspec
 
 from onward.agents.contract import Batch, Update
 from onward.agents.registry import ReaderError, agents, read_log
-from onward.base import times
+from onward.base import refs, times
 from onward.base.errors import OnwardError, explained
 from onward.base.hashes import stable_id
 from onward.base.text import clean
@@ -158,7 +158,9 @@ class Reader:
             reading.stopped = True
             return
         holds_many = agents()[log.agent].holds_many(log.path)
-        if updates and not holds_many and self._writer.is_foreign(updates[0]):
+        # The parts of a session that moved are each kept or refused as their own project's.
+        is_divided = any(refs.unmoved(each.ref) != each.ref for each in updates)
+        if updates and not (holds_many or is_divided) and self._writer.is_foreign(updates[0]):
             db.run("INSERT OR IGNORE INTO passed_over (digest) VALUES (?)", stable_id(log.name))
             db.run(
                 "DELETE FROM bookmarks WHERE source IN (SELECT id FROM sources WHERE name = ?)",
@@ -176,7 +178,8 @@ class Reader:
         offer = Offer(source, True, log.size >= reading.size, is_unchanged)
         state, can_go_on = "ok", not any(each.had_forgotten_text for each in updates)
         for position, prepared in enumerate(updates):
-            if holds_many and self._writer.is_foreign(prepared):
+            if (holds_many or is_divided) and self._writer.is_foreign(prepared):
+                can_go_on &= holds_many
                 continue
             refusal = self._writer.refusal(prepared) or self._growth.take(offer, prepared)
             if refusal == STORED:
@@ -185,7 +188,8 @@ class Reader:
                 # What it gains next may be stored already, which only a whole reading can tell.
                 can_go_on &= holds_many
                 reading.stopped |= batch.more and not holds_many
-            elif holds_many:
+            elif holds_many or is_divided:
+                can_go_on &= holds_many
                 batch.skipped[f"{refusal} session"] = batch.skipped.get(f"{refusal} session", 0) + 1
             elif position == 0:
                 state, reading.stopped = refusal, True

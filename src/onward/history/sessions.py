@@ -190,6 +190,13 @@ class Sessions:
     def get(self, ref: str | None) -> Stored | None:
         return next(iter(self._select("ref = ?", ref)), None)
 
+    def part_in(self, projects: list[str], ref: str) -> Stored | None:
+        """The session, or the part of it that moved into the project with these names."""
+        agent, _, native = ref.partition(":")
+        parts = self._select("ref GLOB ? AND instr(ref, ?)", f"{agent}:cd[0-9]*", f"-{native}")
+        here = (each for each in parts if each.session.project in projects)
+        return next((it for it in here if refs.unmoved(it.session.ref) == ref), self.get(ref))
+
     def matching(self, typed: str) -> list[str]:
         """Refs that start with this, with or without the agent's name."""
         agent, colon, native = typed.partition(":")

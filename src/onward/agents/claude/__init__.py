@@ -74,6 +74,6 @@ class Claude(Agent):
         wiring.skill(os.path.join(self.folder(), "skills"))
 
     def resume_arguments(self, native_id: str) -> list[str]:
-        from onward.agents.claude.moves import whole_id
+        from onward.base.refs import unmoved
 
-        return ["--resume", whole_id(native_id)]
+        return ["--resume", unmoved(native_id)]

@@ -1,19 +1,9 @@
 """A session that the person takes into another repository goes on there as a session of its own."""
 
 import os
-import re
 
 from onward.base import paths
 from onward.git.checkout import find_checkout
-
-
-def part_id(session: str, number: int) -> str:
-    return f"cd{number}-{session}"
-
-
-def whole_id(native_id: str) -> str:
-    """The id by which Claude Code knows the session that this may be a part of."""
-    return re.sub(r"^cd\d{1,4}-", "", native_id)
 
 
 def is_elsewhere(start: str, folder: str) -> bool:

@@ -23,7 +23,7 @@ from onward.agents.transcript import (
     path_field,
     session_id,
 )
-from onward.base import times
+from onward.base import refs, times
 
 _DECODER = msgspec.json.Decoder(Record)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -122,7 +122,7 @@ class ClaudeReader:
             if not moves.is_elsewhere(self._open[part].session.cwd or "", folder):
                 state.part = part
                 return
-        state.part = moves.part_id(self._open[""].session.native_id, len(state.parts))
+        state.part = refs.moved(self._open[""].session.native_id, len(state.parts))
         state.parts.append(state.part)
         self._open[state.part] = Transcript.start(state.part)
 

@@ -109,6 +109,17 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ALTER TABLE sessions ADD COLUMN shifts TEXT;
         ALTER TABLE sessions ADD COLUMN followed INTEGER NOT NULL DEFAULT 1;
         """,
+        # Index again what may hold decomposed letters. Its rows serve until they are replaced.
+        """
+        WITH marks (pattern) AS (SELECT '*[' || char(
+            0x300, 45, 0x36f, 0x653, 45, 0x655, 0x93c, 45, 0xddf, 0x102e, 0x1100, 45, 0x11ff,
+            0x3099, 0x309a, 0xf900, 45, 0xfaff
+        ) || ']*')
+        UPDATE sessions SET indexed = 0 WHERE title GLOB (SELECT pattern FROM marks) OR id IN (
+            SELECT id >> 24 FROM messages, marks
+            WHERE searchable AND length(text) != octet_length(text) AND text GLOB pattern
+        );
+        """,
     ),
     "NORMAL",
 )
