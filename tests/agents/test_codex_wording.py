@@ -150,3 +150,15 @@ def test_a_thread_whose_first_rollout_is_gone_keeps_both_parts(onward, log):
     log.path.unlink()
     own = onward.context().handoff
     assert (own.earlier_prompts, own.last_reply) == (["A heron", "A stork"], "Three")
+
+
+def test_a_long_first_rollout_does_not_displace_the_one_that_goes_on(onward, log, monkeypatch):
+    monkeypatch.setattr("onward.agents.jsonl.BATCH_BYTES", 300)
+    log.turn("A heron", "One").turn("A stork", "Two")
+    second = continued(log, "1", log.path.stat().st_size).turn("A crane", "Three")
+    onward.ingest()
+    log.event("token_count")
+    onward.ingest()
+    second.turn("An ibis", "Four")
+    assert handoff(onward, log).prompts == ["A heron", "A stork", "A crane", "An ibis"]
+    assert [each.ref for each in onward.sessions().items] == [log.ref]

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from onward import Onward
+from onward.agents.run_states import state_of
 from onward.history import runs
 from onward.history.sessions import Filter, Sessions
 from onward.home.folder import Home
@@ -95,3 +96,18 @@ def test_a_session_is_on_the_branch_that_it_switched_to(
 ):
     log = CodexLog(repo, git={"branch": "main"}).user("Go").ran(command, exit, output)
     assert onward.session(log.ref).branch == branch
+
+
+@pytest.mark.parametrize(
+    ("answer", "failed", "state"),
+    [
+        ("This command requires approval", True, "denied"),
+        ("ls in '~/.ssh' was blocked. For security, …", True, "denied"),
+        ("User denied this operation", True, "refused"),
+        ("Timed out", True, "stopped"),
+        ("Command moved to background (PID: 7).", False, "running"),
+        ("3 requests blocked", False, "not_logged"),
+    ],
+)
+def test_each_agents_way_of_giving_no_status_is_told_apart(answer, failed, state):
+    assert state_of(answer, None, failed, final=True) == state

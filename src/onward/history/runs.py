@@ -57,6 +57,9 @@ def of_session(sessions: Sessions, stored: Stored) -> list[Run]:
             answered.output.append(number)
             if answered.state == "unfinished":
                 answered.state = "not_logged"
+    if stored.session.ended == "completed":
+        for run in unanswered.values():
+            run.state = "not_logged"
     return list(runs.values())
 
 

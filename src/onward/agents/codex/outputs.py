@@ -15,6 +15,7 @@ _STATUS = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$
 _RUNNING = re.compile(r"(?m)^Process running with session ID (\d{1,12})$")
 _NOT_RUN = (
     r"(?:exec_command|exec command|shell command|write_stdin) (?:failed|rejected)|failed to parse"
+    r"|approval policy is "
 )
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
 _JSON_START = r'(?m)^[^\n{\[]{0,80}+(?=\[?\s*\{\s*")'
@@ -62,7 +63,8 @@ def _not_run(output: str) -> Result:
     text = unescaped(rejection[1]) if rejection else output
     if "rejected by user" in text:
         return Result(text, state="refused")
-    return Result(text, state="denied" if rejection else "stopped")
+    is_forbidden = rejection or text.startswith("approval policy")
+    return Result(text, state="denied" if is_forbidden else "stopped")
 
 
 def of_script(
