@@ -247,7 +247,7 @@ def test_the_remote_says_its_format_and_each_machine_writes_only_its_own_files(
     for each in (laptop, server):
         each.remember(f"From {each.name}")
     sync(laptop, server)
-    assert json.loads(git(remote, "show", "main:onward-sync.json"))["version"] == 1
+    assert json.loads(git(remote, "show", "main:onward-sync.json"))["version"] == 2
     written = git(remote, "diff", "--name-only", "main~", "main").split()
     (folder,) = {path.split("/")[1] for path in written}
     assert folder not in git(remote, "ls-tree", "-r", "main~")

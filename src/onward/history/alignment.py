@@ -91,7 +91,9 @@ class Alignment:
                 is_edited = (
                     self._relation.same_source
                     and (before.kind, before.tool) == (after.kind, after.tool)
-                    and (before.at == after.at or before.kind == "result")
+                    and (
+                        before.at == after.at or (bool(before.call) and self._relation.same_reader)
+                    )
                     and (before.kind not in _REQUESTS or (is_lone and before.at is not None))
                 )
                 if not (is_edited or self._is_alike(before, after)):

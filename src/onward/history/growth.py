@@ -102,9 +102,11 @@ class Growth:
 
     def _compare(self, offer: Offer, side: _Side, prepared: Prepared) -> _Comparison:
         stored = records.unindexed(records.dump(self._db, side.id))
-        same_source = side.source == offer.source
+        # A source may have given several sides, and only one of them can have been edited.
+        is_current = bool(side.followed) if offer.is_log else side.ref == prepared.ref
+        same_source = side.source == offer.source and is_current
         same_reader = stored.columns["reader"] == prepared.columns["reader"]
-        same_bytes = same_source and bool(side.followed) and offer.is_unchanged and not same_reader
+        same_bytes = same_source and offer.is_unchanged and not same_reader
         sql = "SELECT name FROM sources WHERE id IN (?, ?) AND agent != ?"
         logs = self._db.column(sql, side.source, offer.source, sources.IMPORTED)
         forms = {os.path.splitext(name.removesuffix(".zst"))[1] for name in logs}
