@@ -58,6 +58,9 @@ class DataMethods(Base):
         progress: Progress | None = None,
     ) -> IngestReport:
         """Read every changed log, or the file or folder at `path`, however long that takes."""
+        from onward.daemon.masks import mask_stored_and_tell
+
+        mask_stored_and_tell(self._caller)
         return read_all(self._caller, path, agent, rebuild, progress)
 
     def missing_model(self) -> str | None:

@@ -10,6 +10,7 @@ import apsw
 
 from onward.agents.registry import agents
 from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.daemon.masks import mask_stored
 from onward.history.discovery import catch_up, log_folders, read_backlog
 from onward.home import diagnostics
 from onward.home.caller import Caller
@@ -31,6 +32,7 @@ def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
     try:
         with closing(finished(opened())) as caller:
             caller.catch_up_seconds = _SLICE_SECONDS
+            mask_stored(caller, lambda: not stop.is_set())
             while catch_up(caller) and caller.behind and not stop.is_set():
                 pass
             read_backlog(caller, stop.wait)

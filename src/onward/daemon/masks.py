@@ -21,3 +21,10 @@ def mask_stored(caller: Caller, goes_on: Callable[[], bool] = lambda: True) -> N
     if recheck.is_due(caller.home):
         with suppress(apsw.BusyError), locked(caller.home.path, "masks", timeout=0):
             recheck.recheck(caller, goes_on, _send_again)
+
+
+def mask_stored_and_tell(caller: Caller) -> None:
+    """For a command whose warnings a person reads."""
+    mask_stored(caller)
+    if notice := recheck.notice(caller.home):
+        caller.warn(notice)

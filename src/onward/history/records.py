@@ -14,6 +14,7 @@ from onward.history import index, numbering
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
+from onward.home import rechecks
 from onward.home.database import Database, record
 
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
@@ -79,7 +80,7 @@ def dump(db: Database, session: int) -> PortableSession:
         message.searchable, message.failed = bool(message.searchable), bool(message.failed)
     sql = f"SELECT message & {MAX_NUMBER}, path, action FROM touches WHERE message BETWEEN ? AND ?"
     portable.touches = db.rows(sql, *id_range(session))
-    return portable
+    return cleaned(portable) if rechecks.holds(db, row["ref"]) else portable
 
 
 def prepare(portable: PortableSession) -> Prepared:

@@ -10,13 +10,16 @@ from onward.agents.contract import Ending, Role, Step
 from onward.agents.registry import agent_name
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
-from onward.base.text import one_line, valid_unicode
+from onward.base.text import cleaned, one_line, valid_unicode
 from onward.history import numbering
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
+from onward.history.secrets import masked
+from onward.home import rechecks
 from onward.home.database import Database, marks, record
 from onward.home.folder import Home
 from onward.home.projects import Projects
+from onward.redaction import redact
 
 SHOWN = "spoken AND in_reach(project, ref)"
 _LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"
@@ -182,6 +185,9 @@ class Sessions:
             # Its title may be a copy too.
             prompts = self.of_kind(stored, "prompt", "task")
             session.title = one_line(prompts[0].text, TITLE_WIDTH) if prompts else ""
+        if rechecks.holds(self.db, session.ref):
+            session.title, stored.end_detail = masked(session.title), masked(stored.end_detail)
+            stored.plan = cleaned(plan)
         return stored
 
     def by_id(self, session: int) -> Stored:
@@ -311,10 +317,11 @@ class Sessions:
 
     def _messages(self, stored: Stored, where: str, *values: Any) -> list[Message]:
         sql = f"SELECT * FROM messages WHERE {where} ORDER BY id"
+        shown = redact if rechecks.holds(self.db, stored.session.ref) else str
         return [
             Message(
                 ref=stored.ref(row["id"] & MAX_NUMBER), role=row["role"], kind=row["kind"],
-                at=times.iso_or_none(row["at"]), tool=row["tool"], text=row["text"],
+                at=times.iso_or_none(row["at"]), tool=row["tool"], text=shown(row["text"]),
                 call=row["call"] and stored.ref(row["call"]), number=row["id"] & MAX_NUMBER,
                 exit=row["exit"], failed=bool(row["failed"]),
             )

@@ -41,6 +41,9 @@ def snapshot(event: Event, home: str | None, moment: int) -> None:
 def catch_up(event: Event, home: str | None) -> None:
     from threading import Event as Stop
 
+    from onward.daemon.masks import mask_stored
+
     with opened(event, home, _BACKGROUND_SECONDS) as caller:
         discovery.catch_up(caller)
+        mask_stored(caller)
         discovery.read_backlog(caller, Stop().wait)

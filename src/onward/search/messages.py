@@ -7,8 +7,11 @@ from typing import Protocol
 
 from onward.history.index import PIECE_BITS, SESSION_SHIFT, pieces
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
+from onward.history.secrets import masked
 from onward.history.sessions import Filter, withheld_copies
+from onward.home import rechecks
 from onward.home.database import Database
+from onward.redaction import redact
 from onward.search.fusion import Fusion
 from onward.search.keywords import BLOCK, TOOL_WEIGHT, Keywords
 from onward.search.snippets import Matcher
@@ -61,15 +64,17 @@ class Search:
     def _candidate(self, message: int, piece: int | None, score: float) -> Candidate | None:
         """None if it is outside the dates asked for, or has gone since its vector was made."""
         session, number = message >> NUMBER_BITS, message & MAX_NUMBER
-        sql = """SELECT messages.id, role, at, text, inherited, title FROM messages, sessions
+        sql = """SELECT messages.id, role, at, text, inherited, title, ref FROM messages, sessions
             WHERE messages.id BETWEEN ? AND ? AND sessions.id = ? AND searchable LIMIT 1"""
         # A title is row 0, and leads to the first message.
         ids = id_range(session, number, number or MAX_NUMBER)
-        for key, role, at, text, inherited, title in self._db.rows(sql, *ids, session):
+        for key, role, at, text, inherited, title, ref in self._db.rows(sql, *ids, session):
             if key & MAX_NUMBER <= inherited and key & MAX_NUMBER <= withheld_copies(
                 self._db, session
             ):
                 return None
+            if rechecks.holds(self._db, ref):
+                text, title = redact(text), masked(title)
             parts = [title or ""] if not number else [text]
             parts = pieces(text, role == "tool")[piece:] if number and piece is not None else parts
             if parts and (at is None or self._scope.covers(at)):

@@ -1,6 +1,7 @@
 """`history.db`. It holds the only copy once an agent deletes its log; only `search` is derived."""
 
 from onward.home.database import Schema
+from onward.home.migrations import masks
 
 SCHEMA = Schema(
     "history.db",
@@ -120,6 +121,7 @@ tokenize = 'porter unicode61 remove_diacritics 2'
             WHERE searchable AND length(text) != octet_length(text) AND text GLOB pattern
         );
         """,
+        masks.TABLE + masks.RECHECK_HISTORY,
     ),
     "NORMAL",
 )
