@@ -67,7 +67,8 @@ class Writer:
             or session.end_commit,
         }
         moments = (each.at for each in update.messages)
-        columns |= clock.believable(columns, moments, fallback_time)
+        stored_at = self.db.value("SELECT updated_at FROM sessions WHERE ref = ?", ref)
+        columns |= clock.believable(columns, moments, fallback_time, stored_at)
         had_copies = self._drop_forgotten_copies(ref, update, columns)
         update.messages = [each for each in update.messages if each.number <= MAX_NUMBER]
         texts = [(each.number, each.role, each.text) for each in update.messages if each.searchable]

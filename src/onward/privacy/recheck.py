@@ -83,6 +83,10 @@ def _mask_old_snapshots(db: Database) -> None:
         if (after := cleaned(before := msgspec.json.decode(body))) != before:
             sql = "UPDATE snapshots SET body = ? WHERE ref = ?"
             db.run(sql, msgspec.json.encode(after).decode(), ref)
+    if db.value("SELECT 1 FROM sqlite_schema WHERE name = 'snapshot_files'"):
+        for path in db.column("SELECT DISTINCT path FROM snapshot_files"):
+            if (masked := cleaned(path)) != path:
+                db.run("UPDATE snapshot_files SET path = ? WHERE path = ?", masked, path)
 
 
 def _find_typed(caller: Caller) -> None:

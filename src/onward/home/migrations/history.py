@@ -122,6 +122,14 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         );
         """,
         masks.TABLE + masks.RECHECK_HISTORY,
+        # No session went on after it was read, whatever a wrong clock wrote.
+        """
+        UPDATE sessions SET updated_at = coalesce((
+            SELECT max(at) FROM messages WHERE at <= read_at
+            AND id BETWEEN sessions.id << 24 AND ((sessions.id + 1) << 24) - 1
+        ), read_at), started_at = min(started_at, read_at)
+        FROM sources WHERE sources.id = source AND updated_at > read_at + 300000 AND read_at;
+        """,
     ),
     "NORMAL",
 )
