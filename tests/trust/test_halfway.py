@@ -62,7 +62,7 @@ def session(repo, user_home):
 
 @pytest.fixture
 def at_every_write(user_home, home, repo, tmp_path, monkeypatch, request):
-    def sweep(work, when_done=lambda: None, always=lambda: None):
+    def sweep(work, when_done=lambda: None, always=lambda: None, each_fault=THOROUGH):
         def start_over():
             for folder in (home, repo / ".onward", repo / ".git/onward", user_home / "out"):
                 shutil.rmtree(folder, ignore_errors=True)
@@ -74,7 +74,7 @@ def at_every_write(user_home, home, repo, tmp_path, monkeypatch, request):
         work()
         after, dice = state(), random.Random(request.node.name)
         for point in count(1):
-            for fault in FAULTS if THOROUGH else dice.choices(FAULTS, (2, 1, 1)):
+            for fault in FAULTS if each_fault else dice.choices(FAULTS, (2, 1, 1)):
                 start_over()
                 if not stopped(work, point, fault):
                     assert point > 4
@@ -132,7 +132,7 @@ def test_a_restore_is_whole_and_keeps_what_it_replaced(session, home, tmp_path, 
         assert (aside / "docs/later").is_dir()
         assert (aside / "config.toml").read_text() == "# Mine.\n"
 
-    at_every_write(lambda: call("restore", backup, overwrite=True), is_kept)
+    at_every_write(lambda: call("restore", backup, overwrite=True), is_kept, each_fault=True)
 
 
 @pytest.mark.parametrize("method", ["backup", "export"])

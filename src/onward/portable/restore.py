@@ -155,7 +155,7 @@ def take_over(home: str, intent: Intent) -> None:
                     closing(Database(folder, schema)) as new,
                     closing(Database(home, schema)) as db,
                 ):
-                    db.copy_from(new)
+                    _copy(new, db)
         _move_files(folder, home)
     if intent.revives:
         safeguards.revive(home, safeguards.keys_in(folder))
@@ -172,12 +172,19 @@ def _put_aside(home: str, aside: str, schema: Schema) -> None:
         return
     try:
         with closing(Database(home, schema)) as db, closing(Database(aside, schema)) as kept:
-            kept.copy_from(db)
+            _copy(db, kept)
     except EXPECTED as error:
         if explained(error).code not in UNREADABLE:
             raise
         for file in files_of(home, schema):
             os.replace(file, os.path.join(aside, os.path.basename(file)))
+
+
+def _copy(source: Database, target: Database) -> None:
+    # A file that could not be made is stood in for by one in memory, where the copy would be lost.
+    if not target.writable:
+        raise OnwardError("read_only", f"{target.path} cannot be written. Is the disk full?")
+    target.copy_from(source)
 
 
 def _move_files(source: str, target: str) -> None:

@@ -31,5 +31,6 @@ def note_erased(caller: Caller, *scrubbed: bool) -> None:
     HookState(caller.home.path).discard_briefs()
     for staged in Path(caller.home.path).glob(f"{STAGING}*"):
         remove_folder(staged)
-    if aside := [name for name in os.listdir(caller.home.path) if name.endswith(".damaged")]:
+    damaged = (name for name in os.listdir(caller.home.path) if name.endswith(".damaged"))
+    if aside := [name for name in damaged if not name.startswith("projects.db")]:
         caller.warn(f"{aside[0]} in {caller.home.path} may still hold the text.")
