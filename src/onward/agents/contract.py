@@ -91,7 +91,7 @@ class Outcome(Struct, gc=False):
 
 
 class Update(Struct):
-    """More of one session. If `after` is 0, it replaces whatever was stored."""
+    """More of one session. If `after` is 0, it starts over, and is joined to what is stored."""
 
     session: Session
     after: int

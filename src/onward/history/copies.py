@@ -5,6 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from onward.agents.transcript import TITLE_WIDTH
+from onward.base.refs import trunk
 from onward.base.text import one_line
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
@@ -59,6 +60,9 @@ def settle(db: Database, session: int, new_keys: list[int]) -> None:
     )
     for other in others:
         first, second = _Side(db, session), _Side(db, other)
+        # Where two sides of one session part is known already.
+        if trunk(first.ref) == trunk(second.ref):
+            continue
         if first.origin and first.origin == second.origin:
             continue
         first.compare(second)
