@@ -6,14 +6,17 @@ When the rules find more, raise their version: see `home/migrations/masks.py`.
 import binascii
 from collections.abc import Iterator
 
-from onward.redaction import commands, pairs, private_keys, shapes
+from onward.redaction import commands, names, pairs, private_keys, shapes
+from onward.redaction.sieve import Sieve
 from onward.redaction.values import Found, Span
 
 _RUN_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+/-"
 _RUN_MARKS = bytes(byte in _RUN_LETTERS for byte in range(256))
 _RUN = b"\1" * 20
 _SHORTEST_WRAPPED = 36
+_BEFORE_A_RUN = 50
 _SHORTEST = 8
+_SIEVE = Sieve((*shapes.HINTS, *commands.HINTS, *names.HINTS, "cookie"))
 
 
 def _long_runs(text: str) -> list[Span]:
@@ -23,6 +26,11 @@ def _long_runs(text: str) -> list[Span]:
     while (start := marks.find(_RUN, end)) >= 0:
         runs.append((start, end := marks.find(0, start)))
     return runs
+
+
+def _around(text: str, runs: list[Span]) -> str:
+    """The runs, with what leads up to each."""
+    return " ".join({text[max(0, start - _BEFORE_A_RUN) : end] for start, end in runs})
 
 
 def _wrapped(text: str, runs: list[Span]) -> Iterator[Found]:
@@ -48,12 +56,14 @@ def find_secrets(text: str) -> Iterator[Found]:
         return
     # This one letter grows when lowered, which would shift every later offset.
     lowered = text.replace("İ", "I").lower()
-    if runs := _long_runs(text):
-        yield from private_keys.find(text)
+    runs = _long_runs(text)
+    if near := _around(text, runs):
+        yield from private_keys.find(text, near)
         yield from _wrapped(text, runs)
-    yield from shapes.find(text, lowered, runs)
-    yield from commands.find(text)
-    yield from pairs.find(text, lowered)
+    hints = _SIEVE.hints_in(lowered)
+    yield from shapes.find(text, lowered, near, hints)
+    yield from commands.find(text, hints)
+    yield from pairs.find(text, lowered, hints)
 
 
 def redact(text: str) -> str:

@@ -33,7 +33,8 @@ _POSITIONS = (
     ("AUTH ", r"AUTH (?:default )?"),
     ("vault ", r"vault (?:login|operator unseal) "),
     ("onnect", r"[cC]onnect(?:ion)?\([^,()\n]{1,200}, ?[\"']\w{1,40}[\"'], ?(?=[\"'])"),
-    ("red", r"[cC]red(?:ential)?s(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
+    ("reds", r"[cC]reds(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
+    ("redentials", r"redentials(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("sqlplus", r"sqlplus (?:-\w )?\w{1,40}/"),
     *(
         (call, rf"{call}\w{{0,12}} ?=? ?\((?:[\"'][^\"'\n]{{1,100}}[\"']|\w{{1,30}}), ?(?=[\"'])")
@@ -44,6 +45,7 @@ _POSITIONS = (
         for word in ("log in", "ogin", "redentials")
     ),
 )
+HINTS = [hint for hint, _ in _POSITIONS]
 
 
 def _command_before(text: str, at: int) -> str:
@@ -81,11 +83,11 @@ def _follows_a_user(command: str) -> bool:
     return bool(re.search(r" (?:-[uU]|--user\w*) \S+ $", command))
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str, hints: set[str]) -> Iterator[Found]:
     if " -" in text or '"-' in text:
         yield from _options(text)
     for hint, pattern in _POSITIONS:
-        for lead in re.finditer(pattern, text) if hint in text else ():
+        for lead in re.finditer(pattern, text) if hint in hints and hint in text else ():
             found = value_at(text, lead.end(), True)
             if found and values.is_chosen(text[slice(*found[0])]):
                 yield found[0], "password-argument"

@@ -18,29 +18,16 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-LATIN_PASSWORDS = ("kennwort", "wachtwoord", "senha", "contrasena", "parola", "salasana", "heslo")
-OTHER_PASSWORDS = (
+_LATIN_PASSWORDS = ("kennwort", "wachtwoord", "senha", "contrasena", "parola", "salasana", "heslo")
+_OTHER_PASSWORDS = (
     *("парол", "contraseña", "hasło", "lösenord", "şifre", "jelszó", "mật khẩu", "κωδικός"),
     *("密码", "密碼", "口令", "パスワード", "비밀번호", "암호", "كلمة المرور", "סיסמה", "पासवर्ड"),
 )
-OTHER_KEYS = ("токен", "ключ", "секрет", "密钥", "令牌", "トークン", "キー", "토큰", "schlüssel")
-HINTS = (
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "sig",
-    "_pat",
-    "salt",
-    "clave",
-    "hmac",
-    "psk",
-    "psw",
+_OTHER_KEYS = ("токен", "ключ", "секрет", "密钥", "令牌", "トークン", "キー", "토큰", "schlüssel")
+HINTS = _words("pass pw psk psw secret token key auth cred sig _pat salt hmac clave").union(
+    _LATIN_PASSWORDS, _OTHER_PASSWORDS, _OTHER_KEYS
 )
-"""With the words above, one of these is in every name that is not of the kind `NONE`."""
+"""One of these is in every name that is not of the kind `NONE`."""
 
 _PASSWORD = (
     r"[a-z]*(?:password|passwd|passphrase|passwort)s?|passcode|passe|pwd?|psw|psk|clave"
@@ -81,7 +68,7 @@ _ABOUT = _words(
 def _kind_of_word(word: str, before: str) -> Kind:
     if word in ("pass", "passe", "pwd", "pw") and before in _NO_CREDENTIAL:
         return Kind.NONE
-    if re.fullmatch(_PASSWORD, word) or word in LATIN_PASSWORDS:
+    if re.fullmatch(_PASSWORD, word) or word in _LATIN_PASSWORDS:
         # Alone, these also mean a test's result or a folder.
         return Kind.KEY if word in ("pass", "passe", "clave") and not before else Kind.PASSWORD
     if before in _NO_CREDENTIAL:
@@ -96,9 +83,9 @@ def judged(name: str) -> tuple[Kind, bool]:
     """Its kind, and whether it ends as the name of a credential does."""
     if not name.isascii():
         lowered = name.lower()
-        if any(word in lowered for word in OTHER_PASSWORDS):
+        if any(word in lowered for word in _OTHER_PASSWORDS):
             return Kind.PASSWORD, False
-        if any(word in lowered for word in OTHER_KEYS):
+        if any(word in lowered for word in _OTHER_KEYS):
             return Kind.HINT, False
     words = [each.lower() for each in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     best = Kind.NONE, False

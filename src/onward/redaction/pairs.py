@@ -61,11 +61,9 @@ _COOKIES = r"(?:cookies?(?:[\"'\\]{0,2}(?::| =|,)| [\"'])| -b (?=[\"']?[\w.-]{1,
 _COOKIE = r"(?<=[ ;\"':])([\w.-]{1,60})=([^\s;\"'\\]{8,4000})"
 
 
-def _names(text: str, lowered: str) -> Iterator[Span]:
+def _names(lowered: str, hints: set[str]) -> Iterator[Span]:
     found = set()
-    hints = [names.HINTS, names.LATIN_PASSWORDS]
-    hints += [] if text.isascii() else [names.OTHER_PASSWORDS, names.OTHER_KEYS]
-    for hint in (hint for each in hints for hint in each if hint in lowered):
+    for hint in hints & names.HINTS:
         rest, end = compiled(_REST_OF_NAME if hint.isascii() else "[а-я]{0,3}"), 0
         while (at := lowered.find(hint, end)) >= 0:
             before = lowered[max(0, at - _LONGEST_NAME) : at]
@@ -200,11 +198,11 @@ def _cookies(text: str, lowered: str) -> Iterator[Found]:
                 yield cookie.span(2), "cookie"
 
 
-def find(text: str, lowered: str) -> Iterator[Found]:
-    if "cookie" in lowered or " -b " in lowered:
+def find(text: str, lowered: str, hints: set[str]) -> Iterator[Found]:
+    if "cookie" in hints or " -b " in lowered:
         yield from _cookies(text, lowered)
     table_end = done = 0
-    for start, end in _names(text, lowered):
+    for start, end in _names(lowered, hints):
         kind, is_plain = names.judged(text[start:end])
         if not kind or start < done:
             continue

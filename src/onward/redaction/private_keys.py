@@ -51,9 +51,9 @@ def end_of_body(text: str, start: int, most_breaks: int = 1) -> int:
     return end + short.end() if short and short[0].endswith("=") else end
 
 
-def find(text: str) -> Iterator[Found]:
+def find(text: str, near: str) -> Iterator[Found]:
     is_labelled = "PRIVATE KEY" in text or "Private-Lines" in text
-    if not (is_labelled or any(hint in text for hint in _OPENING_HINTS)):
+    if not (is_labelled or any(hint in near for hint in _OPENING_HINTS)):
         return
     done = 0
     for mark in re.finditer(f"({_FIRST_LINE})|({_LAST_LINE})|{_OPENING}", text):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from onward.redaction.values import Found, Span, is_generated, is_literal, is_odd, looks_random
+from onward.redaction.values import Found, is_literal, is_odd, looks_random
 
 
 class Rule(NamedTuple):
@@ -197,16 +197,18 @@ RULES = (
         "db:5432:shop:app:" + _FILLER,
         confirm=is_odd,
     ),
-    Rule(
-        "discord-token",
-        ".",
-        r"[MNO][TDjz][A-Za-z0-9]{22,25}\.[\w-]{6}\.[\w-]{27,40}",
-        f"MT{_FILLER}.q7Zkq7.{_FILLER}q7Zkq7",
-        confirm=is_generated,
-        is_long=True,
+    # It starts with the bot's number in base64.
+    *(
+        _token(
+            "discord-token",
+            prefix,
+            r"[A-Za-z0-9]{22,25}+\.[\w-]{6}\.[\w-]{27,40}",
+            f"{_FILLER}.q7Zkq7.{_FILLER}q7Zkq7",
+        )
+        for prefix in ("MT", "Nj", "Nz", "OD", "OT")
     ),
 )
-_BEFORE_A_RUN = 50
+HINTS = [rule.hint for rule in RULES if rule.any_case]
 
 
 @cache
@@ -229,9 +231,10 @@ def _hinted(text: str, is_long: bool, any_case: bool) -> list[int]:
     return [position for hint in rules if hint in text for position in rules[hint]]
 
 
-def find(text: str, lowered: str, runs: list[Span]) -> Iterator[Found]:
-    hinted = _hinted(text, False, False) + _hinted(lowered, False, True)
-    if near := "".join(text[max(0, start - _BEFORE_A_RUN) : end] for start, end in runs):
+def find(text: str, lowered: str, near: str, hints: set[str]) -> Iterator[Found]:
+    """`near` is the parts of the text that could be tokens."""
+    hinted = _hinted(text, False, False) + _hinted(" ".join(hints), False, True)
+    if near:
         hinted += _hinted(near, True, False)
     for position in sorted(hinted):
         name, _, pattern, _, any_case, confirm, _ = RULES[position]
