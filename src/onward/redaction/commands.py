@@ -35,6 +35,13 @@ _POSITIONS = (
     ("onnect", r"[cC]onnect(?:ion)?\([^,()\n]{1,200}, ?[\"']\w{1,40}[\"'], ?(?=[\"'])"),
     ("reds", r"[cC]reds(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("redentials", r"redentials(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
+    ("ssh-keygen", r"ssh-keygen [^\n]{0,200}?-N "),
+    ("mc alias", rf"mc alias set {_WORD} {_WORD} {_WORD} "),
+    ("freerdp", r"freerdp[^\n]{0,200}? /p:"),
+    ("jwt.", r"jwt\.(?:sign|verify|encode|decode)\([^,\n]{1,200}, ?(?=[\"'])"),
+    ("WiFi.", r"WiFi\.begin\([^,\n]{1,200}, ?(?=[\"'])"),
+    *((word, rf"{word}[\"']?(?:=|: ?| )[\"']?\w{{1,40}}:(?!/)") for word in ("auth", "AUTH")),
+    ("_AUTH", r"_AUTH(?:=|: )[\"']?\w{1,40}/"),
     ("sqlplus", r"sqlplus (?:-\w )?\w{1,40}/"),
     *(
         (call, rf"{call}\w{{0,12}} ?=? ?\((?:[\"'][^\"'\n]{{1,100}}[\"']|\w{{1,30}}), ?(?=[\"'])")

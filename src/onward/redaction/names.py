@@ -24,7 +24,7 @@ _OTHER_PASSWORDS = (
     *("密码", "密碼", "口令", "パスワード", "비밀번호", "암호", "كلمة المرور", "סיסמה", "पासवर्ड"),
 )
 _OTHER_KEYS = ("токен", "ключ", "секрет", "密钥", "令牌", "トークン", "キー", "토큰", "schlüssel")
-HINTS = _words("pass pw psk psw secret token key auth cred sig _pat salt hmac clave").union(
+HINTS = _words("pass pw psk psw secret token key auth cred sig _pat salt hmac appid clave").union(
     _LATIN_PASSWORDS, _OTHER_PASSWORDS, _OTHER_KEYS
 )
 """One of these is in every name that is not of the kind `NONE`."""
@@ -35,7 +35,7 @@ _PASSWORD = (
 )
 _KEY = r"[a-z]*(?:secret|token)|(?:api|access|secret|auth|app|private|master|license|preshared)key"
 _HINT = _words(
-    "key keys auth authorization credential credentials cred creds sig signature pat salt hmac"
+    "key keys auth authorization credential credentials cred creds sig signature pat salt hmac appid"
 )
 _KEY_KINDS = _words(
     """api access secret private auth signing encryption master account license licence app client
@@ -68,7 +68,11 @@ _ABOUT = _words(
 def _kind_of_word(word: str, before: str) -> Kind:
     if word in ("pass", "passe", "pwd", "pw") and before in _NO_CREDENTIAL:
         return Kind.NONE
-    if re.fullmatch(_PASSWORD, word) or word in _LATIN_PASSWORDS:
+    if (
+        (before, word) == ("key", "material")
+        or re.fullmatch(_PASSWORD, word)
+        or word in _LATIN_PASSWORDS
+    ):
         # Alone, these also mean a test's result or a folder.
         return Kind.KEY if word in ("pass", "passe", "clave") and not before else Kind.PASSWORD
     if before in _NO_CREDENTIAL:

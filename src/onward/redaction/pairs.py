@@ -28,7 +28,8 @@ _FIELDS = (
     rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
     rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,200}}\"){{0,3}}>(?:<!\[CDATA\[)?"
     r"(?=[^<\s]{1,4000}+(?:</|(?<=\]\]>)))",
-    rf"(?:</\w{{1,20}}>|\"?(?: \w{{1,30}}=\"\w{{0,40}}\")?>)(?:{BREAK}| )?<(?i:string|value|td)>",
+    rf"(?:</[\w-]{{1,20}}>|\"?(?: \w{{1,30}}=\"\w{{0,40}}\")?>)(?:{BREAK}| )?"
+    r"<(?i:string|[\w-]{0,12}value|td)>",
 )
 # And ways where a word or a piece of code could stand as well.
 _NEIGHBOURS = (
@@ -155,7 +156,7 @@ def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
     name = text[start:end]
     if kind == Kind.HINT or not (rest := compiled(_REST_OF_LINE).match(text, end)):
         return None
-    is_full_name = ("_" in name and name.isupper()) or name.lower() == "key"
+    is_full_name = ("_" in name and name.isupper()) or re.match("(?i)key$|api", name)
     first = max(start - 40, text.rfind("\n", max(0, start - 40), start) + 1)
     for word in compiled(_WORD).finditer(text, first, rest.end() + 200):
         if word.start() >= rest.end():
