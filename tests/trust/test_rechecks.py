@@ -1,5 +1,6 @@
 """A home that older rules wrote is masked by itself."""
 
+import json
 import shutil
 import threading
 from unittest import mock
@@ -60,6 +61,16 @@ def test_the_background_masks_history_whose_logs_are_gone_and_its_kept_copy(old,
 def test_a_hook_does_the_work(old, home):
     run("hook", "claude", "--wait", input='{"hook_event_name": "Stop"}')
     assert files_holding(home, SECRET) == []
+
+
+def test_the_start_hook_names_a_typed_credential_to_the_person_once(old, repo):
+    def line(session):
+        event = {"hook_event_name": "SessionStart", "session_id": session, "cwd": str(repo)}
+        return json.loads(run("hook", "claude", input=json.dumps(event)).stdout)["systemMessage"]
+
+    with Onward() as onward:
+        mask_stored(onward._caller)
+    assert [old[1] in line(session) for session in "ab"] == [True, False]
 
 
 def test_the_backup_from_before_an_upgrade_is_masked_and_kept(old, home):

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import apsw
 
+from onward.home import rechecks
 from onward.home.caller import Caller
 from onward.home.locks import locked
-from onward.privacy import recheck
 
 
 def _send_again(caller: Caller, refs: set[str]) -> None:
@@ -18,13 +18,15 @@ def _send_again(caller: Caller, refs: set[str]) -> None:
 
 def mask_stored(caller: Caller, goes_on: Callable[[], bool] = lambda: True) -> None:
     """Before logs are read again, which would hide that sync has sent a credential."""
-    if recheck.is_due(caller.home):
+    if rechecks.is_due(caller.home):
+        from onward.privacy.recheck import recheck
+
         with suppress(apsw.BusyError), locked(caller.home.path, "masks", timeout=0):
-            recheck.recheck(caller, goes_on, _send_again)
+            recheck(caller, goes_on, _send_again)
 
 
 def mask_stored_and_tell(caller: Caller) -> None:
     """For a command whose warnings a person reads."""
     mask_stored(caller)
-    if notice := recheck.notice(caller.home):
+    if notice := rechecks.notice(caller.home):
         caller.warn(notice)

@@ -130,13 +130,13 @@ class Hook:
         spent = time.monotonic() - self._began
         with deadline.within(DEADLINE_SECONDS - _RESERVE_SECONDS - spent):
             made = start.brief(event, self._home, after_compaction, has_brief, self._note_fault)
-        self._answer(made.text, made.summary)
+        self._answer(made.text, made.summary, made.notice)
         if made.text or not (self._fault or made.is_partial):
             state.set_stage(*session, "briefed")
         if made.is_behind and self._detached():
             work.catch_up(event, self._home)
 
-    def _answer(self, brief: str, summary: str) -> None:
+    def _answer(self, brief: str, summary: str, notice: str | None = None) -> None:
         if not self._unanswered:
             return
         event = self._unanswered.pop()
@@ -151,7 +151,8 @@ class Hook:
             advice = "" if "`onward doctor`" in self._fault else " Run `onward doctor`."
             summary = f"{lack}: {self._fault}{advice}"
         agent = agent_named(event.agent)
-        answer = agent.hook_fault if self._fault else agent.hook_reply
+        summary = f"{summary} {notice}" if notice else summary
+        answer = agent.hook_fault if self._fault or notice else agent.hook_reply
         reply = json.dumps(answer(event.name, brief, summary), ensure_ascii=False)
         sys.stdout.buffer.write(reply.encode() + b"\n")
         sys.stdout.buffer.flush()

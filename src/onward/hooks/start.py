@@ -1,6 +1,7 @@
 """The brief for a hook: as much of it as can be had in time, whatever is slow or broken."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from onward.agents.hook_events import Event
@@ -10,7 +11,7 @@ from onward.brief.assembly import Brief, brief_at_start, recap
 from onward.brief.latest import recent_sessions
 from onward.history import discovery
 from onward.history.sessions import Sessions
-from onward.home import config
+from onward.home import config, rechecks
 from onward.home.caller import Caller
 from onward.hooks.work import opened
 from onward.memory.memories import Memories
@@ -25,6 +26,7 @@ class Start(NamedTuple):
     summary: str
     is_behind: bool
     is_partial: bool
+    notice: str | None = None
 
 
 def brief(
@@ -56,12 +58,16 @@ def brief(
                 caller.confine(None, is_wide=False)
             found = made(Sessions.of(caller.home))
             return Start("" if found.is_empty else found.text, found.summary, False, True)
+        is_due, notice = False, None
+        with suppress(*EXPECTED):
+            is_due = rechecks.is_due(caller.home)
+            caller.home.memory[0].timeout = _LOCK_SECONDS
+            notice = None if found.is_empty else rechecks.notice(caller.home)
     if found.is_empty and caller.unread:
         note_fault(OnwardError("busy", f"It could not read {', '.join(caller.unread)} in time."))
     is_partial = bool(found.behind or caller.unread)
-    return Start(
-        "" if found.is_empty else found.text, found.summary, bool(found.behind), is_partial
-    )
+    text = "" if found.is_empty else found.text
+    return Start(text, found.summary, bool(found.behind) or is_due, is_partial, notice)
 
 
 def _settle_config(caller: Caller, note_fault: Callable[[BaseException], None]) -> bool:

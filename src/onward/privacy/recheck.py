@@ -7,12 +7,11 @@ from pathlib import Path
 import msgspec
 
 from onward.base.errors import EXPECTED
-from onward.base.text import cleaned, counted
+from onward.base.text import cleaned
 from onward.history import index, secrets
 from onward.home import rechecks
 from onward.home.caller import Caller
 from onward.home.database import Database, Schema
-from onward.home.folder import Home
 from onward.home.migrations import history, memory
 from onward.home.rechecks import FOUND, MASKED, THE_REST, TOLD, WAITING
 from onward.memory.store import MemoryStore
@@ -22,13 +21,6 @@ from onward.search.semantic.erasure import erase_vectors
 from onward.snapshots.store import SnapshotStore
 
 Resend = Callable[[Caller, set[str]], None]
-_NAMED = 5
-
-
-def is_due(home: Home) -> bool:
-    return any(
-        db.writable and rechecks.holds(db, THE_REST) for db in (home.history, home.memory[0])
-    )
 
 
 def recheck(caller: Caller, goes_on: Callable[[], bool], resend: Resend) -> None:
@@ -129,18 +121,3 @@ def _mask_old_history(db: Database, goes_on: Callable[[], bool]) -> None:
             with db.writing():
                 index.discard(db)
                 secrets.mask_text(db, ref)
-
-
-def notice(home: Home) -> str | None:
-    """For the person, once: which of the things that they typed hold a credential."""
-    db = home.memory[0]
-    if not (db.writable and (refs := rechecks.having(db, FOUND))):
-        return None
-    with db.writing():
-        for ref in refs:
-            rechecks.note(db, ref, TOLD)
-    more = f" and {counted(len(refs) - _NAMED, 'other')}" if len(refs) > _NAMED else ""
-    return (
-        f"There seems to be a credential in {', '.join(refs[:_NAMED])}{more}. It is masked when"
-        " shown, but still stored. `onward doctor --secrets --fix` removes it."
-    )

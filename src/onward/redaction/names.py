@@ -24,8 +24,8 @@ _OTHER_PASSWORDS = (
     *("密码", "密碼", "口令", "パスワード", "비밀번호", "암호", "كلمة المرور", "סיסמה", "पासवर्ड"),
 )
 _OTHER_KEYS = ("токен", "ключ", "секрет", "密钥", "令牌", "トークン", "キー", "토큰", "schlüssel")
-HINTS = _words("pass pw psk psw secret token key auth cred sig _pat salt hmac appid clave").union(
-    _LATIN_PASSWORDS, _OTHER_PASSWORDS, _OTHER_KEYS
+HINTS = _words("pass pw psk psw secret token key auth cred sig _pat salt hmac appid").union(
+    ["clave"], _LATIN_PASSWORDS, _OTHER_PASSWORDS, _OTHER_KEYS
 )
 """One of these is in every name that is not of the kind `NONE`."""
 
@@ -35,7 +35,8 @@ _PASSWORD = (
 )
 _KEY = r"[a-z]*(?:secret|token)|(?:api|access|secret|auth|app|private|master|license|preshared)key"
 _HINT = _words(
-    "key keys auth authorization credential credentials cred creds sig signature pat salt hmac appid"
+    """key keys auth authorization credential credentials cred creds sig signature pat salt hmac
+    appid"""
 )
 _KEY_KINDS = _words(
     """api access secret private auth signing encryption master account license licence app client
@@ -93,6 +94,8 @@ def judged(name: str) -> tuple[Kind, bool]:
             return Kind.HINT, False
     words = [each.lower() for each in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     best = Kind.NONE, False
+    if "has" in words:
+        return best
     for at, word in enumerate(words):
         after = words[at + 1 :]
         if _ABOUT.isdisjoint(after) and words[max(0, at - 2) : at] != ["public", "key"]:

@@ -129,6 +129,9 @@ def is_unmistakable(value: str) -> bool:
     has_all = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[\w!#%^*+@$&/=-]{10,200}", value)
     if not has_all or re.match(r"[a-z]{2,8}_\w{16}|[\w-]+=[^=]", value) or not is_odd(value):
         return False
+    # A model's name, or a format for times.
+    if re.fullmatch(r"[A-Za-z0-9]{1,8}(?:[-_/][A-Za-z0-9]{1,8}){3,}|(?:%\w[\w-]?)+", value):
+        return False
     is_ornate = re.search(r"\d[!#%*@$]$|[!#%^@].{0,40}\d|\d.{0,40}[!#%^@]\w", value)
     return bool(is_ornate) or not is_wordy(value, 0.55)
 
