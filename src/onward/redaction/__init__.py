@@ -5,6 +5,7 @@ When the rules find more, raise their version: see `home/migrations/masks.py`.
 
 import binascii
 from collections.abc import Iterator
+from functools import lru_cache
 
 from onward.redaction import commands, names, pairs, private_keys, shapes
 from onward.redaction.sieve import Sieve
@@ -16,6 +17,7 @@ _RUN = b"\1" * 20
 _SHORTEST_WRAPPED = 36
 _BEFORE_A_RUN = 50
 _SHORTEST = 8
+_LONGEST_REMEMBERED = 500
 _SIEVE = Sieve((*shapes.HINTS, *commands.HINTS, *names.HINTS, "cookie"))
 
 
@@ -68,6 +70,18 @@ def find_secrets(text: str) -> Iterator[Found]:
 
 def redact(text: str) -> str:
     """Replace each credential with the name of its rule."""
+    if len(text) < _SHORTEST:
+        return text
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _redacted(text)
+
+
+@lru_cache(maxsize=2_048)
+def _remembered(text: str) -> str:
+    """Folders, branches and titles come with every line of a log."""
+    return _redacted(text)
+
+
+def _redacted(text: str) -> str:
     pieces = []
     done = 0
     for (start, end), name in sorted(find_secrets(text), key=lambda found: found[0][0]):
