@@ -6,6 +6,7 @@ import random
 import shutil
 from contextlib import closing
 from itertools import count
+from unittest.mock import Mock
 
 import apsw
 import pytest
@@ -18,6 +19,7 @@ from support.command import ask, failure, run
 from support.interruptions import BROKEN, FULL, KILL, stopped
 from support.logs import ClaudeLog
 from support.looking import eventually
+from support.machines import bare_repository
 
 TEXT = "zanzibar"
 # Each write meets one of the faults. With this variable set, it meets each.
@@ -116,6 +118,22 @@ def test_erasing_a_project_is_finished(session, home, at_every_write):
         assert holders(home) == []
 
     at_every_write(lambda: call("exclude_project", forget=True), is_gone)
+
+
+def test_an_erasure_that_arrives_by_sync_is_finished(session, home, tmp_path):
+    remote = bare_repository(tmp_path / "remote.git")
+    call("init_sync", remote, history=True)
+    call("sync")
+    with Onward(tmp_path / "other", discover=False) as other:
+        other.init_sync(remote, history=True)
+        other.sync()
+        other.forget(session)
+        other.sync()
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(apsw.FullError):
+        patch.setattr("onward.home.database.Database.scrub", Mock(side_effect=apsw.FullError))
+        call("sync")
+    assert session not in state()[0]
+    assert holders(home) == []
 
 
 def test_a_restore_is_whole_and_keeps_what_it_replaced(session, home, tmp_path, at_every_write):

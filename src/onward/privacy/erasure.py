@@ -1,9 +1,10 @@
 """Erasing memories and sessions from every file that holds something of them."""
 
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
+import apsw
 from msgspec import Struct
 
 from onward.base import times
@@ -90,6 +91,20 @@ def erase(
             again = again or intent in intents.pending(home)
             stack.enter_context(intents.recorded(home, intent))
         return carry_out(caller, intent, discard_mirror, again)
+
+
+@contextmanager
+def recorded_for_sync(caller: Caller, refs: list[str]) -> Iterator[None]:
+    """It never waits for its turn, since whoever has that may be waiting for sync to end."""
+    home, intent = caller.home.path, Intent(intents.ERASE, refs)
+    with ExitStack() as stack, caller.home.reach.hidden_too():
+        if refs:
+            with suppress(apsw.BusyError):
+                stack.enter_context(intents.turn(home, intent.kind, timeout=0))
+            intents.begin(home, intent)
+        yield
+        intents.end(home, intent)
+    caller.home.reach.refresh()
 
 
 def carry_out(

@@ -115,9 +115,11 @@ class Receiver:
             note_erased(caller, labels.db.scrub())
         unheard = {key for key in keys if key.startswith("m-")}.difference(store.tombstones())
         if unheard:
-            erasure.forget_memories(caller, sorted(unheard))
+            with erasure.recorded_for_sync(caller, memories):
+                erasure.forget_memories(caller, sorted(unheard))
         if sessions:
-            erasure.forget_sessions(caller, sessions)
+            with erasure.recorded_for_sync(caller, sessions):
+                erasure.forget_sessions(caller, sessions)
         self._received.forgotten += len(memories) + len(sessions)
         # Kept here too, so that they outlast an emptied remote.
         for ref in unheard:
