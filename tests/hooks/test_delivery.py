@@ -74,6 +74,20 @@ def test_a_forgotten_session_stays_out_of_a_brief_from_unread_logs(work, repo, o
     assert hook() == {}
 
 
+@pytest.mark.parametrize("verb", ["forget", "hide"])
+def test_a_fork_in_a_backlog_of_logs_is_briefed_without_what_was_put_away(repo, onward, verb):
+    original = ClaudeLog(repo).turn("A private matter", "Done")
+    fork = original.fork(marked=False).turn("Go on", "Done")
+    onward.ingest()
+    getattr(onward, verb)(original.ref)
+    for number in range(25):
+        ClaudeLog(repo.parent / "other").turn(f"Elsewhere {number}", "Done")
+    fork.user("The latest request").limit()
+    text = brief(hook())
+    assert "latest request" in text
+    assert "private" not in text
+
+
 def test_a_typo_in_the_config_is_named_beside_the_brief(work, onward, user_home):
     onward.remember("Refunds go through the ledger")
     (user_home / ".onward/config.toml").write_text("[brief]\nbudgt = 500")

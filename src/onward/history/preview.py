@@ -8,6 +8,7 @@ from onward.base import deadline
 from onward.history import records
 from onward.history.changes import Log
 from onward.history.log_reader import Reader
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.database import IN_MEMORY, Database
 from onward.home.folder import Home
@@ -28,19 +29,20 @@ def empty_history(home: Home) -> Database:
 
 
 def preview(caller: Caller, changed: list[Log]) -> Database | None:
-    """None if a session is hidden: only the store can tell which logs hold copies of it."""
+    """None if a log may hold copies of what is hidden or forgotten. Only the store can tell."""
     home = caller.home
-    if any(":" in ref for ref in home.hidden_at()):
+    if any(":" in ref for ref in home.hidden_refs()):
         return None
     db = empty_history(home)
-    records.block(db, records.tombstones(home.history))
+    records.block(db, forgotten := records.tombstones(home.history))
     end, size = time.monotonic() + deadline.share(), 0
     for log in _own_first(caller, changed):
         if size > _MOST_BYTES or (size and time.monotonic() > end):
             break
         Reader(db, home.projects).read([log], max(end, time.monotonic() + deadline.share() / 2))
         size += log.size
-    return db
+    stored = (Sessions.of(home).get(each.ref) for each in records.summaries(db) if forgotten)
+    return None if any(each and each.session.forked_from in forgotten for each in stored) else db
 
 
 def _own_first(caller: Caller, logs: list[Log]) -> list[Log]:
