@@ -86,13 +86,17 @@ def _settle_config(caller: Caller, note_fault: Callable[[BaseException], None]) 
     return True
 
 
+def _catch_up(caller: Caller) -> None:
+    caller.catch_up_seconds, caller.home.history.timeout = deadline.share() / 2, _LOCK_SECONDS
+    discovery.catch_up(caller)
+
+
 def _sessions(caller: Caller, event: Event, only_own: bool, may_read_logs: bool) -> Sessions:
     home = caller.home
     changed = discovery.changed_logs(caller) if may_read_logs else []
     caller.note_behind(len(changed))
     if 0 < len(changed) <= _FEW_LOGS:
-        caller.catch_up_seconds, home.history.timeout = deadline.share() / 2, _LOCK_SECONDS
-        discovery.catch_up(caller)
+        _catch_up(caller)
     stores = [Sessions.of(home)]
     if caller.behind:
         from onward.history.preview import preview
@@ -100,6 +104,8 @@ def _sessions(caller: Caller, event: Event, only_own: bool, may_read_logs: bool)
         try:
             if db := preview(caller, changed):
                 stores.append(Sessions(db, home.projects))
+            elif len(changed) > _FEW_LOGS:
+                _catch_up(caller)
         except EXPECTED as error:
             if explained(error).code != "busy":
                 raise
