@@ -321,3 +321,17 @@ def test_a_slash_command_is_kept_as_it_was_typed(onward, repo, store):
     }
     store.version_1("s", [each for logged in typed for each in turn(logged)])
     assert prompts(onward) == {"s": [command or logged for logged, command in typed.items()]}
+
+
+def test_messages_deleted_from_the_database_stay_and_what_follows_is_a_fork(onward, store):
+    first, second = turn("Begin"), turn("A heron")
+    store.version_1("ses_a", first + second)
+    before = said(onward, "opencode:ses_a")
+    for each in second:
+        store.db.execute("DELETE FROM message WHERE id = ?", [each["info"]["id"]])
+    assert said(onward, "opencode:ses_a") == before
+
+    store.version_1("ses_a", turn("An egret"))
+    side, trunk = onward.sessions().items
+    assert (said(onward, trunk.ref), side.forked_from) == (before, "opencode:ses_a")
+    assert said(onward, side.ref) == [("user", "An egret"), ("assistant", "Yes")]

@@ -9,6 +9,7 @@ from onward.agents import jsonl
 from onward.agents.claude import Claude
 from onward.agents.transcript import Transcript
 
+from support import cursor
 from support.logs import ClaudeLog
 from support.looking import files_holding, found, said
 
@@ -168,3 +169,17 @@ def test_no_cutting_and_growing_loses_doubles_or_moves_a_message(repo, tmp_path_
             assert known.items() <= now.items()
             assert sorted(now.values()) == sorted(written)
             known = now
+
+
+def test_a_log_without_times_that_answers_a_prompt_anew_keeps_both_answers(onward, repo):
+    path = cursor.transcript_path(repo, "chat.jsonl")
+
+    def write(command, reply):
+        path.unlink(missing_ok=True)
+        ran = cursor.line("assistant", cursor.call("Shell", command=command))
+        cursor.append(path, cursor.line("user", "Begin"), ran, cursor.line("assistant", reply))
+        onward.ingest()
+
+    write("make", "A heron")
+    write("pytest", "An egret")
+    assert (found(onward, "heron"), found(onward, "egret")) == (["A heron"], ["An egret"])

@@ -86,10 +86,16 @@ class Alignment:
         for gap in self._open_gaps():
             # A prompt that has other answers too is another turn, whatever its time.
             is_lone = len(gap.old) == 1 or self.old[gap.old[1]].kind in _REQUESTS
+            # At the end nothing else shows an edit, and a copy that is shorter too was cut back.
+            is_timed = self.old[gap.old.start].at is not None
+            may_be_edited = gap.old.stop < len(self.old) or (
+                len(gap.old) <= (len(gap.new) if is_timed else 1)
+            )
             for old, new in zip(*gap, strict=False):
                 before, after = self.old[old], self.new[new]
                 is_edited = (
-                    self._relation.same_source
+                    may_be_edited
+                    and self._relation.same_source
                     and (before.kind, before.tool) == (after.kind, after.tool)
                     and (
                         before.at == after.at or (bool(before.call) and self._relation.same_reader)
