@@ -1,4 +1,5 @@
 import threading
+from datetime import timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -183,3 +184,16 @@ def test_a_log_without_times_that_answers_a_prompt_anew_keeps_both_answers(onwar
     write("make", "A heron")
     write("pytest", "An egret")
     assert (found(onward, "heron"), found(onward, "egret")) == (["A heron"], ["An egret"])
+
+
+def test_a_side_that_an_older_reader_stored_is_not_taken_for_rewording(onward, repo, monkeypatch):
+    log = ClaudeLog(repo).turn("Begin", "Begun").turn("A heron", "Grey")
+    onward.ingest()
+    cut(log, 2)
+    log.clock -= timedelta(seconds=1)
+    log.turn("An egret", "White")
+    upgrade(monkeypatch)
+    assert [texts(onward, side)[-2:] for side in sides(onward)] == [
+        ["A heron", "Grey"],
+        ["An egret", "White"],
+    ]

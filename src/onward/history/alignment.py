@@ -118,8 +118,12 @@ class Alignment:
     def _is_reworded(self, old: Message, new: Message) -> bool:
         if (old.role == "tool") != (new.role == "tool") or bool(old.call) != bool(new.call):
             return False
-        is_timed = old.at is not None and not (old.kind in _REQUESTS and new.kind in _REQUESTS)
-        return self._relation.same_bytes or is_timed
+        if self._relation.same_bytes:
+            return True
+        # Two sides of a session may say different things at one moment.
+        if old.kind == new.kind:
+            return old.at is not None and old.kind not in _REQUESTS
+        return old.at is not None and "context" in (old.role, new.role)
 
     def _is_parting(self, gap: Gap) -> bool:
         if self._relation.same_bytes:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from onward.base import times
 from onward.base.hashes import stable_id
+from onward.base.refs import trunk
 from onward.history import records
 from onward.history.origin import Origin
 from onward.history.records import Summary
@@ -127,11 +128,21 @@ class Sender:
         for item in exchange.items.values():
             if (item.key in erased and item.kind != layout.FORGOTTEN) or exchange.is_replaced(item):
                 yield item.folder, None
+        yield from ((item.folder, None) for item in self._displaced() if item.key not in erased)
         for kind, key, name, record in self._records():
             self._moves += kind == identity.MOVES
             yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
         for session in self._sessions:
             yield from self._session(session, reader)
+
+    def _displaced(self) -> Iterator[Item]:
+        """What this machine sent under a ref that has since gone to another machine's side."""
+        known = {each.ref for each in self._summaries} | self._forgotten_sessions
+        parted = {trunk(ref) for ref in known if trunk(ref) != ref}
+        for each in self._summaries:
+            copies = self._copies.get(key_of(each.ref), []) if each.ref in parted else []
+            if each.is_foreign and len(copies) > 1:
+                yield from (item for item in copies if item.machine == self._exchange.machine)
 
     def _records(self) -> Iterator[tuple[str, str, str, object]]:
         exchange, caller, canonical = self._exchange, self._caller, self._canonical
