@@ -222,8 +222,10 @@ def _copy(prepared: Prepared) -> Copy:
 def _dropped(found: _Comparison, offer: Offer) -> set[int]:
     """The stored messages that the log still holds, and that its reader has stopped yielding."""
     alignment, shifts = found.alignment, numbering.from_column(found.side.shifts)
-    *gaps, last = alignment.gaps()
-    gaps += [last] if offer.is_unchanged or last.new else []
+    gaps = list(alignment.gaps())
+    if not offer.is_unchanged:
+        # It may have lost its start or its end instead.
+        gaps = [gap for at, gap in enumerate(gaps) if gap.new or 0 < at < len(gaps) - 1]
     numbers = (alignment.old[at].number for gap in gaps for at in gap.old)
     return {number for number in numbers if numbering.unshifted(shifts, number)}
 

@@ -234,7 +234,7 @@ class Sessions:
     def short(self, ref: str) -> str:
         """A session's or message's ref as it is printed for people."""
         session, number = self.split(ref)
-        if "/" in session or refs.tidy(session) != session:
+        if "/" in session or refs.trunk(refs.tidy(session)) != session:
             return ref
         neighbours = self.db.neighbours("sessions", session)
         return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")

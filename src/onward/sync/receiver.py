@@ -214,15 +214,9 @@ class Receiver:
                 if writer.is_forgotten(prepared.columns["parent"], refs.trunk(prepared.ref)):
                     records.block(writer.db, [prepared.ref])
                 for ref, side in imported.growth.displaced.items():
-                    self._give_way(ref, side)
+                    self._has_new_sides = True
+                    self._caller.warn(
+                        f"{ref} was continued on two machines."
+                        f" The side that was here under that ref is {side}."
+                    )
         self._exchange.save_marks()
-
-    def _give_way(self, ref: str, side: str) -> None:
-        """What this machine sent under the plain ref leaves the remote, to be sent as the side."""
-        exchange = self._exchange
-        self._has_new_sides = True
-        if sent := exchange.items.get(Item(exchange.machine, layout.SESSIONS, key_of(ref)).folder):
-            exchange.note_unmasked(sent)
-        self._caller.warn(
-            f"{ref} was continued on two machines. The side that was here under that ref is {side}."
-        )
