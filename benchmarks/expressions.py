@@ -10,8 +10,8 @@ from re import _compiler, _parser
 from typing import NamedTuple
 
 import onward
+from onward.base.redaction import commands, pairs, shapes, syntax, tables
 from onward.brief import failures
-from onward.redaction import commands, pairs, shapes, syntax, tables
 from onward.search import snippets
 from onward.words import periods
 

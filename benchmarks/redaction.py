@@ -15,7 +15,7 @@ from benchmarks.planted import Planted, planted
 from benchmarks.scratch import scratch_home
 from onward import Onward, OnwardError
 from onward.base import text as gate
-from onward.redaction import find_secrets, redact
+from onward.base.redaction import find_secrets, redact
 
 DRAWS = 10
 LEAK = 8

@@ -4,7 +4,7 @@ from runpy import run_path
 
 import pytest
 
-from onward.redaction import redact
+from onward.base.redaction import redact
 
 from support.logs import ClaudeLog
 from support.looking import files_holding

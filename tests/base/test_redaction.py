@@ -1,8 +1,8 @@
 import pytest
 
+from onward.base.redaction import redact
+from onward.base.redaction.shapes import RULES
 from onward.base.text import clean
-from onward.redaction import redact
-from onward.redaction.shapes import RULES
 
 from support.logs import ClaudeLog, CodexLog
 from support.looking import files_holding

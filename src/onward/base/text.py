@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct, structs
 
 from onward.base.errors import OnwardError
-from onward.redaction import redact
+from onward.base.redaction import redact
 
 Value = TypeVar("Value")
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from onward.base import times
 from onward.base.errors import OnwardError
+from onward.base.redaction import find_secrets
 from onward.docs import authorship, files, merges, views
 from onward.docs.clone import Clone
-from onward.redaction import find_secrets
 
 _DROPPED = "refs/dropped"
 

@@ -3,9 +3,9 @@
 import re
 
 from onward.base.errors import OnwardError
+from onward.base.redaction import find_secrets
 from onward.docs.files import MAX_BYTES
 from onward.git.repository import Repository
-from onward.redaction import find_secrets
 
 
 def check(repository: Repository, earlier: list[str], tree: str) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from onward.base.redaction import redact
 from onward.docs import files, merges
 from onward.docs.clone import in_step
 from onward.docs.sets import DocSet
-from onward.redaction import redact
 
 
 def _saved(docs: DocSet, commit: str) -> Iterator[tuple[str, bytes]]:

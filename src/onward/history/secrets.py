@@ -8,11 +8,11 @@ import msgspec
 from onward.agents.contract import Step
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base.hashes import stable_id
+from onward.base.redaction import find_secrets, redact
 from onward.base.text import cleaned, one_line
 from onward.history import index, numbering
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
-from onward.redaction import find_secrets, redact
 
 _DESCRIPTIONS = ("title", "end_detail", "branch", "model")
 

@@ -10,6 +10,7 @@ from onward.agents.contract import Ending, Role, Step
 from onward.agents.registry import agent_name
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
+from onward.base.redaction import redact
 from onward.base.text import cleaned, one_line, valid_unicode
 from onward.history import numbering
 from onward.history.origin import Origin, from_column
@@ -19,7 +20,6 @@ from onward.home import rechecks
 from onward.home.database import Database, marks, record
 from onward.home.folder import Home
 from onward.home.projects import Projects
-from onward.redaction import redact
 
 SHOWN = "spoken AND in_reach(project, ref)"
 _LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"

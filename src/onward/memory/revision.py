@@ -8,10 +8,10 @@ from typing import Annotated, TypeVar
 from msgspec import Meta, Struct, structs
 
 from onward.base.errors import OnwardError, UsageError
+from onward.base.redaction import find_secrets
 from onward.base.text import clean, one_line, plain
 from onward.base.times import Moment
 from onward.memory import vocabulary
-from onward.redaction import find_secrets
 
 MAX_CONTENT = 20_000
 MAX_TITLE = 200

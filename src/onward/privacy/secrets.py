@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
+from onward.base.redaction import find_secrets
 from onward.base.text import clean, cleaned
 from onward.docs import secrets as docs_masking
 from onward.docs.documents import Documents
@@ -15,7 +16,6 @@ from onward.home.caller import Caller
 from onward.memory.revision import admitted
 from onward.memory.store import MemoryStore
 from onward.privacy.kept_copies import in_kept_copies, note_erased
-from onward.redaction import find_secrets
 from onward.search.labels import FeedbackStore
 from onward.search.semantic.erasure import erase_vectors
 from onward.snapshots.store import SnapshotStore

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Protocol
 
+from onward.base.redaction import redact
 from onward.history.index import PIECE_BITS, SESSION_SHIFT, pieces
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.history.secrets import masked
 from onward.history.sessions import Filter, withheld_copies
 from onward.home import rechecks
 from onward.home.database import Database
-from onward.redaction import redact
 from onward.search.fusion import Fusion
 from onward.search.keywords import BLOCK, TOOL_WEIGHT, Keywords
 from onward.search.snippets import Matcher

@@ -3,6 +3,7 @@
 from urllib.parse import unquote
 
 from onward.base.errors import OnwardError
+from onward.base.redaction import find_secrets
 from onward.docs.arrivals import own_branches, place
 from onward.docs.clone import in_step
 from onward.docs.documents import Documents
@@ -11,7 +12,6 @@ from onward.docs.new_set import making
 from onward.docs.sets import DocSet, all_sets
 from onward.home.ledger import key_of
 from onward.home.projects import Place
-from onward.redaction import find_secrets
 from onward.sync.exchange import Exchange
 from onward.sync.layout import DOCS_BRANCHES, SetOfDocs
 from onward.sync.mirror import Mirror

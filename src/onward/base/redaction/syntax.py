@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from onward.redaction.values import Span
+from onward.base.redaction.values import Span
 
 compiled = cache(re.compile)
 """Late, so that a hook pays only for the patterns that it needs."""

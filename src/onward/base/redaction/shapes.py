@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from onward.redaction.values import Found, is_literal, is_odd, looks_random
+from onward.base.redaction.values import Found, is_literal, is_odd, looks_random
 
 
 class Rule(NamedTuple):

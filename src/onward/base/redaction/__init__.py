@@ -7,9 +7,9 @@ import binascii
 from collections.abc import Iterator
 from functools import lru_cache
 
-from onward.redaction import commands, names, pairs, private_keys, shapes
-from onward.redaction.sieve import Sieve
-from onward.redaction.values import Found, Span
+from onward.base.redaction import commands, names, pairs, private_keys, shapes
+from onward.base.redaction.sieve import Sieve
+from onward.base.redaction.values import Found, Span
 
 _RUN_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+/-"
 _RUN_MARKS = bytes(byte in _RUN_LETTERS for byte in range(256))

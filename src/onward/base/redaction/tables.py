@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from onward.redaction.syntax import compiled
-from onward.redaction.values import Span
+from onward.base.redaction.syntax import compiled
+from onward.base.redaction.values import Span
 
 _WIDEST = 400
 _CELLS = (

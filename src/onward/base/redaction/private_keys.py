@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from onward.redaction.values import Found, is_generated
+from onward.base.redaction.values import Found, is_generated
 
 _LABEL = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _FIRST_LINE = rf"-----? ?BEGIN {_LABEL}|Private-Lines: \d+"

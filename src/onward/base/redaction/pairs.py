@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from onward.redaction import names, tables, values
-from onward.redaction.names import Kind
-from onward.redaction.syntax import BREAK, QUOTE, SPACE, compiled, value_at
-from onward.redaction.values import Found, Span
+from onward.base.redaction import names, tables, values
+from onward.base.redaction.names import Kind
+from onward.base.redaction.syntax import BREAK, QUOTE, SPACE, compiled, value_at
+from onward.base.redaction.values import Found, Span
 
 _LONGEST_NAME = 80
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from onward.redaction import values
-from onward.redaction.syntax import SPACE, value_at
-from onward.redaction.values import Found
+from onward.base.redaction import values
+from onward.base.redaction.syntax import SPACE, value_at
+from onward.base.redaction.values import Found
 
 _LOOK_BACK = 800
 _OPTION = (
