@@ -5,7 +5,8 @@ from functools import partial
 
 from onward.agents.registry import label
 from onward.base import brief_marks, times
-from onward.brief import failures, priorities
+from onward.brief import priorities
+from onward.brief.command_text import CommandText
 from onward.brief.dialogue_text import DialogueText
 from onward.brief.handoff import Handoff, Record
 from onward.brief.layout import Layout, code, inline, listed, listing, quoted
@@ -101,11 +102,7 @@ class HandoffText(SessionText):
                 facts,
                 priorities.FINISHED_PLAN.worded(f"Still open in its plan: {listed(open_steps, 3)}"),
             )
-        for failure in handoff.failing:
-            if failures.is_check(failure.command) or self._is_recent(failure):
-                command = self._command(failure.command, 100)
-                line = f"Left failing: {command} ({self._short(failure)})"
-                layout.offer(facts, priorities.FINISHED_FAILURE.worded(line))
+        CommandText(layout, record, handoff).left_failing(facts)
         if edited := self._edited():
             layout.offer(facts, priorities.FINISHED_EDITS.worded(f"Edited: {listed(edited, 5)}"))
         if handoff.uncommitted:
@@ -135,6 +132,7 @@ class HandoffText(SessionText):
 
     def _details(self) -> None:
         DialogueText(self._layout, self._record, self._handoff).offer()
+        CommandText(self._layout, self._record, self._handoff).offer()
         WorkText(self._layout, self._record, self._handoff).offer()
         self._pointers()
 
