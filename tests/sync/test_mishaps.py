@@ -121,7 +121,7 @@ def test_what_arrives_is_checked_and_masked(laptop, server, remote, tmp_path):
 
 def test_a_remote_from_a_newer_onward_is_left_alone(laptop, remote, tmp_path):
     laptop.sync()
-    by_hand(remote, tmp_path, {"onward-sync.json": '{"version": 2}'})
+    by_hand(remote, tmp_path, {"onward-sync.json": '{"version": 3}'})
     laptop.remember("A note")
     assert "newer Onward" in refusal(laptop).message
     assert "A note" not in remote_text(remote)

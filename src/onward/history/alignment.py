@@ -113,7 +113,9 @@ class Alignment:
             return True
         if not self._relation.same_reader:
             return old.at == new.at and short in long
-        return old.kind == new.kind and old.kind not in _REQUESTS and long.startswith(short)
+        may_be_torn = self._relation.same_source and old.at == new.at and old.at is not None
+        is_start = old.kind == new.kind and long.startswith(short.rstrip("\ufffd"))
+        return is_start and (may_be_torn or old.kind not in _REQUESTS)
 
     def _is_reworded(self, old: Message, new: Message) -> bool:
         if (old.role == "tool") != (new.role == "tool") or bool(old.call) != bool(new.call):

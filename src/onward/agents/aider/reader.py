@@ -17,6 +17,8 @@ from onward.agents.jsonl import BATCH_BYTES
 from onward.agents.transcript import Transcript, digest
 from onward.base import times
 
+# Until it has its two closing spaces, the last line would be taken for a reply.
+_HALF_WRITTEN = r"#{1,3} ?|(?:# a|####|>).*(?<!  )"
 _HEADING = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\s*$")
 # A file changed later than this after its last session began was more likely copied than used.
 _LONGEST_SESSION = 7 * times.DAY
@@ -77,6 +79,9 @@ def _runs(path: str) -> Iterator[_Run]:
             run.skipped += not lines
             for data in lines:
                 line = data.decode(errors="replace").removeprefix("\ufeff")
+                if run.ends_in_mid_line and data is lines[-1] and re.fullmatch(_HALF_WRITTEN, line):
+                    run.ends_in_mid_line = False
+                    continue
                 heading = _HEADING.match(line)
                 # Aider puts a blank line before its heading. One right below a fence is quoted.
                 if heading and not (run.lines and re.fullmatch(r"`{3,}+\w*+", run.lines[-1])):
