@@ -9,6 +9,7 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*user:[ \t]*\r?\n")
 _SPEAKER = re.compile(r"(?m)(?:\A\s*|(?<=\n))(user|assistant):[ \t]*$")
 _MARKER = re.compile(r"(?m)^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?")
 _ARGUMENT = re.compile(r"(?m)^  (\w+): ?")
+_HEADINGS = ("user:", "assistant:", "<user_query>", "[Thinking]", "[Tool ")
 _END_OF_BODY = re.compile(r"\n\n(?=\S)")
 
 
@@ -17,7 +18,11 @@ def recognises(head: bytes) -> bool:
 
 
 def records(data: bytes) -> Iterator[dict[str, Any]]:
-    for role, text in _turns(data.decode("utf-8-sig", "replace").replace("\r\n", "\n")):
+    whole = data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    # A heading that is half written waits, or it would be stored as something that was said.
+    before, _, last = whole.rpartition("\n")
+    is_torn = last.startswith("[Tool ") or any(each.startswith(last) for each in _HEADINGS)
+    for role, text in _turns(before if is_torn else whole):
         yield {"role": role, "content": text if role == "user" else list(_blocks(text))}
 
 
@@ -34,7 +39,7 @@ def _turns(text: str) -> Iterator[tuple[str, str]]:
             role, body = next_role, [next_body]
             is_open = role == "user" and "<user_query>" in next_body
         is_open = is_open and "</user_query>" not in next_body
-    if role:
+    if role and not is_open:
         yield role, "".join(body)
 
 
