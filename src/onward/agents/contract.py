@@ -51,6 +51,8 @@ class Session(Struct, omit_defaults=True):
     plan: list[Step] = []
     plan_number: int = 0
     """The message at which the plan last changed."""
+    planning: bool = False
+    """Whether it is in a mode in which it may plan but not edit."""
     inherited: int = 0
     """Messages up to this number are a copy of another session's."""
     messages: int = 0
@@ -72,6 +74,8 @@ class Message(Struct, gc=False):
     searchable: bool = True
     folder: str | None = None
     """For a command, where it started."""
+    interim: bool = False
+    """For a reply, whether the log says that the turn went on after it."""
 
 
 class Touch(Struct, gc=False):
@@ -124,7 +128,7 @@ class Batch(Struct):
 class Agent:
     name: str
     label: str
-    version = 1
+    version = 2
     """Raise it when the reader yields something else for the same log, which is then read again.
 
     What Onward 0.1.0 stored counts as version 0.

@@ -180,6 +180,11 @@ class Transcript:
         self.session.end_detail = one_line(clean(detail, _FIELD_LIMIT), 200) if detail else None
         self.session.resets_at = resets_at
 
+    def in_mode(self, mode: object) -> None:
+        """The mode that the agent works in, where the log names one."""
+        if mode and isinstance(mode, str):
+            self.session.planning = mode.lower() == "plan"
+
     def standing(self) -> tuple[Ending, str | None, int | None]:
         """What to give `end` to put the ending back as it is now."""
         return self.session.ended, self.session.end_detail, self.session.resets_at
@@ -223,7 +228,8 @@ class Transcript:
             self.context(text)
         elif text := text.strip():
             self.progress.settled = None
-            self._say("assistant", "reply", brief_marks.split_brief(text)[1] or _OWN_OUTPUT, key)
+            text = brief_marks.split_brief(text)[1] or _OWN_OUTPUT
+            self._say("assistant", "reply", text, key).interim = not final
             self.end("completed" if final else "unfinished")
 
     def context(self, text: str, kind: str = "injected") -> None:
@@ -324,6 +330,8 @@ class Transcript:
         for file in files:
             if path := path_field(file, base):
                 self._update.touches.append(Touch(number, path, action))
+                # Not every change of mode is logged, and a plan is written in Markdown.
+                self.session.planning &= action == "read" or path.endswith(".md")
 
     def _call(self, call_id: str, kind: str, tool: str, text: str, is_own: bool = False) -> int:
         message = self._add("tool", kind, clean(text, TEXT_LIMIT))

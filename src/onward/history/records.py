@@ -35,6 +35,7 @@ class PortableMessage(Struct, omit_defaults=True):
     failed: bool = False
     folder: str | None = None
     state: RunState | None = None
+    interim: bool = False
 
 
 class PortableSession(Struct, omit_defaults=True):
@@ -57,6 +58,7 @@ class PortableSession(Struct, omit_defaults=True):
     end_detail: str | None = None
     resets_at: Moment | None = None
     plan_number: Number = 0
+    planning: bool = False
     inherited: Number = 0
     spoken: Number = 1
     plan: list[Step] = []
@@ -74,10 +76,12 @@ def dump(db: Database, session: int) -> PortableSession:
     plan = msgspec.json.decode(row["plan"], type=list[Step])
     origin, labels = from_column(row["origin"]), numbering.from_column(row["labels"])
     portable = record(PortableSession, row, plan=plan, origin=origin, labels=labels)
+    portable.planning = bool(portable.planning)
     sql = f"SELECT id & {MAX_NUMBER} AS number, * FROM messages WHERE id BETWEEN ? AND ?"
     portable.messages = db.records(PortableMessage, sql, *id_range(session))
     for message in portable.messages:
         message.searchable, message.failed = bool(message.searchable), bool(message.failed)
+        message.interim = bool(message.interim)
     sql = f"SELECT message & {MAX_NUMBER}, path, action FROM touches WHERE message BETWEEN ? AND ?"
     portable.touches = db.rows(sql, *id_range(session))
     return cleaned(portable) if rechecks.holds(db, row["ref"]) else portable

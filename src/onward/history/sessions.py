@@ -59,6 +59,7 @@ class Stored(Struct):
     resets_at: int | None
     plan: list[Step]
     plan_number: int
+    planning: bool
     inherited: int
     origin: Origin | None
     labels: numbering.Shifts
@@ -309,6 +310,15 @@ class Sessions:
         where = f"""id = (SELECT id FROM messages WHERE id BETWEEN ? AND ?
             AND kind IN ({marks(kinds)}) ORDER BY id DESC LIMIT 1)"""
         return next(iter(self._messages(stored, where, *stored.ids(0, before), *kinds)), None)
+
+    def final_answers(self, stored: Stored) -> set[int]:
+        """The numbers of the replies that closed a turn. The others only report progress."""
+        sql = f"""SELECT id & {MAX_NUMBER} FROM messages AS reply
+            WHERE id BETWEEN ? AND ? AND kind = 'reply' AND NOT interim AND NOT EXISTS (
+                SELECT 1 FROM messages WHERE id = reply.id + 1 AND role = 'tool'
+                    AND kind NOT IN ('result', 'task')
+            )"""
+        return set(self.db.column(sql, *stored.ids()))
 
     def results(self, stored: Stored, call: Message) -> list[Message]:
         """A call's output. A slow command's can come in parts, many messages later."""

@@ -139,11 +139,12 @@ class Writer:
         old_title = db.value(sql, prepared.ref) if update.after else None
         session = self._store_session(source, prepared)
         db.run_many(
-            "INSERT INTO messages (id, role, kind, text, at, tool, call, key, searchable, folder)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            """INSERT INTO messages
+                (id, role, kind, text, at, tool, call, key, searchable, folder, interim)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
                 (message_id(session, m.number), m.role, m.kind, m.text, m.at, m.tool, m.call, m.key,
-                 m.searchable, m.folder)
+                 m.searchable, m.folder, m.interim)
                 for m in update.messages
             ),
         )  # fmt: skip

@@ -89,6 +89,9 @@ class ClaudeReader:
             self._transcript(record).name(record.custom_title, FROM_USER)
         elif kind == "summary":
             self._summary(record)
+        elif kind == "permission-mode":
+            if own := self._open.get(self._state.part):
+                own.in_mode(record.permission_mode)
         elif kind == "relocated":
             self._state.moving = bool(self._open)
         elif kind not in BOOKKEEPING:
@@ -168,6 +171,7 @@ class ClaudeReader:
         transcript = self._transcript(record)
         transcript.at = times.from_log(record.timestamp)
         transcript.working_in(record.cwd)
+        transcript.in_mode(record.permission_mode)
         session = transcript.session
         if record.git_branch != session.branch and record.git_branch not in (None, "", "HEAD"):
             session.branch = field(record.git_branch)
@@ -324,6 +328,8 @@ def _attachment(transcript: Transcript, record: Record, attachment: Attachment) 
             transcript.prompt(words, record.uuid)
         else:
             transcript.context(text)
+    elif attachment.type in ("plan_mode", "plan_mode_exit"):
+        transcript.session.planning = attachment.type == "plan_mode"
     elif attachment.type == "hook_additional_context" and attachment.content:
         content = msgspec.json.decode(attachment.content)
         transcript.context("\n".join(map(str, content if isinstance(content, list) else [content])))

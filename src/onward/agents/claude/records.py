@@ -47,6 +47,7 @@ class Record(Struct, rename="camel"):
     timestamp: Any = None
     cwd: str | None = None
     git_branch: str | None = None
+    permission_mode: Any = None
     message: Body | str | None = None
     attachment: Attachment | None = None
     tool_use_result: Raw = Raw()
@@ -79,7 +80,7 @@ BOOKKEEPING = frozenset(
     {
         *("agent-name", "api-request", "api-request-blob", "api-request-route"),
         *("api-request-shape", "atis-latch", "bridge-session", "call-started", "cost-state"),
-        *("file-history-snapshot", "frame-link", "last-prompt", "mode", "permission-mode"),
+        *("file-history-snapshot", "frame-link", "last-prompt", "mode"),
         *("pr-link", "progress", "queue-operation", "relocated", "result", "started"),
         *("tools-used", "worktree-state"),
     }

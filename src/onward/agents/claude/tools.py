@@ -43,6 +43,7 @@ def record_call(transcript: Transcript, state: ToolState, block: Block) -> None:
         transcript.read(call_id, tool, as_text(path), [path])
     elif tool == "ExitPlanMode":
         transcript.call(call_id, tool, as_text(arguments.get("plan")), "proposal")
+        transcript.session.planning = True
     elif tool == "AskUserQuestion":
         transcript.call(call_id, tool, as_text(arguments), "question")
     elif tool in ("TodoWrite", "TaskCreate", "TaskUpdate"):
@@ -96,6 +97,8 @@ def record_result(transcript: Transcript, state: ToolState, block: Block, record
     state.searches.discard(call_id)
     if call_id in state.tasks:
         _name_task(transcript, state, call_id, text, record, failed)
+    if call and call.tool in ("EnterPlanMode", "ExitPlanMode") and not failed:
+        transcript.session.planning = call.tool == "EnterPlanMode"
     transcript.result(call_id, text, exit=status, failed=failed)
     # Turning a tool down is where people type their sharpest corrections.
     turned_down = failed and text.startswith("The user doesn't want")

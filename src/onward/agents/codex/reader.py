@@ -98,6 +98,7 @@ class CodexReader:
             case "turn_context":
                 self._transcript.working_in(record.payload.cwd)
                 self._transcript.session.model = field(record.payload.model)
+                self._transcript.in_mode(as_object(record.payload.collaboration_mode).get("mode"))
                 self._tools.runs_under(as_object(record.payload.sandbox_policy))
             case "compacted":
                 self._transcript.context(as_text(record.payload.message), "summary")

@@ -61,6 +61,7 @@ class Item(Struct):
     cwd: Any = None
     model: Any = None
     sandbox_policy: Any = None
+    collaboration_mode: Any = None
     git: Any = None
     history_mode: Any = None
     history_base: Any = None

@@ -130,6 +130,11 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ), read_at), started_at = min(started_at, read_at)
         FROM sources WHERE sources.id = source AND updated_at > read_at + 300000 AND read_at;
         """,
+        # A reply after which the turn went on, and a session that may plan but not edit.
+        """
+        ALTER TABLE messages ADD COLUMN interim INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE sessions ADD COLUMN planning INTEGER NOT NULL DEFAULT 0;
+        """,
     ),
     "NORMAL",
 )
