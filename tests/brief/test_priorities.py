@@ -1,15 +1,29 @@
 from onward.brief import priorities
+from onward.brief.layout import Layout, excerpt
+from onward.brief.parts import WHOLE, Part, fuller, part
 
-PARTS = {name: part for name, part in vars(priorities).items() if isinstance(part, priorities.Part)}
-
-
-def test_the_table_is_written_in_the_order_in_which_parts_get_room():
-    for is_finished in (False, True):
-        names = [name for name in PARTS if name.startswith("FINISHED_") == is_finished]
-        assert names == sorted(names, key=lambda name: PARTS[name].ranks[0])
+PARTS = {name: each for name, each in vars(priorities).items() if isinstance(each, Part)}
 
 
-def test_every_form_has_its_size_and_step_and_follows_the_shorter_one():
-    for name, (ranks, sizes, steps) in PARTS.items():
-        assert ranks == sorted(ranks), name
-        assert len(sizes or ranks) == len(steps or ranks) == len(ranks), name
+def test_no_part_shrinks_further_down_the_list():
+    for name, each in PARTS.items():
+        sizes = [size for _, size in each.steps]
+        assert sizes == sorted(sizes), name
+
+
+def test_the_earlier_line_gets_room_first_wherever_it_is_shown():
+    first, second = part(), part()
+    layout = Layout()
+    layout.offer(layout.section(), second.worded("second"))
+    layout.offer(layout.section(), first.worded("first"))
+    assert layout.body(10) == "first\n\n"
+
+
+def test_a_part_grows_to_fit_the_room_that_is_left():
+    request = part(100)
+    fuller(request, WHOLE)
+    text = " ".join(f"Sentence number {n} says a thing." for n in range(200))
+    for room in (700, 1_900, 3_300):
+        layout = Layout()
+        layout.offer(layout.section(), request.sized(lambda most: excerpt(text, most)))
+        assert room - 60 < len(layout.body(room).encode()) <= room

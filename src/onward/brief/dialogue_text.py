@@ -8,7 +8,7 @@ from onward.base import refs
 from onward.base.text import counted, one_line
 from onward.brief import priorities
 from onward.brief.layout import excerpt, quoted
-from onward.brief.priorities import Part, Wordings
+from onward.brief.parts import Part, Wordings
 from onward.brief.session_text import SessionText
 from onward.history.sessions import Message
 from onward.words.gist import outline, states_a_rule
@@ -36,12 +36,7 @@ class DialogueText(SessionText):
             section = layout.section(heading, "\n\n", lambda n: f"({n} more left out.)")
             # With little said since, these are still the task.
             is_task = sum(len(each.text) for each in prompts) < 120
-            delay = (
-                priorities.INHERITED_TASK_DELAY
-                if is_task
-                else priorities.INHERITED_BACKGROUND_DELAY
-            )
-            for wordings in self._ranked(record.earlier_prompts, delay):
+            for wordings in self._ranked(record.earlier_prompts, is_task):
                 layout.offer(section, wordings)
         section = layout.section(
             "### What the user asked" + (", oldest first" if len(unique) > 1 else ""),
@@ -52,27 +47,28 @@ class DialogueText(SessionText):
         for wordings in self._ranked(unique):
             layout.offer(section, wordings)
 
-    def _ranked(self, prompts: list[Message], delay: float = 0) -> Iterator[Wordings]:
+    def _ranked(self, prompts: list[Message], is_task: bool = True) -> Iterator[Wordings]:
         """The goal and the latest request come first, then rules, then the rest, newest first."""
         if len(prompts) > _PROMPTS_OFFERED:
             prompts = prompts[:1] + prompts[1 - _PROMPTS_OFFERED :]
         substantial = [each for each in prompts if len(each.text) > _SHORT_ANSWER] or prompts
         for position, prompt in enumerate(prompts):
             back = min(len(prompts) - 1 - position, _FURTHEST_BACK)
-            if back == 0:
+            if not is_task:
+                part = priorities.EARLIER_REQUEST.nth(back)
+            elif back == 0:
                 part = priorities.LATEST_REQUEST
             elif prompt is substantial[0] or position == 0:
                 part = priorities.FIRST_REQUEST
             elif prompt is substantial[-1]:
-                part = priorities.LAST_LONG_REQUEST
+                part = priorities.GOVERNING_REQUEST
             elif states_a_rule(prompt.text):
                 part = priorities.RULE.nth(back)
             elif len(prompt.text) > 20:
-                part = priorities.OTHER_PROMPT.nth(back)
+                part = priorities.EARLIER_REQUEST.nth(back)
             else:
-                part = priorities.TERSE_PROMPT.nth(back)
-            shortened = part.later(delay).sized(partial(excerpt, prompt.text))
-            yield shortened + priorities.WHOLE_PROMPT.nth(back).worded(quoted(prompt.text))
+                part = priorities.OLD_PROMPT.nth(back)
+            yield part.sized(partial(excerpt, prompt.text))
 
     def _answers(self) -> None:
         """Choices that the user made in a form, which are in no prompt."""
@@ -80,9 +76,7 @@ class DialogueText(SessionText):
         for question in self._record.own("question")[-3:]:
             if not question.failed and (answer := self._record.output(question)):
                 answer = answer.partition("questions: ")[2].rpartition(". You can now")[0] or answer
-                self._layout.offer(
-                    section, priorities.FORM_ANSWER.worded(excerpt(answer, 350), quoted(answer))
-                )
+                self._layout.offer(section, priorities.FORM_ANSWER.sized(partial(excerpt, answer)))
 
     def _replies(self) -> None:
         layout, record = self._layout, self._record
@@ -108,7 +102,7 @@ class DialogueText(SessionText):
             each.number: (priorities.RECENT_REPLY.nth(back), each)
             for back, each in enumerate(informative[::-1][:3])
         }
-        finding = priorities.KEY_FINDING if len(last.text) < 300 else priorities.FINDING
+        finding = priorities.KEY_FINDING
         for position, each in enumerate(sorted(this_turn, key=lambda each: -len(each.text))[:2]):
             if len(each.text) > 150:
                 chosen[each.number] = (finding.nth(position), each)
@@ -116,7 +110,7 @@ class DialogueText(SessionText):
         if answered and answered[0] is not last:
             # "Yes, do that" means nothing without what it answers.
             is_bare = len(record.prompts[-1].text) <= _SHORT_ANSWER * 2
-            part = priorities.REPLY_AGREED_TO if is_bare else priorities.PREVIOUS_REPLY
+            part = priorities.GOVERNING_REQUEST if is_bare else priorities.PREVIOUS_REPLY
             chosen[answered[0].number] = (part, answered[0])
         return [chosen[number] for number in sorted(chosen)]
 
@@ -148,7 +142,7 @@ class DialogueText(SessionText):
                 )
                 recent = len([each for each in record.prompts if each.number > proposal.number]) < 2
                 part = (
-                    priorities.PROPOSED_PLAN
+                    priorities.GOVERNING_REQUEST
                     if recent and not is_open
                     else priorities.OLD_PROPOSED_PLAN
                 )

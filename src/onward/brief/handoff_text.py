@@ -147,20 +147,22 @@ class HandoffText(SessionText):
         if record.edits:
             layout.offer(
                 section,
-                priorities.LAST_EDIT.worded(
+                priorities.RECENT_COMMAND.worded(
                     f"Its last edit is {self._ref}/{record.stored.label(record.edits[-1][0])}."
                 ),
             )
         if summary := sessions.last(record.stored, "summary"):
             layout.offer(
                 section,
-                priorities.OWN_SUMMARY.worded(
+                priorities.COMMITS.worded(
                     f"The agent's own summary of earlier work is {self._short(summary)}."
                 ),
             )
         if children := sessions.children(record.session.ref):
             names = ", ".join(inline(sessions.short(each.session.ref)) for each in children[-3:])
-            layout.offer(section, priorities.SUBAGENTS.worded(f"Its latest subagents: {names}."))
+            layout.offer(
+                section, priorities.RECENT_COMMAND.worded(f"Its latest subagents: {names}.")
+            )
 
 
 def _exchange(lead: str, message: Message, room: int, is_reply: bool = False) -> str:

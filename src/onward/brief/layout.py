@@ -1,11 +1,12 @@
 """Fitting a brief into its budget, most important part first."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable
 
 from onward.base import brief_marks
 from onward.base.text import one_line, printable
-from onward.brief.priorities import Part, Wordings
+from onward.brief.parts import Form, Part, Wordings
 from onward.words.gist import BYTES_PER_TOKEN, gist, size
 
 
@@ -54,10 +55,30 @@ class Section:
         self._heading = heading
         self._gap = gap
         self._left_out = left_out
+        self._size = 0
 
     @property
     def missing(self) -> int:
         return self.entries.count("") + self.unoffered
+
+    def admit(self, position: int, form: Form, least: int, room: int) -> int:
+        """Show the form, or as much of it above size `least` as fits. Returns the bytes taken."""
+        shown, before = self.entries[position], self._size
+        if not shown and least < form.size:
+            return 0
+
+        def fits(most: int) -> bool:
+            self.entries[position] = form.wording(most)
+            return size(self.text()) - before <= room
+
+        most = min(form.size, max(least, size(shown) + room))
+        if not fits(most) and most > least:
+            too_many = bisect(range(least + 1, most), False, key=lambda each: not fits(each))
+            most = least + too_many
+        if not fits(most) or size(self.entries[position]) < size(shown):
+            self.entries[position] = shown
+        self._size = size(self.text())
+        return self._size - before
 
     def text(self) -> str:
         shown = [entry for entry in self.entries if entry]
@@ -72,7 +93,7 @@ class Layout:
     def __init__(self) -> None:
         self._count: tuple[Section, list[Section], Callable[[int], str]] | None = None
         self._sections: list[Section] = []
-        self._offers: list[tuple[float, Section, int, str]] = []
+        self._offers: list[tuple[Form, int, Section, int]] = []
 
     def section(
         self, heading: str = "", gap: str = "\n", left_out: Callable[[int], str] | None = None
@@ -84,7 +105,8 @@ class Layout:
         """Add an entry, as ever fuller wordings with their ranks. Lower ranks get room first."""
         section.entries.append("")
         position = len(section.entries) - 1
-        self._offers += [(rank, section, position, text) for rank, text in wordings]
+        for at, form in enumerate(wordings):
+            self._offers.append((form, wordings[max(0, at - 1)].size, section, position))
 
     def count_left_out(
         self, part: Part, sections: list[Section], wording: Callable[[int], str]
@@ -105,15 +127,8 @@ class Layout:
 
     def body(self, room: int) -> str:
         """The sections, in at most this many bytes."""
-        sizes = dict.fromkeys(self._sections, 0)
-        for _, section, position, text in sorted(self._offers, key=lambda offer: offer[0]):
-            before, section.entries[position] = section.entries[position], text
-            growth = size(section.text()) - sizes[section]
-            if growth <= room:
-                room -= growth
-                sizes[section] += growth
-            else:
-                section.entries[position] = before
+        for form, least, section, position in sorted(self._offers, key=lambda it: it[0].rank):
+            room -= section.admit(position, form, least, room)
         if self._count and self._count[0].entries[0]:
             line, _, wording = self._count
             line.entries[0] = wording(self.left_out) if self.left_out else ""

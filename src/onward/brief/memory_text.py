@@ -9,7 +9,7 @@ from onward.base.text import counted
 from onward.brief import priorities
 from onward.brief.handoff import Handoff
 from onward.brief.layout import Layout, Section, excerpt, inline, listed
-from onward.brief.priorities import Part, Wordings
+from onward.brief.parts import Part, Rank, Wordings
 from onward.home.caller import Caller
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
@@ -44,7 +44,7 @@ class MemoryText:
         self._checks_end = monotonic() + deadline.share() / 2
         self._offers_end = monotonic() + deadline.share()
         self._quotations: list[Wordings] = []
-        self._last_rank = 0.0
+        self._last_rank: Rank = (0,)
         """The last at which one of the user's own memories asks for room."""
         self._sections: list[Section] = []
 
@@ -77,7 +77,7 @@ class MemoryText:
 
     def _offer(self, section: Section | None, wordings: Wordings) -> None:
         """One of the user's own. With no section, it goes among the repository's."""
-        first_ranks = {text: rank for rank, text in reversed(wordings)}
+        first_ranks = {form.text: form.rank for form in reversed(wordings)}
         self._last_rank = max(self._last_rank, *first_ranks.values())
         if section:
             self._layout.offer(section, wordings)
