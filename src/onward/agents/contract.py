@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 Role = Literal["user", "assistant", "tool", "context"]
 Ending = Literal["completed", "rate_limited", "error", "unfinished"]
+Starter = Literal["script", "import", "brief"]
+"""What began a session: a program or another agent, a copy of another agent's session, or a prompt
+that held Onward's brief. None is a person, or a log that does not say.
+"""
 StepStatus = Literal["pending", "in_progress", "completed"]
 RunState = Literal["exited", "unfinished", "running", "refused", "denied", "stopped", "not_logged"]
 """What became of a command: it gave a status, never finished, was left running, was refused by the
@@ -26,7 +30,7 @@ class Step(Struct):
 
 
 class Session(Struct, omit_defaults=True):
-    """What is known of a session so far. Other sessions are named by their native ids."""
+    """What is known of a session so far. The same agent's others are named by their native ids."""
 
     native_id: str
     parent: str | None = None
@@ -58,6 +62,9 @@ class Session(Struct, omit_defaults=True):
     messages: int = 0
     spoken: int = 0
     """How many messages make it a conversation. With none, the session is not listed."""
+    started_by: Starter | None = None
+    imported_from: str | None = None
+    """The ref of another agent's session, of which it began as a copy."""
 
 
 class Message(Struct, gc=False):

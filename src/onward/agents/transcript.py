@@ -66,6 +66,7 @@ class Progress(Struct, omit_defaults=True):
     settled: tuple[Ending, str | None, int | None] | None = None
     """How the last turn ended, until there is more work."""
     is_leaving: bool = False
+    is_headless: bool = False
 
 
 def field(value: object) -> str | None:
@@ -206,6 +207,8 @@ class Transcript:
         """What a person typed. In a subagent's log the same place holds its parent's request."""
         brief, text = brief_marks.split_brief(text)
         self.context(brief)
+        if handed_off := brief and field(brief_marks.handed_off_session(brief)):
+            self.session.started_by, self.session.continues = "brief", handed_off
         if not (text := text.strip()):
             return
         self.progress.is_leaving = text.lower() in _LEAVING and bool(self.progress.settled)
@@ -335,6 +338,7 @@ class Transcript:
 
     def _call(self, call_id: str, kind: str, tool: str, text: str, is_own: bool = False) -> int:
         message = self._add("tool", kind, clean(text, TEXT_LIMIT))
+        is_own = is_own or (kind in ("read", "command") and brief_marks.names_file(text))
         message.tool = field(tool) or "tool"
         message.searchable = not is_own
         self.progress.settled, self.progress.is_leaving = None, False

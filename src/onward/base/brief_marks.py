@@ -13,9 +13,18 @@ _POINTER = "(If you have not been given Onward's brief{about}, first read it fro
 _POINTER_START = _POINTER.partition("{")[0]
 
 
-def pointer(file: str, session: str | None) -> str:
+def pointer(file: str, session: str | None, lines_at_a_time: int | None = None) -> str:
+    """`lines_at_a_time` is for a brief too long for a hook, which gives only a short form."""
     is_plain = session and re.fullmatch(r"[\w.:-]+", session)
-    return _POINTER.format(about=f" of {session}" if is_plain else "", file=file)
+    about = f" of {session}" if is_plain else ""
+    if lines_at_a_time:
+        about += f" in its long form, to be read to its end {lines_at_a_time} lines at a time"
+    return _POINTER.format(about=about, file=file)
+
+
+def names_file(text: str) -> bool:
+    """Whether a short text, such as a command, names a file that `continue` left."""
+    return len(text) < 600 and bool(re.search(r"hooks[/\\]+briefs[/\\]+[0-9a-f]{8}\.md", text))
 
 
 def split_brief(text: str) -> tuple[str, str]:

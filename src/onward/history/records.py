@@ -69,6 +69,7 @@ class PortableSession(Struct, omit_defaults=True):
     """The version of the reader that yielded it."""
     labels: list[tuple[Number, Number]] = []
     """Where the numbers in its messages' refs differ from their places."""
+    started_by: contract.Starter | None = None
 
 
 def dump(db: Database, session: int) -> PortableSession:

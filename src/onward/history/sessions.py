@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from onward.agents.contract import Ending, Role, Step
+from onward.agents.contract import Ending, Role, Starter, Step
 from onward.agents.registry import agent_name
 from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
@@ -63,6 +63,7 @@ class Stored(Struct):
     inherited: int
     origin: Origin | None
     labels: numbering.Shifts
+    started_by: Starter | None
     withheld: int = 0
     """Messages up to this number are copies from a session that is hidden or out of reach."""
 

@@ -58,7 +58,8 @@ class Writer:
             "project": project,
             "folder": folder,
             "parent": session.parent and f"{agent}:{session.parent}",
-            "forked_from": session.forked_from and f"{agent}:{session.forked_from}",
+            "forked_from": session.imported_from
+            or (session.forked_from and f"{agent}:{session.forked_from}"),
             "started_at": session.started_at or fallback_time,
             "updated_at": session.updated_at or fallback_time,
             "plan": msgspec.json.encode(session.plan).decode(),
@@ -185,7 +186,7 @@ class Writer:
         db, update = self.db, prepared.update
         columns = msgspec.structs.asdict(update.session) | prepared.columns
         columns |= clock.believable(columns, (each.at for each in update.messages))
-        del columns["last_cwd"], columns["remote"], columns["folder_hint"]
+        del columns["last_cwd"], columns["remote"], columns["folder_hint"], columns["imported_from"]
         columns = (
             {"digest": None, "origin": None} | columns | {"ref": prepared.ref, "source": source}
         )

@@ -175,6 +175,8 @@ class ClaudeReader:
         session = transcript.session
         if record.git_branch != session.branch and record.git_branch not in (None, "", "HEAD"):
             session.branch = field(record.git_branch)
+        if record.entrypoint and record.type == "user":
+            _note_entrypoint(transcript, str(record.entrypoint))
         self._state.last_uuid = record.uuid
         if title := self._state.summaries.pop(record.uuid or "", None):
             transcript.name(title, FROM_AGENT)
@@ -267,6 +269,8 @@ class ClaudeReader:
         elif wrapper.startswith("<teammate-message") and transcript.session.parent:
             transcript.prompt(wrapper)
         else:
+            if "<teammate-message" in wrapper and not transcript.session.spoken:
+                transcript.session.started_by = "script"
             transcript.context(wrapper)
 
     def _assistant(self, transcript: Transcript, record: Record, body: Body) -> None:
@@ -288,6 +292,16 @@ class ClaudeReader:
         for block in _blocks(body):
             if block.type == "tool_use":
                 record_call(transcript, self._tools(transcript), block)
+
+
+def _note_entrypoint(transcript: Transcript, entrypoint: str) -> None:
+    """A scripted run becomes a person's once they resume it. The reverse does not happen."""
+    session = transcript.session
+    if entrypoint.startswith("sdk") or entrypoint in ("mcp", "claude-code-github-action"):
+        if not (session.spoken or session.started_by):
+            session.started_by, transcript.progress.is_headless = "script", True
+    elif transcript.progress.is_headless and session.started_by == "script":
+        session.started_by = None
 
 
 def _subagent(agent_id: str, parent: str) -> Transcript:

@@ -47,6 +47,7 @@ class Record(Struct, rename="camel"):
     timestamp: Any = None
     cwd: str | None = None
     git_branch: str | None = None
+    entrypoint: Any = None
     permission_mode: Any = None
     message: Body | str | None = None
     attachment: Attachment | None = None

@@ -147,6 +147,7 @@ def _session(
         stated = re.search(r"Working Directory: (\S.*)", as_text(log.get("system_prompt")))
         transcript.working_in(stated and stated[1].strip())
     session.model = field(about.get("model"))
+    session.started_by = "script" if manifest.get("interactive") is False else None
     transcript.at = times.from_log(manifest.get("started_at"))
     _converse(Conversation(transcript, wraps_prompts=False), log["messages"], faults)
     transcript.name(as_object(manifest.get("metadata")).get("title"), FROM_AGENT)

@@ -22,6 +22,7 @@ def _is_rollout(name: str) -> bool:
 class Codex(Agent):
     name = "codex"
     label = "Codex"
+    version = 2
     program = "codex"
     variables = ("CODEX_HOME",)
 

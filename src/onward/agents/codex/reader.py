@@ -8,7 +8,7 @@ from functools import lru_cache
 import msgspec
 
 from onward.agents import wrappers
-from onward.agents.codex import continuations, wording
+from onward.agents.codex import continuations, imports, wording
 from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts_of
 from onward.agents.codex.tools import Tools, ToolState
 from onward.agents.contract import Batch, Update
@@ -48,6 +48,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     """The last message if its twin may follow: whether it was an event, and its digest."""
     prompts: list[int] = []
     in_turn: bool = False
+    importing: bool = False
     replied: bool = False
     resets_at: int | None = None
     # Digests, by which a text is known when it is logged again in another form.
@@ -78,6 +79,10 @@ class CodexReader:
     def take(self) -> list[Update]:
         session = self._transcript.session
         self._transcript.name(_indexed_titles(self._path).get(session.native_id), FROM_AGENT)
+        if self._state.importing:
+            session.inherited = session.messages
+        if session.inherited and not session.imported_from:
+            session.imported_from = imports.original_of(self._path, session.native_id)
         return [self._transcript.take()] if session.messages else []
 
     def feed(self, line: bytes) -> str | None:
@@ -88,6 +93,8 @@ class CodexReader:
                 return None
             item = decode(_ITEM, line)
             return self.model_view(item) if item.type else self.describe(item)
+        if record.type in ("event_msg", "turn_context") and record.payload.turn_id:
+            self._note_turn(str(record.payload.turn_id))
         match record.type:
             case "event_msg":
                 return self._event(record.payload.item or record.payload)
@@ -105,6 +112,12 @@ class CodexReader:
             case other if other not in BOOKKEEPING:
                 return other or "untyped"
         return None
+
+    def _note_turn(self, turn: str) -> None:
+        session, is_copied = self._transcript.session, turn.startswith(imports.TURN)
+        if is_copied != self._state.importing:
+            self._state.importing, session.inherited = is_copied, session.messages
+            session.started_by = "import" if is_copied else None
 
     def describe(self, meta: Item) -> str | None:
         """Take in a metadata record. Only the first is about this log's own session."""
@@ -124,6 +137,8 @@ class CodexReader:
         if "subagent" in as_object(meta.source) and not session.parent:
             # Reviews and other helpers name no parent, but are no person's session either.
             session.parent = session.forked_from or "unknown"
+        if meta.source in ("exec", "mcp") or re.match("codex_(exec|sdk)", str(meta.originator)):
+            session.started_by = "script"
         session.started_at = session.updated_at = times.from_log(meta.timestamp)
         if meta.history_base and not meta.forked_from_id:
             # Its beginning is gone. Under the thread's id it would displace what was stored.
@@ -297,6 +312,9 @@ class CodexReader:
         if not logged.strip() or self._is_twin(logged, is_event):
             return
         self._state.replied = True
+        if logged.strip() == imports.END:
+            self._transcript.context(logged)
+            return
         final = phase == "final_answer" or not (phase or self._state.in_turn)
         text = wording.reply(logged)
         if self._state.review is None or self._state.review != _opening_mark(text):

@@ -50,6 +50,7 @@ class Item(Struct):
     error: Any = None
     codex_error_info: Any = None
     last_agent_message: Any = None
+    turn_id: Any = None
     num_turns: int | None = None
     rate_limits: Raw = Raw()
     goal: Any = None
@@ -63,6 +64,7 @@ class Item(Struct):
     sandbox_policy: Any = None
     collaboration_mode: Any = None
     git: Any = None
+    originator: Any = None
     history_mode: Any = None
     history_base: Any = None
     forked_from_id: Any = None

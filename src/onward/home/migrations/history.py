@@ -135,6 +135,7 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ALTER TABLE messages ADD COLUMN interim INTEGER NOT NULL DEFAULT 0;
         ALTER TABLE sessions ADD COLUMN planning INTEGER NOT NULL DEFAULT 0;
         """,
+        "ALTER TABLE sessions ADD COLUMN started_by TEXT;",
     ),
     "NORMAL",
 )
