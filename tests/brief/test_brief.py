@@ -89,7 +89,7 @@ def test_a_finished_session_gets_a_few_lines(onward, cut_off):
     ("runs", "failing"),
     [
         ([("pytest a.py", 1), ("pytest a.py", 0)], []),
-        ([("pytest -q tests/a.py::one", 1), ("cd x && python3 -m pytest -v", 0)], []),
+        ([("pytest -q tests/a.py::one", 1), ("cd tests && python3 -m pytest -v", 0)], []),
         ([("go test ./a/b", 1), ("go test ./...", 0)], []),
         ([("ruff check && pytest", 1), ("ruff check .", 0), ("uv run pytest", 0)], []),
         ([("grep -r cache .", 1), ("ls missing", 2)], []),
@@ -100,8 +100,8 @@ def test_a_finished_session_gets_a_few_lines(onward, cut_off):
         ([("pytest -x tests/a.py", 1), ("pytest -n auto", 0)], []),
         ([("cd api && npm test", 1), ("cd web && npm test", 0)], ["cd api && npm test"]),
         ([("pytest", 1), ("pytest --ignore=a.py", 0), ("pytest --co", 0)], ["pytest"]),
-        ([("python m.py migrate", 1), ("python m.py list", 0)], ["python m.py migrate"]),
-        ([("python a.py", 1), ("python b.py", 0)], ["python a.py"]),
+        ([("python m.py migrate", 1), ("python m.py seed", 0)], []),
+        ([("python a.py", 1), ("cat a.py", 0)], ["python a.py"]),
     ],
 )
 def test_a_failure_is_reported_unless_it_has_since_passed(onward, repo, runs, failing):

@@ -37,7 +37,7 @@ def test_commands_come_in_order_with_what_joins_them(line, expected):
 def test_words_lose_their_quotes_and_assignments_are_kept_apart():
     line = r"""A=1 B="x y" run 'a;b' "c \"d\" $E"f g\ h C=2 "$(i | j)" é"""
     words = ("run", "a;b", 'c "d" $Ef', "g h", "C=2", "$(i | j)", "é")
-    assert commands_in(line) == (Command(words, ("A=1", "B=x y")),)
+    assert commands_in(line) == (Command(words, ("A=1", "B=x y"), text=line),)
 
 
 def test_groups_and_negation_are_told():

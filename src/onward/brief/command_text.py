@@ -1,10 +1,17 @@
 """A session's checks and last commands in words."""
 
+import re
+from collections import Counter
 from functools import partial
 
-from onward.brief import failures, priorities
-from onward.brief.layout import Section, quoted
+from onward.base import refs
+from onward.brief import priorities
+from onward.brief.layout import Section, code, listing, quoted
 from onward.brief.session_text import SessionText
+from onward.brief.standing import Outcome, outline
+from onward.shell import reports, verbs
+from onward.shell.checks import kind_of
+from onward.shell.steps import steps_in
 
 _WITHOUT_STATUS = {
     "unfinished": "never finished",
@@ -15,81 +22,152 @@ _WITHOUT_STATUS = {
     "not_logged": "exit status not logged",
 }
 _LEFT_OPEN = _WITHOUT_STATUS.keys() - {"not_logged"}
+_FORMS_OF_A_CHECK = 2
+_RECENT_COMMANDS = 4
 
 
 class CommandText(SessionText):
     def offer(self) -> None:
-        self._failing()
-        self._last_steps()
+        self._failures()
+        self._checks()
+        self._last_commands()
 
     def left_failing(self, facts: Section) -> None:
-        for failure in self._handoff.failing:
-            if failures.is_check(failure.command) or self._is_recent(failure):
-                command = self._command(failure.command, 100)
-                line = f"Left failing: {command} ({self._short(failure)})"
+        """For a session that finished, and so has moved past anything but a check."""
+        for failure in self._record.standing.failures():
+            if failure.check and (self._is_recent(failure) or not failure.edited_since):
+                lead = (
+                    "Failed, then edited and not rerun" if failure.edited_since else "Left failing"
+                )
+                line = f"{lead}: {self._named(failure, 100)} ({self._short(failure.run)})"
                 self._layout.offer(facts, priorities.FINISHED_FAILURE.worded(line))
 
-    def _failing(self) -> None:
-        section = self._layout.section("### Still failing", "\n\n")
-        for position, failure in enumerate(self._handoff.failing):
-            status = f"exit {failure.exit}" if failure.exit else "its output reports failures"
-            since = "; files were edited after this run" if failure.edited_since else ""
-            recent = self._is_recent(failure)
-            if not recent and not failures.is_check(failure.command):
+    def _is_recent(self, outcome: Outcome) -> bool:
+        if refs.split_message(outcome.run.ref)[0] != self._handoff.session:
+            return True
+        return sum(each.number > outcome.run.number for each in self._record.prompts) < 2
+
+    def _named(self, outcome: Outcome, width: int) -> str:
+        """The whole line only if it is this check and what prepares for it."""
+        line = outcome.run.command
+        others = [step for step in steps_in(line) if step.command.text != outcome.text]
+        is_plain = all(verbs.prepares(step.command) and step.is_idle for step in others)
+        is_whole = outcome.result == "failed" and is_plain and len(line) <= width
+        return self._command(line if is_whole else outcome.text, width)
+
+    def _where(self, outcome: Outcome, named: str) -> str:
+        folder = self._record.relative(f"{outcome.folder}/").rstrip("/")
+        is_plain = not folder or outcome.folder == self._record.session.cwd
+        return "" if is_plain or named.startswith("`cd ") else f", in {code(folder, 80)}"
+
+    def _failures(self) -> None:
+        still = self._layout.section("### Still failing", "\n\n")
+        earlier = self._layout.section("### Failed before the latest edits", "\n\n")
+        for position, failure in enumerate(self._record.standing.failures()):
+            is_recent = self._is_recent(failure)
+            if not failure.check and self._handoff.ended == "completed":
                 continue
-            if not recent:
-                since = "; several requests ago and not run again"
-            part = (priorities.FAILURE if recent else priorities.OLD_FAILURE).nth(position)
-            head = (
-                f"{self._command(failure.command, 200)} ({status}{since}; {self._short(failure)})"
+            status = f"exit {failure.exit}" if failure.exit else "its output reports failures"
+            since = "; not run since" if failure.edited_since else ""
+            since = since if is_recent else "; several requests ago and not run again"
+            named = self._named(failure, 200)
+            status += self._where(failure, named)
+            head = f"{named} ({status}{since}; {self._short(failure.run)})"
+            bare = f"{self._named(failure, 80)} ({status})"
+            part = (priorities.FAILURE if is_recent else priorities.OLD_FAILURE).nth(position)
+            self._layout.offer(
+                earlier if failure.edited_since else still,
+                part.sized(partial(self._failure, bare, head, failure.output)),
             )
-            output = next(
-                self._record.output(c) for c in self._record.commands if c.ref == failure.ref
-            )
-            bare = f"{self._command(failure.command, 80)} ({status})"
-            self._layout.offer(section, part.sized(partial(self._failure, bare, head, output)))
 
     def _failure(self, bare: str, head: str, output: str, most_lines: int) -> str:
         if not most_lines:
             return bare
-        lines = self._record.without_root("\n".join(failures.telling_lines(output, most_lines)))
+        lines = self._record.without_root("\n".join(reports.telling_lines(output, most_lines)))
         return "\n".join(filter(None, [head, quoted(lines)]))
 
-    def _last_steps(self) -> None:
-        """What it was doing when it stopped, and the last word on whether things work."""
-        layout, record = self._layout, self._record
-        shown = {failure.ref for failure in self._handoff.failing}
-        commands = [each for each in record.commands if each.ref not in shown]
-        doing = [each for each in commands if not (each.exit or failures.only_looks(each.command))]
-        chosen = {
-            each.number: (priorities.RECENT_COMMAND.nth(back), each)
-            for back, each in enumerate(doing[::-1][:4])
-        }
-        for check in [
-            each for each in doing[-40:] if each.exit == 0 and failures.is_check(each.command)
-        ][-1:]:
-            if not failures.reports_failure(check, record.output):
-                chosen[check.number] = (priorities.PASSED_CHECK, check)
-        if (
-            commands
-            and commands[-1].state in _LEFT_OPEN
-            and commands[-1].number > self._last_prompt
-        ):
-            chosen[commands[-1].number] = (priorities.UNFINISHED_COMMAND, commands[-1])
-        last_edit = record.edits[-1][0] if record.edits else 0
-        section = layout.section("### Last commands")
-        repeated = {each.command: number for number, (_, each) in sorted(chosen.items())}
-        for number, (part, command) in sorted(chosen.items()):
-            if repeated[command.command] != number or any(
-                command.command == each.command for each in self._handoff.failing
-            ):
+    def _checks(self) -> None:
+        section = self._layout.section("### Checks")
+        shown, lines = Counter[object](), set[str]()
+        for outcome in reversed(self._record.standing.checks):
+            assert outcome.check
+            named = self._named(outcome, 130)
+            line = f"- {named}: {_result(outcome)}{self._where(outcome, named)}"
+            tool = outcome.check[:3]
+            is_narrow = any(outcome.check[3:])
+            if outcome.result == "failed" or line in lines:
                 continue
-            outcome = _WITHOUT_STATUS.get(command.state) or f"exit {command.exit}"
-            stale = (
-                ", before the last edit"
-                if part is priorities.PASSED_CHECK and last_edit > number
-                else ""
+            if is_narrow and shown[tool] >= _FORMS_OF_A_CHECK:
+                continue
+            part = priorities.CHECK_AGAIN if shown[tool] and is_narrow else priorities.CHECK
+            self._layout.offer(section, part.nth(len(lines)).worded(line))
+            shown[tool] += 1
+            lines.add(line)
+        if asked := self._asked_for():
+            lead = "Named in the request or plan, and not run"
+            self._layout.offer(
+                section, priorities.CHECKS_TO_RUN.sized(partial(listing, lead, asked))
             )
-            layout.offer(
-                section, part.worded(f"- {self._command(command.command, 130)}: {outcome}{stale}")
-            )
+
+    def _asked_for(self) -> list[str]:
+        record = self._record
+        texts = [each.text for each in (*record.prompts[-1:], *record.own("proposal")[-1:])]
+        texts += [each.step for each in self._handoff.plan if each.status != "completed"]
+        texts += [each.text for each in record.prompts[:1]]
+        ran = {each.check[:3] for each in record.standing.checks if each.check}
+        ran |= {c[:3] for run in record.commands for s in steps_in(run.command) for c in s.checks}
+        found: dict[object, str] = {}
+        for line in _commands_quoted("\n".join(texts)):
+            for step in steps_in(line):
+                for check in step.checks:
+                    is_command = len(step.command.words) > 1 or check.name.isalnum()
+                    is_word = not check.runner and kind_of(f"{check.name}:") is not None
+                    if check[:3] not in ran and is_command and not is_word:
+                        found.setdefault(check[:3], step.command.text)
+        return list(found.values())
+
+    def _last_commands(self) -> None:
+        """What it was doing when it stopped."""
+        record, standing = self._record, self._record.standing
+        section = self._layout.section("### Last commands")
+        last = record.commands[-1:]
+        left_open = [r for r in last if r.state in _LEFT_OPEN and r.number > self._last_prompt]
+        doing = [
+            run
+            for run in record.commands[-40:]
+            if not (run.exit or run.ref in standing.check_runs)
+            and not all(step.is_idle for step in steps_in(run.command))
+        ]
+        left_open = [run for run in left_open if all(each.run != run for each in standing.checks)]
+        latest = {run.command: run for run in doing[-_RECENT_COMMANDS:] + left_open}
+        runs = sorted(latest.values(), key=lambda run: run.number)
+        for back, run in zip(range(len(runs) - 1, -1, -1), runs, strict=True):
+            steps = steps_in(run.command)
+            has_status = all(step.has_status for step in steps[-1:])
+            status = _WITHOUT_STATUS.get(run.state) or ("exit 0" if has_status else "ran")
+            part = priorities.RECENT_COMMAND.nth(back)
+            part = priorities.UNFINISHED_COMMAND if run in left_open else part
+            named = self._command(outline(run.command, steps), 130)
+            self._layout.offer(section, part.worded(f"- {named}: {status}"))
+
+
+def _result(outcome: Outcome) -> str:
+    if outcome.result == "not_run":
+        return _WITHOUT_STATUS[outcome.run.state]
+    if outcome.result == "unknown":
+        said = "result unknown"
+    else:
+        said = "exit 0" if outcome.exit == 0 else "passed"
+    return said + ", before the last edit" * outcome.edited_since
+
+
+def _commands_quoted(text: str) -> list[str]:
+    """Code spans and the lines of shell blocks, as far as they may be a check."""
+    parts = re.split(r"(?m)^[ \t]*```(.*)\n?", text)
+    found: list[str] = []
+    for at in range(0, len(parts), 2):
+        if at % 4 == 0:
+            found += re.findall(r"`([^`\n]{3,200})`", parts[at])
+        elif parts[at - 1].strip() in ("", "sh", "bash", "shell", "zsh", "console"):
+            found += [line.strip().removeprefix("$ ") for line in parts[at].splitlines()]
+    return [line for line in found if re.fullmatch(r"[a-z.][^(){}<│─]{2,200}", line)][:200]

@@ -1,6 +1,8 @@
 """The facts of a session that the next agent needs, taken from its log alone."""
 
 import os
+import re
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -8,15 +10,16 @@ from onward.agents.contract import Ending, RunState, Step
 from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.text import ends
-from onward.brief import failures
 from onward.brief.elsewhere import Missing, missing_here
+from onward.brief.standing import Standing
 from onward.git import commands as git
 from onward.history import runs
 from onward.history.runs import Run
 from onward.history.sessions import Message, Sessions, Stored
 from onward.home.caller import Caller
+from onward.shell.reports import telling_lines
 
-_SCANNED_OUTPUT = 200_000
+_SCANNED_OUTPUT = 40_000
 _MAY_BE_RUNNING = 10 * times.MINUTE
 _EARLIER_SESSIONS = 4
 
@@ -36,6 +39,8 @@ class Failure(Struct):
     ref: str
     lines: list[str]
     edited_since: bool
+    part: str
+    """What failed, without whatever else the command line did."""
 
 
 class Handoff(Struct):
@@ -140,6 +145,35 @@ class Record:
         results = self.sessions.results(self.stored, call)
         return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
 
+    @cached_property
+    def standing(self) -> Standing:
+        sessions, children = self.sessions, self.sessions.children(self.session.ref)
+        owners: dict[str, Stored] = {}
+        others: list[tuple[str, Run | None]] = []
+        for child in children:
+            for run in runs.of_session(sessions, child):
+                owners[run.ref] = child
+                others.append((run.at or "", run))
+            last_edit = sessions.messages(child, self._edits_in_project(child)[-1:])
+            others += [(each.at or "", None) for each in last_edit]
+
+        def output(run: Run) -> str:
+            whole = runs.output_of(sessions, owners.get(run.ref, self.stored), run)
+            return ends(whole, _SCANNED_OUTPUT)
+
+        standing = Standing(output)
+        standing.follow(self.commands, self._edits_in_project(self.stored), others)
+        return standing
+
+    def _edits_in_project(self, stored: Stored) -> list[int]:
+        """An agent's own plans and scraps change nothing that a check looks at."""
+        return [
+            number
+            for number, path in self.sessions.files(stored, "edit")
+            if self.relative(path) != path
+            or not re.search(r"/\.\w+/(?:plans|projects)/|/tmp/", path)
+        ]
+
     def _earlier_prompts(self) -> list[Message]:
         """A relayed session may open with "carry on", so the goal is in the one before it."""
         sessions = self.sessions
@@ -172,7 +206,6 @@ class Record:
             for child in sessions.children(session.ref)
             for _, path in sessions.files(child, "edit")
         ]
-        last_edit = self.edits[-1][0] if self.edits else 0
         return Handoff(
             session=session.ref,
             agent=session.agent,
@@ -205,13 +238,14 @@ class Record:
             ],
             failing=[
                 Failure(
-                    each.command,
-                    each.exit,
-                    each.ref,
-                    failures.telling_lines(self.output(each), 10),
-                    edited_since=last_edit > each.number,
+                    each.run.command,
+                    each.run.exit,
+                    each.run.ref,
+                    telling_lines(each.output, 10),
+                    each.edited_since,
+                    each.text,
                 )
-                for each in failures.still_failing(self.commands, self.output)
+                for each in self.standing.failures()
             ],
             uncommitted=self.status
             and [f"{status} {path}" for status, path in self.status.changes],

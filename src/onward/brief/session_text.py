@@ -1,8 +1,9 @@
 """What the parts of a handoff share: the session, and how they refer to things in it."""
 
 from onward.base import paths, refs
-from onward.brief.handoff import Failure, Handoff, Record
+from onward.brief.handoff import Handoff, Record
 from onward.brief.layout import Layout, code, inline
+from onward.history.runs import Run
 from onward.history.sessions import Message
 
 
@@ -14,7 +15,7 @@ class SessionText:
         self._ref = inline(record.sessions.short(handoff.session))
         self._last_prompt = record.prompts[-1].number if record.prompts else 0
 
-    def _short(self, message: Message | Failure) -> str:
+    def _short(self, message: Message | Run) -> str:
         session, number = refs.split_message(message.ref)
         own = session == self._handoff.session
         return f"{self._ref}/{number}" if own else inline(self._record.sessions.short(message.ref))
@@ -22,10 +23,6 @@ class SessionText:
     def _command(self, command: str, width: int) -> str:
         """As it was run if it fits, since it may be run again."""
         return code(command if len(command) <= width else self._record.without_root(command), width)
-
-    def _is_recent(self, failure: Failure) -> bool:
-        number = self._record.stored.number(refs.split_message(failure.ref)[1] or 0)
-        return len([each for each in self._record.prompts if each.number > number]) < 2
 
     def _edited(self) -> list[str]:
         """Latest first, and the project's own files before others."""

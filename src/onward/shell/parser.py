@@ -45,6 +45,8 @@ class Command(NamedTuple):
     """A number for each subshell, block or `sh -c` around it, the outermost first."""
     is_negated: bool = False
     """Whether a `!` stands before it, or before the group that it ends."""
+    text: str = ""
+    """As it was written, without the redirections that follow it."""
 
     @property
     def program(self) -> str:
@@ -133,7 +135,7 @@ class _Walk:
             if part.type not in _REDIRECTS:
                 is_assignment = part.type == "variable_assignment" and not words
                 (assignments if is_assignment else words).append(_unquoted(part))
-        command = Command(tuple(words), tuple(assignments), groups=groups)
+        command = Command(tuple(words), tuple(assignments), groups=groups, text=_text(node))
         if script := _script_given(command):
             self.script(script, self._within(groups))
             self.found[start:] = [
