@@ -112,7 +112,7 @@ def _assemble(
     known_until: int = 0,
     starting: str | None = None,
 ) -> Brief:
-    layout = Layout()
+    layout = Layout(budget)
     handoff = None
     told = []
     if latest:

@@ -1,5 +1,6 @@
 """What was said in a session: requests, answers, replies and plans."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count
@@ -7,111 +8,150 @@ from itertools import chain, count
 from onward.base import refs
 from onward.base.text import counted, one_line
 from onward.brief import priorities
-from onward.brief.layout import excerpt, quoted
-from onward.brief.parts import Part, Wordings
-from onward.brief.session_text import SessionText
+from onward.brief.layout import Section, excerpt, quoted
+from onward.brief.parts import Part
+from onward.brief.task import is_substantial
+from onward.brief.task_text import TaskText
 from onward.history.sessions import Message
-from onward.words.gist import outline, states_a_rule
+from onward.words.sentences import states_a_rule
 
-_FURTHEST_BACK = 100
 _PROMPTS_OFFERED = 200
-_SHORT_ANSWER = 40
+_LEADING_RULES = 3
+_RECENT_PROMPTS = 3
+_RECENT_REPLIES = 8
+_LONG_PROMPT = 1_500
+_FINDING = 200
+_ANNOUNCEMENT = r"(?i)(?:^|[.!] )(?:now,? |next,? |first,? )?(?:let me|let['’]s|i['’]ll|now) "
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 
 
-class DialogueText(SessionText):
+class DialogueText(TaskText):
     def offer(self) -> None:
+        self._inherited_requests()
         self._requests()
         self._answers()
         self._replies()
         self._plan()
 
+    def _inherited_requests(self) -> None:
+        if not (earlier := self._record.earlier_prompts):
+            return
+        origin = refs.split_message(self._short(earlier[0]))[0]
+        heading = f"### Asked before this session ({origin})"
+        section = self._layout.section(heading, "\n\n", lambda n: f"({n} more left out.)")
+        chosen = {}
+        # With little said since, these are still the task.
+        if sum(len(each.text) for each in self._record.prompts) < 120:
+            last = next(filter(is_substantial, reversed(earlier)), earlier[-1])
+            chosen = {
+                last.ref: priorities.GOVERNING_REQUEST,
+                earlier[-1].ref: priorities.LATEST_REQUEST,
+            }
+        self._offer_prompts(section, earlier, chosen, has_goal=bool(chosen))
+
     def _requests(self) -> None:
-        layout, record = self._layout, self._record
+        layout, record, task = self._layout, self._record, self._task
+        chosen = {
+            each.ref: priorities.GOVERNING_REQUEST.nth(position)
+            for position, each in enumerate(task.governing)
+        }
+        if task.background:
+            chosen[task.background.ref] = priorities.BACKGROUND_REQUEST
+        if task.latest:
+            chosen[task.latest.ref] = priorities.LATEST_REQUEST
         prompts = record.own("prompt", "task", "slash_command")
         unique = list({each.text: each for each in reversed(prompts)}.values())[::-1]
-        if record.earlier_prompts:
-            origin = refs.split_message(self._short(record.earlier_prompts[0]))[0]
-            heading = f"### Asked before this session ({origin})"
-            section = layout.section(heading, "\n\n", lambda n: f"({n} more left out.)")
-            # With little said since, these are still the task.
-            is_task = sum(len(each.text) for each in prompts) < 120
-            for wordings in self._ranked(record.earlier_prompts, is_task):
-                layout.offer(section, wordings)
+        current = [each for each in prompts if each.ref in chosen and each is not task.background]
+        current = list({each.text: each for each in current}.values())
+        said = {each.text for each in current}
         section = layout.section(
-            "### What the user asked" + (", oldest first" if len(unique) > 1 else ""),
+            "### Earlier requests, oldest first",
             "\n\n",
             lambda missing: f"({counted(missing, 'other prompt')} left out.)",
         )
-        section.unoffered = max(0, len(unique) - _PROMPTS_OFFERED)
-        for wordings in self._ranked(unique):
-            layout.offer(section, wordings)
+        self._offer_prompts(section, [each for each in unique if each.text not in said], chosen)
+        for proposal in record.own("proposal")[-1:]:
+            if proposal.text and proposal.ref not in chosen:
+                self._say(
+                    layout.section(), priorities.OLD_PROPOSED_PLAN, proposal, self._lead(proposal)
+                )
+        section = layout.section("### What the user asked", "\n\n")
+        others = [each for each in task.governing if each not in prompts]
+        for each in sorted(current + others, key=lambda each: each.number):
+            self._say(section, chosen[each.ref], each, self._lead(each))
 
-    def _ranked(self, prompts: list[Message], is_task: bool = True) -> Iterator[Wordings]:
-        """The goal and the latest request come first, then rules, then the rest, newest first."""
+    def _lead(self, message: Message) -> str:
+        """What a message among the requests is, unless it is a prompt."""
+        if message.kind == "proposal":
+            answered = "approved" if self._record.output(message) else "not yet answered"
+            return f"The plan it proposed, {'turned down' if message.failed else answered}"
+        leads = {"reply": "The agent had said", "injected": "That command stands for"}
+        return leads.get(message.kind, "")
+
+    def _offer_prompts(
+        self,
+        section: Section,
+        prompts: list[Message],
+        chosen: dict[str, Part],
+        has_goal: bool = True,
+    ) -> None:
         if len(prompts) > _PROMPTS_OFFERED:
+            section.unoffered = len(prompts) - _PROMPTS_OFFERED
             prompts = prompts[:1] + prompts[1 - _PROMPTS_OFFERED :]
-        substantial = [each for each in prompts if len(each.text) > _SHORT_ANSWER] or prompts
-        for position, prompt in enumerate(prompts):
-            back = min(len(prompts) - 1 - position, _FURTHEST_BACK)
-            if not is_task:
-                part = priorities.EARLIER_REQUEST.nth(back)
-            elif back == 0:
-                part = priorities.LATEST_REQUEST
-            elif prompt is substantial[0] or position == 0:
-                part = priorities.FIRST_REQUEST
-            elif prompt is substantial[-1]:
-                part = priorities.GOVERNING_REQUEST
-            elif states_a_rule(prompt.text):
-                part = priorities.RULE.nth(back)
-            elif len(prompt.text) > 20:
-                part = priorities.EARLIER_REQUEST.nth(back)
-            else:
-                part = priorities.OLD_PROMPT.nth(back)
-            yield part.sized(partial(excerpt, prompt.text))
+        goal = next(filter(is_substantial, prompts), None) or next(iter(prompts), None)
+        if goal and has_goal:
+            chosen = {goal.ref: priorities.FIRST_REQUEST} | chosen
+        others = [each for each in reversed(prompts) if each.ref not in chosen]
+        chosen = chosen | {
+            each.ref: part for each, part in zip(others, _parts_for(others), strict=True)
+        }
+        for prompt in prompts:
+            self._say(section, chosen[prompt.ref], prompt)
 
     def _answers(self) -> None:
         """Choices that the user made in a form, which are in no prompt."""
         section = self._layout.section("### What the user chose when asked", "\n\n")
-        for question in self._record.own("question")[-3:]:
+        for question in filter(self._is_untold, self._record.own("question")[-3:]):
             if not question.failed and (answer := self._record.output(question)):
                 answer = answer.partition("questions: ")[2].rpartition(". You can now")[0] or answer
-                self._layout.offer(section, priorities.FORM_ANSWER.sized(partial(excerpt, answer)))
+                wording = partial(self._cited, question, answer, "")
+                self._layout.offer(section, priorities.FORM_ANSWER.sized(wording))
 
     def _replies(self) -> None:
         layout, record = self._layout, self._record
         if not record.replies:
             return
         last = record.replies[-1]
-        unanswered = last.number < self._last_prompt
-        heading = "### Last reply" + (" (the last request came after it)" if unanswered else "")
         before = layout.section("### What it said before that", "\n\n")
-        for part, reply in self._earlier_replies(last):
-            layout.offer(before, part.sized(partial(excerpt, reply.text, is_reply=True)))
-        wording = partial(excerpt, last.text, is_reply=True)
-        layout.offer(layout.section(heading), priorities.LAST_REPLY.sized(wording))
+        for part, reply in self._earlier_replies():
+            if reply is not last and reply not in self._task.governing:
+                self._say(before, part, reply)
+        if last not in self._task.governing and self._is_untold(last):
+            order = "; the last request came after it" * (last.number < self._last_prompt)
+            section = layout.section(f"### Last reply ({self._short(last)}{order})")
+            wording = partial(excerpt, last.text, is_reply=True)
+            layout.offer(section, priorities.LAST_REPLY.sized(wording))
 
-    def _earlier_replies(self, last: Message) -> list[tuple[Part, Message]]:
+    def _earlier_replies(self) -> list[tuple[Part, Message]]:
         """The last reply is often only "Now the tests:". What was found out is in those before."""
-        record = self._record
-        this_turn = [each for each in record.replies[:-1] if each.number > self._last_prompt]
+        replies = self._record.replies
         informative = [
-            each for each in this_turn if len(each.text) > 110 or not each.text.endswith(":")
+            each
+            for each in replies[:-1]
+            if each.number > self._last_prompt and not _only_announces(each.text)
         ]
         chosen = {
             each.number: (priorities.RECENT_REPLY.nth(back), each)
-            for back, each in enumerate(informative[::-1][:3])
+            for back, each in enumerate(informative[::-1][:_RECENT_REPLIES])
         }
-        finding = priorities.KEY_FINDING
-        for position, each in enumerate(sorted(this_turn, key=lambda each: -len(each.text))[:2]):
-            if len(each.text) > 150:
-                chosen[each.number] = (finding.nth(position), each)
-        answered = [each for each in record.replies if each.number < self._last_prompt][-1:]
-        if answered and answered[0] is not last:
-            # "Yes, do that" means nothing without what it answers.
-            is_bare = len(record.prompts[-1].text) <= _SHORT_ANSWER * 2
-            part = priorities.GOVERNING_REQUEST if is_bare else priorities.PREVIOUS_REPLY
-            chosen[answered[0].number] = (part, answered[0])
+        for each in sorted(informative, key=lambda each: len(each.text))[-1:]:
+            if len(each.text) > _FINDING:
+                chosen[each.number] = (priorities.KEY_FINDING, each)
+        earlier = [each for each in replies if each.number < self._last_prompt]
+        answers = [each for each in earlier if each.number in self._final_answers]
+        for each in (answers or earlier)[-1:]:
+            if answers or not _only_announces(each.text):
+                chosen[each.number] = (priorities.PREVIOUS_REPLY, each)
         return [chosen[number] for number in sorted(chosen)]
 
     def _plan(self) -> None:
@@ -128,26 +168,25 @@ class DialogueText(SessionText):
                 part = priorities.COMPLETED_STEP if step.status == "completed" else next(upcoming)
                 wording = f"{_STEP_MARKS[step.status]} {one_line(step.step, 160)}"
                 layout.offer(section, part.worded(quoted(wording)))
-        for proposal in record.own("proposal")[-1:]:
-            if proposal.text:
-                outcome = (
-                    "turned down"
-                    if proposal.failed
-                    else "approved"
-                    if record.output(proposal)
-                    else "not yet answered"
-                )
-                section = layout.section(
-                    f"### The plan it proposed ({outcome}; {self._short(proposal)})"
-                )
-                recent = len([each for each in record.prompts if each.number > proposal.number]) < 2
-                part = (
-                    priorities.GOVERNING_REQUEST
-                    if recent and not is_open
-                    else priorities.OLD_PROPOSED_PLAN
-                )
-                layout.offer(section, part.sized(partial(_outline, proposal.text)))
 
 
-def _outline(plan: str, room: int) -> str:
-    return quoted(outline(plan, room))
+def _parts_for(prompts: list[Message]) -> Iterator[Part]:
+    """For prompts that were dealt with, newest first. Only their rules still hold."""
+    rules = count()
+    for back, prompt in enumerate(prompts):
+        is_long = len(prompt.text) > _LONG_PROMPT
+        if states_a_rule(prompt.text, firm=is_long):
+            # Limits in a long plan were mostly that plan's own.
+            leads = not is_long and states_a_rule(prompt.text, firm=back >= _RECENT_PROMPTS)
+            leads = leads and next(rules) < _LEADING_RULES
+            yield (priorities.RULE if leads else priorities.OTHER_RULE).nth(back)
+        elif back < _RECENT_PROMPTS and is_substantial(prompt):
+            yield priorities.EARLIER_REQUEST.nth(back)
+        else:
+            yield priorities.OLD_PROMPT.nth(back)
+
+
+def _only_announces(reply: str) -> bool:
+    return len(reply) < _FINDING * 3 // 4 and (
+        reply.endswith(":") or bool(re.search(_ANNOUNCEMENT, reply))
+    )

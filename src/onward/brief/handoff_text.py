@@ -7,9 +7,11 @@ from onward.agents.registry import label
 from onward.base import brief_marks, times
 from onward.brief import priorities
 from onward.brief.command_text import CommandText
+from onward.brief.conversation_text import ConversationText
 from onward.brief.dialogue_text import DialogueText
+from onward.brief.findings_text import FindingsText
 from onward.brief.handoff import Handoff, Record
-from onward.brief.layout import Layout, code, inline, listed, listing, quoted
+from onward.brief.layout import Layout, code, listed, listing, quoted
 from onward.brief.session_text import SessionText
 from onward.brief.work_text import WorkText
 from onward.history.sessions import Message, Stored
@@ -128,41 +130,30 @@ class HandoffText(SessionText):
             self._layout.section(),
             priorities.RECAP_HEADING.worded(heading, f"{heading} {_RECAP_NOTICE}"),
         )
-        self._details()
+        self._details(has_its_summary=True)
 
-    def _details(self) -> None:
-        DialogueText(self._layout, self._record, self._handoff).offer()
-        CommandText(self._layout, self._record, self._handoff).offer()
-        WorkText(self._layout, self._record, self._handoff).offer()
+    def _details(self, has_its_summary: bool = False) -> None:
+        session = self._layout, self._record, self._handoff
+        conversation = ConversationText(*session)
+        told_from, entries = conversation.entries()
+        findings = FindingsText(*session, told_from)
+        DialogueText(*session, told_from).offer()
+        if not has_its_summary:
+            findings.summary()
+        conversation.offer(entries)
+        CommandText(*session).offer()
+        WorkText(*session).offer()
+        findings.offer()
         self._pointers()
 
     def _pointers(self) -> None:
-        layout, record, sessions = self._layout, self._record, self._record.sessions
+        layout, record = self._layout, self._record
         section = layout.section("### The rest")
         brief = f"`onward show {self._ref}`"
         full = f"{brief} is the whole conversation; add `--tools` for commands, edits and output."
         if len(record.prompts) > 1:
             full += f" The last exchange is {self._short(record.prompts[-1])}."
         layout.offer(section, priorities.WHERE_TO_READ_ON.worded(brief, full))
-        if record.edits:
-            layout.offer(
-                section,
-                priorities.RECENT_COMMAND.worded(
-                    f"Its last edit is {self._ref}/{record.stored.label(record.edits[-1][0])}."
-                ),
-            )
-        if summary := sessions.last(record.stored, "summary"):
-            layout.offer(
-                section,
-                priorities.COMMITS.worded(
-                    f"The agent's own summary of earlier work is {self._short(summary)}."
-                ),
-            )
-        if children := sessions.children(record.session.ref):
-            names = ", ".join(inline(sessions.short(each.session.ref)) for each in children[-3:])
-            layout.offer(
-                section, priorities.RECENT_COMMAND.worded(f"Its latest subagents: {names}.")
-            )
 
 
 def _exchange(lead: str, message: Message, room: int, is_reply: bool = False) -> str:

@@ -90,7 +90,9 @@ class Section:
 
 
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, budget: int = 0) -> None:
+        self.room = budget * BYTES_PER_TOKEN
+        """For a part whose form depends on how large the brief is."""
         self._count: tuple[Section, list[Section], Callable[[int], str]] | None = None
         self._sections: list[Section] = []
         self._offers: list[tuple[Form, int, Section, int]] = []

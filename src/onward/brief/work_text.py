@@ -4,10 +4,10 @@ from functools import partial
 
 from onward.brief import priorities
 from onward.brief.layout import code, listing
-from onward.brief.session_text import SessionText
+from onward.brief.task_text import TaskText
 
 
-class WorkText(SessionText):
+class WorkText(TaskText):
     def offer(self) -> None:
         self._files()
 
@@ -17,10 +17,10 @@ class WorkText(SessionText):
         if edited := self._edited():
             lead = "Edited, latest first" if len(edited) > 1 else "Edited"
             layout.offer(section, priorities.FILES_EDITED.sized(partial(listing, lead, edited)))
-        recently = [path for number, path in record.files("read") if number > self._last_prompt]
+        recently = [path for number, path in record.files("read") if number > self._task.start]
         if read := [path for path in dict.fromkeys(reversed(recently)) if path not in edited]:
-            part = priorities.FILES_READ if edited else priorities.FILES_ONLY_READ
-            layout.offer(section, part.sized(partial(listing, "Read for the last request", read)))
+            wording = partial(listing, "Read for this task", read)
+            layout.offer(section, priorities.FILES_READ.sized(wording))
         if record.status and handoff.uncommitted is not None:
             branch = record.status.branch
             lead = f"Uncommitted {'here ' * bool(handoff.machine)}now" + (

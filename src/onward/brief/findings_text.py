@@ -1,0 +1,118 @@
+"""What the work on the task has produced: a summary, subagents' reports, edits and output."""
+
+from functools import partial
+
+from onward.base.text import one_line
+from onward.brief import priorities
+from onward.brief.excerpts import both_ends, changes
+from onward.brief.layout import code, listed, quoted
+from onward.brief.task_text import TaskText
+from onward.history.sessions import Message
+
+_REPORTS = 4
+_EDITS = 8
+_OUTPUTS = 4
+_STEPS_SEARCHED = 40
+_TELLS_SOMETHING = 40
+SUBAGENT_TOOLS = frozenset({"task", "agent"})
+
+
+class FindingsText(TaskText):
+    def summary(self) -> None:
+        """One from before the task describes work that has moved on, so it is only pointed to."""
+        if not (summary := self._record.sessions.last(self._record.stored, "summary")):
+            return
+        section = self._layout.section()
+        later = [each for each in self._record.prompts if each.number > summary.number]
+        if summary.number > self._task.start or len(later) < 2:
+            lead = "### Its own summary of the work up to then"
+            self._say(section, priorities.OWN_SUMMARY, summary, lead)
+        elif self._is_untold(summary):
+            line = f"The agent's own summary of earlier work is {self._short(summary)}."
+            self._layout.offer(section, priorities.OLD_SUMMARY.worded(line))
+
+    def offer(self) -> None:
+        sessions, stored = self._record.sessions, self._record.stored
+        start = max(self._task.start, stored.inherited + 1)
+        self._reports(start)
+        self._edits(start)
+        numbers = sessions.numbers(stored, start, self._told_from - 1, tools=True)
+        self._output(sessions.messages(stored, numbers[-_STEPS_SEARCHED:]))
+
+    def _reports(self, start: int) -> None:
+        record, sessions = self._record, self._record.sessions
+        began = "".join(each.at or "" for each in sessions.messages(record.stored, [start]))
+        reports = [
+            reply
+            for child in sessions.children(record.session.ref)[-_REPORTS * 2 :]
+            if child.session.ended == "completed" and (child.session.updated_at or "") >= began
+            if (reply := sessions.last(child, "reply")) and reply.number > child.inherited
+        ]
+        # Without the subagent's own log, its report is the result of the call that started it.
+        results = [
+            result
+            for call in sessions.of_kind(record.stored, "call")
+            if call.number > start and (call.tool or "").lower() in SUBAGENT_TOOLS
+            if not call.failed and "run_in_background: true" not in call.text
+            for result in sessions.results(record.stored, call)[-1:]
+        ]
+        logged = [each.text[:100] for each in reports]
+        told = [each.text for each in results if not self._is_untold(each)]
+        reports = [each for each in reports if not any(each.text[:100] in it for it in told)]
+        reports += [each for each in results if not any(it in each.text for it in logged)]
+        section = self._layout.section("### What its subagents reported", "\n\n")
+        reports = sorted(reports, key=lambda each: each.at or "")[-_REPORTS:]
+        for position, report in enumerate(reports, 1):
+            self._say(section, priorities.SUBAGENT_REPORT.nth(len(reports) - position), report)
+
+    def _edits(self, start: int) -> None:
+        record = self._record
+        files: dict[int, list[str]] = {}
+        for number, path in record.edits:
+            if start <= number < self._told_from:
+                files.setdefault(number, []).append(path)
+        plans = [each.text[:80] for each in self._task.governing if each.kind == "proposal"]
+        edits = [
+            each
+            for each in record.sessions.messages(record.stored, list(files)[-_EDITS:])
+            if each.kind == "edit" and not each.failed and changes(each.text, 300)
+            if not any(plan in each.text.replace("\n+", "\n") for plan in plans)
+        ]
+        section = self._layout.section("### Last edits, oldest first", "\n\n")
+        for position, edit in enumerate(edits, 1):
+            back = len(edits) - position
+            part = priorities.RECENT_EDIT.nth(back) if back else priorities.LAST_EDIT
+            lead = f"{listed(files[edit.number], 2)} ({self._short(edit)}):"
+            self._layout.offer(section, part.sized(partial(_edit, lead, edit.text)))
+
+    def _output(self, steps: list[Message]) -> None:
+        """Not that of files read, which the next agent can open, nor of failures told already."""
+        record = self._record
+        skipped = {record.stored.ref(number) for number, _ in record.files("read")}
+        skipped |= {each.ref for each in self._handoff.failing}
+        outputs = {
+            call.text: (call, output)
+            for call in steps
+            if call.kind in ("command", "call") and call.number > self._last_prompt
+            if call.ref not in skipped and (call.tool or "").lower() not in SUBAGENT_TOOLS
+            if not (call.tool or "").endswith("_agent") and (call.exit or not call.failed)
+            if len(output := record.output(call)) > _TELLS_SOMETHING
+        }
+        latest = sorted(outputs.values(), key=lambda each: each[0].number)[-_OUTPUTS:]
+        section = self._layout.section("### Last output", "\n\n")
+        for position, (call, output) in enumerate(latest, 1):
+            back = len(latest) - position
+            part = priorities.RECENT_OUTPUT.nth(back) if back else priorities.LAST_OUTPUT
+            what = record.without_root(call.text)
+            what = what if call.kind == "command" else f"{call.tool} {one_line(what, 200)}"
+            lead = f"Of {code(what, 110)} ({self._short(call)}):"
+            wording = partial(_output, lead, record.without_root(output))
+            self._layout.offer(section, part.sized(wording))
+
+
+def _edit(lead: str, edit: str, room: int) -> str:
+    return f"{lead}\n{quoted(changes(edit, room))}"
+
+
+def _output(lead: str, output: str, room: int) -> str:
+    return f"{lead}\n{quoted(both_ends(output, room))}"
