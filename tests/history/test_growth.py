@@ -197,3 +197,43 @@ def test_a_side_that_an_older_reader_stored_is_not_taken_for_rewording(onward, r
         ["A heron", "Grey"],
         ["An egret", "White"],
     ]
+
+
+def rewrite(log, old, new):
+    log.path.write_bytes(log.path.read_bytes().replace(old.encode(), new.encode()))
+
+
+@pytest.mark.parametrize("stub", ["[cleared]", "[The content of this old message was cleared]"])
+@pytest.mark.parametrize("text", ["Where is the heron?", "FAILED test_heron", "A heron flew off"])
+def test_a_message_rewritten_in_place_loses_no_words(onward, repo, monkeypatch, text, stub):
+    log = ClaudeLog(repo).turn("Begin", "Begun").turn("Where is the heron?", "Gone")
+    log.turn("Test it", "Yes").run("pytest", "FAILED test_heron", 1).assistant("A heron flew off")
+    before = opened(onward, log.ref)
+    rewrite(log, text, stub)
+    onward.ingest()
+    log.turn("More", "Done")
+    after = opened(onward, log.ref)
+    assert len(after) == len(before) + 3
+    for _ in range(2):
+        assert (sides(onward), len(found(onward, "heron"))) == ([log.ref], 3)
+        assert opened(onward, log.ref) == after
+        upgrade(monkeypatch)
+        onward.ingest()
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_an_output_that_its_agent_cleared_keeps_its_ref(onward, repo, monkeypatch, is_upgraded):
+    log = ClaudeLog(repo).user("Test it").run("pytest", "FAILED test_heron", 1)
+    before = opened(onward, log.ref)
+    rewrite(log, "FAILED test_heron", "[cleared]")
+    if is_upgraded:
+        upgrade(monkeypatch)
+    assert before.items() <= opened(onward, log.ref).items()
+
+
+def test_a_prompt_edited_twice_is_its_last_text_and_is_found_by_each(onward, log):
+    for old, new in [("A heron", "An egret"), ("An egret", "A stork")]:
+        onward.ingest()
+        rewrite(log, old, new)
+    assert texts(onward, log.ref) == ["Begin", "Begun", "A stork", "Grey"]
+    assert [len(found(onward, word)) for word in ("heron", "egret", "stork")] == [1, 1, 1]

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from onward.agents.contract import Message
 
 _LEFT_OUT = r"\s*\[(?:redacted:[\w-]+|… [\d,]+ characters cut …)\]\s*"
-_REQUESTS = ("prompt", "task")
+REQUESTS = ("prompt", "task")
+VARIANT = "variant"
+"""The kind of the other text that a message has had in a log that was rewritten."""
 
 Pair = tuple[int, int]
 
@@ -36,7 +38,7 @@ class Gap(NamedTuple):
 
 class Alignment:
     def __init__(self, old: list[Message], new: list[Message], relation: Relation) -> None:
-        self.old, self.new, self._relation = old, new, relation
+        self.old, self.new, self.relation = old, new, relation
         self.pairs: list[Pair] = []
         # Twice, since equal messages are paired in their order, which the first pass may upset.
         for _ in range(2):
@@ -49,7 +51,7 @@ class Alignment:
             self._pair_by(lambda each: (each.at, each.role), self._is_reworded)
             self._pair_by(lambda each: each.at, self._is_reworded)
         if not relation.same_form:
-            self._pair_by(lambda each: each.kind, lambda old, _: old.kind not in _REQUESTS)
+            self._pair_by(lambda each: each.kind, lambda old, _: old.kind not in REQUESTS)
         self._pair_in_turn()
         self.parting = next(filter(self._is_parting, self.gaps()), None)
         """Where each copy goes on in a way of its own."""
@@ -84,23 +86,25 @@ class Alignment:
     def _pair_in_turn(self) -> None:
         """Messages that were completed, edited or given another time where they stand."""
         for gap in self._open_gaps():
+            olds = [at for at in gap.old if self.old[at].kind != VARIANT]
+            news = [at for at in gap.new if self.new[at].kind != VARIANT]
             # A prompt that has other answers too is another turn, whatever its time.
-            is_lone = len(gap.old) == 1 or self.old[gap.old[1]].kind in _REQUESTS
+            is_lone = len(olds) <= 1 or self.old[olds[1]].kind in REQUESTS
             # At the end nothing else shows an edit, and a copy that is shorter too was cut back.
             is_timed = self.old[gap.old.start].at is not None
             may_be_edited = gap.old.stop < len(self.old) or (
-                len(gap.old) <= (len(gap.new) if is_timed else 1)
+                len(olds) <= (len(news) if is_timed else 1)
             )
-            for old, new in zip(*gap, strict=False):
+            for old, new in zip(olds, news, strict=False):
                 before, after = self.old[old], self.new[new]
                 is_edited = (
                     may_be_edited
-                    and self._relation.same_source
+                    and self.relation.same_source
                     and (before.kind, before.tool) == (after.kind, after.tool)
                     and (
-                        before.at == after.at or (bool(before.call) and self._relation.same_reader)
+                        before.at == after.at or (bool(before.call) and self.relation.same_reader)
                     )
-                    and (before.kind not in _REQUESTS or (is_lone and before.at is not None))
+                    and (before.kind not in REQUESTS or (is_lone and before.at is not None))
                 )
                 if not (is_edited or self._is_alike(before, after)):
                     break
@@ -111,30 +115,30 @@ class Alignment:
         short, long = sorted((old.text, new.text), key=len)
         if short == long or _is_abridged(short, long) or _is_abridged(long, short):
             return True
-        if not self._relation.same_reader:
+        if not self.relation.same_reader:
             return old.at == new.at and short in long
-        may_be_torn = self._relation.same_source and old.at == new.at and old.at is not None
+        may_be_torn = self.relation.same_source and old.at == new.at and old.at is not None
         is_start = old.kind == new.kind and long.startswith(short.rstrip("\ufffd"))
-        return is_start and (may_be_torn or old.kind not in _REQUESTS)
+        return is_start and (may_be_torn or old.kind not in REQUESTS)
 
     def _is_reworded(self, old: Message, new: Message) -> bool:
         if (old.role == "tool") != (new.role == "tool") or bool(old.call) != bool(new.call):
             return False
-        if self._relation.same_bytes:
+        if self.relation.same_bytes:
             return True
         # Two sides of a session may say different things at one moment.
         if old.kind == new.kind:
-            return old.at is not None and old.kind not in _REQUESTS
+            return old.at is not None and old.kind not in REQUESTS
         return old.at is not None and "context" in (old.role, new.role)
 
     def _is_parting(self, gap: Gap) -> bool:
-        if self._relation.same_bytes:
+        if self.relation.same_bytes:
             return False
         is_last = gap.old.stop == len(self.old)
         sides = [self.old[at] for at in gap.old], [self.new[at] for at in gap.new]
-        if self._relation.same_form and (self._relation.same_reader or is_last):
+        if self.relation.same_form and (self.relation.same_reader or is_last):
             return all(any(each.role != "context" for each in side) for side in sides)
-        return all(any(each.kind in _REQUESTS for each in side) for side in sides)
+        return all(any(each.kind in REQUESTS for each in side) for side in sides)
 
 
 def _counted(
@@ -142,7 +146,9 @@ def _counted(
 ) -> Iterator[tuple[Hashable, int]]:
     seen: Counter[Hashable] = Counter()
     for index in indexes:
-        seen[name := key(messages[index])] += 1
+        message = messages[index]
+        name = (VARIANT, message.at, message.text) if message.kind == VARIANT else key(message)
+        seen[name] += 1
         yield (name, seen[name]), index
 
 
@@ -158,6 +164,11 @@ def _longest_in_order(pairs: list[Pair]) -> list[Pair]:
         if length == len(ends) - len(chosen) - 1:
             chosen.append(pair)
     return chosen
+
+
+def says_all_of(text: str, other: str) -> bool:
+    """Masked secrets and the torn end of a line do not count."""
+    return other.rstrip("\ufffd") in text or _is_abridged(other, text) or _is_abridged(text, other)
 
 
 def _is_abridged(text: str, whole: str) -> bool:

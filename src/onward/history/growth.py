@@ -13,7 +13,7 @@ from onward.agents.contract import Message, Update
 from onward.base import refs
 from onward.base.hashes import stable_id
 from onward.history import copies, erasure, index, numbering, records, sources
-from onward.history.alignment import Alignment, Relation
+from onward.history.alignment import VARIANT, Alignment, Relation
 from onward.history.union import Copy, Union, renumbered, with_rewinds_applied
 from onward.history.writer import Prepared, Writer
 
@@ -120,7 +120,7 @@ class Growth:
         is_own = side.source == offer.source
         is_reread = is_own and bool(side.followed) and offer.has_all_it_had
         dropped = _dropped(found, offer) if is_reread and new.reader != old.reader else set()
-        union = Union(old, new, alignment, dropped)
+        union = Union(old, new, alignment, dropped, offer.is_log and not offer.has_all_it_had)
         leads = not union.is_behind and (
             is_own or union.extends or self._may_succeed(offer, prepared, found, union)
         )
@@ -226,7 +226,8 @@ def _dropped(found: _Comparison, offer: Offer) -> set[int]:
     if not offer.is_unchanged:
         # It may have lost its start or its end instead.
         gaps = [gap for at, gap in enumerate(gaps) if gap.new or 0 < at < len(gaps) - 1]
-    numbers = (alignment.old[at].number for gap in gaps for at in gap.old)
+    missing = (alignment.old[at] for gap in gaps for at in gap.old)
+    numbers = (each.number for each in missing if each.kind != VARIANT)
     return {number for number in numbers if numbering.unshifted(shifts, number)}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from onward.agents.contract import Message, Update
-from onward.history.alignment import Alignment
+from onward.history.alignment import REQUESTS, VARIANT, Alignment, says_all_of
 from onward.history.numbering import Shifts, shifted, shifts_of
 
 DROPPED = "dropped"
@@ -21,13 +21,22 @@ class Copy(NamedTuple):
 
 
 class Union:
-    def __init__(self, old: Copy, new: Copy, alignment: Alignment, dropped: set[int]) -> None:
+    def __init__(
+        self, old: Copy, new: Copy, alignment: Alignment, dropped: set[int], has_shrunk: bool
+    ) -> None:
         """`dropped` holds numbers in the old copy."""
         self._old, self._new, self._dropped = old, new, dropped
+        # Otherwise two texts of a message are only two ways to put it.
+        self._is_rewritten = alignment.relation.same_source and (
+            old.reader == new.reader or has_shrunk
+        )
+        self._variants = {
+            (each.at, each.text) for each in alignment.old + alignment.new if each.kind == VARIANT
+        }
         *_, last = alignment.gaps()
         self.extends = bool(last.new)
         self.is_behind = not self.extends and any(
-            each.kind != DROPPED and each.number not in dropped
+            each.kind not in (DROPPED, VARIANT) and each.number not in dropped
             for each in alignment.old[last.old.start :]
         )
         """Whether the old copy goes further."""
@@ -39,7 +48,10 @@ class Union:
             if is_last or new.reader >= old.reader:
                 self._rows += [(None, alignment.new[at]) for at in gap.new]
             if not is_last:
-                self._rows.append((alignment.old[gap.old.stop], alignment.new[gap.new.stop]))
+                pair = alignment.old[gap.old.stop], alignment.new[gap.new.stop]
+                self._rows.append(pair)
+                if variant := self._variant(*pair):
+                    self._rows.append((None, variant))
         self._places: list[int] = []
         place = 0
         for row in self._rows:
@@ -52,10 +64,29 @@ class Union:
 
     def _shifts(self, side: int, last: int) -> Shifts:
         rows = zip(self._rows, self._places, strict=True)
-        pairs = [(message.number, place) for row, place in rows if (message := row[side])]
+        pairs = [(it.number, place) for row, place in rows if (it := row[side]) and it.number]
         return shifts_of([*pairs, (last + 1, max(self.last, last) + 1)])
 
+    def _variant(self, old: Message, new: Message) -> Message | None:
+        """The text that gives way, if words would go with it. It has no number in either copy."""
+        kept, other = (new, old) if self._is_better(old, new) else (old, new)
+        if not self._is_rewritten or says_all_of(kept.text, other.text):
+            return None
+        if (other.at, other.text) in self._variants:
+            return None
+        return Message(0, "context", VARIANT, other.text, other.at, searchable=other.searchable)
+
+    def _is_cleared(self, old: Message, new: Message) -> bool:
+        """Agents make room by putting a stub in the place of an output or a reply."""
+        if new.kind in REQUESTS or len(new.text) >= len(old.text):
+            return False
+        if self._is_rewritten and not says_all_of(new.text, old.text):
+            return True
+        return (new.at, new.text) in self._variants
+
     def _is_better(self, old: Message, new: Message) -> bool:
+        if self._is_cleared(old, new):
+            return False
         if self._old.reader != self._new.reader:
             return self._new.reader > self._old.reader
         if (_CUT in old.text) != (_CUT in new.text):
@@ -103,7 +134,7 @@ class Union:
         messages = []
         for (before, after), place in zip(self._rows, self._places, strict=True):
             if after and place in from_new:
-                messages.append(_moved(after, self.new_shifts))
+                messages.append(structs.replace(_moved(after, self.new_shifts), number=place))
             elif before:
                 messages.append(_moved(before, self.old_shifts))
         for each in messages:
