@@ -40,3 +40,13 @@ def test_a_message_ref_does_not_erase_its_session(onward, repo):
     with pytest.raises(OnwardError, match="only a whole session"):
         onward.forget(f"{log.ref}/1")
     assert len(said(onward, log.ref)) == 2
+
+
+def test_a_memory_that_is_only_a_file_can_be_forgotten_again_and_checked_out_again(onward, repo):
+    file = repo / ".onward/memory/money.md"
+    file.parent.mkdir(parents=True)
+    for _ in range(2):
+        file.write_text("Money is integer cents\n")
+        (memory,) = onward.memories().items
+        assert [onward.forget(memory.ref).forgotten for _ in range(2)] == [[memory.ref]] * 2
+        assert not file.exists()

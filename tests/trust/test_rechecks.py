@@ -103,3 +103,19 @@ def test_a_typed_memory_is_kept_and_its_author_is_told_once(old, home):
     with Onward() as onward:
         bodies = onward._caller.home.memory[0].column("SELECT body FROM revisions")
     assert [TYPED in each for each in bodies] == [True, True]
+
+
+def test_the_folder_in_which_a_command_ran_is_masked_too(repo, home):
+    log = ClaudeLog(repo).user("Deploy")
+    log.cwd = f"{repo}/DB_PASSWORD_EU={SECRET}"
+    log.run("make")
+    log.cwd = str(repo)
+    log.assistant("Done.")
+    with mock.patch.object(redaction, "_SHORTEST", 10**9), Onward() as onward:
+        onward.ingest()
+        upgrade(onward)
+    log.path.unlink()
+    assert files_holding(home, SECRET) != []
+    with Onward() as onward:
+        onward.catch_up(threading.Event())
+    assert files_holding(home, SECRET) == []

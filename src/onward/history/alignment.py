@@ -12,7 +12,7 @@ from typing import NamedTuple
 from onward.agents.contract import Message
 
 _LEFT_OUT = r"\s*\[(?:redacted:[\w-]+|… [\d,]+ characters cut …)\]\s*"
-REQUESTS = ("prompt", "task")
+_REQUESTS = ("prompt", "task")
 VARIANT = "variant"
 """The kind of the other text that a message has had in a log that was rewritten."""
 
@@ -51,7 +51,7 @@ class Alignment:
             self._pair_by(lambda each: (each.at, each.role), self._is_reworded)
             self._pair_by(lambda each: each.at, self._is_reworded)
         if not relation.same_form:
-            self._pair_by(lambda each: each.kind, lambda old, _: old.kind not in REQUESTS)
+            self._pair_by(lambda each: each.kind, lambda old, _: old.kind not in _REQUESTS)
         self._pair_in_turn()
         self.parting = next(filter(self._is_parting, self.gaps()), None)
         """Where each copy goes on in a way of its own."""
@@ -89,7 +89,7 @@ class Alignment:
             olds = [at for at in gap.old if self.old[at].kind != VARIANT]
             news = [at for at in gap.new if self.new[at].kind != VARIANT]
             # A prompt that has other answers too is another turn, whatever its time.
-            is_lone = len(olds) <= 1 or self.old[olds[1]].kind in REQUESTS
+            is_lone = len(olds) <= 1 or self.old[olds[1]].kind in _REQUESTS
             # At the end nothing else shows an edit, and a copy that is shorter too was cut back.
             is_timed = self.old[gap.old.start].at is not None
             may_be_edited = gap.old.stop < len(self.old) or (
@@ -101,10 +101,8 @@ class Alignment:
                     may_be_edited
                     and self.relation.same_source
                     and (before.kind, before.tool) == (after.kind, after.tool)
-                    and (
-                        before.at == after.at or (bool(before.call) and self.relation.same_reader)
-                    )
-                    and (before.kind not in REQUESTS or (is_lone and before.at is not None))
+                    and (before.at == after.at or (bool(before.call) and self.relation.same_reader))
+                    and (before.kind not in _REQUESTS or (is_lone and before.at is not None))
                 )
                 if not (is_edited or self._is_alike(before, after)):
                     break
@@ -119,7 +117,7 @@ class Alignment:
             return old.at == new.at and short in long
         may_be_torn = self.relation.same_source and old.at == new.at and old.at is not None
         is_start = old.kind == new.kind and long.startswith(short.rstrip("\ufffd"))
-        return is_start and (may_be_torn or old.kind not in REQUESTS)
+        return is_start and (may_be_torn or old.kind not in _REQUESTS)
 
     def _is_reworded(self, old: Message, new: Message) -> bool:
         if (old.role == "tool") != (new.role == "tool") or bool(old.call) != bool(new.call):
@@ -128,7 +126,7 @@ class Alignment:
             return True
         # Two sides of a session may say different things at one moment.
         if old.kind == new.kind:
-            return old.at is not None and old.kind not in REQUESTS
+            return old.at is not None and old.kind not in _REQUESTS
         return old.at is not None and "context" in (old.role, new.role)
 
     def _is_parting(self, gap: Gap) -> bool:
@@ -138,7 +136,7 @@ class Alignment:
         sides = [self.old[at] for at in gap.old], [self.new[at] for at in gap.new]
         if self.relation.same_form and (self.relation.same_reader or is_last):
             return all(any(each.role != "context" for each in side) for side in sides)
-        return all(any(each.kind in REQUESTS for each in side) for side in sides)
+        return all(any(each.kind in _REQUESTS for each in side) for side in sides)
 
 
 def _counted(

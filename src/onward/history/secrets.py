@@ -21,6 +21,14 @@ def _plan(stored: str) -> list[Step]:
     return msgspec.json.decode(stored, type=list[Step])
 
 
+def _parts(db: Database) -> list[tuple[str, str, str]]:
+    """The table, key and column of each text that a message has in this version of the file."""
+    parts = [("messages", "id", "text"), ("touches", "message", "path")]
+    if db.value("SELECT 1 FROM pragma_table_info('messages') WHERE name = 'folder'"):
+        parts.append(("messages", "id", "folder"))
+    return parts
+
+
 def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
     """Each with its session's ref and, unless it describes the session, its message's label."""
     sql = f"SELECT ref, plan, {','.join(_DESCRIPTIONS)} FROM sessions"
@@ -28,10 +36,11 @@ def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
         yield from (
             (ref, None, text) for text in (*values, *(it.step for it in _plan(plan))) if text
         )
-    for table, key, column in (("messages", "id", "text"), ("touches", "message", "path")):
+    for table, key, column in _parts(db):
         for ref, labels, number, text in db.connection.execute(
-            f"""SELECT ref, labels, part.{key} & {MAX_NUMBER}, {column} FROM {table} AS part
-            CROSS JOIN sessions ON sessions.id = part.{key} >> {NUMBER_BITS}"""
+            f"""SELECT ref, labels, part.{key} & {MAX_NUMBER}, part.{column} FROM {table} AS part
+            CROSS JOIN sessions ON sessions.id = part.{key} >> {NUMBER_BITS}
+            WHERE part.{column} NOT NULL"""
         ):
             yield ref, numbering.shifted(numbering.from_column(labels), number), text
 
@@ -39,11 +48,11 @@ def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
 def holds_one(db: Database, ref: str) -> bool:
     sql = f"SELECT id, plan, {','.join(_DESCRIPTIONS)} FROM sessions WHERE ref = ?"
     for session, plan, *values in db.rows(sql, ref):
-        parts = db.column(
-            """SELECT text FROM messages WHERE id BETWEEN ?1 AND ?2
-            UNION ALL SELECT path FROM touches WHERE message BETWEEN ?1 AND ?2""",
-            *id_range(session),
+        selects = (
+            f"SELECT {column} FROM {table} WHERE {key} BETWEEN ?1 AND ?2"
+            for table, key, column in _parts(db)
         )
+        parts = db.column(" UNION ALL ".join(selects), *id_range(session))
         found = (*values, *(each.step for each in _plan(plan)), *parts)
         return any(any(find_secrets(text)) for text in found if text)
     return False
@@ -55,7 +64,7 @@ def masked(text: Any) -> Any:
 
 
 def mask_text(db: Database, ref: str) -> None:
-    """It uses only columns that every version of the file has, and leaves the index alone."""
+    """It works on every version of the file, and leaves the index alone."""
     db.connection.create_scalar_function("masked", lambda *values: masked(values[0]), 1)
     sql = "SELECT id, plan, digest FROM sessions WHERE ref = ?"
     for session, plan, digest in db.rows(sql, ref):
@@ -68,7 +77,9 @@ def mask_text(db: Database, ref: str) -> None:
             if kind in ("prompt", "task"):
                 titles = (one_line(each, TITLE_WIDTH) for each in (after, text))
                 db.run("UPDATE sessions SET title = ? WHERE title = ? AND id = ?", *titles, session)
-        db.run("UPDATE touches SET path = masked(path) WHERE message BETWEEN ? AND ?", *ids)
+        for table, key, column in _parts(db)[1:]:
+            sql = f"UPDATE {table} SET {column} = masked({column}) WHERE {key} BETWEEN ? AND ?"
+            db.run(f"{sql} AND {column} NOT NULL", *ids)
         descriptions = ",".join(f"{name} = masked({name})" for name in _DESCRIPTIONS)
         # A new digest has sync send it again, and `embed` look at it again.
         db.run(

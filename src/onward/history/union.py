@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from onward.agents.contract import Message, Update
-from onward.history.alignment import REQUESTS, VARIANT, Alignment, says_all_of
+from onward.history.alignment import VARIANT, Alignment, says_all_of
 from onward.history.numbering import Shifts, shifted, shifts_of
 
 DROPPED = "dropped"
@@ -77,8 +77,8 @@ class Union:
         return Message(0, "context", VARIANT, other.text, other.at, searchable=other.searchable)
 
     def _is_cleared(self, old: Message, new: Message) -> bool:
-        """Agents make room by putting a stub in the place of an output or a reply."""
-        if new.kind in REQUESTS or len(new.text) >= len(old.text):
+        """Agents make room by putting a stub in the place of an old output."""
+        if new.role != "tool" or len(new.text) >= len(old.text):
             return False
         if self._is_rewritten and not says_all_of(new.text, old.text):
             return True

@@ -23,6 +23,8 @@ class Erasures(Struct, omit_defaults=True):
     """When each was erased."""
     unsent: set[str] = set()
     """Those of them that the sync remote may still hold."""
+    withdrawn: set[str] = set()
+    """Shared memories whose files were deleted. A checkout may bring those back."""
     masked_at: int = 0
     revived: set[str] = set()
     """Sync's keys of what a restore brought back, until the next sync has looked at them."""

@@ -69,6 +69,7 @@ def erased_before(caller: Caller, typed: str) -> list[str]:
     stores = MemoryStore.all_of(caller.home)
     gone = {*caller.just_erased, *records.tombstones(caller.home.history)}
     gone.update(ref for store in stores for ref in store.tombstones())
+    gone.update(erasures.load(caller.home.path).withdrawn)
     begun = intents.pending(caller.home.path)
     gone.update(ref for each in begun if each.kind == intents.ERASE for ref in each.refs)
     if (start := tidy(typed)) in gone:
@@ -136,6 +137,8 @@ def _withdraw(caller: Caller, root: str, ref: str) -> None:
             memories = Memories(there)
             with there.home.reach.hidden_too():
                 if memory := memories.shared(there.place.project).get(ref):
+                    with erasures.changing(caller.home.path) as record:
+                        record.withdrawn.add(ref)
                     shared_edits.withdraw(caller, memories, memory)
 
 
