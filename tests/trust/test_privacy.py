@@ -6,7 +6,8 @@ from unittest import mock
 
 import pytest
 
-from onward import Onward, redaction
+from onward import Onward
+from onward.base import redaction
 from onward.cli.main import root
 
 from support.command import ask, run

@@ -7,7 +7,8 @@ from unittest import mock
 
 import pytest
 
-from onward import Onward, redaction
+from onward import Onward
+from onward.base import redaction
 from onward.daemon.masks import mask_stored
 from onward.home.migrations import masks
 
