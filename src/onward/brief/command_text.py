@@ -36,10 +36,9 @@ class CommandText(SessionText):
         """For a session that finished, and so has moved past anything but a check."""
         for failure in self._record.standing.failures():
             if failure.check and (self._is_recent(failure) or not failure.edited_since):
-                lead = (
-                    "Failed, then edited and not rerun" if failure.edited_since else "Left failing"
-                )
-                line = f"{lead}: {self._named(failure, 100)} ({self._short(failure.run)})"
+                lead = "Failed earlier" if _since(failure) else "Left failing"
+                notes = f"{self._short(failure.run)}{_since(failure)}"
+                line = f"{lead}: {self._named(failure, 100)} ({notes})"
                 self._layout.offer(facts, priorities.FINISHED_FAILURE.worded(line))
 
     def _is_recent(self, outcome: Outcome) -> bool:
@@ -62,21 +61,20 @@ class CommandText(SessionText):
 
     def _failures(self) -> None:
         still = self._layout.section("### Still failing", "\n\n")
-        earlier = self._layout.section("### Failed before the latest edits", "\n\n")
+        earlier = self._layout.section("### Failed earlier", "\n\n")
         for position, failure in enumerate(self._record.standing.failures()):
             is_recent = self._is_recent(failure)
             if not failure.check and self._handoff.ended == "completed":
                 continue
             status = f"exit {failure.exit}" if failure.exit else "its output reports failures"
-            since = "; not run since" if failure.edited_since else ""
-            since = since if is_recent else "; several requests ago and not run again"
+            since = _since(failure) + ("" if is_recent else "; several requests ago")
             named = self._named(failure, 200)
             status += self._where(failure, named)
             head = f"{named} ({status}{since}; {self._short(failure.run)})"
-            bare = f"{self._named(failure, 80)} ({status})"
+            bare = f"{self._named(failure, 80)} ({status}{_since(failure)})"
             part = (priorities.FAILURE if is_recent else priorities.OLD_FAILURE).nth(position)
             self._layout.offer(
-                earlier if failure.edited_since else still,
+                earlier if _since(failure) else still,
                 part.sized(partial(self._failure, bare, head, failure.output)),
             )
 
@@ -151,11 +149,18 @@ class CommandText(SessionText):
             self._layout.offer(section, part.worded(f"- {named}: {status}"))
 
 
+def _since(failure: Outcome) -> str:
+    if failure.edited_since:
+        return "; files were edited since" + (", and only a part was rerun" * failure.partly_passed)
+    return "; only a part of it has passed since" * failure.partly_passed
+
+
 def _result(outcome: Outcome) -> str:
     if outcome.result == "not_run":
         return _WITHOUT_STATUS[outcome.run.state]
     if outcome.result == "unknown":
-        said = "result unknown"
+        is_silent = outcome.run.state == "exited" and reports.is_silent(outcome.output)
+        said = "printed nothing, status hidden" if is_silent else "result unknown"
     else:
         said = "exit 0" if outcome.exit == 0 else "passed"
     return said + ", before the last edit" * outcome.edited_since

@@ -14,14 +14,17 @@ from onward.shell.steps import Step, steps_in
 from onward.shell.verdicts import (
     Result,
     Verdict,
+    checked_by_hooks,
     deciding,
-    passed_by_hooks,
+    runs_hooks,
     verdicts,
     with_checks_by_output,
 )
 
 _RUNS_WEIGHED = 400
 _LOOKS_BEFORE_MOVING_ON = 4
+_TEMPORARY = r"(?:/private)?/(?:tmp|var/folders)/"
+_NOT_HERE = r"(?i)no such file|not f(?:ou|i)nd|cannot find|does not (?:exist|contain)|ENOENT"
 # These exit with 1 to say "no".
 _QUESTIONS = ("grep", "rg", "diff", "cmp", "test", "[", "which", "pgrep", "pkill", "lsof")
 # Their tests compile what their build does.
@@ -40,6 +43,8 @@ class Outcome:
     exit: int | None
     output: str
     edited_since: bool = False
+    partly_passed: bool = False
+    """Whether a narrower run has passed since."""
 
 
 class Standing:
@@ -51,6 +56,7 @@ class Standing:
         """A command other than a check that failed, unless the agent has moved past it."""
         self.check_runs: set[str] = set()
         self._looks = 0
+        self._hooked: set[str] = set()
 
     def follow(
         self, own: list[Run], edits: list[int], others: Iterable[tuple[str, Run | None]]
@@ -99,12 +105,10 @@ class Standing:
         for at, step in enumerate(steps):
             if step.changes_files and run.state not in ("refused", "denied"):
                 self._edited()
-            if vouched := passed_by_hooks(step, output):
-                self.checks = [
-                    each
-                    for each in self.checks
-                    if each.result == "passed" or not (each.check and each.check.kind in vouched)
-                ]
+            if runs_hooks(step) and not any(each.checks for each in steps):
+                is_through = run.exit == 0 and step.has_status and at in deciding(steps)
+                self._committed(output, is_through)
+
             verdict = found.get(at, Verdict("not_run"))
             text = " && ".join(steps[n].command.text for n in verdict.shared_with or [at])
             for check in step.checks:
@@ -122,6 +126,17 @@ class Standing:
                 text = outline(run.command, steps)
                 self.last_failure = Outcome(run, text, None, "", "failed", run.exit, output)
 
+    def _committed(self, output: str, is_through: bool) -> None:
+        """Hooks that were seen to run a kind of check run it for every commit."""
+        kinds, is_made = checked_by_hooks(output)
+        self._hooked |= kinds
+        if is_through or is_made:
+            self.checks = [
+                each
+                for each in self.checks
+                if each.result != "failed" or not (each.check and each.check.kind in self._hooked)
+            ]
+
     def _add(self, new: Outcome, is_own: bool) -> None:
         if new.result == "not_run":
             is_news = new.run.state not in ("exited", "not_logged")
@@ -133,6 +148,9 @@ class Standing:
             for old in self.checks
             if _repeats(new, old) or (old.result == "failed" and _mends(new, old))
         ]
+        for old in self.checks:
+            is_part = new.result == "passed" and new.folder == old.folder
+            old.partly_passed |= is_part and _is_same_tool(new, old)
         # A subagent's run counts only as news of what the session itself ran.
         if is_own or replaced:
             self.checks = [old for old in self.checks if old not in replaced] + [new]
@@ -185,11 +203,17 @@ def _reaches(new: Outcome, old: Outcome) -> bool:
 def _mends(new: Outcome, old: Outcome) -> bool:
     """Whether a run that is not a repeat still shows that what failed works."""
     assert new.check and old.check
+    if _is_same_tool(new, old) and _was_misplaced(new, old):
+        return True
     if new.result != "passed" or not new.check.limits <= old.check.limits:
         return False
+    if old.check.kind == "all" and reports.task_failed(old.output, new.check.name):
+        return not any(new.check[3:]) and new.folder == old.folder
     if not (_is_same_tool(new, old) or _stands_in(new, old)):
         return False
     tests, places = reports.failed_tests(old.output), reports.failed_places(old.output)
+    if reports.failure_count(old.output) > len(tests):
+        tests, places = set(), set()
     if not new.check.filters <= old.check.filters:
         did_not_compile = not tests and old.edited_since and reports.has_diagnosis(old.output)
         is_chosen = tests and all(_selects(new.check.filters, test) for test in tests)
@@ -198,6 +222,20 @@ def _mends(new: Outcome, old: Outcome) -> bool:
     return _reaches(new, old) or (
         bool(places) and all(_has_place(new.check.targets, place, tests) for place in places)
     )
+
+
+def _was_misplaced(new: Outcome, old: Outcome) -> bool:
+    """Whether the old run was in a scratch copy, or failed for being in the wrong folder."""
+    assert new.check and old.check
+    if re.match(_TEMPORARY, old.folder) and not re.match(_TEMPORARY, new.folder):
+        return True
+    is_nested = _is_within(new.folder, [old.folder]) or _is_within(old.folder, [new.folder])
+    is_same = new.check == old.check or (
+        bool(old.check.targets)
+        and all(any(p.endswith(f"/{each}") for p in _paths(new)) for each in old.check.targets)
+    )
+    is_elsewhere = is_nested and is_same and _paths(new) != _paths(old)
+    return is_elsewhere and bool(re.search(_NOT_HERE, old.output[:1_000]))
 
 
 def _stands_in(new: Outcome, old: Outcome) -> bool:
@@ -217,7 +255,7 @@ def _stands_in(new: Outcome, old: Outcome) -> bool:
         return True
     failed = {each.form for each in reports.reports_in(old.output) if not each.passed}
     passed = {each.form for each in reports.reports_in(new.output)}
-    return bool(failed) and -1 not in failed and failed <= passed and old.check.kind != "all"
+    return bool(failed) and -1 not in failed and failed <= passed
 
 
 def _mention(check: Check) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from onward.shell import verbs
-from onward.shell.parser import SHELLS, program_name
+from onward.shell.parser import SHELLS, commands_in, program_name
 
 Kind = Literal["test", "lint", "types", "build", "all"]
 
@@ -36,12 +36,12 @@ _INTERPRETER = r"(?:python|node|ruby|php|perl|tsx|ts-node|bun|deno|lua|elixir|Rs
 _SCRIPT = r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|php|pl|exs|lua|ps1|bat|cmd|R)"
 _RUNS_NOTHING = (
     r"--(?:help|version|list(?:-?[tT]ests)?|co|collect-only|dry-run|no-run|init|watch(?:All)?"
-    r"|show-?[cC]onfig|print-config|fixtures)|-h|-list|-exec=true"
+    r"|show-?[cC]onfig|print-config|fixtures)|-h|-list"
 )
-_NOT_A_RUN = {
-    *("help", "version", "config", "install", "uninstall", "init", "clean", "watch", "dev"),
-    *("serve", "server", "list", "rule", "linters", "cache", "setup", "seed", "generate", "gen"),
-    *("update", "autoupdate", "create", "report", "html", "deploy", "publish", "release", "reset"),
+_NOT_A_TASK = {
+    *("help", "version", "config", "install", "uninstall", "init", "clean", "watch", "serve"),
+    *("list", "rule", "linters", "cache", "setup", "seed", "generate", "gen", "load", "prepare"),
+    *("update", "autoupdate", "create", "report", "deploy", "publish", "reset", "migrate"),
 }
 _FILTER = r"-k|-run|-t|-g|-Dtest|--(?:filter|grep|tests|example|name|test-?[nN]ame-?[pP]attern)"
 _LEAVES_OUT = r"-m|-skip|--(?:ignore|deselect|skip|exclude|select|only|project|shard|test|bin)"
@@ -84,11 +84,9 @@ def _task(word: str) -> Kind | None:
         return None
     word = re.sub(r"(?i)type[-_:]?check|check[-_:]?types", "typecheck", word)
     parts = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", word).lower())
-    if _NOT_A_RUN.intersection(parts) - {"release", "dev", "server", "html"} or parts[-1:] in (
-        ["dev"],
-        ["server"],
-    ):
+    if _NOT_A_TASK.intersection(parts):
         return None
+
     found = [kind for part in parts for kind, shape in _TASKS.items() if re.fullmatch(shape, part)]
     if found == ["all"] and {"fmt", "format"}.intersection(parts):
         return "lint"
@@ -105,11 +103,13 @@ def checks_in(words: tuple[str, ...]) -> list[Check]:
         before = words[at - 1] if at else ""
         if word in _PASSES_ON or re.match(r"\w+=|[\d+]", word):
             continue
-        if re.fullmatch(_TAKES_A_VALUE, before) and runner:
+        if re.fullmatch(_TAKES_A_VALUE, before) and runner and runner not in SHELLS:
             continue
         is_handed_on = before in _PASSES_ON[:3] or bool(found and _tool(word) and "/" not in word)
         if found and not (found[1].runner and is_handed_on):
             continue
+        if not found and runner in SHELLS and " " in word and not re.search(r"[|;\n]", word):
+            return [check for each in commands_in(word) for check in checks_in(each.words)]
         if not found and (verbs.takes_data(word, is_first=not at) or " " in word):
             return []
         if check := _named(word, runner, before):
@@ -127,6 +127,8 @@ def _named(word: str, runner: str, before: str) -> Check | None:
     if word[:1] == "-":
         kind = word in ("--check", "--test", "--build") and runner and _task(word[2:])
         return Check("lint" if kind == "all" else kind, runner, word[2:]) if kind else None
+    if re.fullmatch(verbs.FORMATTER, runner):
+        return None
     name = program_name(word)
     is_interpreted = runner in SHELLS or bool(re.fullmatch(_INTERPRETER, runner))
     is_program = not runner or before in _PASSES_ON or word.startswith("./") or "bin/" in word
@@ -159,6 +161,8 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
         ]
         named = [word for word in named if word != "clean"] or [check.runner]
         check = check._replace(runner=program_name(named[-1]))
+    elif check.kind == "build" and "test" in rest:
+        check = Check("test", check.name, "test")
     limits = {value for option, value in pairwise(lead) if re.fullmatch(_SELECTS_PACKAGE, option)}
     targets, filters, others = set[str](), set[str](), list[Check]()
     waiting = list(reversed(rest))
@@ -176,7 +180,11 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             limits.add(word)
         elif word[:1] in ("-", "") or has_value or word.isdigit():
             continue
-        elif word == rest[0] and not check.runner and word in (*_NOT_A_RUN, "format", "fmt"):
+        elif (
+            word == rest[0]
+            and not check.runner
+            and word in (*_NOT_A_TASK, "format", "fmt", "server")
+        ):
             return [check._replace(name=f"{check.name} {word}")] if "--check" in rest else []
         elif check.runner and word in ("test", "lint", "build", "typecheck", "check", "vet"):
             others.append(Check(_task(word) or "all", check.runner, word))

@@ -12,6 +12,7 @@ _BAD = r"(?:fail(?:ed|ing|ures?|s)?|errors?|errored)"
 # A line of counts, as nearly every test runner ends with. Then what makes it a failure.
 _COUNTS = (
     r"(?:(?:Tests?(?: Suites| Files)?|Summary|Results?|test result)\b[^\d\n]{0,20}(?:[\d.]+s\] )?)?"
+    r"(?:\d+ tests? run: )?"
     r"\d+ (?:(?:doc)?tests? |specs? |checks? )?(?:pass(?:ed|ing)?|fail(?:ed|ing)?)"
     r"(?:$|[,;.]| +[(|\d]| in \d)"
     r"|(?:Executed )?\d+ (?:(?:doc)?tests?|examples?|runs?|specs?|properties)\b.*\b\d+ "
@@ -71,7 +72,11 @@ _TELLING = (
     (5, _FAILED_TEST),
     (4, rf"^\s*(?:{_DIAGNOSIS})|^E {{2,}}\S|^\s*\w*(?:\.\w+)*(?:Error|Exception)\b"),
     (4, r"^panic:|\bpanicked at|^fatal:|^CONFLICT|^\s*\d+:\d+ +error |^\s*--> \S+:\d+"),
-    (3, rf"^\s*{_PLACE}:? |^\s*FAIL(?:ED)?\b|^ERROR\b|\b{_SOME} (?:fail(?:ed|ing)?|errors?)\b"),
+    (
+        3,
+        rf"^\s*\[?{_PLACE}[:\]]? |^\s*FAIL(?:ED)?\b|^ERROR\b"
+        rf"|\b{_SOME} (?:fail(?:ed|ing)?|errors?)\b",
+    ),
     (2, r"(?i)\berror\b(?:\[\w+\]| \w+\d)?:|^> {3,}\S|^/\S+\.\w+$"),
     (2, r"(?i)not found|no such file|permission denied|^\s*(?:expected|received|actual)\b"),
     (1, r"(?i)\b(?:error|fail(?:ed|ure)?|cannot|unable|undefined|timed out|refused)\b"),
@@ -81,6 +86,7 @@ _NOISE = (
     r"[\W_]*+(?:FAILURES|ERRORS|short test summary info)?[\W_]*+$|Exit code -?\d+$|FAIL$"
     r"|.* PASSED\b|\s*(?:\(pass\)|✓|ok\s|--- PASS|=== RUN|\?\s)|(?:\S+ )?(?i:warning)\b"
     r"|Command running in background|# \S+(?: \[\S+\])?$"
+    r"|\s*\d+ [|│]|\[[\d:.]{8,}\] "
 )
 
 
@@ -106,7 +112,7 @@ def reports_in(output: str) -> tuple[Report, ...]:
     counts, any_summary = re.compile(_COUNTS), re.compile(_ANY_SUMMARY)
     found: list[Report] = []
     for whole in _lines(output):
-        line = whole.strip("=* ").lstrip("#ℹ✓✔✖✘[ \t")
+        line = whole.strip("=* ").lstrip("#ℹ✓✔✖✘✨✅❌[ \t")
         if counts.match(line) or counts.match(whole):
             passed = not re.search(_COUNTS_FAILURE, line)
             found.append(Report("test", passed, -1, not line.startswith("test result")))
@@ -122,8 +128,16 @@ def reports_in(output: str) -> tuple[Report, ...]:
 _ANY_SUMMARY = "|".join(f"{passing}|{failing}" for _, passing, failing in _SUMMARIES)
 
 
-def task_failed(output: str) -> bool:
-    return any(map(re.compile(_TASK_FAILED).match, map(str.strip, _lines(output))))
+def task_failed(output: str, name: str = "") -> bool:
+    """Whether a task runner says that a task failed, or that the one of this name did."""
+    said = filter(re.compile(_TASK_FAILED).match, map(str.strip, output.splitlines()))
+    naming = rf"[\[\"` ]{re.escape(name)}(?::fix)?[\]\"`]" if name else ""
+    return any(re.search(naming, line) for line in said)
+
+
+def is_silent(output: str) -> bool:
+    """Whether it has nothing but a task runner's echo of what it runs."""
+    return all(re.match(r"$|[$>] |\(Bash completed with no", line) for line in _lines(output))
 
 
 def has_diagnosis(output: str) -> bool:
@@ -134,6 +148,12 @@ def has_diagnosis(output: str) -> bool:
 def failed_tests(output: str) -> set[str]:
     found = (re.match(_FAILED_TEST, line) for line in _lines(output))
     return {re.split(r" - | \(| \[| \.\.\.", each[1] or each[2])[0] for each in found if each}
+
+
+def failure_count(output: str) -> int:
+    """How many tests the summary says failed, which may be more than a cut output names."""
+    counts = re.findall(r"\b(\d{1,9}) fail(?:ed|ing|ures?)?\b(?!:)", output[-1_000:])
+    return int(counts[-1]) if counts else 0
 
 
 def failed_places(output: str) -> set[str]:

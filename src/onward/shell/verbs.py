@@ -30,11 +30,12 @@ _OTHER_VERBS = _words(
 _REWRITES_TREE = _words(
     "checkout switch restore reset stash merge rebase pull apply am cherry-pick revert clean mv rm"
 )
+FORMATTER = r"\w+fmt|black|isort|goimports|gofumpt|prettier|clang-format"
 _REWRITES = (
     r"(?:\w+[:_-])?(?:fmt|format|fix|tidy|generate|codegen|install|uninstall|upgrade|add|sync)"
-    r"|\w+fmt|black|isort|goimports|gofumpt|prettier|apply_patch|--(?:fix|write|autocorrect)"
+    rf"|{FORMATTER}|apply_patch|--(?:fix|write|autocorrect)"
 )
-_ONLY_REPORTS = _words("--check -l -d --diff --dry-run --help --list-different")
+_ONLY_REPORTS = _words("--check -l -d -diff --diff --dry-run --help --list-different")
 _SCRIPT_WRITES = r"\.write\w*\(|writeFile|\bopen\([^)\n]{0,200}['\"][wa]b?['\"]"
 _ELSEWHERE = r"(?:/private)?/(?:tmp|dev|var/folders)/|\$\{?(?:TMP|tmp)|\d$|-$"
 

@@ -160,7 +160,10 @@ def _reported(steps: tuple[Step, ...], at: int, output: str) -> Result:
     kinds = {check.kind for check in step.checks}
     found = list(reports.reports_in(output))
     if others:
-        found = [each for each in found if each.kind in kinds or "all" in kinds]
+        if any(reports.task_failed(output, check.name) for check in step.checks):
+            return "failed"
+        own = kinds | {"all"} if "build" in kinds else kinds
+        found = [each for each in found if each.kind in own or "all" in kinds]
         rivals = [n for n, each in enumerate(steps) if kinds & {c.kind for c in each.checks}]
         if len(rivals) > 1:
             if len(found) != len(rivals):
@@ -172,14 +175,12 @@ def _reported(steps: tuple[Step, ...], at: int, output: str) -> Result:
         return "failed" if not others and reports.has_diagnosis(output) else "unknown"
     # That it compiled does not show that its tests passed.
     fitting = [
-        each for each in found if each.kind != "all" or "test" not in kinds or _ends_build(output)
+        each
+        for each in found
+        if each.kind != "all" or "test" not in kinds or "BUILD SUCCESS" in output
     ]
     is_whole = keep_all(step.filters) or _head_cut_nothing(step, output)
     return "passed" if any(is_whole or each.is_final for each in fitting) else "unknown"
-
-
-def _ends_build(output: str) -> bool:
-    return "BUILD SUCCESS" in output
 
 
 def _head_cut_nothing(step: Step, output: str) -> bool:
@@ -187,16 +188,17 @@ def _head_cut_nothing(step: Step, output: str) -> bool:
     return bool(most and output.count("\n") + 1 < int(most[1]))
 
 
-def passed_by_hooks(step: Step, output: str) -> set[str]:
-    """The kinds of check that a commit's hooks show they ran before they let it through."""
-    if verbs.git_verb(step.command) != "commit" or {"-n", "--no-verify"} & {*step.command.words}:
-        return set()
-    if not (made := re.search(r"(?m)^\[\S+ (?:\(root-commit\) )?[0-9a-f]{7,40}\] ", output)):
-        return set()
-    lines = [line for line in output[: made.start()].splitlines() if "kipped" not in line]
-    summaries = reports.reports_in("\n".join(lines))
-    if not all(each.passed for each in summaries):
-        return set()
-    words = re.findall(r"(?<![\w/.-])[a-z][\w:-]*+(?!/|\.\w)", "\n".join(lines[-60:]).lower())
-    named = {kind for word in set(words) if (kind := kind_of(word))}
-    return {each.kind for each in summaries} | named - {"all"}
+def runs_hooks(step: Step) -> bool:
+    is_commit = verbs.git_verb(step.command) == "commit"
+    return is_commit and not {"-n", "--no-verify"}.intersection(step.command.words)
+
+
+def checked_by_hooks(output: str) -> tuple[set[str], bool]:
+    """The kinds of check that a commit's output shows, and whether it reports the commit made."""
+    made = re.search(r"(?m)^\[\S+ (?:\(root-commit\) )?[0-9a-f]{7,40}\] ", output)
+    before = output[: made.start()] if made else output
+    kinds: set[str] = {each.kind for each in reports.reports_in(before)}
+    # Hooks announce a step as a shell does, or end its line with how it went.
+    steps = re.findall(r"(?m)^[$>✔✓🥊] .{0,200}|^.{0,100}\.\.(?:Passed|Failed)$", before)
+    words = re.findall(r"(?<![\w/.-])[a-z][\w:-]*+(?!/|\.\w)", " ".join(steps[:60]).lower())
+    return (kinds | {kind for word in set(words) if (kind := kind_of(word))}) - {"all"}, bool(made)

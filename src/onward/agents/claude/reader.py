@@ -7,7 +7,7 @@ from array import array
 import msgspec
 
 from onward.agents import wrappers
-from onward.agents.claude import moves, typed
+from onward.agents.claude import background, moves, typed
 from onward.agents.claude.records import BOOKKEEPING, Attachment, Block, Body, Record, text_of
 from onward.agents.claude.tools import ToolState, record_call, record_result
 from onward.agents.contract import Update
@@ -189,6 +189,7 @@ class ClaudeReader:
             self._assistant(transcript, record, body)
         elif record.attachment:
             _attachment(transcript, record, record.attachment)
+            self._notices(transcript, text_of(record.attachment.prompt))
         elif record.type == "system":
             self._system(transcript, record)
         if session.messages > before and not (session.parent or self._state.part):
@@ -218,6 +219,7 @@ class ClaudeReader:
         injected = record.is_meta or record.prompt_source == "system" or _is_machine(record.origin)
         words = []
         for text in _texts(body):
+            self._notices(transcript, text)
             if record.is_compact_summary or text.startswith(_SUMMARY_OPENING):
                 self._recap(transcript, text)
             elif text.startswith("[Request interrupted by user"):
@@ -232,6 +234,10 @@ class ClaudeReader:
         if any(words) and record.parent_uuid and not transcript.session.parent:
             self._note_branch(transcript, record.parent_uuid)
         transcript.prompt("\n\n".join(filter(None, words)), record.uuid)
+
+    def _notices(self, transcript: Transcript, text: str) -> None:
+        if "-notification>" in text:
+            background.record_notices(transcript, self._tools(transcript).running, text)
 
     def _recap(self, transcript: Transcript, text: str) -> None:
         transcript.context("" if self._has_moved else text, "summary")

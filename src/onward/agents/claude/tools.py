@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from onward.agents.claude import typed
+from onward.agents.claude import background, typed
 from onward.agents.claude.records import Block, Record, ResultDetail, text_of
 from onward.agents.shapes import decode, expect_objects
 from onward.agents.transcript import Transcript, as_text, field, prose
@@ -27,6 +27,7 @@ class ToolState(msgspec.Struct, omit_defaults=True):
     tasks: dict[str, tuple[str, str]] = {}
     """Wording and status by task id. Until its result gives the id, a task has its call's."""
     searches: set[str] = set()
+    running: background.Tasks = {}
 
 
 def record_call(transcript: Transcript, state: ToolState, block: Block) -> None:
@@ -99,6 +100,11 @@ def record_result(transcript: Transcript, state: ToolState, block: Block, record
         _name_task(transcript, state, call_id, text, record, failed)
     if call and call.tool in ("EnterPlanMode", "ExitPlanMode") and not failed:
         transcript.session.planning = call.tool == "EnterPlanMode"
+    if call and call.kind == "command":
+        if status is None and not failed:
+            background.note_start(state.running, call, text, _detail(record).background_task_id)
+    elif state.running and background.record_output(transcript, state.running, text):
+        text = ""
     transcript.result(call_id, text, exit=status, failed=failed)
     # Turning a tool down is where people type their sharpest corrections.
     turned_down = failed and text.startswith("The user doesn't want")
@@ -114,7 +120,7 @@ def _detail(record: Record) -> ResultDetail:
 def _exit_status(text: str, failed: bool, record: Record) -> int | None:
     if not failed:
         detail = _detail(record)
-        if detail.interrupted or detail.background_task_id:
+        if detail.interrupted or detail.background_task_id or background.task_started(text):
             return None
         # A status of 1 from grep or diff is logged as a success with an explanation.
         return 1 if detail.return_code_interpretation else 0
