@@ -101,6 +101,13 @@ class DialogueText(TaskText):
         goal = next(filter(is_substantial, prompts), None) or next(iter(prompts), None)
         if goal and has_goal:
             chosen = {goal.ref: priorities.FIRST_REQUEST} | chosen
+        said = [
+            each
+            for each in prompts
+            if each.ref in chosen or is_substantial(each) or states_a_rule(each.text)
+        ]
+        section.unoffered += len(prompts) - len(said)
+        prompts = said
         others = [each for each in reversed(prompts) if each.ref not in chosen]
         chosen = chosen | {
             each.ref: part for each, part in zip(others, _parts_for(others), strict=True)

@@ -8,6 +8,7 @@ from onward.words.sentences import GAP, size
 
 _LINE_WIDTH = 130
 _LONGEST_READ = 100_000
+_LEFT_OUT_FIRST = r'-|\+(?:import|from \S+ import|package|use|#include) |\+\s*"[\w./-]+"$|\+\)$'
 _PATCHED_FILE = r"\*\*\* (?:Add|Update|Delete) File: *"
 
 
@@ -29,8 +30,8 @@ def changes(edit: str, room: int) -> str:
             lines.append(f"{file}:")
         if changed := _changed(old, new):
             lines += ["@@", *changed] if lines and lines[-1][0] in "+-" else changed
-    if size("\n".join(lines)) > room and any(line.startswith("+") for line in lines):
-        added = [line for line in lines if not line.startswith("-")]
+    if size("\n".join(lines)) >= room and any(line.startswith("+") for line in lines):
+        added = [line for line in lines if not re.match(_LEFT_OUT_FIRST, line)] or lines
         lines = [
             line for at, line in enumerate(added) if line != "@@" or (at and added[at - 1] != "@@")
         ]
@@ -64,7 +65,7 @@ def both_ends(output: str, room: int) -> str:
 
 def _first(lines: list[str], room: int) -> str:
     kept = _fitting(lines, room)
-    return "\n".join(kept + [GAP] * (len(kept) < len(lines)))
+    return "\n".join(kept).removesuffix("\n@@") + f"\n{GAP}" * (len(kept) < len(lines))
 
 
 def _fitting(lines: list[str], room: int) -> list[str]:

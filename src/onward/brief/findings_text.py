@@ -10,7 +10,7 @@ from onward.brief.task_text import TaskText
 from onward.history.sessions import Message
 
 _REPORTS = 4
-_EDITS = 8
+_EDITS = 6
 _OUTPUTS = 4
 _STEPS_SEARCHED = 40
 _TELLS_SOMETHING = 40
@@ -78,6 +78,8 @@ class FindingsText(TaskText):
             if each.kind == "edit" and not each.failed and changes(each.text, 300)
             if not any(plan in each.text.replace("\n+", "\n") for plan in plans)
         ]
+        edits = list({changes(each.text, 300): each for each in edits}.values())
+        edits.sort(key=lambda each: each.number)
         section = self._layout.section("### Last edits, oldest first", "\n\n")
         for position, edit in enumerate(edits, 1):
             back = len(edits) - position
@@ -86,14 +88,16 @@ class FindingsText(TaskText):
             self._layout.offer(section, part.sized(partial(_edit, lead, edit.text)))
 
     def _output(self, steps: list[Message]) -> None:
-        """Not that of files read, which the next agent can open, nor of failures told already."""
+        """Since the last edit. Not of files, which can be opened, nor of checks told already."""
         record = self._record
         skipped = {record.stored.ref(number) for number, _ in record.files("read")}
         skipped |= {each.ref for each in self._handoff.failing}
+        skipped |= {each.run.ref for each in record.standing.checks if each.result == "passed"}
+        since = max([self._last_prompt, *(number for number, _ in record.edits[-1:])])
         outputs = {
             call.text: (call, output)
             for call in steps
-            if call.kind in ("command", "call") and call.number > self._last_prompt
+            if call.kind in ("command", "call") and call.number >= since
             if call.ref not in skipped and (call.tool or "").lower() not in SUBAGENT_TOOLS
             if not (call.tool or "").endswith("_agent") and (call.exit or not call.failed)
             if len(output := record.output(call)) > _TELLS_SOMETHING

@@ -9,8 +9,10 @@ from onward.history.sessions import Message
 _BARE = 80
 _SUBSTANTIAL = 20
 _FURTHEST_BACK = 12
-_GO_AHEAD = (
-    r"(?i)\W*(?:y(?:es|eah|ep|up)?|ok(?:ay)?|sure|go|lgtm|approved|sounds good)\b"
+_SHORT_ANSWER = 300
+_INTERJECTIONS = 2
+_YES = r"(?i)\W*(?:y(?:es|eah|ep|up)?|ok(?:ay)?|sure|go(?!\s+\w)|lgtm|approved|sounds good)\b"
+_GO_AHEAD = _YES + (
     r"|.*\b(?:continue|keep going|go (?:on|ahead)|carry on|resume|proceed|next|again|retry"
     r"|do (?:it|this|that))\b|.*(?:继续|好的)"
 )
@@ -34,6 +36,11 @@ def _says_go_ahead(prompt: Message) -> bool:
     return len(prompt.text) <= _BARE and bool(re.match(_GO_AHEAD, prompt.text))
 
 
+def _refers_back(prompt: Message) -> bool:
+    is_answer = len(prompt.text) <= _SHORT_ANSWER and re.match(_YES, prompt.text)
+    return prompt.kind != "slash_command" and bool(len(prompt.text) <= _BARE or is_answer)
+
+
 def task_of(record: Record, final_answers: set[int]) -> Task:
     prompts = record.own("prompt", "task", "slash_command")[-_FURTHEST_BACK:]
     if not prompts:
@@ -43,10 +50,12 @@ def task_of(record: Record, final_answers: set[int]) -> Task:
     holding, agreed = [first], []
     for before in reversed(prompts[:-1]):
         answer = [each for each in answers if before.number < each.number < first.number][-1:]
-        if answer and len(first.text) <= _BARE:
+        if answer and _refers_back(first):
             agreed += answer
         if answer and not _says_go_ahead(first):
-            background = before if len(first.text) <= _BARE else None
+            background = before if _refers_back(first) else None
+            break
+        if not answer and sum(map(is_substantial, holding)) > _INTERJECTIONS:
             break
         # It was told to go on, or was spoken to before it had finished.
         first = before
@@ -57,7 +66,11 @@ def task_of(record: Record, final_answers: set[int]) -> Task:
         *plans[-1:],
         *filter(None, (_expansion(record, each) for each in holding)),
         *agreed[:1],
-        *(each for each in holding[1:] if not _says_go_ahead(each)),
+        *(
+            each
+            for each in holding[1:]
+            if each.kind != "slash_command" and not _says_go_ahead(each)
+        ),
         *agreed[1:][-1:],
     ]
     return Task(prompts[-1], governing, background, start)
