@@ -14,6 +14,7 @@ from onward.words.gist import size
 _LEAST_ROOM = 24_000
 _KEPT_FOR_THE_REST = 8_000
 _PAGE = 200
+_GENEROUS = 5
 _COMMAND, _OUTPUT, _EDIT, _REPORT = 400, 700, 2_500, 6_000
 _SPEAKERS = {
     "prompt": "**User**",
@@ -31,15 +32,21 @@ class ConversationText(TaskText):
         """The number of the first message that fits, and the text of those from there on."""
         if self._layout.room < _LEAST_ROOM:
             return MAX_NUMBER, []
+        return self._fitting(_GENEROUS, only_whole=True) or self._fitting(1) or (MAX_NUMBER, [])
+
+    def _fitting(self, scale: int, only_whole: bool = False) -> tuple[int, list[str]] | None:
+        """`scale` multiplies how much of each output and edit is shown."""
         room = self._layout.room - _KEPT_FOR_THE_REST
         # The request keeps its room until the conversation reaches back to it.
         request = filter(None, [self._task.latest, *self._task.governing])
         owed = {each.number: size(each.text) for each in request}
         first, entries = MAX_NUMBER, []
-        for number, entry in self._newest_first(room // 4):
+        for number, entry in self._newest_first(room // 4, scale):
             owed.pop(number, None)
             room -= size(entry) + 2
             if room < min(sum(owed.values()), self._layout.room // 3):
+                if only_whole:
+                    return None
                 break
             first = number
             entries.append(entry)
@@ -50,7 +57,7 @@ class ConversationText(TaskText):
             section = self._layout.section("### The conversation up to its end, oldest first")
             self._layout.offer(section, priorities.CONVERSATION.worded("\n\n".join(entries)))
 
-    def _newest_first(self, longest: int) -> Iterator[tuple[int, str]]:
+    def _newest_first(self, longest: int, scale: int) -> Iterator[tuple[int, str]]:
         record, sessions, stored = self._record, self._record.sessions, self._record.stored
         files: dict[int, list[str]] = {}
         for number, path in record.edits + record.files("read"):
@@ -63,10 +70,12 @@ class ConversationText(TaskText):
                     outputs[each.call] = f"{each.text}\n{outputs.get(each.call, '')}"
                     continue
                 output = record.without_root(outputs.pop(each.ref, ""))
-                if entry := self._entry(each, files.get(each.number, []), output, longest):
+                if entry := self._entry(each, files.get(each.number, []), output, longest, scale):
                     yield each.number, entry
 
-    def _entry(self, message: Message, files: list[str], output: str, longest: int) -> str:
+    def _entry(
+        self, message: Message, files: list[str], output: str, longest: int, scale: int
+    ) -> str:
         kind, ref, text = (
             message.kind,
             self._short(message),
@@ -75,9 +84,9 @@ class ConversationText(TaskText):
         if kind in _SPEAKERS or message in self._task.governing:
             lead = _SPEAKERS.get(kind, "That command stands for")
             said = self._cited(message, message.text, lead, longest)
-            return said + _below("\nThe answer:", both_ends(output, _OUTPUT))
+            return said + _below("\n\nThe answer:", both_ends(output, _OUTPUT))
         if kind == "edit" and not message.failed:
-            return f"Edited {listed(files, 5)} ({ref}):{_below('', changes(text, _EDIT))}"
+            return f"Edited {listed(files, 5)} ({ref}):{_below('', changes(text, _EDIT * scale))}"
         if kind == "read" and files and not message.failed:
             return f"Read {listed(files, 5)} ({ref})."
         if kind not in ("command", "call", "edit", "read"):
@@ -88,10 +97,13 @@ class ConversationText(TaskText):
             only_reads = (
                 files and not message.failed and message.number not in dict(self._record.edits)
             )
-            shown = "" if only_reads else both_ends(output, _OUTPUT)
+            shown = "" if only_reads else both_ends(output, _OUTPUT * scale)
+            if "\n" in text or len(text) > _COMMAND:
+                script = _below(":", both_ends(text, _EDIT * scale))
+                return f"Ran this ({ref}{status}){script}" + _below("\n\nIts output:", shown)
             return f"Ran {code(text, _COMMAND)} ({ref}{status}){_below(':', shown)}"
         is_report = (message.tool or "").lower() in SUBAGENT_TOOLS
-        shown = both_ends(output, _REPORT if is_report else _OUTPUT)
+        shown = both_ends(output, (_REPORT if is_report else _OUTPUT) * scale)
         return f"Called {code(f'{message.tool} {text}', 200)} ({ref}{status}){_below(':', shown)}"
 
 
