@@ -43,7 +43,8 @@ class Event:
         self.transcript = text("transcript_path", "transcriptPath")
         self.prompt = text("prompt", "initialPrompt", "initial_prompt")
         self.folder = text("cwd") or (root if isinstance(root, str) else os.getcwd())
-        self.is_resumed = text("source") == "resume"
+        self.source = text("source")
+        self.is_resumed = self.source == "resume"
         self.kind = _EVENTS.get(self.name.lower())
         if not self.name:
             told = (kind for key, kind in _TELLING_FIELDS.items() if key in payload)
@@ -58,6 +59,11 @@ class Event:
     @property
     def ref(self) -> str:
         return f"{self.agent}:{self.session}"
+
+    @property
+    def may_start_twice(self) -> bool:
+        """Whether the host can run the start hook twice for one prompt, and keeps both replies."""
+        return self.agent == "codex"
 
     @property
     def waits_for_a_prompt(self) -> bool:

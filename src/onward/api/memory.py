@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from onward.api.base import Base
 from onward.base.paging import Page
 from onward.base.times import When
+from onward.brief.resolution import Resolution, set_resolved
 from onward.memory import shared_edits
 from onward.memory.edits import Files, Remembering, Saved
 from onward.memory.memories import Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
 from onward.provenance.replay import Replay, replay
+from onward.search.lookup import kind_of
 from onward.snapshots import capture
 from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
 
@@ -90,9 +92,27 @@ class MemoryMethods(Base):
             ref, content, title, type, status, importance, tags, files, confirm, supersedes
         )
 
-    def resolve(self, ref: str) -> Memory:
-        """Mark a memory as resolved."""
-        return self.update(ref, status="resolved")
+    def resolve(self, ref: str) -> "Memory | Resolution":
+        """Mark a memory as resolved, or close a session's work until that session goes on."""
+        return self._set_status(ref, "resolved")
+
+    def reopen(self, ref: str) -> "Memory | Resolution":
+        """Undo `resolve`."""
+        return self._set_status(ref, "active")
+
+    def is_session(self, ref: str) -> bool:
+        """Whether the ref is of the kind that names a session."""
+        if ":" not in ref and not ref.lower().startswith("m-"):
+            self._catch_up()
+        return kind_of(self._caller.home, ref) == "session" and (
+            ":" in ref or bool(self._sessions.matching(ref))
+        )
+
+    def _set_status(self, ref: str, status: str) -> "Memory | Resolution":
+        if not self.is_session(ref):
+            return self.update(ref, status=status)
+        self._catch_up()
+        return set_resolved(self._caller, self._sessions, self._feedback, ref, status == "resolved")
 
     def archive(self, ref: str) -> Memory:
         """Retire a memory without erasing it."""

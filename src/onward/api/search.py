@@ -15,7 +15,6 @@ from onward.history.conversation import (
     session_page,
 )
 from onward.history.sessions import Filter, Session
-from onward.home.config import DEFAULT_BUDGET
 from onward.home.location import AnyPath
 from onward.memory.memories import MemoryDetail, Selection
 from onward.search.lookup import show
@@ -35,9 +34,12 @@ if TYPE_CHECKING:
 
 class SearchMethods(Base):
     def context(
-        self, session: str | None = None, *, budget: int = DEFAULT_BUDGET, full: bool = False
+        self, session: str | None = None, *, budget: int | None = None, full: bool = False
     ) -> "Brief":
-        """The brief for this worktree, or for one session. `full` details a finished one too."""
+        """The brief for this worktree, or for one session. `full` details a finished one too.
+
+        By default, unfinished work may take 2,000 tokens and any other brief 1,000.
+        """
         from onward.brief.assembly import build_brief
 
         self._catch_up()

@@ -47,12 +47,14 @@ class SetupMethods(Base):
         """Set whether agents may look beyond their own project."""
         self._caller.home.configure({"mcp.all_projects": allowed}, shared=True)
 
-    def continuation(self, agent: str, session: str | None = None) -> "Launch":
+    def continuation(
+        self, agent: str, session: str | None = None, *, budget: int | None = None
+    ) -> "Launch":
         """The command that has an agent carry on. Nothing is started."""
         from onward.setup.launch import launch_for
 
         self._catch_up()
-        return launch_for(self._caller, agent, session)
+        return launch_for(self._caller, agent, session, budget)
 
     def settings(self) -> "Settings":
         """The settings in force, with what is known of each agent."""

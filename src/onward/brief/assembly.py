@@ -1,26 +1,30 @@
 """The brief: what the next agent should know before it starts."""
 
+from collections.abc import Callable
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from onward.base import deadline, times
 from onward.base.errors import EXPECTED, OnwardError, UsageError
 from onward.base.text import clean, counted, one_line, printable
 from onward.brief import priorities
+from onward.brief.choice import Choice, Chosen
 from onward.brief.handoff import Handoff, Record
 from onward.brief.handoff_text import HandoffText, why_it_stopped
 from onward.brief.latest import recent_sessions
-from onward.brief.layout import Layout, code, inline, listing
+from onward.brief.layout import Layout, code, listing
 from onward.brief.memory_text import MemoryText
-from onward.history.sessions import Sessions, Stored
+from onward.brief.other_sessions import offer_other_sessions
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
-from onward.home.config import DEFAULT_BUDGET
+from onward.home.config import DEFAULT_BUDGET, UNFINISHED_BUDGET
 from onward.memory.memories import Memories
 from onward.words.gist import BYTES_PER_TOKEN, size
 
-_RECAP_BUDGET = 1_500
-_STILL_OF_INTEREST = 2 * times.DAY
+# Hosts keep only a preview of a reply of over 10,000 bytes, and it has a line for the user too.
+_MOST_HOOK_BYTES = 9_000
+_RESOLVED = "Its work is no longer open: it was resolved, or a later session took it over."
 
 
 class Brief(Struct):
@@ -37,21 +41,38 @@ class Brief(Struct):
     """What it holds, in one line."""
 
 
+def fits_a_hook(brief: Brief) -> bool:
+    return len(json.encode(brief.text)) <= _MOST_HOOK_BYTES
+
+
+def for_a_hook(brief: Brief, made: Callable[[int], Brief]) -> Brief:
+    """Made again with less room while its escapes take it over what hosts accept."""
+    budget = brief.tokens
+    while not fits_a_hook(brief):
+        brief = made(budget := budget * 4 // 5)
+    return brief
+
+
 def build_brief(
     caller: Caller,
     sessions: Sessions,
     memories: Memories,
     session: str | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     full: bool = False,
 ) -> Brief:
-    if budget < 1:
+    if budget is not None and budget < 1:
         raise UsageError("The budget must be at least 1 token.")
     caller.unread.clear()
     with sessions.db.reading():
-        latest = [sessions.resolve(session)] if session else recent_sessions(caller, sessions)
-        project = (session and latest[0].session.project) or caller.place.project
-        return _assemble(caller, sessions, memories, project, latest, budget, full)
+        project = caller.place.project
+        if session:
+            named = sessions.resolve(session)
+            chosen = Chosen(named, is_open=named.session.ended != "completed")
+            project = named.session.project or project
+        else:
+            chosen = Choice(caller, sessions).when_asked()
+        return _assemble(caller, sessions, memories, project, chosen, budget, full)
 
 
 def brief_at_start(
@@ -59,25 +80,24 @@ def brief_at_start(
     sessions: Sessions,
     memories: Memories,
     starting: str,
-    budget: int,
+    budget: int | None,
     has_brief: bool,
+    is_cleared: bool = False,
 ) -> Brief:
     """For the session with this ref. One that is resumed hears only of work done since."""
-    known_until = 0
     with sessions.db.reading():
-        latest = recent_sessions(caller, sessions, leave_out=starting, even_if_asking=True)
-        if (own := sessions.get(starting)) and sessions.last(own, "reply"):
-            left_at = own.session.updated_at or ""
-            latest = [each for each in latest if (each.session.updated_at or "") > left_at]
-            known_until = (times.from_log(left_at) or 0) if has_brief else 0
+        own, left_at = sessions.get(starting), 0
+        if own and sessions.last(own, "reply"):
+            left_at = times.from_log(own.session.updated_at) or 0
+        choice = Choice(caller, sessions, leave_out=starting, even_if_asking=True)
         return _assemble(
             caller,
             sessions,
             memories,
             caller.place.project,
-            latest,
+            choice.at_start(own, left_at, is_cleared),
             budget,
-            known_until=known_until,
+            known_until=left_at if has_brief else 0,
             starting=starting,
         )
 
@@ -88,13 +108,12 @@ def recap(
     """What the session with this ref has just lost from its context."""
     with sessions.db.reading():
         own = sessions.part_in(caller.home.projects.names(caller.place.project), compacted)
-        budget = max(budget, _RECAP_BUDGET)
         return _assemble(
             caller,
             sessions,
             memories,
             caller.place.project,
-            [own] if own else [],
+            Chosen(own),
             budget,
             is_own=True,
         )
@@ -105,32 +124,36 @@ def _assemble(
     sessions: Sessions,
     memories: Memories,
     project: str,
-    latest: list[Stored],
-    budget: int,
+    chosen: Chosen,
+    budget: int | None,
     full: bool = False,
     is_own: bool = False,
     known_until: int = 0,
     starting: str | None = None,
 ) -> Brief:
+    budget = budget or (UNFINISHED_BUDGET if chosen.is_open else DEFAULT_BUDGET)
     layout = Layout(budget)
     handoff = None
     told = []
-    if latest:
-        record = Record(caller, sessions, latest[0])
+    if lead := chosen.lead:
+        record = Record(caller, sessions, lead)
         handoff = record.handoff()
         text = HandoffText(layout, record, handoff)
         if is_own:
             text.as_recap()
-        elif full or handoff.ended != "completed":
+        elif full or chosen.is_open:
             text.in_full()
         else:
             text.finished()
-        about = "this session before compaction" if is_own else why_it_stopped(latest[0])
+            if handoff.ended != "completed":
+                layout.offer(layout.section(), priorities.NOTHING_KNOWN.worded(_RESOLVED))
+        about = "this session before compaction" if is_own else why_it_stopped(lead)
         told.append(about if is_own else f"{about} ({one_line(handoff.title, 50)})")
     remembered = MemoryText(caller, memories, layout, project, known_until)
     remembered.saved_handoff(handoff, starting)
-    if latest:
-        _also_unfinished(sessions, layout, latest)
+    offer_other_sessions(sessions, layout, chosen)
+    if chosen.elsewhere and not lead:
+        told.append(f"{counted(len(chosen.elsewhere), 'session')} on other branches")
     remembered.facts()
     if not known_until and caller.home.has_docs:
         with deadline.optional("docs", caller.unread):
@@ -178,22 +201,6 @@ def handoff_from_log(
         record.session.title,
         clean(layout.body(DEFAULT_BUDGET * BYTES_PER_TOKEN)),
     )
-
-
-def _also_unfinished(sessions: Sessions, layout: Layout, latest: list[Stored]) -> None:
-    """A quick question in between must not hide the work that was cut off before it."""
-    section = layout.section("## Also cut off here")
-    taken_over = [each.continues or each.session.forked_from for each in latest]
-    newest = times.from_log(latest[0].session.updated_at) or 0
-    for stored in latest[1:]:
-        session = stored.session
-        is_recent = newest - (times.from_log(session.updated_at) or 0) < _STILL_OF_INTEREST
-        is_open = session.ended != "completed" and stored.end_detail != "interrupted"
-        if is_recent and is_open and not session.ref.startswith(tuple(filter(None, taken_over))):
-            line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}."
-            opener = f"`onward context --session {inline(sessions.short(session.ref))}`"
-            part = priorities.ALSO_CUT_OFF.nth(len(section.entries))
-            layout.offer(section, part.worded(f"{line} {opener}"))
 
 
 def _docs(caller: Caller, layout: Layout, project: str) -> None:

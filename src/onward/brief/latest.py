@@ -1,4 +1,4 @@
-"""Which sessions the next agent is to hear of."""
+"""The sessions that belong to this worktree."""
 
 import os
 
@@ -17,10 +17,12 @@ def recent_sessions(
     leave_out: str | None = None,
     even_if_asking: bool = False,
     limit: int = 4,
+    since: int | None = None,
+    branch: str | None = None,
 ) -> list[Stored]:
     """This worktree's latest sessions and other machines', without the one that is asking."""
     place = caller.place
-    scope = Filter(tuple(caller.home.projects.names(place.project)))
+    scope = Filter(tuple(caller.home.projects.names(place.project)), since=since)
     places = caller.home.projects.places(place.project)
     asking = {leave_out, *(f"{name}:{agent.running_session()}" for name, agent in agents().items())}
 
@@ -40,11 +42,17 @@ def recent_sessions(
     if not place.worktree:
         return (here or latest(None))[:limit]
     # Work in a folder that is gone has no other worktree to be picked up in.
-    found = here or latest([each.path for each in places if not os.path.isdir(each.worktree)])
+    gone = [each.path for each in places if not os.path.isdir(each.worktree)]
+    orphans = latest(gone) if gone and (branch or not here) else []
+    found = here + [
+        each for each in orphans if each not in here and (not here or each.session.branch == branch)
+    ]
     for each in sessions.recent_elsewhere(scope, limit):
         # A linked worktree with work of its own is about one branch.
         is_aside = (
-            here and place.evidence == LINKED and each.session.branch != here[0].session.branch
+            here
+            and place.evidence == LINKED
+            and each.session.branch not in (here[0].session.branch, branch or "")
         )
         if not is_aside and unmoved(each.session.ref) != leave_out:
             found = [*found, each]

@@ -8,17 +8,15 @@ from onward.brief.assembly import Brief
 from onward.cli import output
 from onward.cli.options import confirm, open_onward, reporting, yes_option
 from onward.git.checkout import read_text
-from onward.home.config import DEFAULT_BUDGET
 
 
 @click.command()
 @click.option("--session", metavar="REF", help="Describe this session, from any folder.")
 @click.option(
     "--budget",
-    default=DEFAULT_BUDGET,
-    show_default=True,
+    type=int,
     metavar="TOKENS",
-    help="At four bytes each.",
+    help="At four bytes each. Default: 2000 for unfinished work, else 1000.",
 )
 @click.option("--full", is_flag=True, help="Detail a finished session too.")
 @click.option(
@@ -30,7 +28,7 @@ from onward.home.config import DEFAULT_BUDGET
 )
 @yes_option
 @reporting
-def context(session: str | None, budget: int, full: bool, file: Path | None) -> None:
+def context(session: str | None, budget: int | None, full: bool, file: Path | None) -> None:
     """Print the brief that the next agent needs to carry on."""
     if str(file) in ("json", "text"):
         raise click.UsageError(

@@ -14,18 +14,23 @@ from onward.cli.options import open_onward, reporting, setting
 @click.command("continue")
 @click.argument("agent")
 @click.argument("arguments", nargs=-1)
-@click.option("--session", metavar="REF", help="Default: the latest one here.")
+@click.option("--session", metavar="REF", help="Default: the one that `context` describes.")
+@click.option("--budget", type=int, metavar="TOKENS", help="For the brief. Default: 2000.")
 @click.option("--print", "only_print", is_flag=True, help="Print the command instead.")
 @reporting
 def continuation(
-    agent: str, arguments: tuple[str, ...], session: str | None, only_print: bool
+    agent: str,
+    arguments: tuple[str, ...],
+    session: str | None,
+    budget: int | None,
+    only_print: bool,
 ) -> None:
     """Start an agent here, and hand it the brief.
 
     A session's own agent resumes it instead. ARGUMENTS, after --, go to the agent.
     """
     onward = open_onward()
-    launch = onward.continuation(agent, session)
+    launch = onward.continuation(agent, session, budget=budget)
     launch.command[1:1] = arguments
     if only_print or setting("json"):
         move = f"{shell_line(['cd', launch.cwd])} && " if launch.cwd != onward.folder else ""

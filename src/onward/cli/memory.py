@@ -26,6 +26,7 @@ from onward.memory.edits import Saved
 from onward.memory.memories import Memory
 from onward.memory.revision import DEFAULT_IMPORTANCE, MAX_CONTENT
 from onward.memory.vocabulary import STATUSES, TYPES
+from onward.present.changes import resolution
 
 tag_option = click.option(
     "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
@@ -154,7 +155,20 @@ def status_command(name: str, change: Callable[[Onward, str], Memory], about: st
     return command
 
 
-resolve = status_command("resolve", Onward.resolve, "Mark an issue or a todo as dealt with.")
+@click.command()
+@click.argument("ref")
+@click.option("--undo", is_flag=True, help="Open it again.")
+@reporting
+def resolve(ref: str, undo: bool) -> None:
+    """Mark an issue, a todo or a session's work as dealt with."""
+    onward = open_onward()
+    changed = onward.reopen(ref) if undo else onward.resolve(ref)
+    if isinstance(changed, Memory):
+        report_memory(changed)
+    else:
+        output.say(changed, resolution(onward.short_ref(changed.ref), changed.status))
+
+
 archive = status_command("archive", Onward.archive, "Retire a memory that no longer matters.")
 
 

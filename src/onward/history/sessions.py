@@ -349,6 +349,13 @@ class Sessions:
             WHERE message BETWEEN ? AND ? AND action = ? ORDER BY message, position"""
         return self.db.rows(sql, *id_range(stored.id, stored.inherited + 1), action)
 
+    def last_edits(self, stored: Stored) -> list[tuple[str, int | None]]:
+        """Each file that it or a subagent edited in its own turns, and when it last did."""
+        sql = """SELECT path, max(at) FROM touches JOIN messages ON id = message
+            WHERE message BETWEEN ? AND ? AND action = 'edit' GROUP BY path"""
+        family = [stored, *self.children(stored.session.ref)]
+        return [row for it in family for row in self.db.rows(sql, *it.ids(it.inherited + 1))]
+
     def touching(self, files: list[str], scope: Filter) -> list[tuple[int, int, str]]:
         """Session id, message number and action for each touch of these paths or of one below."""
         where, values = scope.sql()

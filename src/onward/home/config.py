@@ -11,6 +11,8 @@ from onward.base.text import decoded
 
 FILE_NAME = "config.toml"
 DEFAULT_BUDGET = 1_000
+UNFINISHED_BUDGET = 2_000
+_LEAST_BUDGET = 50
 _LARGEST_FILE = 1_000_000
 _NOT_ABOUT_LOGS = ("brief", "mcp", "search", "embedding", "sync")
 _CHOICES = {"fusion", "provider"}
@@ -28,8 +30,12 @@ class AgentSettings(_Table):
 
 class BriefSettings(_Table):
     # Hosts keep only a preview of more than 10,000 bytes.
-    budget: Annotated[int, Meta(ge=50, le=2_000)] = DEFAULT_BUDGET
-    """Tokens that a hook injects."""
+    budget: Annotated[int, Meta(ge=0, le=2_000)] | None = None
+    """Tokens that a hook injects. By default it suits the work, and with 0 there is no brief."""
+
+    def __post_init__(self) -> None:
+        if self.budget and self.budget < _LEAST_BUDGET:
+            raise ValueError(f"Expected a budget of 0 or at least {_LEAST_BUDGET}")
 
 
 class SearchSettings(_Table):

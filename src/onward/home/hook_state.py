@@ -4,12 +4,14 @@ import os
 import time
 import zlib
 
+from onward.base.brief_marks import CLOSING
 from onward.git.checkout import read_text
 from onward.home.location import PENDING, make_private_folder
 
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
 _SNAPSHOT_SECONDS = 5
+_SAME_START_SECONDS = 10
 
 
 class HookState:
@@ -36,11 +38,21 @@ class HookState:
     def set_stage(self, agent: str, session: str, stage: str) -> None:
         self._write(self._path("sessions", agent, session), stage)
 
-    def leave_brief(self, agent: str, folder: str, brief: str) -> str:
-        """For the session about to start. Returns a private file that holds it.
+    def unheard(self, agent: str, session: str, source: str, brief: str) -> str:
+        """Without the sections that this session was given by another start a moment ago."""
+        path = self._path("given", agent, session)
+        earlier, *heard = read_text(path).split(" ") if _age(path) < _SAME_START_SECONDS else [""]
+        opening, *sections = brief.removesuffix(f"{CLOSING}\n").split("\n## ")
+        marks = [f"{zlib.crc32(each.strip().encode()):08x}" for each in sections]
+        self._write(path, " ".join([source, *marks]))
+        # A compaction drops what came before it, unless both are part of one resumption.
+        if not heard or (source == "compact" and earlier != "resume"):
+            return brief
+        new = [each for each, mark in zip(sections, marks, strict=True) if mark not in heard]
+        return "\n## ".join([opening, *new]).rstrip() + f"\n\n{CLOSING}\n" if new else ""
 
-        Not an environment variable: Codex's hooks get those of an earlier launch.
-        """
+    def keep_brief(self, brief: str) -> str:
+        """Returns a private file that holds it."""
         from onward.base.files import replacing
 
         self.tidy()
@@ -49,8 +61,14 @@ class HookState:
             make_private_folder(each)
         with replacing(path) as file:
             file.write(brief.encode())
-        self._write(self._path("launches", agent, os.path.realpath(folder)), path)
         return path
+
+    def leave_brief(self, agent: str, folder: str, file: str) -> None:
+        """For the session about to start.
+
+        Not an environment variable: Codex's hooks get those of an earlier launch.
+        """
+        self._write(self._path("launches", agent, os.path.realpath(folder)), file)
 
     def claim_brief(self, agent: str, folder: str) -> str:
         """The brief that was left for the session now starting. It is given only once."""
@@ -85,7 +103,7 @@ class HookState:
         return _files_in(os.path.join(self._folder, kind))
 
     def tidy(self) -> None:
-        for kind in ("sessions", "launches", "snapshots", "briefs"):
+        for kind in ("sessions", "given", "launches", "snapshots", "briefs"):
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)

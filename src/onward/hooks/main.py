@@ -8,7 +8,7 @@ import time
 
 from onward.agents import hook_events
 from onward.agents.hook_events import Event
-from onward.base.brief_marks import OPENING
+from onward.base.brief_marks import OPENING, split_brief
 from onward.home import diagnostics
 from onward.home.hook_state import HookState
 from onward.home.location import choose_home
@@ -111,14 +111,17 @@ class Hook:
         state, session = self._state, (event.agent, event.session)
         stage = state.stage(*session)
         is_new = not (after_compaction or event.is_resumed)
-        if is_new and OPENING in event.prompt:
-            state.set_stage(*session, "briefed")
+        if is_new and stage == "handed over":
             return
+        left = state.claim_brief(event.agent, event.folder) if is_new else ""
+        is_pasted = OPENING in event.prompt
         self._unanswered.append(event)
-        if is_new and (left := state.claim_brief(event.agent, event.folder)):
-            self._answer(left, "Onward: the brief from `onward continue`.")
-            state.set_stage(*session, "briefed")
+        # A prompt that points to a brief has the agent read it, if this gives none.
+        if is_new and (left or is_pasted or split_brief(event.prompt)[0]):
+            self._answer("" if is_pasted else left, "Onward: the brief from `onward continue`.")
+            state.set_stage(*session, "handed over" if event.session else "briefed")
             return
+        stage = "briefed" if stage == "handed over" else stage
         if after_compaction or stage != "briefed":
             # Until it has been given, the next prompt tries again.
             state.set_stage(*session, "compacted" if after_compaction else "owed")
@@ -130,7 +133,10 @@ class Hook:
         spent = time.monotonic() - self._began
         with deadline.within(DEADLINE_SECONDS - _RESERVE_SECONDS - spent):
             made = start.brief(event, self._home, after_compaction, has_brief, self._note_fault)
-        self._answer(made.text, made.summary, made.notice)
+        text = made.text
+        if text and event.may_start_twice and event.session:
+            text = state.unheard(*session, event.source, text)
+        self._answer(text, made.summary, made.notice)
         if made.text or not (self._fault or made.is_partial):
             state.set_stage(*session, "briefed")
         if made.is_behind and self._detached():

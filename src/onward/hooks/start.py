@@ -7,7 +7,7 @@ from typing import NamedTuple
 from onward.agents.hook_events import Event
 from onward.base import deadline
 from onward.base.errors import EXPECTED, OnwardError, explained
-from onward.brief.assembly import Brief, brief_at_start, recap
+from onward.brief.assembly import Brief, brief_at_start, for_a_hook, recap
 from onward.brief.latest import recent_sessions
 from onward.history import discovery
 from onward.history.sessions import Sessions
@@ -17,6 +17,7 @@ from onward.hooks.work import opened
 from onward.memory.memories import Memories
 
 _LOCK_SECONDS = 0.3
+_RECAP_BUDGET = 1_500
 # With more changed logs than this, reading them in order may never reach this project's.
 _FEW_LOGS = 20
 
@@ -39,11 +40,20 @@ def brief(
     with opened(event, home, 0) as caller:
         may_read_logs = _settle_config(caller, note_fault)
 
+        if (configured := caller.home.config.brief.budget) == 0:
+            return Start("", "", False, False)
+
         def made(sessions: Sessions) -> Brief:
             stores = caller, sessions, Memories(caller)
-            if after_compaction:
-                return recap(*stores, event.ref, caller.home.config.brief.budget)
-            return brief_at_start(*stores, event.ref, caller.home.config.brief.budget, has_brief)
+
+            def within(budget: int | None) -> Brief:
+                if after_compaction:
+                    return recap(*stores, event.ref, budget or _RECAP_BUDGET)
+                is_cleared = event.source == "clear"
+                return brief_at_start(*stores, event.ref, budget, has_brief, is_cleared)
+
+            least = _RECAP_BUDGET if after_compaction else 0
+            return for_a_hook(within(configured and max(configured, least)), within)
 
         try:
             found = made(_sessions(caller, event, after_compaction, may_read_logs))

@@ -6,7 +6,6 @@ from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
-from onward.home.config import DEFAULT_BUDGET
 from onward.mcp.replies import RECORD, facts, lines
 from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.memories import MemoryDetail
@@ -28,7 +27,7 @@ class Context(Tool, kw_only=True):
 
     name: ClassVar = "context"
     session: Annotated[str, about("A session's ref; default: the latest")] = ""
-    budget: Annotated[int, about("Tokens")] = DEFAULT_BUDGET
+    budget: Annotated[int, about("Tokens")] | None = None
     full: Annotated[bool, about("Detail a finished session too")] = False
 
     checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
@@ -37,7 +36,7 @@ class Context(Tool, kw_only=True):
         if self.checkpoint:
             found = call.onward.checkpoint(self.session or call.session)
             return facts(call.onward.short_ref(found.session), found.advice)
-        budget = min(self.budget, _LARGEST_BUDGET)
+        budget = self.budget and min(self.budget, _LARGEST_BUDGET)
         return call.onward.context(self.session or None, budget=budget, full=self.full).text
 
 

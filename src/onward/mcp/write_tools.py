@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar
 from onward.base.errors import UsageError
 from onward.mcp.replies import lines
 from onward.mcp.tool import Call, Tool, about, one_of
-from onward.memory.vocabulary import TYPES
+from onward.memory.vocabulary import TYPES, status_named
+from onward.present.changes import resolution
 
 Importance = Annotated[int, about("1-5")]
 _EMPTY: dict[str, Any] = {"title": "", "tags": [], "files": []}
@@ -45,7 +46,9 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
 
 
 class UpdateMemory(Tool, kw_only=True):
-    """Change a memory, start or finish a todo, resolve an issue, or confirm a stale memory."""
+    """Change a memory, start or finish a todo, resolve an issue, or confirm a stale memory.
+    A session's ref with status resolved closes its unfinished work.
+    """
 
     name: ClassVar = "update_memory"
     writes: ClassVar = True
@@ -69,12 +72,21 @@ class UpdateMemory(Tool, kw_only=True):
         if self.outcome:
             made = call.onward.feedback(self.ref, self.outcome)
             return f"Noted {call.onward.short_ref(made.ref)} as {made.outcome}."
+        if call.onward.is_session(self.ref):
+            return self._close_or_open(call)
         files = self.files and list(map(call.inside_project, self.files))
         if not _EMPTY.keys() >= set(self.clear):
             raise UsageError(f"Only these can be cleared: {', '.join(_EMPTY)}.")
         emptied = {name: _EMPTY[name] for name in self.clear}
         given = self.given("clear", files=files) if files else self.given("clear")
         return call.replies.memory(call.onward.update(**emptied | given))
+
+    def _close_or_open(self, call: Call) -> str:
+        status = self.status and status_named(self.status)
+        if status not in ("resolved", "active"):
+            raise UsageError("Of a session, only the status can be set: resolved or active.")
+        changed = (call.onward.resolve if status == "resolved" else call.onward.reopen)(self.ref)
+        return resolution(call.onward.short_ref(changed.ref), status)
 
 
 class Handoff(Tool, kw_only=True):

@@ -16,6 +16,12 @@ NOTHING_HAPPENED = "Nothing has happened."
 COMMIT_GONE = "The snapshot's commit no longer exists, so commits are chosen by their time."
 
 
+def resolution(session: str, status: str) -> str:
+    if status == "resolved":
+        return f"Resolved {session}. Briefs leave it out unless it goes on."
+    return f"{session} is no longer marked as resolved."
+
+
 def todo_change(todo: TodoChange) -> str:
     if todo.change == "added" and todo.status not in (None, "pending"):
         return spaced(f"added, {todo.status}")

@@ -1,4 +1,4 @@
-"""What people and agents said of a search hit, or of advice to start a new session."""
+"""What people and agents said of a search hit, of advice to start a new session, or of its work."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,9 @@ from msgspec import Struct, json, structs
 
 from onward.home.database import Database
 from onward.home.folder import Home
+
+RESOLVED, REOPENED = "resolved", "reopened"
+"""Said of a session's work. The note is the time of its last message then."""
 
 
 class Label(Struct):
@@ -27,6 +30,9 @@ class FeedbackStore:
 
     def put(self, label: Label) -> None:
         self.db.put("feedback", structs.asdict(label), on_conflict="REPLACE")
+
+    def get(self, key: str) -> Label | None:
+        return next(iter(self.db.records(Label, "SELECT * FROM feedback WHERE id = ?", key)), None)
 
     def all(self) -> list[Label]:
         """Newest first."""

@@ -8,6 +8,7 @@ from onward.base.text import cleaned
 from onward.home.ledger import key_of
 from onward.search import label_projects
 from onward.search.label_projects import FiledLabel
+from onward.search.labels import REOPENED, RESOLVED
 from onward.sync.exchange import Exchange, records_in
 from onward.sync.layout import Item
 from onward.sync.mirror import Reader
@@ -25,6 +26,8 @@ def outgoing(exchange: Exchange, erased: set[str]) -> Iterator[tuple[str, str, s
         label = each.label
         name = f"{stable_id(label.id, label.at, label.outcome)}.json"
         travels = exchange.settings.history or refs.kind_of(label.ref) != "session"
+        # The session may be another machine's, which would otherwise keep handing it off.
+        travels = travels or label.outcome in (RESOLVED, REOPENED)
         is_due = name not in sent and key(label.ref) not in erased
         if travels and is_due and exchange.scope.covers(each.project):
             yield KIND, key(label.ref), name, each

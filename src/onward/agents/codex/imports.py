@@ -16,9 +16,7 @@ _LIST = "external_agent_session_imports.json"
 def original_of(rollout: str, thread: str) -> str | None:
     """The ref of the session that this thread is a copy of, if Codex has noted it."""
     with suppress(OSError):
-        noted = read_whole(
-            f"{codex_home(rollout) or os.devnull}/external_agent_session_imports.json"
-        )
+        noted = read_whole(os.path.join(codex_home(rollout) or os.devnull, _LIST))
         records = as_object(noted.decode("utf-8-sig", "replace")).get("records")
         for record in map(as_object, records if isinstance(records, list) else []):
             if record.get("imported_thread_id") == thread:

@@ -54,7 +54,7 @@ def _command(onward: Onward, agent: str, brief: Brief) -> str:
 def show(visit: Visit) -> Response:
     onward = visit.onward
     settings = onward.settings()
-    brief = onward.context(budget=settings.config.brief.budget)
+    brief = onward.context(budget=settings.config.brief.budget or None)
     stopped = brief.handoff.agent if brief.handoff else None
     successors = sorted(
         (each for each in settings.agents if each.can_continue),
