@@ -89,6 +89,9 @@ def brief_at_start(
         own, left_at = sessions.get(starting), 0
         if own and sessions.last(own, "reply"):
             left_at = times.from_log(own.session.updated_at) or 0
+        elif own and own.started_by == "brief":
+            # Its log shows that its first prompt holds a brief, or points to one.
+            left_at, has_brief = times.now(), True
         choice = Choice(caller, sessions, leave_out=starting, even_if_asking=True)
         return _assemble(
             caller,

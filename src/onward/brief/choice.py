@@ -70,8 +70,6 @@ class Choice:
         now = times.now()
 
         def is_known(stored: Stored) -> bool:
-            if own and own.started_by == "brief" and self._succession.was_briefed_on(own, stored):
-                return _moment(stored) <= _moment(own)
             # Approving a plan can clear the context, and the plan is then the next prompt.
             is_approved = is_cleared and now - _moment(stored) < times.MINUTE
             if stored.session.ended != "completed" and self._succession.proposed_plan(stored):

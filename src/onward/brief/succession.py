@@ -6,7 +6,6 @@ from onward.base import paths, times
 from onward.history.sessions import Sessions, Stored
 from onward.home.projects import Projects
 
-_WORK = ("reply", "command", "edit", "read", "call")
 _PLAN_OPENING = 200
 _LONGEST_NUDGE = 200
 _NUDGE = (
@@ -84,10 +83,7 @@ class Succession:
                 continue
             if plan and self.holds_plan(later, earlier):
                 return later
-            # One that was cut off before it did anything has less to tell than this one.
-            if self.carries_on(later, earlier) and self._sessions.last(later, *_WORK):
-                return later
-            if self._finished(later, earlier):
+            if self.carries_on(later, earlier) or self._finished(later, earlier):
                 return later
         return None
 

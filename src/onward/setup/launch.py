@@ -32,7 +32,7 @@ class Launch(Struct):
     resumed: bool
     """Whether it is the session's own agent, which then needs no brief."""
     brief_file: str | None = None
-    """The private file that the command points to. The start hook gives its text, or a short form."""
+    """The private file that the command points to. The start hook gives it, or a short form."""
 
 
 def launch_for(caller: Caller, name: str, session: str | None, budget: int | None) -> Launch:
