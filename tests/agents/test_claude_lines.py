@@ -113,7 +113,7 @@ def test_logs_in_the_folder_of_2025_are_found(onward, repo, user_home):
 def test_a_moved_session_is_recapped_and_kept_by_its_own_part(onward, repo):
     other = make_repo(repo.parent / "billing", "git@example.com:team/billing.git")
     log = moved(ClaudeLog(repo).turn("Tame the walrus", "Tamed"), other).turn("Bill it", "Billed")
-    onward.forget(log.ref)
+    assert f"stays: claude:cd1-{log.id[:8]}" in run("forget", log.ref, "--yes").stderr
     log.user("Invoice the narwhal")
     assert not onward.search("walrus", all_projects=True).items
     event = {"hook_event_name": "SessionStart", "source": "compact", "session_id": log.id}

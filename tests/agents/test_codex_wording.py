@@ -137,6 +137,17 @@ def test_a_thread_that_goes_on_in_new_rollouts_is_one_session(onward, log, was_r
     assert [len(found(onward, word)) for word in ("heron", "crane", "egret")] == [1, 1, 1]
 
 
+def test_a_new_reader_keeps_the_turns_of_a_rollout_that_is_gone(onward, log, monkeypatch):
+    log.turn("A heron", "One")
+    second = continued(log, "1", log.path.stat().st_size).turn("A crane", "Two")
+    continued(log, "2", second.path.stat().st_size, "1").turn("An ibis", "Three")
+    onward.ingest()
+    second.path.unlink()
+    monkeypatch.setattr("onward.agents.codex.Codex.version", 1000)
+    onward.ingest()
+    assert handoff(onward, log).prompts == ["A heron", "A crane", "An ibis"]
+
+
 def test_turns_beyond_where_a_thread_goes_on_from_were_taken_back(onward, log):
     offset = log.turn("Tidy up", "Shall I?").path.stat().st_size
     continued(log.turn("Drop the table", "Dropped"), "1", offset).turn("Keep it", "Kept")

@@ -237,3 +237,13 @@ def test_a_prompt_edited_twice_is_its_last_text_and_is_found_by_each(onward, log
         rewrite(log, old, new)
     assert texts(onward, log.ref) == ["Begin", "Begun", "A stork", "Grey"]
     assert [len(found(onward, word)) for word in ("heron", "egret", "stork")] == [1, 1, 1]
+
+
+def test_a_new_reader_keeps_a_turn_that_was_taken_out_of_the_log(onward, log, monkeypatch):
+    log.turn("An egret", "White")
+    before, lines = opened(onward, log.ref), log.path.read_bytes().splitlines(True)
+    log.path.write_bytes(b"".join(lines[:4] + lines[6:]))
+    log.turn("A stork", "Tall").turn("A crane", "Taller")
+    upgrade(monkeypatch)
+    assert before.items() < opened(onward, log.ref).items()
+    assert found(onward, "heron") == ["A heron"]

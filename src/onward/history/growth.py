@@ -30,6 +30,8 @@ class Offer(NamedTuple):
     """For a log: it is no smaller than when it was last read."""
     is_unchanged: bool = False
     is_synced: bool = False
+    is_divided: bool = False
+    """For a log: some of its turns belong to another session."""
 
 
 class _Side(NamedTuple):
@@ -226,9 +228,18 @@ def _dropped(found: _Comparison, offer: Offer) -> set[int]:
     if not offer.is_unchanged:
         # It may have lost its start or its end instead.
         gaps = [gap for at, gap in enumerate(gaps) if gap.new or 0 < at < len(gaps) - 1]
+    if not offer.is_divided:
+        said = {each.text for each in alignment.new}
+        gaps = [gap for gap in gaps if not _has_turn([alignment.old[at] for at in gap.old], said)]
     missing = (alignment.old[at] for gap in gaps for at in gap.old)
     numbers = (each.number for each in missing if each.kind != VARIANT)
     return {number for number in numbers if numbering.unshifted(shifts, number)}
+
+
+def _has_turn(messages: list[Message], said: set[str]) -> bool:
+    """A reader may double a turn but invents none, so such a stretch was taken from the log."""
+    roles = {each.role for each in messages if each.text not in said}
+    return "user" in roles and bool(roles & {"assistant", "tool"})
 
 
 def _remade(

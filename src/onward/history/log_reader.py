@@ -175,7 +175,7 @@ class Reader:
         source = self._source_id(log)
         self._disown(source, [f"{log.agent}:{each}" for each in batch.disowned], log.agent)
         is_unchanged = log.size == reading.size and reading.stamp in (None, log.stamp)
-        offer = Offer(source, True, log.size >= reading.size, is_unchanged)
+        offer = Offer(source, True, log.size >= reading.size, is_unchanged, is_divided=is_divided)
         state, can_go_on = "ok", not any(each.had_forgotten_text for each in updates)
         for position, prepared in enumerate(updates):
             if (holds_many or is_divided) and self._writer.is_foreign(prepared):

@@ -8,7 +8,7 @@ import apsw
 from msgspec import Struct
 
 from onward.base import times
-from onward.base.refs import UnknownRefError, tidy
+from onward.base.refs import UnknownRefError, tidy, unmoved
 from onward.history import erasure, records
 from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
@@ -62,6 +62,8 @@ def forget(caller: Caller, ref: str, discard_mirror: Callable[[str], None]) -> F
         erased = erase(caller, intent, discard_mirror, again)
         if memory:
             warn_of_copies(caller, memory)
+        elif not again:
+            _warn_of_other_parts(caller, intent.refs[0])
     return Forgotten(erased)
 
 
@@ -213,6 +215,14 @@ def forget_sessions(caller: Caller, refs: list[str], block: bool = True) -> list
     if kept := [each.memory for each in drawn if each.memory not in copies]:
         caller.warn(f"Memories that were saved from it stay: {', '.join(kept[:10])}.")
     return erased + copies
+
+
+def _warn_of_other_parts(caller: Caller, ref: str) -> None:
+    sessions, whole = Sessions.of(caller.home), unmoved(ref)
+    parts = [each.session.ref for each in sessions.parts(whole) if each.session.ref != ref]
+    if parts:
+        names = ", ".join(map(sessions.short, parts))
+        caller.warn(f"Its work in another repository stays: {names}. Forget that too?")
 
 
 def warn_of_copies(caller: Caller, memory: Revision) -> None:
