@@ -198,12 +198,17 @@ class Sessions:
     def get(self, ref: str | None) -> Stored | None:
         return next(iter(self._select("ref = ?", ref)), None)
 
+    def parts(self, ref: str) -> list[Stored]:
+        """What a session did in each repository that it moved into, and then the session."""
+        agent, _, native = ref.partition(":")
+        moved = self._select("ref GLOB ? AND instr(ref, ?)", f"{agent}:cd[0-9]*", f"-{native}")
+        found = [*moved, *self._select("ref = ?", ref)]
+        return [each for each in found if refs.unmoved(each.session.ref) == ref]
+
     def part_in(self, projects: list[str], ref: str) -> Stored | None:
         """The session, or the part of it that moved into the project with these names."""
-        agent, _, native = ref.partition(":")
-        parts = self._select("ref GLOB ? AND instr(ref, ?)", f"{agent}:cd[0-9]*", f"-{native}")
-        here = (each for each in parts if each.session.project in projects)
-        return next((it for it in here if refs.unmoved(it.session.ref) == ref), self.get(ref))
+        here = (each for each in self.parts(ref) if each.session.project in projects)
+        return next(here, self.get(ref))
 
     def matching(self, typed: str) -> list[str]:
         """Refs that start with this, with or without the agent's name."""
