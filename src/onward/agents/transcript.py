@@ -24,11 +24,12 @@ from onward.agents.run_states import state_of
 from onward.base import brief_marks, paths
 from onward.base.text import clean, one_line
 from onward.git.checkout import normal_remote
-from onward.shell import branches, effects
+from onward.shell import branches, effects, git_calls
+from onward.shell.folders import is_within
+from onward.words.titles import TITLE_WIDTH, subject_of
 
 # About a million tokens, more than a model takes in at once.
 TEXT_LIMIT = 4_000_000
-TITLE_WIDTH = 100
 _FIELD_LIMIT = 2_000
 _OWN_OUTPUT = "[Onward's own output, not kept]"
 OPEN_CALLS_KEPT = 200
@@ -55,6 +56,7 @@ class OpenCall(Struct, array_like=True):
     tool: str
     is_own: bool
     switch: branches.Switch | None = None
+    commits: bool = False
 
 
 class Progress(Struct, omit_defaults=True):
@@ -223,7 +225,10 @@ class Transcript:
         else:
             message = self._say("user", "prompt", text, key)
         if self.progress.title_rank < FROM_PROMPT:
-            self.name(message.text, FROM_PROMPT)
+            if subject := subject_of(message.text):
+                self.name(subject, FROM_PROMPT)
+            elif not self.progress.title_rank:
+                self.name(message.text, FROM_COMMAND)
         self.end("unfinished")
 
     def reply(self, text: str, key: str | None = None, *, final: bool = True) -> None:
@@ -258,8 +263,10 @@ class Transcript:
         here = self.session.last_cwd
         message = self._update.messages[-1]
         message.folder = folder = path_field(cwd, here) or here
-        if not here or f"{folder}/".startswith(f"{here}/"):
-            self.progress.calls[call_id].switch = branches.switch_in(message.text, folder)
+        call, start = self.progress.calls[call_id], self.session.cwd
+        if not start or is_within(folder or start, start):
+            call.switch = branches.switch_in(message.text, folder)
+        call.commits = git_calls.commits_only_in(start, message.text, folder)
         self.touch(number, "read", effects.files_read(command), cwd)
         self.touch(number, "edit", effects.files_written(command), cwd)
 
@@ -301,8 +308,8 @@ class Transcript:
             state = state or state_of(text, exit, failed, final)
         if call and (failed or state or exit is not None):
             self._update.outcomes.append(Outcome(call.number, exit, failed or bool(exit), state))
-        if call and call.switch and (branch := branches.branch_after(call.switch, text, exit)):
-            self.session.branch = field(branch)
+        branch = field(call and call.switch and branches.branch_after(call.switch, text, exit))
+        self.session.branch = branch or self.session.branch
         if not text.strip():
             return
         if brief_marks.CLOSING in text:
@@ -314,9 +321,9 @@ class Transcript:
         if call:
             message.tool, message.call = call.tool, call.number
         message.searchable = not (text == _OWN_OUTPUT or (call and call.is_own))
-        is_commit = call and call.kind == "command" and " changed" in text
-        if is_commit and (commit := effects.commit_made(message.text)):
-            self.session.branch, self.session.end_commit = commit
+        if call and call.commits and (commits := git_calls.reported_commits(message.text)):
+            self.session.end_commit = commits[-1].hash
+            self.session.branch = branch or commits[-1].branch
 
     def plan(self, steps: Iterable[tuple[object, object]], *, is_clean: bool = False) -> None:
         """The whole plan, as pairs of wording and status."""

@@ -166,9 +166,10 @@ class DialogueText(TaskText):
         plan = record.stored.plan
         is_open = any(each.status != "completed" for each in plan)
         is_current = record.stored.plan_number > self._last_prompt
-        if is_open or is_current:
+        if (is_open or is_current) and record.plan_state != "lapsed":
+            doubt = " (it may be behind the work)" * (record.plan_state == "behind")
             section = layout.section(
-                "### Its plan", left_out=lambda n: f"({counted(n, 'more step')}.)"
+                f"### Its plan{doubt}", left_out=lambda n: f"({counted(n, 'more step')}.)"
             )
             upcoming = chain([priorities.CURRENT_STEP], map(priorities.NEXT_STEP.nth, count()))
             for step in plan:

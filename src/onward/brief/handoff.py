@@ -1,7 +1,6 @@
 """The facts of a session that the next agent needs, taken from its log alone."""
 
 import os
-import re
 from functools import cached_property
 
 from msgspec import Struct
@@ -10,13 +9,18 @@ from onward.agents.contract import Ending, RunState, Step
 from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.text import ends
+from onward.brief import delivery, plan_state
+from onward.brief.delivery import Delivery
 from onward.brief.elsewhere import Missing, missing_here
+from onward.brief.file_changes import FileChanges
+from onward.brief.plan_state import PlanState
 from onward.brief.standing import Standing
 from onward.git import commands as git
 from onward.history import runs
 from onward.history.runs import Run
 from onward.history.sessions import Message, Sessions, Stored
 from onward.home.caller import Caller
+from onward.shell.git_calls import Project
 from onward.shell.reports import telling_lines
 
 _SCANNED_OUTPUT = 40_000
@@ -59,7 +63,13 @@ class Handoff(Struct):
     """From the sessions that this one was forked from or took over from."""
     last_reply: str | None
     plan: list[Step]
+    plan_state: PlanState
+    """Whether the plan is `current`, possibly `behind` the work, or `lapsed` and no open work."""
+    planning: bool
+    """Whether the agent was in plan mode, and so might not edit yet."""
+    delivery: Delivery
     files_edited: list[str]
+    files_deleted: list[str]
     subagent_files_edited: list[str]
     files_read: list[str]
     commands: list[Command]
@@ -91,7 +101,9 @@ class Record:
         self.prompts = self.own("prompt", "task")
         self.replies = self.own("reply")
         self.commands = runs.of_session(sessions, stored)
-        self.edits = self.files("edit")
+        changes = FileChanges(sessions, stored, self.commands, self.relative)
+        self.edits, self.deletions = changes.edits, changes.deletions
+        self.changes = sorted(self.edits + self.deletions)
         self.earlier_prompts = self._earlier_prompts()
         known = caller.home.projects.known(stored.folder)
         self.worktree = known.worktree if known else stored.folder
@@ -147,14 +159,14 @@ class Record:
 
     @cached_property
     def standing(self) -> Standing:
-        sessions, children = self.sessions, self.sessions.children(self.session.ref)
+        sessions = self.sessions
         owners: dict[str, Stored] = {}
         others: list[tuple[str, Run | None]] = []
-        for child in children:
-            for run in runs.of_session(sessions, child):
+        for child, commands, changes in self._subagents:
+            for run in commands:
                 owners[run.ref] = child
                 others.append((run.at or "", run))
-            last_edit = sessions.messages(child, self._edits_in_project(child)[-1:])
+            last_edit = sessions.messages(child, [number for number, _ in changes.edits[-1:]])
             others += [(each.at or "", None) for each in last_edit]
 
         def output(run: Run) -> str:
@@ -162,17 +174,32 @@ class Record:
             return ends(whole, _SCANNED_OUTPUT)
 
         standing = Standing(output)
-        standing.follow(self.commands, self._edits_in_project(self.stored), others)
+        standing.follow(self.commands, [number for number, _ in self.changes], others)
         return standing
 
-    def _edits_in_project(self, stored: Stored) -> list[int]:
-        """An agent's own plans and scraps change nothing that a check looks at."""
-        return [
-            number
-            for number, path in self.sessions.files(stored, "edit")
-            if self.relative(path) != path
-            or not re.search(r"/\.\w+/(?:plans|projects)/|/tmp/", path)
-        ]
+    @cached_property
+    def _subagents(self) -> list[tuple[Stored, list[Run], FileChanges]]:
+        found = []
+        for child in self.sessions.children(self.session.ref):
+            commands = runs.of_session(self.sessions, child)
+            changes = FileChanges(self.sessions, child, commands, self.relative)
+            found.append((child, commands, changes))
+        return found
+
+    @cached_property
+    def plan_state(self) -> PlanState:
+        final = self.sessions.final_answers(self.stored)
+        answers = [each for each in self.replies if each.number in final]
+        work = {number for number, _ in self.changes} | {each.number for each in self.commands}
+        return plan_state.state_of(self.stored.plan, self.stored.plan_number, sorted(work), answers)
+
+    def _delivery(self) -> Delivery:
+        project = Project(*self._roots, self.session.cwd)
+        found = delivery.in_log(self.commands, self.output, project, self.session.branch)
+        if self.status and self.worktree:
+            with deadline.optional("its commits", self.caller.unread):
+                delivery.add_from_git(found, self.session, self.worktree)
+        return found
 
     def _earlier_prompts(self) -> list[Message]:
         """A relayed session may open with "carry on", so the goal is in the one before it."""
@@ -199,12 +226,11 @@ class Record:
         return found
 
     def handoff(self) -> Handoff:
-        stored, session, sessions = self.stored, self.session, self.sessions
+        stored, session = self.stored, self.session
         age = times.now() - (times.from_log(session.updated_at) or 0)
+        deleted = {path for _, path in self.deletions}
         by_subagents = [
-            self.relative(path)
-            for child in sessions.children(session.ref)
-            for _, path in sessions.files(child, "edit")
+            path for _, _, its in self._subagents for _, path in its.edits if path not in deleted
         ]
         return Handoff(
             session=session.ref,
@@ -223,6 +249,10 @@ class Record:
             earlier_prompts=[each.text for each in self.earlier_prompts],
             last_reply=self.replies[-1].text if self.replies else None,
             plan=stored.plan if stored.plan_number > stored.inherited else [],
+            plan_state=self.plan_state,
+            planning=bool(stored.planning),
+            delivery=self._delivery(),
+            files_deleted=[path for _, path in self.deletions],
             files_edited=list(dict.fromkeys(path for _, path in self.edits)),
             subagent_files_edited=list(dict.fromkeys(by_subagents)),
             files_read=list(dict.fromkeys(path for _, path in self.files("read"))),

@@ -12,6 +12,7 @@ from onward.brief.dialogue_text import DialogueText
 from onward.brief.findings_text import FindingsText
 from onward.brief.handoff import Handoff, Record
 from onward.brief.layout import Layout, code, listed, listing, quoted
+from onward.brief.progress_text import ProgressText
 from onward.brief.session_text import SessionText
 from onward.brief.work_text import WorkText
 from onward.history.sessions import Message, Stored
@@ -50,13 +51,14 @@ class HandoffText(SessionText):
     def _heading(self, heading: str) -> None:
         record, handoff = self._record, self._handoff
         line = why_it_stopped(record.stored, handoff.may_be_running, self._for_later)
-        where = f", on branch {code(handoff.branch)}" if handoff.branch else ""
+        where = ""
         if record.worktree and record.worktree != record.caller.place.worktree:
             gone = "" if os.path.isdir(record.worktree) else " (not on this machine now)"
-            where += f", in {code(record.worktree)}{gone}"
+            where = f", in {code(record.worktree)}{gone}"
         lead = f"{heading} {self._ref}\n{line}"
         forms = f"{lead}.", f"{lead}. {_NOTICE}", f"{lead}{where}. {_NOTICE}"
         self._layout.offer(self._layout.section(), priorities.WHY_IT_STOPPED.worded(*forms))
+        ProgressText(self._layout, record, handoff).offer()
         self._missing()
 
     def _missing(self) -> None:
@@ -99,7 +101,8 @@ class HandoffText(SessionText):
             replied = partial(_exchange, "Replied", record.replies[-1], is_reply=True)
             layout.offer(lines, priorities.FINISHED_REPLY.sized(replied))
         facts = layout.section()
-        if open_steps := [each.step for each in handoff.plan if each.status != "completed"]:
+        open_steps = [each.step for each in handoff.plan if each.status != "completed"]
+        if open_steps and handoff.plan_state != "lapsed":
             layout.offer(
                 facts,
                 priorities.FINISHED_PLAN.worded(f"Still open in its plan: {listed(open_steps, 3)}"),
@@ -130,6 +133,7 @@ class HandoffText(SessionText):
             self._layout.section(),
             priorities.RECAP_HEADING.worded(heading, f"{heading} {_RECAP_NOTICE}"),
         )
+        ProgressText(self._layout, self._record, self._handoff).offer()
         self._details(has_its_summary=True)
 
     def _details(self, has_its_summary: bool = False) -> None:

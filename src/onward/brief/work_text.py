@@ -17,8 +17,12 @@ class WorkText(TaskText):
         if edited := self._edited():
             lead = "Edited, latest first" if len(edited) > 1 else "Edited"
             layout.offer(section, priorities.FILES_EDITED.sized(partial(listing, lead, edited)))
+        if deleted := handoff.files_deleted[::-1]:
+            wording = partial(listing, "Deleted or renamed", deleted)
+            layout.offer(section, priorities.FILES_DELETED.sized(wording))
         recently = [path for number, path in record.files("read") if number > self._task.start]
-        if read := [path for path in dict.fromkeys(reversed(recently)) if path not in edited]:
+        changed = {*edited, *deleted}
+        if read := [path for path in dict.fromkeys(reversed(recently)) if path not in changed]:
             wording = partial(listing, "Read for this task", read)
             layout.offer(section, priorities.FILES_READ.sized(wording))
         if record.status and handoff.uncommitted is not None:
@@ -30,9 +34,3 @@ class WorkText(TaskText):
                 handoff.uncommitted, key=lambda line: line.partition(" ")[2] not in edited
             )
             layout.offer(section, priorities.UNCOMMITTED.sized(partial(listing, lead, changes)))
-        start, end = record.session.start_commit, record.session.end_commit
-        if end and not (start or "?").startswith(end[:7]):
-            span = f"{start[:7]}..{end[:7]}" if start else end[:7]
-            layout.offer(
-                section, priorities.COMMITS.worded(f"Committed during the session: {code(span)}")
-            )

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from onward.agents.transcript import TITLE_WIDTH
 from onward.base.refs import trunk
-from onward.base.text import one_line
+from onward.history import titles
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
+from onward.words.titles import subject_of
 
 
 class _Turn(NamedTuple):
@@ -80,13 +80,14 @@ def settle(db: Database, session: int, new_keys: list[int]) -> None:
 
 
 def describe_by_own_turns(db: Database, session: int) -> None:
-    """Give a fork the start and, unless it was named, the title of its first own prompt."""
+    """Give a fork the start and, unless it was named, the title of its own requests."""
     inherited, title = db.rows("SELECT inherited, title FROM sessions WHERE id = ?", session)[0]
     sql = "SELECT text, at FROM messages WHERE id BETWEEN ? AND ? AND kind IN ('prompt', 'task')"
     own = db.rows(f"{sql} LIMIT 1", *id_range(session, inherited + 1)) if inherited else None
     if own:
-        first = db.value(f"{sql} LIMIT 1", *id_range(session))
-        if title == one_line(first, TITLE_WIDTH):
-            title = one_line(own[0][0], TITLE_WIDTH)
+        if titles.is_unnamed(db, session, title):
+            asked = titles.requests(db, session, inherited + 1)
+            # A fork that only says "go on" is about what its original was about.
+            title = next(filter(None, map(subject_of, asked)), title)
         sql = "UPDATE sessions SET title = ?, started_at = coalesce(?, started_at) WHERE id = ?"
         db.run(sql, title, own[0][1], session)

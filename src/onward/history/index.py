@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from onward.base.text import one_line
+from onward.history import titles
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, SEARCH_TABLE, id_range, message_id
 from onward.home.database import Database
 from onward.words.tokens import indexable
@@ -82,14 +82,11 @@ def add(db: Database, session: int, rows: list[Row]) -> None:
 
 
 def add_title(db: Database, session: int, replace: bool = False) -> None:
-    """A title that someone gave it is row 0. One taken from its first prompt adds nothing."""
+    """A title that someone gave it is row 0. One taken from a request adds nothing."""
     if replace:
         remove_message(db, message_id(session, 0))
     title, inherited = db.rows("SELECT title, inherited FROM sessions WHERE id = ?", session)[0]
-    sql = "SELECT text FROM messages WHERE id BETWEEN ? AND ? AND kind IN ('prompt', 'task')"
-    firsts = (db.value(f"{sql} LIMIT 1", *id_range(session, at)) for at in (1, inherited + 1))
-    start = " ".join((title or "").removesuffix("…").split())
-    if start and not any(one_line(first or "", 2_000).startswith(start) for first in firsts):
+    if title and not any(titles.is_unnamed(db, session, title, at) for at in {1, inherited + 1}):
         sql = "INSERT INTO search (rowid, text, previous) VALUES (?, ?, '')"
         db.run(sql, session << SESSION_SHIFT, indexable(title))
 

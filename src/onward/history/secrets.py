@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 
 from onward.agents.contract import Step
-from onward.agents.transcript import TITLE_WIDTH
 from onward.base.hashes import stable_id
 from onward.base.redaction import find_secrets, redact
 from onward.base.text import cleaned, one_line
 from onward.history import index, numbering
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
+from onward.words.titles import TITLE_WIDTH, title_of
 
 _DESCRIPTIONS = ("title", "end_detail", "branch", "model")
 
@@ -75,8 +75,9 @@ def mask_text(db: Database, ref: str) -> None:
                 continue
             db.run("UPDATE messages SET text = ? WHERE id = ?", after, message)
             if kind in ("prompt", "task"):
-                titles = (one_line(each, TITLE_WIDTH) for each in (after, text))
-                db.run("UPDATE sessions SET title = ? WHERE title = ? AND id = ?", *titles, session)
+                titles = title_of([after]), title_of([text]), one_line(text, TITLE_WIDTH)
+                sql = "UPDATE sessions SET title = ? WHERE title IN (?, ?) AND id = ?"
+                db.run(sql, *titles, session)
         for table, key, column in _parts(db)[1:]:
             sql = f"UPDATE {table} SET {column} = masked({column}) WHERE {key} BETWEEN ? AND ?"
             db.run(f"{sql} AND {column} NOT NULL", *ids)

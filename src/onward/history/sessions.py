@@ -8,11 +8,10 @@ from msgspec import Struct
 
 from onward.agents.contract import Ending, Role, Starter, Step
 from onward.agents.registry import agent_name
-from onward.agents.transcript import TITLE_WIDTH
 from onward.base import refs, times
 from onward.base.redaction import redact
-from onward.base.text import cleaned, one_line, valid_unicode
-from onward.history import numbering
+from onward.base.text import cleaned, valid_unicode
+from onward.history import numbering, titles
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
 from onward.history.secrets import masked
@@ -20,6 +19,7 @@ from onward.home import rechecks
 from onward.home.database import Database, marks, record
 from onward.home.folder import Home
 from onward.home.projects import Projects
+from onward.words.titles import title_of
 
 SHOWN = "spoken AND in_reach(project, ref)"
 _LATEST = "parent IS NULL ORDER BY updated_at DESC, inherited, ref LIMIT ?"
@@ -186,11 +186,17 @@ class Sessions:
             stored.withheld = withheld
             # Its title may be a copy too.
             prompts = self.of_kind(stored, "prompt", "task")
-            session.title = one_line(prompts[0].text, TITLE_WIDTH) if prompts else ""
+            session.title = title_of(each.text for each in prompts)
+        else:
+            session.title = titles.shown(self.db, row, self._only_ref)
         if rechecks.holds(self.db, session.ref):
             session.title, stored.end_detail = masked(session.title), masked(stored.end_detail)
             stored.plan = cleaned(plan)
         return stored
+
+    def _only_ref(self, typed: str) -> str | None:
+        found = self.matching(self.split(typed)[0])
+        return found[0] if len(found) == 1 else None
 
     def by_id(self, session: int) -> Stored:
         return self._select("sessions.id = ?", session)[0]
@@ -360,6 +366,14 @@ class Sessions:
             WHERE message BETWEEN ? AND ? AND action = 'edit' GROUP BY path"""
         family = [stored, *self.children(stored.session.ref)]
         return [row for it in family for row in self.db.rows(sql, *it.ids(it.inherited + 1))]
+
+    def removing_edits(self, stored: Stored) -> dict[int, str]:
+        """The text of each edit that may delete or rename a file, by its number."""
+        sql = f"""SELECT id & {MAX_NUMBER}, text FROM messages
+            WHERE id BETWEEN ? AND ? AND kind = 'edit' AND (
+                tool LIKE 'delete%' OR instr(text, '*** Delete File') OR instr(text, '*** Move to')
+            )"""
+        return dict(self.db.rows(sql, *stored.ids()))
 
     def touching(self, files: list[str], scope: Filter) -> list[tuple[int, int, str]]:
         """Session id, message number and action for each touch of these paths or of one below."""

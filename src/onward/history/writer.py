@@ -8,14 +8,13 @@ import msgspec
 
 from onward.agents.contract import Agent, Session, Update
 from onward.agents.registry import agents
-from onward.agents.transcript import TITLE_WIDTH
 from onward.base.refs import trunk
-from onward.base.text import one_line
 from onward.git.checkout import find_checkout
 from onward.history import clock, copies, index
 from onward.history.schema import MAX_NUMBER, id_range, message_id
 from onward.home.database import Database, marks
 from onward.home.projects import Place, Projects
+from onward.words.titles import title_of
 
 # A commit is logged in whole seconds, and a little before or after the call that made it.
 _COMMIT_SLACK = 2_000
@@ -87,7 +86,7 @@ class Writer:
         update.messages = [each for each in update.messages if each.number > inherited]
         columns |= {"forked_from": origin, "inherited": inherited}
         if prompts := [each.text for each in update.messages if each.role == "user"]:
-            columns["title"] = one_line(prompts[0], TITLE_WIDTH)
+            columns["title"] = title_of(prompts)
         else:
             columns["title"] = None
         if update.session.plan_number <= inherited:

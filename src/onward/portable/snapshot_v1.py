@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from onward.agents import databases
 from onward.agents.contract import Role
-from onward.agents.transcript import TITLE_WIDTH, digest
+from onward.agents.transcript import digest
 from onward.base import paths, refs, times
 from onward.base.errors import UsageError
 from onward.base.text import clean, one_line
@@ -20,6 +20,7 @@ from onward.home.caller import Caller
 from onward.memory.vocabulary import choice
 from onward.portable.bundle import Bundle, Imported
 from onward.portable.export_file import FORMAT
+from onward.words.titles import TITLE_WIDTH
 
 OWN_SOURCE_ID = "onward"
 _CONTINUUM_READS_BYTES = 16 * 1024 * 1024

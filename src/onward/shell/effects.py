@@ -11,7 +11,6 @@ _PRINTERS = ("cat", "nl", "head", "tail")
 _MAY_READ = re.compile(r"(?<!\| )\b(?:cat|nl|head|tail|sed -n) ")
 _MAY_WRITE = re.compile(r"cat [<>]|sed -i")
 _PLAIN_PATH = re.compile(r"[\w./~@+][\w./~@+-]{0,299}")
-_COMMIT = re.compile(r"(?m)^\[(\S{1,200}) (?:\(root-commit\) )?([0-9a-f]{7,40})\] ")
 
 
 def script_of(command: object) -> str:
@@ -118,9 +117,3 @@ def files_read(line: str) -> list[str]:
             ]
             found += names if all(map(_PLAIN_PATH.fullmatch, names)) else []
     return found
-
-
-def commit_made(output: str) -> tuple[str, str] | None:
-    """The branch and hash that `git commit` last reported."""
-    found = _COMMIT.findall(output)
-    return found[-1] if found else None

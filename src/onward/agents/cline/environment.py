@@ -12,6 +12,7 @@ OPENING = "<environment_details>"
 _FOLDER = re.compile(r"(?m)^# Current (?:Working|Workspace) Directory \((.+)\) Files")
 _FIRST_WORKSPACE = re.compile(r'"workspaces": \{\s*"([^"\n]+)"')
 _REMOTE = re.compile(r'"origin: ([^"\s]+)"')
+_MODE = re.compile(r"# Current Mode\s+(\w+) MODE")
 _COMMIT = re.compile(r'"latestGitCommitHash": "([0-9a-f]{40})"')
 _TIME = re.compile(
     r"# Current Time\s+(\d{1,4})\D{1,2}(\d\d?)\D{1,2}(\d{1,4})\D{1,6}(\d\d?)[:.](\d\d)[:.](\d\d)"
@@ -23,6 +24,8 @@ def note(transcript: Transcript, details: str) -> None:
     session = transcript.session
     if (folder := _FOLDER.search(details)) and paths.is_absolute(folder[1]):
         transcript.working_in(folder[1])
+    if mode := _MODE.search(details):
+        transcript.in_mode(mode[1])
     if session.messages == 0:
         # With several folders open, the heading has only a name.
         if not session.cwd and (first := _FIRST_WORKSPACE.search(details)):

@@ -29,7 +29,7 @@ _READ = frozenset(
         *("session.context_changed", "session.error", "session.resume", "session.start"),
         *("session.task_complete", "session.title_changed", "subagent.failed"),
         *("system.notification", "tool.execution_complete", "tool.execution_start"),
-        *("tool.user_requested", "user.message"),
+        *("tool.user_requested", "user.message", "session.mode_changed"),
     }
 )
 _BOOKKEEPING = (
@@ -127,6 +127,7 @@ class CopilotReader:
 
 
 def _user(transcript: Transcript, data: dict[str, Any], key: str | None) -> None:
+    transcript.in_mode(data.get("agentMode"))
     text = words_in(data.get("content"))
     is_typed = data.get("source") in (None, "user") and not data.get("isAutopilotContinuation")
     is_task = transcript.session.parent and str(data.get("source")).startswith("agent")
@@ -152,6 +153,8 @@ def _happening(transcript: Transcript, kind: str, data: dict[str, Any]) -> None:
     elif kind in ("session.error", "subagent.failed"):
         limited = data.get("errorType") in ("rate_limit", "quota") or data.get("statusCode") == 429
         transcript.fail(as_text(data.get("message") or data.get("error")), limited)
+    elif kind == "session.mode_changed":
+        transcript.in_mode(data.get("newMode"))
     elif kind == "abort":
         transcript.end("unfinished", "interrupted")
     elif kind == "session.task_complete" and data.get("success") is not False:

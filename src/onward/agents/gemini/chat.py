@@ -59,7 +59,7 @@ class Chat:
         if seen := self.state.seen.get(digest(str(message_id))):
             self.transcript.rewind(seen.first)
             progress = self.transcript.progress
-            if seen.first <= self.state.titled_at and progress.title_rank == FROM_PROMPT:
+            if seen.first <= self.state.titled_at and progress.title_rank <= FROM_PROMPT:
                 progress.title_rank = 0
 
     def end_compression(self) -> None:

@@ -50,6 +50,9 @@ def record_result(transcript: Transcript, call_id: str, result: object, status: 
     text = as_text(response.get("error") or response.get("output", response)) or words_in(result)
     if wrapped := _UNTRUSTED.fullmatch(text):
         text = wrapped[1]
+    if call.tool in ("enter_plan_mode", "exit_plan_mode") and not failed:
+        is_approved = call.tool == "exit_plan_mode" and "plan approved" in text.lower()
+        transcript.session.planning = not is_approved
     exit_status = None
     if call.kind == "command":
         text, exit_status = _command_outcome(text.rstrip(), failed)

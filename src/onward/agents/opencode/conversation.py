@@ -118,6 +118,7 @@ class Conversation:
         else:
             model = message.get("modelID") or as_object(message.get("model")).get("id")
             session.model = field(model) or session.model
+            transcript.in_mode(message.get("agent") or message.get("mode"))
             for part in parts:
                 self._faults.attempt(self._part, part)
             if self._runs_for_user:
