@@ -162,3 +162,10 @@ def test_edits_output_and_reports_cannot_leave_their_quotation(onward, repo, bud
     lines = [line for line in onward.context(budget=budget).text.splitlines() if "Orders" in line]
     assert len(lines) > 5
     assert all(line.startswith(">") and "\x1b" not in line for line in lines)
+
+
+def test_steps_that_got_no_room_are_still_known_to_be_done(onward, repo):
+    todos = [{"content": f"Move part {n}", "status": "completed"} for n in range(3)]
+    todos.append({"content": "Move the rest", "status": "in_progress"})
+    ClaudeLog(repo).user(plan(12, detail=20)).tool("TodoWrite", {"todos": todos}).limit()
+    assert "### Its plan (3 of 4 steps done)" in onward.context(budget=500).text

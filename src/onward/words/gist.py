@@ -10,6 +10,7 @@ _OUTLOOK = (
     r"(?i)\b(?:next|remain(?:s|ing)?|still|not yet|todo|left|because|cause|problem|issue"
     r"|however|caveat|fail(?:s|ed|ing)?|blocked|decided|recommend|want me to)\b|\?[^\w?]*+$|下一步"
 )
+_A_TITLE = 50
 BYTES_PER_TOKEN = 4
 
 
@@ -22,7 +23,7 @@ def gist(text: str, room: int, *, is_reply: bool = False) -> str:
     """At most about `room` bytes of the text: its opening, its rules or outlook, and its end."""
     if size(whole := tidied(text)) <= room:
         return whole
-    if has_sections(text) and size(shown := outline(text, room)) > room // 3:
+    if has_sections(text) and size(shown := outline(text, room)) > min(room // 3, _A_TITLE):
         return shown
     sentences = sentences_of(text)
     # A reply often opens with a mere "Perfect!"
