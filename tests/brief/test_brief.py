@@ -148,7 +148,7 @@ def test_the_goal_is_carried_through_a_second_relay(onward, repo):
 def test_a_quick_question_does_not_hide_the_work_cut_off_before_it(onward, repo):
     log = ClaudeLog(repo).user("The real task").limit()
     CodexLog(repo, start=log.clock).turn("What time is it?", "Noon")
-    assert f"onward context --session {log.ref[:15]}" in onward.context().text
+    assert onward.context().handoff.session == log.ref
 
 
 def test_a_project_with_no_sessions_has_no_handoff(onward):

@@ -24,7 +24,7 @@ from onward.words.gist import BYTES_PER_TOKEN, size
 
 # Hosts keep only a preview of a reply of over 10,000 bytes, and it has a line for the user too.
 _MOST_HOOK_BYTES = 9_000
-_RESOLVED = "Its work is no longer open: it was resolved, or a later session took it over."
+_RESOLVED = "Its work is no longer open: it was resolved, committed or taken over since."
 
 
 class Brief(Struct):

@@ -84,7 +84,13 @@ class Branch:
             return True
         if session.machine or not any(f"checkout: moving from {name} to " in it for it in moves):
             return False
-        return bool(edited & self._uncommitted) and (not tip or self._contains(tip))
+        return self.has_uncommitted(edited) and (not tip or self._contains(tip))
+
+    def has_uncommitted(self, files: set[str]) -> bool:
+        return bool(files & self._uncommitted)
+
+    def has_commit_of(self, files: set[str], since: int) -> bool:
+        return bool(files and self._ask("log", "-1", f"--since={times.iso(since)}", "--", *files))
 
     def has_merged(self, session: Session) -> bool:
         """Whether the session's branch was merged into this one after the session stopped."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from onward.base import deadline, times
 from onward.brief.branch import Branch
-from onward.brief.latest import recent_sessions
+from onward.brief.latest import may_be_running, recent_sessions
 from onward.brief.resolution import is_resolved
 from onward.brief.succession import Succession
 from onward.history.sessions import Sessions, Stored
@@ -79,7 +79,7 @@ class Choice:
         self._originals = [
             each for each in self._originals if _moment(each) > left_at and not is_known(each)
         ]
-        return self._as_of(now)
+        return self._as_of(now, is_cleared)
 
     def when_asked(self) -> Chosen:
         """However long ago the last session was, there is an answer."""
@@ -103,6 +103,21 @@ class Choice:
             stored.session.ended != "completed"
             and not is_resolved(self._feedback, stored)
             and not self._succession.successor(stored, self._latest)
+            and not self._lacked_only_a_commit(stored)
+        )
+
+    def _lacked_only_a_commit(self, stored: Stored) -> bool:
+        """And has had it since."""
+        since = self._succession.asked_to_commit_at(stored)
+        if not since or not self._branch.is_named_by(stored.session):
+            return False
+        files = set(self._succession.edits(stored))
+        later = (it for it in self._latest if _moment(it) >= since and self._is_here(it))
+        return not self._branch.has_uncommitted(files) and (
+            self._branch.has_commit_of(files, since)
+            or (
+                not stored.origin and any(self._succession.has_committed(it, since) for it in later)
+            )
         )
 
     def _was_left_behind(self, stored: Stored) -> bool:
@@ -115,7 +130,9 @@ class Choice:
             for later in self._latest
         )
 
-    def _open_work(self, recent: list[Stored], now: int) -> tuple[list[Stored], ...]:
+    def _open_work(
+        self, recent: list[Stored], now: int, is_cleared: bool
+    ) -> tuple[list[Stored], ...]:
         """What may be detailed, what gets only a line, and what is on other branches."""
         current: list[Stored] = []
         aside: list[Stored] = []
@@ -133,7 +150,10 @@ class Choice:
                 if is_dropped or not self._is_open(each):
                     continue
                 if self._is_here(each):
-                    (aside if is_behind or each.started_by == "import" else current).append(each)
+                    # The session that was just cleared was not in mid-turn: this is another one.
+                    is_parallel = is_cleared and may_be_running(each)
+                    is_aside = is_behind or is_parallel or each.started_by == "import"
+                    (aside if is_aside else current).append(each)
                 elif was_stopped and age > _WEEK:
                     continue
                 elif len(elsewhere) < _MOST_LINES and not self._branch.has_merged(each.session):
@@ -145,9 +165,9 @@ class Choice:
         heard = any(self._succession.was_briefed_on(stored, each) for each in others)
         return heard and not self._succession.edits(stored)
 
-    def _as_of(self, now: int) -> Chosen:
+    def _as_of(self, now: int, is_cleared: bool = False) -> Chosen:
         recent = [each for each in self._originals if now - _moment(each) <= _MONTH]
-        current, aside, elsewhere = self._open_work(recent, now)
+        current, aside, elsewhere = self._open_work(recent, now, is_cleared)
         ranked = sorted(
             current,
             key=lambda each: (not _is_a_persons(each), self._is_a_question_between(each, current)),

@@ -15,6 +15,7 @@ from onward.brief.elsewhere import Missing, missing_here
 from onward.brief.file_changes import FileChanges
 from onward.brief.plan_state import PlanState
 from onward.brief.standing import Standing
+from onward.brief.succession import Succession
 from onward.git import commands as git
 from onward.history import runs
 from onward.history.runs import Run
@@ -205,6 +206,7 @@ class Record:
         """A relayed session may open with "carry on", so the goal is in the one before it."""
         sessions = self.sessions
         found: list[Message] = []
+        succession = Succession(sessions, self.caller.home.projects)
         current, seen = self.stored, {self.session.ref}
         for _ in range(_EARLIER_SESSIONS):
             if current.inherited:
@@ -213,10 +215,10 @@ class Record:
             began = current.session.started_at or ""
             origin = current.session.forked_from or current.continues
             try:
-                current = sessions.resolve(origin or "")
+                later, current = current, sessions.resolve(origin or "")
             except OnwardError:
                 break
-            if current.session.ref in seen:
+            if current.session.ref in seen or not succession.carries_on(later, current):
                 break
             seen.add(current.session.ref)
             prompts = [

@@ -10,6 +10,13 @@ from onward.home.caller import Caller
 from onward.home.projects import LINKED
 from onward.shell import effects
 
+_MAY_BE_RUNNING = 10 * times.MINUTE
+
+
+def may_be_running(stored: Stored) -> bool:
+    age = times.now() - (times.from_log(stored.session.updated_at) or 0)
+    return stored.session.ended == "unfinished" and not stored.end_detail and age < _MAY_BE_RUNNING
+
 
 def recent_sessions(
     caller: Caller,

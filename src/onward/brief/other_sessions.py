@@ -3,6 +3,7 @@
 from onward.brief import priorities
 from onward.brief.choice import Chosen
 from onward.brief.handoff_text import why_it_stopped
+from onward.brief.latest import may_be_running
 from onward.brief.layout import Layout, code, inline
 from onward.history.sessions import Sessions
 
@@ -19,5 +20,6 @@ def offer_other_sessions(sessions: Sessions, layout: Layout, chosen: Chosen) -> 
             session = stored.session
             where = f", on branch {code(session.branch or '', 80)}" if names_branch else ""
             opener = f"`onward context --session {inline(sessions.short(session.ref))}`"
-            line = f"- {code(session.title, 70)}: {why_it_stopped(stored)}{where}. {opener}"
+            why = why_it_stopped(stored, may_be_running(stored))
+            line = f"- {code(session.title, 70)}: {why}{where}. {opener}"
             layout.offer(section, priorities.ALSO_CUT_OFF.nth(position).worded(line))

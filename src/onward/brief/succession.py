@@ -15,6 +15,10 @@ _NUDGE = (
     r"|\W+(?:(?:with|on) )?(?:th(?:e|is|at)|our|my) (?:\w+ )?(?:work|task|job|session|rest|plan)\b)"
     r"|\bleft off\b|^\W*(?:请?继续|続けて|계속|продолж|continúa|continuez|weiter\b)"
 )
+_ONLY_COMMIT = (
+    r"(?i)(?:(?:ok(?:ay)?|yes|please|now|git)\W+)*commit"
+    r"(?: (?:it|this|that|these|the|your|all|changes|work|please))*\W*"
+)
 # Work of any kind passes through these, so that sharing one shows nothing.
 _COMMON_FILES = (
     r"(?i)(?:^|/)(?:(?:readme|changelog|agents|claude|gemini)\.\w+|package(?:-lock)?\.json"
@@ -100,12 +104,19 @@ class Succession:
         own = self._telling(earlier)
         if not (shared := own & edited) or 2 * len(shared) < min(len(own), len(edited)):
             return False
-        if session.ended == "completed":
-            return True
         last_edit = max(self.edits(later)[each] for each in shared)
+        return session.ended == "completed" or self.has_committed(later, last_edit)
+
+    def has_committed(self, stored: Stored, since: int) -> bool:
         return any(
             each.exit == 0
             and re.search(r"\bgit\b[^|;&\n]* commit\b", each.text)
-            and (times.from_log(each.at) or last_edit) >= last_edit
-            for each in self._sessions.of_kind(later, "command")
+            and (times.from_log(each.at) or since) >= since
+            for each in self._sessions.of_kind(stored, "command")
         )
+
+    def asked_to_commit_at(self, stored: Stored) -> int | None:
+        """When it was asked to, if that was all that was left to do."""
+        last = self._sessions.last(stored, "prompt")
+        is_all = last and re.fullmatch(_ONLY_COMMIT, last.text)
+        return times.from_log(last.at) if last and is_all else None
