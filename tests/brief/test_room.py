@@ -168,4 +168,4 @@ def test_steps_that_got_no_room_are_still_known_to_be_done(onward, repo):
     todos = [{"content": f"Move part {n}", "status": "completed"} for n in range(3)]
     todos.append({"content": "Move the rest", "status": "in_progress"})
     ClaudeLog(repo).user(plan(12, detail=20)).tool("TodoWrite", {"todos": todos}).limit()
-    assert "### Its plan (3 of 4 steps done)" in onward.context(budget=500).text
+    assert "### Its plan, 3 of 4 steps done" in onward.context(budget=500).text

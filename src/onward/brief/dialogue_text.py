@@ -166,18 +166,12 @@ class DialogueText(TaskText):
         plan = record.stored.plan
         is_open = any(each.status != "completed" for each in plan)
         is_current = record.stored.plan_number > self._last_prompt
-<<<<<<< Updated upstream
         if (is_open or is_current) and record.plan_state != "lapsed":
+            done = sum(each.status == "completed" for each in plan)
+            tally = f", {done} of {len(plan)} steps done" * bool(done)
             doubt = " (it may be behind the work)" * (record.plan_state == "behind")
             section = layout.section(
-                f"### Its plan{doubt}", left_out=lambda n: f"({counted(n, 'more step')}.)"
-=======
-        if is_open or is_current:
-            done = sum(each.status == "completed" for each in plan)
-            section = layout.section(
-                "### Its plan" + f" ({done} of {len(plan)} steps done)" * bool(done),
-                left_out=lambda n: f"({counted(n, 'more step')}.)",
->>>>>>> Stashed changes
+                f"### Its plan{doubt}{tally}", left_out=lambda n: f"({counted(n, 'more step')}.)"
             )
             upcoming = chain([priorities.CURRENT_STEP], map(priorities.NEXT_STEP.nth, count()))
             for step in plan:
