@@ -13,6 +13,7 @@ from onward.brief import delivery, plan_state
 from onward.brief.delivery import Delivery
 from onward.brief.elsewhere import Missing, missing_here
 from onward.brief.file_changes import FileChanges
+from onward.brief.latest import may_be_running
 from onward.brief.plan_state import PlanState
 from onward.brief.standing import Standing
 from onward.brief.succession import Succession
@@ -25,7 +26,6 @@ from onward.shell.git_calls import Project
 from onward.shell.reports import telling_lines
 
 _SCANNED_OUTPUT = 40_000
-_MAY_BE_RUNNING = 10 * times.MINUTE
 _EARLIER_SESSIONS = 4
 
 
@@ -229,7 +229,6 @@ class Record:
 
     def handoff(self) -> Handoff:
         stored, session = self.stored, self.session
-        age = times.now() - (times.from_log(session.updated_at) or 0)
         deleted = {path for _, path in self.deletions}
         by_subagents = [
             path for _, _, its in self._subagents for _, path in its.edits if path not in deleted
@@ -240,9 +239,7 @@ class Record:
             title=session.title,
             ended=session.ended,
             end_detail=stored.end_detail,
-            may_be_running=(
-                session.ended == "unfinished" and not stored.end_detail and age < _MAY_BE_RUNNING
-            ),
+            may_be_running=may_be_running(stored),
             updated_at=session.updated_at,
             resets_at=times.iso_or_none(stored.resets_at),
             cwd=session.cwd,

@@ -69,6 +69,10 @@ class Succession:
         """Whether it took the work up. Every new session is briefed, which alone shows nothing."""
         if later.session.forked_from == earlier.session.ref:
             return later.session.messages > later.inherited
+        if 0 < later.inherited < later.session.messages and not later.session.forked_from:
+            # An imported copy whose original was not noted.
+            opening = self._asked(earlier)[:1]
+            return bool(opening) and self._asked(later)[:1] == opening
         if not self.was_briefed_on(later, earlier):
             return False
         if later.started_by == "brief":
