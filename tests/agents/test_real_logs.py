@@ -77,7 +77,7 @@ def test_every_public_log_with_a_conversation_gives_messages_and_a_brief(folder)
         report = onward.ingest(SHARED / "logs/public" / folder)
         sources = {each.source: each for each in onward.sources().items}
         for session in onward.sessions(all_projects=True, subagents=True, limit=1000).items:
-            assert len(onward.context(session.ref, full=True).text.encode()) <= 4000
+            assert len(onward.context(session.ref, budget=1000, full=True).text.encode()) <= 4000
 
     assert (report.logs, report.skipped, report.warnings) == (len(logs), 0, [])
     for log in logs:

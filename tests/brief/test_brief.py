@@ -33,7 +33,7 @@ def cut_off(repo):
 
 
 def test_the_brief_of_a_long_session_holds_what_is_needed_to_carry_on(onward, cut_off):
-    brief = onward.context()
+    brief = onward.context(budget=1000)
     for needed in (
         "Claude Code hit a usage limit 2 hours ago",
         "> Make the webhook handler idempotent.",
