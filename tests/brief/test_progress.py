@@ -46,7 +46,7 @@ def test_one_line_follows_the_work_from_its_branch_to_a_pull_request(onward, log
         " changed 1 file after that commit."
     )
     log.run("wrap git commit -qam \"$(cat <<'EOF'\nAdd tax\n\nWhy.\nEOF\n)\"")
-    assert "committed 2 times, last `Add tax`; opened" in progress(onward, log)
+    assert "2 times, last `Add tax`; its last push came before" in progress(onward, log)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,7 @@ def test_a_commit_counts_only_if_it_went_through_and_stayed(onward, log):
         ("git rm -q old.py", ["money.py", "src/a.py"], ["old.py"]),
         ("git mv money.py cents.py", ["src/a.py", "cents.py"], ["money.py"]),
         ("mv money.py src", ["src/a.py", "src/money.py"], ["money.py"]),
+        ("mv money.py $BACKUP", ["src/a.py"], ["money.py"]),
         ("git checkout -- money.py", ["src/a.py"], []),
         ("git restore --staged money.py", ["money.py", "src/a.py"], []),
         ("git rm --cached money.py", ["money.py", "src/a.py"], []),
@@ -104,6 +105,11 @@ def test_scraps_and_what_failed_or_was_refused_change_nothing(onward, log):
     log.run("false && rm money.py", "", 1).run("rm money.py", "rm: Permission denied", 1)
     handoff = onward.context(log.ref).handoff
     assert (handoff.files_edited, handoff.files_deleted) == (["money.py"], [])
+
+
+def test_a_file_that_was_brought_back_is_not_called_deleted(onward, log):
+    log.run("git rm old.py").run("git checkout HEAD~1 old.py")
+    assert onward.context(log.ref).handoff.files_deleted == []
 
 
 def test_a_patch_deletes_and_renames(onward, repo):
@@ -142,6 +148,13 @@ def test_plan_mode_is_told_until_the_plan_is_approved(onward, repo):
     log.tool("ExitPlanMode", {"plan": "# Round"}, "The user doesn't want to proceed", error=True)
     assert "plan mode" in onward.context(log.ref).text
     log.tool("ExitPlanMode", {"plan": "# Round up"}, "User has approved your plan.")
+    assert "plan mode" not in onward.context(log.ref).text
+
+
+def test_a_plan_that_opened_a_fresh_session_was_approved(onward, repo):
+    log = ClaudeLog(repo).user("Plan the rounding", permissionMode="plan")
+    log.tool("ExitPlanMode", {"plan": "# Round"}, "The user doesn't want to proceed", error=True)
+    ClaudeLog(repo, start=log.clock).user("Implement the following plan:\n\n# Round")
     assert "plan mode" not in onward.context(log.ref).text
 
 

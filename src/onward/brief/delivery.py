@@ -26,9 +26,11 @@ class Delivery(Struct):
     branch: str | None = None
     """Where the latest was made."""
     number: int = 0
-    """The message that made the latest, or 0 if only git tells of it."""
+    """The message that made it, or 0 if only git tells of it or another may follow."""
     pushed: bool = False
     """Whether the branch was pushed after the latest commit."""
+    pushed_earlier: bool = False
+    """Whether it was pushed before the latest commit."""
     pull_request: str | None = None
 
 
@@ -59,9 +61,12 @@ def _follow(
         if made := git_calls.commit_made(call, output(run), run.exit, is_alone):
             amends = "--amend" in call.arguments and delivery.commits
             delivery.commits += not amends
+            delivery.pushed_earlier |= delivery.pushed
             delivery.subject = made.subject or (delivery.subject if amends else None)
             delivery.branch, delivery.commit = made.branch, made.hash
             delivery.number, delivery.pushed = run.number, False
+        elif not run.exit and run.state != "denied":
+            delivery.number = 0
     elif call.verb == "push":
         printed = output(run) if is_alone or call.decides_status else ""
         delivery.pushed |= git_calls.pushed(call, printed, run.exit, delivery.branch or branch)
@@ -72,7 +77,7 @@ def _follow(
     elif git_calls.takes_back_commits(call) and not run.exit:
         delivery.commits = delivery.number = 0
         delivery.commit = delivery.subject = delivery.branch = None
-        delivery.pushed = False
+        delivery.pushed = delivery.pushed_earlier = False
 
 
 def add_from_git(delivery: Delivery, session: Session, worktree: str) -> None:

@@ -17,6 +17,7 @@ _SCRATCH = (
     r"|/\.\w+/(?:plans|projects|tmp|session-state)/"
 )
 _PATCH_HEADER = r"(?m)^\*\*\* (Add|Update|Delete) File: *(.*\S)(?:\s*\n\*\*\* Move to: *(.*\S))?"
+_MAY_BRING_BACK = r"\b(?:cp|mv|ln|touch|tee|checkout|restore|submodule) |[^2&]> ?[^&\s]"
 _MADE = r"(?i)(?:file created|created (?:new )?file|successfully created)"
 
 
@@ -61,6 +62,9 @@ class FileChanges:
     def _ran(self, run: Run, written: list[str]) -> None:
         if run.state in ("refused", "denied"):
             return
+        if self._deleted and not run.exit and re.search(_MAY_BRING_BACK, run.command):
+            for path in [it for it in self._deleted if self._short(it) in run.command]:
+                del self._deleted[path]
         if written and not (run.exit and len(commands_in(run.command)) == 1):
             self._edited(run.number, written)
         if run.state in ("exited", "not_logged") and may_remove(run.command):

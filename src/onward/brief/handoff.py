@@ -20,7 +20,7 @@ from onward.brief.succession import Succession
 from onward.git import commands as git
 from onward.history import runs
 from onward.history.runs import Run
-from onward.history.sessions import Message, Sessions, Stored
+from onward.history.sessions import Filter, Message, Sessions, Stored
 from onward.home.caller import Caller
 from onward.shell.git_calls import Project
 from onward.shell.reports import telling_lines
@@ -194,6 +194,18 @@ class Record:
         work = {number for number, _ in self.changes} | {each.number for each in self.commands}
         return plan_state.state_of(self.stored.plan, self.stored.plan_number, sorted(work), answers)
 
+    def _is_planning(self) -> bool:
+        """Approving a plan can open a fresh session with it, and this one's log then says no."""
+        if not self.stored.planning:
+            return False
+        stopped = times.from_log(self.session.updated_at) or 0
+        next_up = Filter(since=stopped, until=stopped + times.MINUTE)
+        succession = Succession(self.sessions, self.caller.home.projects)
+        return not any(
+            later.id != self.stored.id and succession.holds_plan(later, self.stored)
+            for later in self.sessions.recent(next_up, None, _EARLIER_SESSIONS)
+        )
+
     def _delivery(self) -> Delivery:
         project = Project(*self._roots, self.session.cwd)
         found = delivery.in_log(self.commands, self.output, project, self.session.branch)
@@ -249,7 +261,7 @@ class Record:
             last_reply=self.replies[-1].text if self.replies else None,
             plan=stored.plan if stored.plan_number > stored.inherited else [],
             plan_state=self.plan_state,
-            planning=bool(stored.planning),
+            planning=self._is_planning(),
             delivery=self._delivery(),
             files_deleted=[path for _, path in self.deletions],
             files_edited=list(dict.fromkeys(path for _, path in self.edits)),

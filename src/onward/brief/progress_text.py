@@ -6,7 +6,8 @@ from onward.brief.layout import code
 from onward.brief.session_text import SessionText
 
 _PLAN_MODE = (
-    "**It was in plan mode**: the user has not approved a plan, so do not edit files until they do."
+    "**It was in plan mode** when it stopped. Edit nothing for this work until the user approves"
+    " a plan or asks for the edits."
 )
 
 
@@ -26,6 +27,8 @@ class ProgressText(SessionText):
             facts.append(self._committed() if in_detail else "committed")
         if delivery.pushed:
             facts.append("pushed")
+        elif delivery.pushed_earlier and in_detail:
+            facts.append("its last push came before that")
         if url := delivery.pull_request:
             facts.append(
                 f"opened pull request {code(url)}" if in_detail else "opened a pull request"
