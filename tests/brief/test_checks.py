@@ -89,7 +89,9 @@ def test_only_the_check_is_shown_of_a_line_that_changes_things(onward, log):
 
 
 def test_each_check_is_listed_once_with_those_still_to_run(onward, repo):
-    log = ClaudeLog(repo).user("Fix `build`, then run `just lint` and `pytest`.")
+    log = ClaudeLog(repo).user(
+        "Fix `build`, then run `just lint` and `pytest`. Never run `just e2e`."
+    )
     brief = text(onward, log.run("pytest -q").run("pytest").edit("a.py").run("mypy ."))
     assert "- `mypy .`: exit 0\n- `pytest`: exit 0, before the last edit\n" in brief
     assert "not run: `just lint`\n" in brief
@@ -101,6 +103,13 @@ def test_a_command_of_any_name_is_a_test_if_it_prints_a_summary(onward, log):
 
 def test_a_log_that_is_only_read_is_no_failure(onward, log):
     assert failing(onward, log.run("cat out.log", "3 examples, 1 failure")) == []
+
+
+def test_a_subagents_edit_and_rerun_count(onward, log):
+    child = log.run("pytest", "", 1).subagent("a1").user("Fix it").edit("a.py")
+    assert handoff(onward, log).failing[0].edited_since
+    child.run("pytest")
+    assert failing(onward, log) == []
 
 
 def in_background(log, command):

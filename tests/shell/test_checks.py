@@ -120,6 +120,7 @@ def test_a_summary_decides_when_a_pipe_hides_the_status(passing, failing):
         ("ruff check && pytest", 1, "Found 2 errors.", ["failed", "not_run"]),
         ("pytest && git push", 1, "2 passed in 1s\nrejected", ["passed"]),
         ("cd gone && pytest", 1, "bash: cd: gone: No such file or directory", ["not_run"]),
+        ("for d in a b; do pytest $d; done", 0, "1 failed in 1s\n1 passed in 1s", ["failed"]),
         ("pytest", 127, "", ["not_run"]),
         ("timeout 5 pytest", 124, "", ["unknown"]),
         ("pytest", 1, "bash: line 1: x: command not found\n1 failed in 1s", ["failed"]),

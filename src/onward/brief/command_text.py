@@ -10,7 +10,7 @@ from onward.brief.layout import Section, code, listing, quoted
 from onward.brief.session_text import SessionText
 from onward.brief.standing import Outcome, outline
 from onward.shell import reports, verbs
-from onward.shell.checks import kind_of
+from onward.shell.checks import is_tool
 from onward.shell.steps import steps_in
 
 _WITHOUT_STATUS = {
@@ -22,6 +22,7 @@ _WITHOUT_STATUS = {
     "not_logged": "exit status not logged",
 }
 _LEFT_OPEN = _WITHOUT_STATUS.keys() - {"not_logged"}
+_FORBIDS = r"(?i)\b(?:don.t|do not|never|no need to) run"
 _FORMS_OF_A_CHECK = 2
 _RECENT_COMMANDS = 4
 
@@ -112,15 +113,11 @@ class CommandText(SessionText):
         texts = [each.text for each in (*record.prompts[-1:], *record.own("proposal")[-1:])]
         texts += [each.step for each in self._handoff.plan if each.status != "completed"]
         texts += [each.text for each in record.prompts[:1]]
-        ran = {each.check[:3] for each in record.standing.checks if each.check}
-        ran |= {c[:3] for run in record.commands for s in steps_in(run.command) for c in s.checks}
         found: dict[object, str] = {}
         for line in _commands_quoted("\n".join(texts)):
             for step in steps_in(line):
                 for check in step.checks:
-                    is_command = len(step.command.words) > 1 or check.name.isalnum()
-                    is_word = not check.runner and kind_of(f"{check.name}:") is not None
-                    if check[:3] not in ran and is_command and not is_word:
+                    if check[:3] not in record.standing.tools_run:
                         found.setdefault(check[:3], step.command.text)
         return list(found.values())
 
@@ -172,7 +169,18 @@ def _commands_quoted(text: str) -> list[str]:
     found: list[str] = []
     for at in range(0, len(parts), 2):
         if at % 4 == 0:
-            found += re.findall(r"`([^`\n]{3,200})`", parts[at])
+            for line in parts[at].splitlines():
+                # A lone word is as often a name as a command.
+                says_run = re.search(r"(?i)\b(?:run|pass|verif|green|clean)", line)
+                spans = re.findall(r"`([^`]{3,200})`", re.split(_FORBIDS, line)[0])
+                found += [span for span in spans if " " in span or says_run]
         elif parts[at - 1].strip() in ("", "sh", "bash", "shell", "zsh", "console"):
             found += [line.strip().removeprefix("$ ") for line in parts[at].splitlines()]
-    return [line for line in found if re.fullmatch(r"[a-z.][^(){}<│─]{2,200}", line)][:200]
+    plausible = (line for line in found if re.fullmatch(r"[a-z.][^(){}<│─]{2,200}", line))
+    return [line for line in plausible if _starts_like_a_command(line)][:200]
+
+
+def _starts_like_a_command(line: str) -> bool:
+    """`build` and `test_fees.py` alone name a task and a file."""
+    checks = [check for step in steps_in(line) for check in step.checks]
+    return " " in line or line.startswith("./") or any(is_tool(each.name) for each in checks)

@@ -31,7 +31,7 @@ _QUESTIONS = ("grep", "rg", "diff", "cmp", "test", "[", "which", "pgrep", "pkill
 _COMPILERS = ("go", "cargo", "swift", "dotnet", "mvn", "gradle", "gradlew", "mix", "zig")
 
 
-@dataclass
+@dataclass(eq=False)
 class Outcome:
     run: Run
     text: str
@@ -55,6 +55,8 @@ class Standing:
         self.last_failure: Outcome | None = None
         """A command other than a check that failed, unless the agent has moved past it."""
         self.check_runs: set[str] = set()
+        self.tools_run: set[object] = set()
+        """Subagents' too."""
         self._looks = 0
         self._hooked: set[str] = set()
 
@@ -113,6 +115,7 @@ class Standing:
             text = " && ".join(steps[n].command.text for n in verdict.shared_with or [at])
             for check in step.checks:
                 self.check_runs.add(run.ref)
+                self.tools_run.add(check[:3])
                 result, exit, _ = verdict
                 self._add(Outcome(run, text, check, step.folder, result, exit, output), is_own)
         if is_own and has_ended:
@@ -146,7 +149,9 @@ class Standing:
         replaced = [
             old
             for old in self.checks
-            if _repeats(new, old) or (old.result == "failed" and _mends(new, old))
+            if _repeats(new, old)
+            or (old.result == "failed" and _mends(new, old))
+            or (old.result == "not_run" and _is_same_tool(new, old) and _is_narrow(old))
         ]
         for old in self.checks:
             is_part = new.result == "passed" and new.folder == old.folder
@@ -179,6 +184,10 @@ def _is_within(path: str, wider: Iterable[str]) -> bool:
 def _is_same_tool(new: Outcome, old: Outcome) -> bool:
     assert new.check and old.check
     return new.check[:3] == old.check[:3]
+
+
+def _is_narrow(outcome: Outcome) -> bool:
+    return bool(outcome.check and any(outcome.check[3:]))
 
 
 def _repeats(new: Outcome, old: Outcome) -> bool:

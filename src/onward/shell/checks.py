@@ -36,7 +36,7 @@ _INTERPRETER = r"(?:python|node|ruby|php|perl|tsx|ts-node|bun|deno|lua|elixir|Rs
 _SCRIPT = r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|php|pl|exs|lua|ps1|bat|cmd|R)"
 _RUNS_NOTHING = (
     r"--(?:help|version|list(?:-?[tT]ests)?|co|collect-only|dry-run|no-run|init|watch(?:All)?"
-    r"|show-?[cC]onfig|print-config|fixtures)|-h|-list"
+    r"|show-?[cC]onfig|print-config|fixtures|markers)|-h|-list"
 )
 _NOT_A_TASK = {
     *("help", "version", "config", "install", "uninstall", "init", "clean", "watch", "serve"),
@@ -53,7 +53,7 @@ _TAKES_A_VALUE = (
     r"|package|project|with|extra|group|python|features|target|format|output\S*|mode|cov\S*"
     r"|maxfail|max-warnings|type|title|label|tag|branch|stage|context|namespace|file|repo)"
 )
-_EVERYTHING = {".", "...", "all"}
+_EVERYTHING = {".", "...", "all", "test", "tests", "spec"}
 
 
 class Check(NamedTuple):
@@ -71,6 +71,10 @@ class Check(NamedTuple):
 
 def kind_of(word: str) -> Kind | None:
     return _tool(word) or _task(word)
+
+
+def is_tool(word: str) -> bool:
+    return _tool(word) is not None
 
 
 def _tool(word: str) -> Kind | None:
@@ -161,6 +165,8 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
         ]
         named = [word for word in named if word != "clean"] or [check.runner]
         check = check._replace(runner=program_name(named[-1]))
+        if check[1:3] == ("go", "test") and {"-c", "-exec=true"}.intersection(rest):
+            return [Check("build", "go", "test -c")]
     elif check.kind == "build" and "test" in rest:
         check = Check("test", check.name, "test")
     limits = {value for option, value in pairwise(lead) if re.fullmatch(_SELECTS_PACKAGE, option)}

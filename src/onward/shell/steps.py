@@ -76,7 +76,7 @@ def steps_in(line: str, folder: str = "") -> tuple[Step, ...]:
 
 
 def _changed_to(here: str, target: str) -> str:
-    if target == "-" or target.startswith(("$", "`")):
+    if target in ("-", "cd", "pushd") or target.startswith(("$", "`")):
         return here
     if target.startswith("~/"):
         # The home folder is not logged, but the session's folder is usually below it.

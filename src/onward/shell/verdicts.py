@@ -58,6 +58,8 @@ def verdicts(steps: tuple[Step, ...], exit: int | None, output: str) -> dict[int
             # A script may swallow its runner's status, but then it ends on the failure.
             last = reports.reports_in(output)[-1:]
             is_belied = len(places) == 1 and last and last[0].kind == "test" and not last[0].passed
+            # A loop has only the status of its last round.
+            is_belied = is_belied or (steps[at].command.groups and said.get(at) == "failed")
             if at in found and steps[at].has_status and not is_belied:
                 found[at] = Verdict("passed", 0)
     elif exit is not None:
@@ -137,7 +139,9 @@ def _echoed(steps: tuple[Step, ...], at: int, output: str) -> Result | None:
     text = " ".join(following[0].command.words[1:])
     status = r"\$\?" if step.has_status else r"\$\{PIPESTATUS\[0\]\}|\$\{?pipestatus\[1\]\}?"
     if len(parts := re.split(status, text)) == 2:
-        printed = re.findall(rf"(?m)^{re.escape(parts[0])}(\d+){re.escape(parts[1])}\s*$", output)
+        printed = re.findall(
+            rf"(?m)^{re.escape(parts[0])}(\d{{1,3}}){re.escape(parts[1])} *$", output
+        )
         alike = [
             n for n, each in enumerate(steps) if each.command.words == following[0].command.words
         ]
