@@ -67,7 +67,7 @@ _FAILED_TEST = (
     r"|not ok \d+ (?:- )?|Failed (?=\S+ \[)|\[  FAILED  \] (?!\d)|\d+\) (?=test |\S+::|\S+#)"
     r"|test (?=\S+ \.\.\. FAILED)|rspec \S+ # |FAIL +\S+ > )(\S.*)|^(\S.* > .*) FAILED$"
 )
-_FAILED_PLACE = r"(?m)^\s*(?:FAIL(?:ED)?|ERROR|rspec)[ \t]+(?:\./)?([\w@.-]*[/.][\w@./-]+)"
+_FAILED_PLACE = r"(?m)^[ \t]*+(?:FAIL(?:ED)?|ERROR|rspec)[ \t]+(?:\./)?([\w@.-]*[/.][\w@./-]+)"
 _TELLING = (
     (5, _FAILED_TEST),
     (4, rf"^\s*(?:{_DIAGNOSIS})|^E {{2,}}\S|^\s*\w*(?:\.\w+)*(?:Error|Exception)\b"),

@@ -18,7 +18,7 @@ _NO_SUCH_CHECK = (
     r"|unknown (?:command|flag)|failed to spawn"
     r"|: No module named \w+$|\bcd:.*no such file|\bcd: .*can't cd)"
 )
-_NO_TESTS = r"(?im)^\W*no tests (?:ran|found)|^No test files found"
+_NO_TESTS = r"(?im)^[^\w\n]*+no tests (?:ran|found)|^No test files found"
 
 
 class Verdict(NamedTuple):
@@ -59,8 +59,8 @@ def verdicts(steps: tuple[Step, ...], exit: int | None, output: str) -> dict[int
             last = reports.reports_in(output)[-1:]
             is_belied = len(places) == 1 and last and last[0].kind == "test" and not last[0].passed
             # A loop has only the status of its last round.
-            is_belied = is_belied or (steps[at].command.groups and said.get(at) == "failed")
-            if at in found and steps[at].has_status and not is_belied:
+            is_looped = bool(steps[at].command.groups) and said.get(at) == "failed"
+            if at in found and steps[at].has_status and not (is_belied or is_looped):
                 found[at] = Verdict("passed", 0)
     elif exit is not None:
         found |= _blamed(steps, chain, said, exit, output)
