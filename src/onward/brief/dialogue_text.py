@@ -8,9 +8,9 @@ from itertools import chain, count
 from onward.base import refs
 from onward.base.text import counted, one_line
 from onward.brief import priorities
-from onward.brief.layout import Section, excerpt, quoted
+from onward.brief.layout import Section, code, excerpt, quoted
 from onward.brief.parts import Part
-from onward.brief.task import is_substantial
+from onward.brief.task import OWN_OUTPUT, is_substantial
 from onward.brief.task_text import TaskText
 from onward.history.sessions import Message
 from onward.words.sentences import states_a_rule
@@ -75,7 +75,8 @@ class DialogueText(TaskText):
                 self._say(
                     layout.section(), priorities.OLD_PROPOSED_PLAN, proposal, self._lead(proposal)
                 )
-        section = layout.section("### What the user asked", "\n\n")
+        asker = "its parent agent" if record.session.parent else "the user"
+        section = layout.section(f"### What {asker} asked", "\n\n")
         others = [each for each in task.governing if each not in prompts]
         for each in sorted(current + others, key=lambda each: each.number):
             self._say(section, chosen[each.ref], each, self._lead(each))
@@ -85,7 +86,12 @@ class DialogueText(TaskText):
         if message.kind == "proposal":
             answered = "approved" if self._record.output(message) else "not yet answered"
             return f"The plan it proposed, {'turned down' if message.failed else answered}"
+        # Some commands log what they are about only in the session's title.
+        if (title := self._handoff.title).startswith(f"{message.text}: ") and title[0] == "/":
+            return f"About {code(title.partition(': ')[2])}"
         leads = {"reply": "The agent had said", "injected": "That command stands for"}
+        if message.kind == "injected" and message.text.startswith(OWN_OUTPUT):
+            return "A command that the user ran had printed"
         return leads.get(message.kind, "")
 
     def _offer_prompts(
@@ -171,7 +177,8 @@ class DialogueText(TaskText):
             tally = f", {done} of {len(plan)} steps done" * bool(done)
             doubt = " (it may be behind the work)" * (record.plan_state == "behind")
             section = layout.section(
-                f"### Its plan{doubt}{tally}", left_out=lambda n: f"({counted(n, 'more step')}.)"
+                f"### Its plan{doubt}{tally}",
+                left_out=lambda missing: f"({counted(missing, 'other step')} not shown.)",
             )
             upcoming = chain([priorities.CURRENT_STEP], map(priorities.NEXT_STEP.nth, count()))
             for step in plan:
@@ -185,7 +192,10 @@ def _parts_for(prompts: list[Message]) -> Iterator[Part]:
     rules = count()
     for back, prompt in enumerate(prompts):
         is_long = len(prompt.text) > _LONG_PROMPT
-        if states_a_rule(prompt.text, firm=is_long):
+        if prompt.kind == "task":
+            # A subagent is told its limits anew with each task.
+            yield priorities.OLD_PROMPT.nth(back)
+        elif states_a_rule(prompt.text, firm=is_long):
             # Limits in a long plan were mostly that plan's own.
             leads = not is_long and states_a_rule(prompt.text, firm=back >= _RECENT_PROMPTS)
             leads = leads and next(rules) < _LEADING_RULES
@@ -197,6 +207,7 @@ def _parts_for(prompts: list[Message]) -> Iterator[Part]:
 
 
 def _only_announces(reply: str) -> bool:
+    is_heading = reply.startswith("#") and "\n" not in reply
     return len(reply) < _FINDING * 3 // 4 and (
-        reply.endswith(":") or bool(re.search(_ANNOUNCEMENT, reply))
+        is_heading or reply.endswith(":") or bool(re.search(_ANNOUNCEMENT, reply))
     )

@@ -23,7 +23,7 @@ def changes(edit: str, room: int) -> str:
         elif line[1:].strip():
             _, old, new = hunks[-1]
             (new if line[0] == "+" else old).append(line[1:].rstrip())
-    has_several_files = sum(bool(file) for file, _, _ in hunks) > 1
+    has_several_files = len({file for file, _, _ in hunks if file}) > 1
     lines: list[str] = []
     for file, old, new in hunks:
         if file and has_several_files:

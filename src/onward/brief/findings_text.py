@@ -1,5 +1,6 @@
 """What the work on the task has produced: a summary, subagents' reports, edits and output."""
 
+import re
 from functools import partial
 
 from onward.base.text import one_line
@@ -14,6 +15,12 @@ _EDITS = 6
 _OUTPUTS = 4
 _STEPS_SEARCHED = 40
 _TELLS_SOMETHING = 40
+_MISUSE = (
+    r"(?im)\b(?:unrecognized|unknown|illegal|invalid|unexpected) (?:sub)?(?:command|option|flag"
+    r"|argument)\b|: command not found"
+)
+# They answer with the agent's own instructions or notes.
+_HOUSEKEEPING = r"(?i)plan_?mode|^(?:activate_)?skill$|^todo|^tool_?search$|_agent$"
 SUBAGENT_TOOLS = frozenset({"task", "agent"})
 
 
@@ -36,8 +43,10 @@ class FindingsText(TaskText):
         start = max(self._task.start, stored.inherited + 1)
         self._reports(start)
         self._edits(start)
-        numbers = sessions.numbers(stored, start, self._told_from - 1, tools=True)
-        self._output(sessions.messages(stored, numbers[-_STEPS_SEARCHED:]))
+        # A final answer has said what came of the output.
+        if self._handoff.ended != "completed":
+            numbers = sessions.numbers(stored, start, self._told_from - 1, tools=True)
+            self._output(sessions.messages(stored, numbers[-_STEPS_SEARCHED:]))
 
     def _reports(self, start: int) -> None:
         record, sessions = self._record, self._record.sessions
@@ -88,19 +97,26 @@ class FindingsText(TaskText):
             self._layout.offer(section, part.sized(partial(_edit, lead, edit.text)))
 
     def _output(self, steps: list[Message]) -> None:
-        """Since the last edit. Not of files, which can be opened, nor of checks told already."""
+        """Since the last edit. Not of files, which can be opened, nor of checks told already.
+
+        Nor of a check that was run again, or of a slip that the agent moved past.
+        """
         record = self._record
         skipped = {record.stored.ref(number) for number, _ in record.files("read")}
         skipped |= {each.ref for each in self._handoff.failing}
         skipped |= {each.run.ref for each in record.standing.checks if each.result == "passed"}
+        standing = record.standing
+        skipped |= standing.check_runs - {each.run.ref for each in standing.checks}
+        last_run = max((each.number for each in record.commands), default=0)
         since = max([self._last_prompt, *(number for number, _ in record.edits[-1:])])
         outputs = {
             call.text: (call, output)
             for call in steps
             if call.kind in ("command", "call") and call.number >= since
             if call.ref not in skipped and (call.tool or "").lower() not in SUBAGENT_TOOLS
-            if not (call.tool or "").endswith("_agent") and (call.exit or not call.failed)
+            if not re.search(_HOUSEKEEPING, call.tool or "") and (call.exit or not call.failed)
             if len(output := record.output(call)) > _TELLS_SOMETHING
+            if call.number >= last_run or not _went_wrong(call, output)
         }
         latest = sorted(outputs.values(), key=lambda each: each[0].number)[-_OUTPUTS:]
         section = self._layout.section("### Last output", "\n\n")
@@ -112,6 +128,10 @@ class FindingsText(TaskText):
             lead = f"Of {code(what, 110)} ({self._short(call)}):"
             wording = partial(_output, lead, record.without_root(output))
             self._layout.offer(section, part.sized(wording))
+
+
+def _went_wrong(call: Message, output: str) -> bool:
+    return call.kind == "command" and bool(call.exit or re.search(_MISUSE, output[:200]))
 
 
 def _edit(lead: str, edit: str, room: int) -> str:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from onward.brief.handoff import Record
 from onward.history.sessions import Message
 
+OWN_OUTPUT = "<bash-stdout>"
+"""What opens the output of a command that the user ran in the agent's prompt."""
 _BARE = 80
 _SUBSTANTIAL = 20
 _FURTHEST_BACK = 12
@@ -66,6 +68,7 @@ def task_of(record: Record, final_answers: set[int]) -> Task:
         *plans[-1:],
         *filter(None, (_expansion(record, each) for each in holding)),
         *agreed[:1],
+        *_pointed_at(record, first),
         *(
             each
             for each in holding[1:]
@@ -74,6 +77,13 @@ def task_of(record: Record, final_answers: set[int]) -> Task:
         *agreed[1:][-1:],
     ]
     return Task(prompts[-1], governing, background, start)
+
+
+def _pointed_at(record: Record, prompt: Message) -> list[Message]:
+    """The output that a short prompt such as "fix these" follows."""
+    before = record.sessions.messages(record.stored, [prompt.number - 1])
+    own = [each for each in before if each.kind == "injected" and each.text.startswith(OWN_OUTPUT)]
+    return own if _refers_back(prompt) else []
 
 
 def _expansion(record: Record, prompt: Message) -> Message | None:
