@@ -6,7 +6,7 @@ import pytest
 from onward import Onward
 from onward.agents.run_states import state_of
 from onward.history import runs
-from onward.history.sessions import Filter, Sessions
+from onward.history.sessions import Sessions
 from onward.home.folder import Home
 
 from support.logs import ClaudeLog, CodexLog
@@ -34,18 +34,19 @@ def test_a_run_without_a_status_says_why(onward, repo):
     ]
 
 
-def test_a_projects_runs_have_their_folder_and_all_their_output_however_late(onward, repo):
+def test_a_sessions_runs_have_their_folder_and_all_their_output_however_late(onward, repo):
     log = CodexLog(repo, paginated=False).user("Go")
     running = "Process running with session ID 7\nOutput:\nstart"
     log.call("exec_command", {"cmd": "make test", "workdir": "api"}, running)
     for step in range(600):
         log.assistant(f"Waiting {step}", "commentary")
     log.call("write_stdin", {"session_id": 7}, "Process exited with code 3\nOutput:\nerror: late")
-    project = onward.session(log.ref).project
+    onward.session(log.ref)
 
     with closing(Home(onward.home)) as home:
         sessions = Sessions.of(home)
-        [(stored, [run])] = runs.of_sessions(sessions, Filter((project,)))
+        stored = sessions.resolve(log.ref)
+        [run] = runs.of_session(sessions, stored)
         assert (run.folder, run.exit) == (f"{repo}/api", 3)
         assert runs.output_of(sessions, stored, run) == "start\nerror: late"
 

@@ -25,3 +25,11 @@ def test_a_hook_with_nothing_to_say_imports_nothing_heavy_before_it_returns(even
     assert not imported & HEAVY
     eventually(lambda: not any(user_home.glob(".onward/hooks/snapshots/*")))
     assert diagnostics.failures(str(user_home / ".onward")) == []
+
+
+def test_a_search_imports_nothing_that_only_other_commands_need(repo):
+    command = [sys.executable, "-X", "importtime", "-m", "onward", "search", "--keyword", "word"]
+    done = subprocess.run(command, cwd=repo, capture_output=True, encoding="utf-8", check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "onward.search.results" in imported
+    assert not imported & {"onward.cli.memory", "onward.snapshots.capture", "onward.brief.assembly"}

@@ -1,6 +1,7 @@
 """Memories, todos and snapshots."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from onward.api.base import Base
 from onward.base.paging import Page
@@ -10,10 +11,11 @@ from onward.memory import shared_edits
 from onward.memory.edits import Files, Remembering, Saved
 from onward.memory.memories import Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
-from onward.provenance.replay import Replay, replay
 from onward.search.lookup import kind_of
-from onward.snapshots import capture
-from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
+
+if TYPE_CHECKING:
+    from onward.provenance.replay import Replay
+    from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
 
 
 class MemoryMethods(Base):
@@ -141,7 +143,7 @@ class MemoryMethods(Base):
         todo: str | None = None,
         agent: str | None = None,
         session: str | None = None,
-    ) -> SavedHandoff:
+    ) -> "SavedHandoff":
         """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
         from onward.brief.saved_handoff import save_handoff
 
@@ -156,8 +158,10 @@ class MemoryMethods(Base):
         session: str | None = None,
         transcript: str | None = None,
         trigger: str = "manual",
-    ) -> SavedSnapshot:
+    ) -> "SavedSnapshot":
         """Record the worktree and the todos, unless that would repeat the last snapshot."""
+        from onward.snapshots import capture
+
         self._await_snapshots()
         return capture.take_snapshot(
             self._caller, self._memories, self._snapshots, agent, session, transcript, trigger
@@ -165,15 +169,19 @@ class MemoryMethods(Base):
 
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
-    ) -> Page[Snapshot]:
+    ) -> "Page[Snapshot]":
         """The saved snapshots, newest first."""
+        from onward.snapshots import capture
+
         self._await_snapshots()
         return capture.listing(
             self._caller, self._memories, self._snapshots, all_projects, limit, cursor
         )
 
-    def snapshot(self, ref: str) -> Snapshot:
+    def snapshot(self, ref: str) -> "Snapshot":
         """The snapshot that a ref names."""
+        from onward.snapshots import capture
+
         return capture.shown(self._caller, self._memories, self._snapshots.resolve(ref))
 
     def replay(
@@ -183,8 +191,10 @@ class MemoryMethods(Base):
         snapshot: str | None = None,
         until: When | None = None,
         diff: bool = False,
-    ) -> Replay:
+    ) -> "Replay":
         """What happened since a time or a snapshot: by default this worktree's last, else a day."""
+        from onward.provenance.replay import replay
+
         self._await_snapshots()
         self._catch_up()
         return replay(

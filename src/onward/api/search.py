@@ -20,7 +20,6 @@ from onward.memory.memories import MemoryDetail, Selection
 from onward.search.lookup import show
 from onward.search.results import Method, Results, search
 from onward.search.scope import scope_of
-from onward.snapshots.capture import Snapshot
 from onward.words.query import Query, sample_of
 
 if TYPE_CHECKING:
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from onward.provenance.explain import Explanation
     from onward.provenance.timeline import Event
     from onward.search.feedback import Feedback
+    from onward.snapshots.capture import Snapshot
 
 
 class SearchMethods(Base):

@@ -6,7 +6,8 @@ OPENING = "# Onward brief"
 CLOSING = "(End of Onward brief.)"
 HANDOFF = "## Unfinished work:"
 # White space, the `>` of a quotation, and all that is neither a letter nor plain punctuation.
-_GAP = r"(?:[^\w!-=?-~]|[\u115f\u1160\u3164\uffa0])*+"
+_FILLER = r"(?:[^\w!-=?-~]|[\u115f\u1160\u3164\uffa0])"
+_GAP = f"{_FILLER}*+"
 
 # `continue` starts an agent with this, since other users can read a command line.
 _POINTER = "(If you have not been given Onward's brief{about}, first read it from {file}.)"
@@ -54,5 +55,8 @@ def defused(text: str) -> str:
 
     It never grows. Call it after every other change, since any may join the parts of a mark.
     """
+    # Asked first, since the two patterns below take long to compile.
+    if not re.search("(?i)onwardbrief", re.sub(_FILLER, "", text)):
+        return text
     text = re.sub(f"(?i){_GAP.join('endofonwardbrief')}", "End of brief", text)
     return re.sub(f"(?i){_GAP.join('#onwardbrief')}", "(a brief)", text)

@@ -22,7 +22,12 @@ GLANCE = 8_000
 
 def valid_unicode(text: str) -> str:
     """Replace lone surrogates, which JSON and file names allow and UTF-8 does not."""
-    return text if text.isascii() else re.sub(_SURROGATE, "\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return re.sub(_SURROGATE, "\ufffd", text)
+    return text
 
 
 def decoded(data: bytes, what: str, code: str = "not_utf8") -> str:

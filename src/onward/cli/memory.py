@@ -20,6 +20,7 @@ from onward.cli.options import (
     place_options,
     reporting,
     setting,
+    tag_option,
     yes_option,
 )
 from onward.memory.edits import Saved
@@ -28,9 +29,6 @@ from onward.memory.revision import DEFAULT_IMPORTANCE, MAX_CONTENT
 from onward.memory.vocabulary import STATUSES, TYPES
 from onward.present.changes import resolution
 
-tag_option = click.option(
-    "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
-)
 author_options = combined(
     click.option("--agent", metavar="NAME", type=TEXT, help="Who is writing."),
     click.option("--session", metavar="REF", type=TEXT, help="In which session."),

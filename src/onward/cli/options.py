@@ -69,6 +69,9 @@ place_options = combined(
 )
 json_option = kept("--json", is_flag=True, help="Print JSON.")
 reporting = combined(json_option, place_options)
+tag_option = click.option(
+    "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
+)
 yes_option = kept("--yes", "-y", is_flag=True, help="Do not ask.")
 all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
 history_filters = combined(

@@ -6,8 +6,15 @@ from onward.api import Onward
 from onward.base import times
 from onward.base.paging import Page
 from onward.cli import output
-from onward.cli.memory import tag_option
-from onward.cli.options import TAKES_ANY_TEXT, TEXT, history_filters, open_onward, paging, reporting
+from onward.cli.options import (
+    TAKES_ANY_TEXT,
+    TEXT,
+    history_filters,
+    open_onward,
+    paging,
+    reporting,
+    tag_option,
+)
 from onward.present import history
 from onward.present.facts import project_name
 from onward.search.hits import Hit

@@ -1,13 +1,11 @@
 """The commands that agents ran. A run is stored as its command's message."""
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from onward.agents.contract import RunState
 from onward.base import times
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Filter, Sessions, Stored
+from onward.history.sessions import Sessions, Stored
 
 
 class Run(Struct):
@@ -65,14 +63,6 @@ def of_session(sessions: Sessions, stored: Stored) -> list[Run]:
 
 def _without_status(failed: bool) -> RunState:
     return "stopped" if failed else "unfinished"
-
-
-def of_sessions(sessions: Sessions, scope: Filter) -> Iterator[tuple[Stored, list[Run]]]:
-    """Each session in scope that ran something, such as a project's, newest first."""
-    for session in sessions.listed(scope, subagents=True):
-        stored = sessions.by_id(session)
-        if runs := of_session(sessions, stored):
-            yield stored, runs
 
 
 def output_of(sessions: Sessions, stored: Stored, run: Run) -> str:

@@ -4,7 +4,6 @@ The stores file everything under the name that held when it was written. Joining
 adds an alias. Parting them notes a departure, from which `onward.departures` re-files the records.
 """
 
-import json
 import os
 from collections.abc import Callable
 from typing import NamedTuple
@@ -136,6 +135,8 @@ class Names:
 
     def unmerge(self, alias: Alias, at: int | None = None) -> None:
         """Each checkout takes back what it wrote, before the merge and since."""
+        import json
+
         with self.db.writing():
             group = json.dumps(self.names(alias.name))
             sql = "SELECT DISTINCT coalesce(checkout, worktree) FROM folders WHERE project = ?"

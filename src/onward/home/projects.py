@@ -1,6 +1,5 @@
 """Which project and worktree a folder belongs to."""
 
-import json
 import os
 import re
 from contextlib import suppress
@@ -271,6 +270,8 @@ class Projects(Names):
             self._depart(old, place, checkout, has_others)
 
     def _depart(self, old: str, place: Place, checkout: Checkout, has_others: bool) -> None:
+        import json
+
         new, names = self.canonical(place.name or ""), self.names(old)
         sql = "SELECT checkout FROM departures WHERE old = ? AND checkout NOT IN ('', ?)"
         earlier = self.db.column(sql, old, place.owner)

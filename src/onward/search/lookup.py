@@ -10,13 +10,13 @@ from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.memory.memories import Memories, MemoryDetail
 from onward.memory.store import MemoryStore, short_memory_ref
-from onward.snapshots import capture
 from onward.snapshots.store import SnapshotStore
 
 if TYPE_CHECKING:
     from onward.docs.documents import Document
+    from onward.snapshots.capture import Snapshot
 
-    Shown = Conversation | MemoryDetail | capture.Snapshot | Document
+    Shown = Conversation | MemoryDetail | Snapshot | Document
 
 
 def kind_of(home: Home, typed: str) -> str:
@@ -58,6 +58,8 @@ def _shown(caller: Caller, ref: str, tools: bool, limit: int, cursor: str | None
 
             return Documents(caller).open(ref)
         case "snapshot":
+            from onward.snapshots import capture
+
             state = SnapshotStore.of(caller.home).resolve(ref)
             return capture.shown(caller, Memories(caller), state)
     catch_up(caller)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 # Scripts written without spaces: kana, Han, Hangul, Thai, Lao, Myanmar and Khmer.
@@ -50,8 +51,16 @@ def identifier_parts(text: str) -> list[str]:
     """The parts of each camelCase name. The tokenizer splits snake_case by itself."""
     # The pattern is slow for each character, so it is given only words with a hump.
     shape = text.encode("ascii", "replace").translate(_SHAPES)
-    words = [text[shape.rfind(b" ", 0, at.start()) + 1 : at.end()] for at in _HUMP.finditer(shape)]
-    return re.findall(IDENTIFIER_PART, " ".join(_CAMEL_CASE.findall(" ".join(words))))
+    return [
+        part
+        for hump in _HUMP.finditer(shape)
+        for part in _parts_of(text[shape.rfind(b" ", 0, hump.start()) + 1 : hump.end()])
+    ]
+
+
+@lru_cache(maxsize=4_096)
+def _parts_of(word: str) -> list[str]:
+    return re.findall(IDENTIFIER_PART, " ".join(_CAMEL_CASE.findall(word)))
 
 
 def indexable(text: str) -> str:

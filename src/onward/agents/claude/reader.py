@@ -199,8 +199,9 @@ class ClaudeReader:
         """A fork begins with a copy of its parent, of which only some records say so."""
         session = transcript.session
         origin = as_object(record.forked_from).get("sessionId") or record.request_session_id
-        if not origin and session.native_id == self._stem and re.fullmatch(_UUID, self._stem):
-            origin = record.session_id if self._state.copying or session.spoken <= 1 else None
+        may_be_copy = self._state.copying or session.spoken <= 1
+        if not origin and may_be_copy and session.native_id == self._stem:
+            origin = record.session_id if re.fullmatch(_UUID, self._stem) else None
         if origin and origin != session.native_id:
             session.forked_from = session_id(origin)
             session.inherited = session.messages
