@@ -99,11 +99,11 @@ def test_a_session_that_grew_costs_only_its_new_messages(logs, onward):
     assert found(onward, "latency") == ["And it is sluggish as well"]
 
 
-def test_a_rewritten_log_is_not_found_by_its_old_meaning(logs, repo, onward):
+def test_what_a_rewritten_log_held_is_still_found_by_its_meaning(logs, repo, onward):
     onward.embed()
     logs[0].path.unlink()
     ClaudeLog(repo, id=logs[0].id).user("Rename the changelog heading")
-    assert found(onward, "authentication") == []
+    assert found(onward, "authentication") == ["The signin page rejects every password"]
 
 
 @pytest.mark.parametrize("change", ["name", "length"])

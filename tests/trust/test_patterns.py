@@ -42,7 +42,7 @@ def _cline_checklist():
     ("agent", "text"),
     [
         ("aider", lambda: AIDER + "> c  \n" + "> a\n" * 100_000),
-        ("cursor", lambda: "user:\n<user_query>\n" + "user:\n" * N),
+        ("cursor", lambda: "user:\n<user_query>\n" + "user:\n" * N + "</user_query>\n"),
         ("copilot", _copilot_todos),
         ("cline", _cline_checklist),
     ],

@@ -17,6 +17,7 @@ from onward.base.text import clean
 
 BATCH_BYTES = 8 * 1024 * 1024
 _SAMPLE_BYTES = 4096
+_TOO_LARGE = "too large for memory"
 _UNKNOWN_TYPES_KEPT = 50
 
 Record = TypeVar("Record")
@@ -56,7 +57,7 @@ class Faults:
         except RecursionError:
             fault = "nested too deeply"
         except MemoryError:
-            fault = "too large for memory"
+            fault = _TOO_LARGE
         except (TypeError, AttributeError, LookupError, ArithmeticError, ValueError):
             if self._checks_shapes:
                 raise
@@ -161,7 +162,8 @@ def _feed(file: IO[bytes], position: _Position, reader: LineReader, faults: Faul
 
 
 def _feed_line(line: bytes, reader: LineReader, faults: Faults) -> None:
-    if (fault := faults.attempt(reader.feed, line)) and len(pieces := records_in(line)) > 1:
+    fault = faults.attempt(reader.feed, line)
+    if fault and fault != _TOO_LARGE and len(pieces := records_in(line)) > 1:
         faults.skipped -= Counter([fault])
         for piece in pieces:
             faults.attempt(reader.feed, piece)
