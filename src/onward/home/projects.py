@@ -15,8 +15,6 @@ from onward.git.checkout import Checkout, find_checkout, holder_of, real, withou
 from onward.home.database import Database
 from onward.home.project_names import MERGED, RENAMED, UNSTATED, Departure, Names
 
-__all__ = ["CHECKOUT", "DECLARED", "LINKED", "LOGGED", "PLAIN", "Place", "Projects"]
-
 # How a folder's project is known. Only a folder of a repository takes in those below it.
 CHECKOUT, LINKED, LOGGED, DECLARED, PLAIN = "checkout", "linked", "logged", "declared", "plain"
 _NESTED_WORKTREE = r"(.+)/\.(?:claude/)?worktrees/[^/]+"

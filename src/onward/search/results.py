@@ -77,19 +77,33 @@ def search(
     fusion = method.fusion and choice("fusion", method.fusion, FUSIONS, {})
     if not -1 <= (method.threshold or 0) <= 1:
         raise UsageError("A threshold is a similarity, from -1 to 1.")
-    find = partial(
-        _page,
-        caller,
-        sessions,
-        memories,
-        feedback,
-        query,
-        scope,
-        list(kinds),
-        wanted,
-        pager,
-        method.risk_aware,
-    )
+
+    def find(meaning: "Meaning | None") -> Results:
+        kept: list[Entry] = []
+        if "memory" in kinds:
+            kept += curated.memory_entries(memories, query, scope, wanted, meaning)
+        if "doc" in kinds and not (scope.agent or scope.source or scope.session):
+            kept += curated.doc_entries(caller, query, scope, meaning)
+        with sessions.db.reading():
+            history = _history(sessions, query, scope, meaning) if "history" in kinds else iter(())
+            entries = [each for each in kept if not each.is_weak]
+            entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
+            entries += [each for each in kept if each.is_weak]
+            needed = max(pager.needed, _WEIGHED_FOR_RISK * method.risk_aware)
+            entries += islice(history, max(0, needed - len(entries)))
+            if method.risk_aware:
+                entries[:_WEIGHED_FOR_RISK] = _safest_first(feedback, entries[:_WEIGHED_FOR_RISK])
+            for position in range(1, len(entries)):
+                lower = min(entries[position].score, entries[position - 1].score)
+                entries[position] = entries[position]._replace(score=lower)
+            page = pager.page(entries, lambda entry: entry.key)
+            hits = [entry.hit() for entry in page.items]
+        for hit, entry in zip(hits, page.items, strict=True):
+            hit.score = round(entry.score, 4)
+        if meaning:
+            return Results(hits, page.next_cursor, "hybrid", meaning.notice)
+        return Results(hits, page.next_cursor)
+
     if method.keyword or not query.has_meaning or caller.home.config.embedding.provider == "none":
         return find(None)
     from onward.search.semantic.model import UNAVAILABLE, open_model
@@ -105,45 +119,6 @@ def search(
         results = find(None)
         results.notice = f"Searched by keywords only. {error.message}"
         return results
-
-
-def _page(
-    caller: Caller,
-    sessions: Sessions,
-    memories: Memories,
-    feedback: FeedbackStore,
-    query: Query,
-    scope: Filter,
-    kinds: list[str],
-    wanted: Selection,
-    pager: Pager,
-    risk_aware: bool,
-    meaning: "Meaning | None",
-) -> Results:
-    kept: list[Entry] = []
-    if "memory" in kinds:
-        kept += curated.memory_entries(memories, query, scope, wanted, meaning)
-    if "doc" in kinds and not (scope.agent or scope.source or scope.session):
-        kept += curated.doc_entries(caller, query, scope, meaning)
-    with sessions.db.reading():
-        history = _history(sessions, query, scope, meaning) if "history" in kinds else iter(())
-        entries = [each for each in kept if not each.is_weak]
-        entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
-        entries += [each for each in kept if each.is_weak]
-        needed = max(pager.needed, _WEIGHED_FOR_RISK * risk_aware)
-        entries += islice(history, max(0, needed - len(entries)))
-        if risk_aware:
-            entries[:_WEIGHED_FOR_RISK] = _safest_first(feedback, entries[:_WEIGHED_FOR_RISK])
-        for position in range(1, len(entries)):
-            lower = min(entries[position].score, entries[position - 1].score)
-            entries[position] = entries[position]._replace(score=lower)
-        page = pager.page(entries, lambda entry: entry.key)
-        hits = [entry.hit() for entry in page.items]
-    for hit, entry in zip(hits, page.items, strict=True):
-        hit.score = round(entry.score, 4)
-    if meaning:
-        return Results(hits, page.next_cursor, "hybrid", meaning.notice)
-    return Results(hits, page.next_cursor)
 
 
 def _safest_first(feedback: FeedbackStore, entries: list[Entry]) -> list[Entry]:

@@ -55,7 +55,7 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
     found = None
     if secrets:
         try:
-            checks.append(_secrets(caller, found := _audited(caller, fix)))
+            checks.append(_secrets(found := _audited(caller, fix)))
         except EXPECTED as error:
             checks.append(Check("Secrets", PROBLEM, explained(error).message))
     return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
@@ -74,7 +74,7 @@ def _audited(caller: Caller, fix: bool) -> list[Secret]:
     return found
 
 
-def _secrets(caller: Caller, found: list[Secret]) -> Check:
+def _secrets(found: list[Secret]) -> Check:
     if not found:
         return Check("Secrets", OK, "Today's rules find none.")
     amount = counted(len(found), "place")
