@@ -11,7 +11,6 @@ from onward.base.text import clean, counted, one_line, printable
 from onward.brief import priorities
 from onward.brief.choice import Choice, Chosen
 from onward.brief.handoff import Handoff, Record
-from onward.brief.handoff_text import HandoffText, why_it_stopped
 from onward.brief.latest import recent_sessions
 from onward.brief.layout import Layout, code, listing
 from onward.brief.memory_text import MemoryText
@@ -139,6 +138,9 @@ def _assemble(
     handoff = None
     told = []
     if lead := chosen.lead:
+        # Late, as a start with no session to tell of needs none of the modules behind it.
+        from onward.brief.handoff_text import HandoffText, why_it_stopped
+
         record = Record(caller, sessions, lead)
         handoff = record.handoff()
         text = HandoffText(layout, record, handoff)
@@ -190,6 +192,8 @@ def handoff_from_log(
     caller: Caller, sessions: Sessions, session: str | None
 ) -> tuple[str, str, str]:
     """The ref of the latest or the given session, a title, and its handoff as a memory's text."""
+    from onward.brief.handoff_text import HandoffText
+
     latest = (
         [sessions.resolve(session)]
         if session

@@ -2,6 +2,7 @@
 
 import os
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -15,7 +16,6 @@ from onward.brief.elsewhere import Missing, missing_here
 from onward.brief.file_changes import FileChanges
 from onward.brief.latest import may_be_running
 from onward.brief.plan_state import PlanState
-from onward.brief.standing import Standing
 from onward.brief.succession import Succession
 from onward.git import commands as git
 from onward.history import runs
@@ -23,7 +23,9 @@ from onward.history.runs import Run
 from onward.history.sessions import Filter, Message, Sessions, Stored
 from onward.home.caller import Caller
 from onward.shell.git_calls import Project
-from onward.shell.reports import telling_lines
+
+if TYPE_CHECKING:
+    from onward.brief.standing import Standing
 
 _SCANNED_OUTPUT = 40_000
 _EARLIER_SESSIONS = 4
@@ -159,7 +161,9 @@ class Record:
         return ends("\n".join(each.text for each in results), _SCANNED_OUTPUT)
 
     @cached_property
-    def standing(self) -> Standing:
+    def standing(self) -> "Standing":
+        from onward.brief.standing import Standing
+
         sessions = self.sessions
         owners: dict[str, Stored] = {}
         others: list[tuple[str, Run | None]] = []
@@ -240,6 +244,8 @@ class Record:
         return found
 
     def handoff(self) -> Handoff:
+        from onward.shell.reports import telling_lines
+
         stored, session = self.stored, self.session
         deleted = {path for _, path in self.deletions}
         by_subagents = [

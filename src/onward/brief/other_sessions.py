@@ -2,7 +2,6 @@
 
 from onward.brief import priorities
 from onward.brief.choice import Chosen
-from onward.brief.handoff_text import why_it_stopped
 from onward.brief.latest import may_be_running
 from onward.brief.layout import Layout, code, inline
 from onward.history.sessions import Sessions
@@ -17,6 +16,8 @@ def offer_other_sessions(sessions: Sessions, layout: Layout, chosen: Chosen) -> 
     for heading, group, names_branch in groups:
         section = layout.section(heading)
         for position, stored in enumerate(group):
+            from onward.brief.handoff_text import why_it_stopped
+
             session = stored.session
             where = f", on branch {code(session.branch or '', 80)}" if names_branch else ""
             opener = f"`onward context --session {inline(sessions.short(session.ref))}`"
