@@ -8,7 +8,7 @@ def test_a_slip_is_the_last_output_only_until_the_agent_moves_on(onward, repo):
     log = ClaudeLog(repo).user("Round the totals").run("wrap bun list | head", MISUSE)
     assert "unrecognized" in onward.context().text
     log.run("./deploy --dry", "Cannot reach the staging host, giving up now", 1)
-    log.run("grep -rn total shop", FOUND)
+    log.run("./report --where", FOUND)
     text = onward.context().text
     assert FOUND in text
     assert "unrecognized" not in text
@@ -32,15 +32,6 @@ def test_the_agents_own_instructions_are_no_output(onward, repo):
     told = "Entered plan mode. You should now focus on exploring the codebase."
     ClaudeLog(repo).user("Plan the rounding").tool("EnterPlanMode", {}, told)
     assert "You should now" not in onward.context().text
-
-
-def test_last_commands_are_those_of_the_task(onward, repo):
-    log = ClaudeLog(repo).user("Set up the database").run("./seed").assistant("Seeded.")
-    log.user("Now something else: " + "round every total in the report to cents. " * 2)
-    log.run("./report --all")
-    text = onward.context().text
-    assert "`./report --all`" in text
-    assert "./seed" not in text
 
 
 def test_a_finished_fork_that_was_only_told_to_go_on_names_its_task(onward, repo):

@@ -112,7 +112,7 @@ class HandoffText(SessionText):
             layout.offer(lines, priorities.FINISHED_REPLY.sized(replied))
         facts = layout.section()
         open_steps = [each.step for each in handoff.plan if each.status != "completed"]
-        if open_steps:
+        if open_steps and handoff.plan_state != "lapsed":
             layout.offer(
                 facts,
                 priorities.FINISHED_PLAN.worded(f"Still open in its plan: {listed(open_steps, 3)}"),
