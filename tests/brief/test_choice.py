@@ -1,6 +1,7 @@
 """Which session a brief is about."""
 
 import json
+import os
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -243,6 +244,21 @@ def test_a_prompt_that_points_to_a_brief_gets_no_other_however_late(repo, onward
         note.unlink()
     assert printed("codex", session_id=CodexLog(repo).user(prompt).id) == ""
     assert printed("gemini", hook_event_name="BeforeAgent", prompt=prompt) == ""
+
+
+@pytest.mark.parametrize("has_moved_on", [False, True])
+def test_a_printed_command_that_is_run_late_gets_the_brief_that_it_names(
+    repo, onward, user_home, has_moved_on
+):
+    named, latest = cut_off(repo, gitBranch="refunds"), cut_off(repo, start=ago(hours=4))
+    onward.continuation("codex", named.ref)
+    for note in (user_home / ".onward/hooks/launches").iterdir():
+        os.utime(note, (ago(hours=2).timestamp(),) * 2)
+    if has_moved_on:
+        latest = cut_off(repo, start=ago(hours=1))
+    expected = latest if has_moved_on else named
+    assert f"Unfinished work: {expected.ref[:15]}" in printed("codex")
+    assert f"Unfinished work: {latest.ref[:15]}" in printed("codex", session_id="next")
 
 
 def test_a_long_brief_reaches_the_agent_as_a_short_one_and_a_file(repo, onward):

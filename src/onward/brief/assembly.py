@@ -82,8 +82,13 @@ def brief_at_start(
     budget: int | None,
     has_brief: bool,
     is_cleared: bool = False,
+    asked: tuple[str, int] | None = None,
 ) -> Brief:
-    """For the session with this ref. One that is resumed hears only of work done since."""
+    """For the session with this ref. One that is resumed hears only of work done since.
+
+    `asked` is a session that `continue` printed a command for, and when. The command's prompt
+    would have the agent read a second brief, unless this one is about that session.
+    """
     with sessions.db.reading():
         own, left_at = sessions.get(starting), 0
         if own and sessions.last(own, "reply"):
@@ -92,12 +97,17 @@ def brief_at_start(
             # Its log shows that its first prompt holds a brief, or points to one.
             left_at, has_brief = times.now(), True
         choice = Choice(caller, sessions, leave_out=starting, even_if_asking=True)
+        named = sessions.get(asked[0]) if asked and not left_at else None
+        if named and asked and choice.is_as_it_was(named, asked[1]):
+            chosen = Chosen(named, is_open=True)
+        else:
+            chosen = choice.at_start(own, left_at, is_cleared)
         return _assemble(
             caller,
             sessions,
             memories,
             caller.place.project,
-            choice.at_start(own, left_at, is_cleared),
+            chosen,
             budget,
             known_until=left_at if has_brief else 0,
             starting=starting,

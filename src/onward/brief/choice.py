@@ -81,6 +81,11 @@ class Choice:
         ]
         return self._as_of(now, is_cleared)
 
+    def is_as_it_was(self, stored: Stored, moment: int) -> bool:
+        """Whether nobody has worked here since, or closed this session."""
+        has_news = any(_moment(each) > moment for each in self._latest)
+        return not has_news and not is_resolved(self._feedback, stored)
+
     def when_asked(self) -> Chosen:
         """However long ago the last session was, there is an answer."""
         if not self._originals:

@@ -10,6 +10,7 @@ from onward.home.location import PENDING, make_private_folder
 
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
+_LATE_LAUNCH_SECONDS = 24 * 3600
 _SNAPSHOT_SECONDS = 5
 _SAME_START_SECONDS = 10
 
@@ -63,19 +64,29 @@ class HookState:
             file.write(brief.encode())
         return path
 
-    def leave_brief(self, agent: str, folder: str, file: str) -> None:
+    def leave_brief(self, agent: str, folder: str, file: str, session: str | None) -> None:
         """For the session about to start.
 
         Not an environment variable: Codex's hooks get those of an earlier launch.
         """
-        self._write(self._path("launches", agent, os.path.realpath(folder)), file)
+        self._write(
+            self._path("launches", agent, os.path.realpath(folder)), f"{file}\n{session or ''}"
+        )
 
     def claim_brief(self, agent: str, folder: str) -> str:
         """The brief that was left for the session now starting. It is given only once."""
         note = self._path("launches", agent, os.path.realpath(folder))
-        file = read_text(note) if _age(note) < _LAUNCH_SECONDS else ""
+        file = read_text(note).partition("\n")[0] if _age(note) < _LAUNCH_SECONDS else ""
         # It may hold text that is being erased.
         return read_text(file) if file and _remove(note) and not self.has_unfinished_work() else ""
+
+    def claim_session(self, agent: str, folder: str) -> tuple[str, int] | None:
+        """The session of a brief that has grown too old to give, and when that was left."""
+        note = self._path("launches", agent, os.path.realpath(folder))
+        age, session = _age(note), read_text(note).partition("\n")[2]
+        if session and age < _LATE_LAUNCH_SECONDS and _remove(note):
+            return session, int((time.time() - age) * 1000)
+        return None
 
     def has_unfinished_work(self) -> bool:
         """As `intents.pending` tells, without the imports that it needs."""

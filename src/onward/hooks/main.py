@@ -130,9 +130,12 @@ class Hook:
         from onward.hooks import start, work
 
         has_brief = stage == "briefed" and agent_named(event.agent).keeps_brief
+        asked = state.claim_session(event.agent, event.folder) if is_new else None
         spent = time.monotonic() - self._began
         with deadline.within(DEADLINE_SECONDS - _RESERVE_SECONDS - spent):
-            made = start.brief(event, self._home, after_compaction, has_brief, self._note_fault)
+            made = start.brief(
+                event, self._home, after_compaction, has_brief, self._note_fault, asked
+            )
         text = made.text
         if text and event.may_start_twice and event.session:
             text = state.unheard(*session, event.source, text)

@@ -36,6 +36,7 @@ def brief(
     after_compaction: bool,
     has_brief: bool,
     note_fault: Callable[[BaseException], None],
+    asked: tuple[str, int] | None = None,
 ) -> Start:
     with opened(event, home, 0) as caller:
         may_read_logs = _settle_config(caller, note_fault)
@@ -50,7 +51,7 @@ def brief(
                 if after_compaction:
                     return recap(*stores, event.ref, budget or _RECAP_BUDGET)
                 is_cleared = event.source == "clear"
-                return brief_at_start(*stores, event.ref, budget, has_brief, is_cleared)
+                return brief_at_start(*stores, event.ref, budget, has_brief, is_cleared, asked)
 
             least = _RECAP_BUDGET if after_compaction else 0
             return for_a_hook(within(configured and max(configured, least)), within)

@@ -67,7 +67,7 @@ def launch_for(caller: Caller, name: str, session: str | None, budget: int | Non
         note = _READ_ON.format(file=file, total=whole.count("\n"), lines=lines)
         closing = f"{brief_marks.CLOSING}\n"
         injected = f"{made(_SHORT_BUDGET).text.removesuffix(closing)}{note}\n\n{closing}"
-    state.leave_brief(agent.name, caller.folder, state.keep_brief(injected) if lines else file)
+    state.leave_brief(agent.name, caller.folder, state.keep_brief(injected) if lines else file, ref)
     prompt = f"{_REQUEST} {brief_marks.pointer(file, short, lines)}"
     return Launch(
         agent.name, [agent.program, *agent.start_arguments(prompt)], caller.folder, ref, False, file
