@@ -240,3 +240,14 @@ def test_the_public_task_is_read(onward):
     handoff = onward.context(session.ref).handoff
     assert len(handoff.prompts) == 2
     assert [each.exit for each in handoff.commands] == [0] * 13 + [1, None]
+
+
+def test_plan_mode_lasts_until_act_mode(onward, repo):
+    def in_mode(mode):
+        details = f"<environment_details>\n# Current Mode\n{mode} MODE\n</environment_details>"
+        return [message("assistant", "Thus"), message("user", details)]
+
+    write_task([opening(repo), *in_mode("PLAN")])
+    assert onward.context(REF).handoff.planning
+    write_task([opening(repo), *in_mode("PLAN"), *in_mode("ACT")])
+    assert not onward.context(REF).handoff.planning

@@ -149,3 +149,9 @@ def test_a_record_of_any_shape_is_survived(repo, tmp_path):
     assert_any_shape_is_survived(
         "copilot", tmp_path / "log", spoiled_lines(busy(repo)), ["Go", "make"]
     )
+
+
+def test_plan_mode_lasts_until_the_mode_changes(onward, repo):
+    log = CopilotLog(repo).user("Plan the rounding", agentMode="plan")
+    assert handoff(onward, log).planning
+    assert not handoff(onward, log.event("session.mode_changed", newMode="interactive")).planning

@@ -222,3 +222,10 @@ def test_a_record_of_any_shape_is_survived(repo, tmp_path):
     document = GeminiLog(repo).turn("Go", "Yes").run("make", "ok").document()
     texts = (json.dumps(each, indent=1) for each in spoiled(document))
     assert_any_shape_is_survived("gemini", tmp_path / "log", texts, ["Go", "make"])
+
+
+def test_plan_mode_lasts_until_the_plan_is_approved(onward, repo):
+    log = GeminiLog(repo).user("Plan the rounding").tool("enter_plan_mode", {})
+    assert handoff(onward, log).planning
+    assert handoff(onward, log.tool("exit_plan_mode", {}, "Plan rejected.")).planning
+    assert not handoff(onward, log.tool("exit_plan_mode", {}, "Plan approved.")).planning

@@ -335,3 +335,13 @@ def test_messages_deleted_from_the_database_stay_and_what_follows_is_a_fork(onwa
     side, trunk = onward.sessions().items
     assert (said(onward, trunk.ref), side.forked_from) == (before, "opencode:ses_a")
     assert said(onward, side.ref) == [("user", "An egret"), ("assistant", "Yes")]
+
+
+@pytest.mark.parametrize("layout", ["version_1", "version_2"])
+def test_plan_mode_lasts_until_another_agent_answers(onward, store, layout):
+    planned = [message("user", "Plan it"), message("assistant", "Thus", agent="plan")]
+    built = [message("user", "Do it"), message("assistant", "On it", agent="build")]
+    getattr(store, layout)("ses_a", planned)
+    assert brief(onward, "ses_a").planning
+    getattr(store, layout)("ses_a", planned + built)
+    assert not brief(onward, "ses_a").planning

@@ -25,6 +25,12 @@ from onward.agents.transcript import (
 )
 from onward.base import refs, times
 
+_NEXT_STEP = (
+    r"(?i)(?:(?:now|next|first|then|ok(?:ay)?),? )*"
+    r"(?:let me|let['’]s|i['’]ll (?:now|start|begin))\b"
+    r"|(?:now|next|first),? (?:i['’]ll|i need to|i will|\w+ing (?:the|all|tests))\b"
+)
+_WAITS = r"(?i)\?|\b(?:know|wait|you|your|stop|leave)\b"
 _DECODER = msgspec.json.Decoder(Record)
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SUMMARIES_KEPT = 20
@@ -292,13 +298,18 @@ class ClaudeReader:
             return
         if not synthetic and body.model != transcript.session.model:
             transcript.session.model = field(body.model)
-        # Early versions logged no reason, so "Let me check:" is all that shows more was coming.
-        announces = body.stop_reason is None and text.rstrip().endswith(":")
+        # Many versions log no reason, so "Let me check." is all that shows more was coming.
+        announces = body.stop_reason is None and _announces(text)
         final = not announces and body.stop_reason not in ("tool_use", "max_tokens", "pause_turn")
         transcript.reply(text, record.uuid, final=final)
         for block in _blocks(body):
             if block.type == "tool_use":
                 record_call(transcript, self._tools(transcript), block)
+
+
+def _announces(reply: str) -> bool:
+    last = re.split(r"(?<=[.!?])\s+|\n", reply[-500:].strip())[-1]
+    return last.endswith(":") or bool(re.match(_NEXT_STEP, last) and not re.search(_WAITS, last))
 
 
 def _note_entrypoint(transcript: Transcript, entrypoint: str) -> None:
