@@ -1,11 +1,11 @@
-"""Ordinary ways of writing a credential, in sets that were each written after the rules froze.
+"""Ordinary ways of writing a credential, on which the rules are tuned and tested.
 
 `§` is a password and `¤` a key without a prefix. `¶` is a line of a private key's body.
 """
 
 _BEGIN, _END = (f"-----{word} RSA PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
 
-FIRST = (
+FORMS = (
     "REDIS_PASSWORD_EU_WEST=§",
     "export SMTP_PASS_2='§'",
     "set ORACLE_PWD=§",
@@ -98,8 +98,6 @@ FIRST = (
     f"    25\t¶\n    26\t¶\n    27\t{_END}",
     f'key = ("{_BEGIN}\\n"\n       "¶\\n"\n       "¶\\n")',
     f'PEM="{_BEGIN} ¶ ¶ {_END}"',
-)
-SECOND = (
     "KEYCLOAK_ADMIN_PASSWORD_STAGING='§'",
     "readonly BACKUP_PASSPHRASE=§",
     'Environment="RESTIC_PASSWORD=§"',
@@ -192,8 +190,6 @@ SECOND = (
     f"> > ¶\n> > {_END}",
     f'{{"private_key": "{_BEGIN}\\n¶\\n¶\\n{_END}\\n"}}',
     f"# {_BEGIN}\n# Proc-Type: 4,ENCRYPTED\n# DEK-Info: AES-128-CBC,00\n#\n# ¶",
-)
-THIRD = (
     "MINIO_ROOT_PASSWORD_BACKUP=§",
     "export TF_VAR_db_password='§'",
     "NEO4J_AUTH=neo4j/§",
@@ -284,5 +280,61 @@ THIRD = (
     f"INFO  [main] {_BEGIN}\nINFO  [main] ¶\nINFO  [main] ¶",
     f"tls.key: |\n    {_BEGIN}\n    ¶\n    ¶",
     f"@@ -3,2 +3,2 @@\n ¶\n-¶\n+¶\n {_END}",
+    "export PGPASSWORD=§",
+    'declare -x STRIPE_WEBHOOK_SECRET="¤"',
+    "SMTP_PASS=§ # rotated in March",
+    '$env:AZURE_CLIENT_SECRET = "¤"',
+    'setx DATADOG_API_KEY "¤"',
+    "environ({'HOME': '/home/ana', 'JWT_SIGNING_KEY': '¤', 'LANG': 'C'})",
+    '<add key="SendGridApiKey" value="¤" />',
+    "<server>\n  <id>nexus</id>\n  <password>§</password>\n</server>",
+    '"Default": "Server=db;Database=shop;User Id=sa;Password=§;Encrypt=true"',
+    "define( 'DB_PASSWORD', '§' );",
+    'config :shop, Shop.Repo,\n  username: "shop",\n  password: "§",',
+    "machine api.heroku.com\n  login ana@example.com\n  password ¤",
+    "[default]\naws_secret_access_key = ¤",
+    "//npm.internal/:_authToken=¤",
+    "[Interface]\nPrivateKey = ¤",
+    'signingConfigs { release { storePassword "§" } }',
+    "env:\n  CODECOV_TOKEN: ¤",
+    "with:\n  username: deploy\n  password: §",
+    '- name: REDIS_PASSWORD\n  value: "§"',
+    "terraform apply -var 'cloudflare_api_token=¤'",
+    '"admin_password": {\n  "sensitive": true,\n  "type": "string",\n  "value": "§"\n}',
+    "const apiKey = process.env.MAPS_API_KEY || '¤';",
+    'private static final String CLIENT_SECRET = "¤";',
+    'dataSource.setPassword("§");',
+    'conn = DriverManager.getConnection(url, "shop", "§");',
+    'new NetworkCredential("deploy", "§")',
+    "CREATE ROLE app WITH LOGIN PASSWORD '§';",
+    "@@ -3,2 +3,2 @@\n-  secret: ¤\n+  secret: from-vault",
+    "./deploy/prod.env:14:MINIO_SECRET_KEY=¤",
+    '    12→  "encryptionKey": "¤",',
+    "k8s/app.yaml:31:        - name: API_TOKEN\nk8s/app.yaml-32-          value: ¤",
+    "> GET /v1/me HTTP/2\n> authorization: Bearer ¤",
+    "< Set-Cookie: sessionid=¤; HttpOnly; Path=/",
+    "grant_type=client_credentials&client_id=shop&client_secret=¤",
+    "curl -H 'Ocp-Apim-Subscription-Key: ¤' https://api.example.com",
+    'curl -d "{\\"user\\":\\"ana\\",\\"password\\":\\"§\\"}" localhost:8000/login',
+    "https://media.blob.example.net/a.zip?sv=2022-11-02&sp=r&sig=¤",
+    "mysqldump -h db -u root -p§ shop",
+    "docker login -u deploy -p § registry.example.com",
+    "sshpass -p '§' ssh pi@10.0.0.7",
+    'gh secret set DEPLOY_TOKEN --body "¤"',
+    "openssl pkcs12 -export -out a.p12 -passout pass:§",
+    'dotnet user-secrets set "Smtp:Password" "§"',
+    "Key                  Value\n---                  ---"
+    "--\ntoken                ¤\ntoken_duration       768h",
+    "Unseal Key 1: ¤",
+    "Password for the elastic user (reset with `bin/elasticsearch-reset-password`):\n  §",
+    "Settings(debug=False, db_password='§', port=5432)",
+    "amqp://guest:§@mq:5672/",
+    "the staging password is §, try again",
+    "log in as admin / §",
+    "I changed the root password to §",
+    "Das Passwort für die Datenbank lautet §",
+    "le mot de passe est : §",
+    "数据库密码是§，请再试一次",
+    "- **Password:** `§`",
+    "creds are ana:§",
 )
-SETS = {"first": FIRST, "second": SECOND, "third": THIRD}

@@ -7,7 +7,8 @@ import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchmarks.forms import SETS
+from benchmarks.forms import FORMS
+from benchmarks.held_out_forms import HELD_OUT
 
 _ALPHABETS = {
     "a": string.ascii_letters + string.digits,
@@ -151,6 +152,7 @@ GROUPS = {
     "Passwords, in settings and commands": (PASSWORDS, NAMED_PASSWORDS),
     "Keys and passwords with nothing to mark them": (KEYS | PASSWORDS, ANYWHERE[:3]),
 }
+SETS = {"Forms held out": HELD_OUT, "Forms that the rules were tuned on": FORMS}
 _MARKS = {"§": PASSWORDS, "¤": KEYS, "¶": {"PEM": "<b64>"}}
 
 
@@ -185,4 +187,4 @@ def planted(seed: int, each: int) -> Iterator[Planted]:
             for kind, shape in _MARKS[mark].items():
                 secret = re.sub(r"<(\w)(\d+)>", drawn, shape)
                 text = form.replace(mark, secret)
-                yield Planted(f"Forms, {name} set", kind, form, text, secret)
+                yield Planted(name, kind, form, text, secret)

@@ -1,4 +1,5 @@
 from base64 import b64encode, encodebytes
+from json import dumps
 from pathlib import Path
 from runpy import run_path
 
@@ -14,15 +15,36 @@ KEY = "Zq81" + "mKv3Xw9TbL" * 3
 LINE = "Xw9Tb/Lm+" + "Kv3Zq81nR5" * 5 + "c7Hd2"
 BEGIN, END = (f"-----{word} PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
 PEM = f"{BEGIN}\n{LINE}\n{LINE}\n{LINE[:14]}==\n{END}\n"
-SETS = run_path(str(Path(__file__).parents[2] / "benchmarks/forms.py"))["SETS"]
+FORMS = run_path(str(Path(__file__).parents[2] / "benchmarks/forms.py"))["FORMS"]
 ORDINARY = Path(__file__).with_name("ordinary_lines.txt").read_text().splitlines()
 
 
-@pytest.mark.parametrize("form", [form for forms in SETS.values() for form in forms])
+@pytest.mark.parametrize("form", FORMS)
 def test_a_credential_is_masked_once_however_it_is_written(form):
     masked = redact(form.replace("§", PASSWORD).replace("¤", KEY).replace("¶", LINE))
     assert not any(each[4:12] in masked for each in (PASSWORD, KEY, LINE))
     assert redact(masked) == masked
+
+
+@pytest.mark.parametrize("prefix", ["// ", "deploy/app.yaml-", "+"])
+def test_a_value_is_found_below_its_name_behind_a_prefix(prefix):
+    text = f"{prefix}- name: REDIS_PASSWORD\n{prefix}  value: {PASSWORD}"
+    assert redact(text) == text.replace(PASSWORD, "[redacted:secret-assignment]")
+
+
+@pytest.mark.parametrize(
+    "form",
+    ['get(url, auth=("admin", "§"))', 'connect(url, "shop", "§")', "ok\nUnseal Key 1: §"],
+)
+def test_a_credential_is_masked_inside_a_json_string(form):
+    assert PASSWORD not in redact(dumps(form.replace("§", PASSWORD)))
+
+
+@pytest.mark.parametrize(
+    "form", ["IDENTIFIED BY '§'", "db:5432:shop:app:§", "cli --pass §", "le mot de passe est : §"]
+)
+def test_a_password_made_of_words_is_masked(form):
+    assert "walnut" not in redact(form.replace("§", "-".join(["amber", "walnut", "river"])))
 
 
 @pytest.mark.parametrize("line", ORDINARY)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from onward.base.redaction import values
-from onward.base.redaction.syntax import SPACE, value_at
+from onward.base.redaction.syntax import QUOTE, SPACE, value_at
 from onward.base.redaction.values import Found
 
 _LOOK_BACK = 800
@@ -20,6 +20,9 @@ _PROGRAMS = {
     "k": r"openssl (?:enc|aes)|security |nuget ",
 }
 _WORD = r"[^\s|;&]{1,200}"
+_ARGUMENT = r"[^,()\n]{1,200}, ?"
+_USER = rf"(?:{QUOTE}[^\"'\\\n]{{1,100}}+{QUOTE}|\w{{1,30}})"
+_THEN_TEXT = rf" ?(?={QUOTE})"
 # What leads up to the password, with a word that must be there.
 _POSITIONS = (
     ("htpasswd", rf"htpasswd -\w{{0,3}}b\w{{0,3}} (?:-\w )?(?:[./]{_WORD} )?{_WORD} "),
@@ -32,19 +35,19 @@ _POSITIONS = (
     ("pass:", r"-pass(?:in|out|word)? pass:"),
     ("AUTH ", r"AUTH (?:default )?"),
     ("vault ", r"vault (?:login|operator unseal) "),
-    ("onnect", r"[cC]onnect(?:ion)?\([^,()\n]{1,200}, ?[\"']\w{1,40}[\"'], ?(?=[\"'])"),
+    ("onnect", rf"[cC]onnect(?:ion)?\({_ARGUMENT}{QUOTE}\w{{1,40}}{QUOTE},{_THEN_TEXT}"),
     ("reds", r"[cC]reds(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("redentials", r"redentials(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("ssh-keygen", r"ssh-keygen [^\n]{0,200}?-N "),
     ("mc alias", rf"mc alias set {_WORD} {_WORD} {_WORD} "),
     ("freerdp", r"freerdp[^\n]{0,200}? /p:"),
-    ("jwt.", r"jwt\.(?:sign|verify|encode|decode)\([^,\n]{1,200}, ?(?=[\"'])"),
-    ("WiFi.", r"WiFi\.begin\([^,\n]{1,200}, ?(?=[\"'])"),
+    ("jwt.", rf"jwt\.(?:sign|verify|encode|decode)\([^,\n]{{1,200}},{_THEN_TEXT}"),
+    ("WiFi.", rf"WiFi\.begin\([^,\n]{{1,200}},{_THEN_TEXT}"),
     *((word, rf"{word}[\"']?(?:=|: ?| )[\"']?\w{{1,40}}:(?!/)") for word in ("auth", "AUTH")),
     ("_AUTH", r"_AUTH(?:=|: )[\"']?\w{1,40}/"),
     ("sqlplus", r"sqlplus (?:-\w )?\w{1,40}/"),
     *(
-        (call, rf"{call}\w{{0,12}} ?=? ?\((?:[\"'][^\"'\n]{{1,100}}[\"']|\w{{1,30}}), ?(?=[\"'])")
+        (call, rf"{call}\w{{0,12}} ?=? ?\({_USER},{_THEN_TEXT}")
         for call in ("login", "auth", "Auth", "Credential")
     ),
     *(

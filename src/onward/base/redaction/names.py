@@ -40,13 +40,13 @@ _HINT = _words(
 )
 _KEY_KINDS = _words(
     """api access secret private auth signing encryption master account license licence app client
-    service subscription admin deploy shared session role consumer"""
+    service subscription admin deploy shared session role consumer unseal recovery"""
 )
 _NO_CREDENTIAL = _words(
     """public pub publishable cache sort primary foreign partition idempotency object row storage
     translation map hash index lookup dedupe routing host page next continuation sync cancel
     cancellation pad eos bos unk sep cls mask start end stop design max min num has is per
-    gpg s3 query state item node first second last render compiler commit"""
+    gpg s3 query state item node first second last render compiler commit progress"""
 )
 # Before it, these make it the name of a page, a button or an action.
 _ACTIONS = _words("reset forgot change show hide toggle enter invalid wrong missing")
@@ -62,8 +62,19 @@ _ABOUT = _words(
     limit policy field label env var ref arn ttl expiry expires expiration at time timeout hash
     digest fingerprint checksum sha algorithm alg method mode format pattern regex prefix suffix
     header param error message msg prompt hint placeholder title text class provider version
-    stdin command cmd usage budget encoder hasher input column selector code rule rules"""
+    stdin command cmd usage budget encoder hasher input column selector code rule rules
+    hashing hashes encoding scheme cipher strength"""
 )
+
+
+def is_about(word: str) -> bool:
+    return word in _ABOUT
+
+
+def is_kind_of_key(before: str) -> bool:
+    """Whether the text ends with a word such as the first of "API key"."""
+    last = re.search(r"([a-z]{3,12}) $", before.lower().replace("\\n", " "))
+    return bool(last and last[1] in _KEY_KINDS)
 
 
 def _kind_of_word(word: str, before: str) -> Kind:

@@ -10,11 +10,15 @@ from onward.base.redaction.values import Found, Span
 
 _LONGEST_NAME = 80
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
-_REST_OF_NAME = r"[a-z0-9_-]{0,80}+(?:\.(?:prod\w{0,6}|dev|staging|value|\d)\b)?"
+# After these, "pass" is no test's result: it is in a query, or French.
+_SURE_PASS = ("?", "&", "mot de ", "Mot de ")
+_REST_OF_NAME = r"[a-z0-9_-]{0,80}+(?:\.(?:prod\w{0,6}|dev|staging|value|\d)\b| #?\d(?=:))?"
 _CLOSE = rf"(?:{QUOTE}|\*\*|[\])]){{0,3}}+"
 _GAP = r"[ \t]{0,40}+"
 _TYPE = r"(?:: ?[\w&'\[\]<>| .?]{2,30}?| string| ?\[\d{0,4}\])"
-_WRAPPER = r"(?:(?:new )?(?:SecretStr|Secret|Some|String|\[\]byte|Buffer\.from)\(|!!\w{1,9} )?"
+_WRAPPER = (
+    r"(?:(?:new )?(?:SecretStr|Secret|Some|String|\[\]byte|Buffer\.from)\(|(?:!!|&)\w{1,20} )?"
+)
 _SIGN = r"(?::=|=>|\?=|<-|:-|=(?![=~])|:(?!:)|[\uff1a\uff1d]|%3D)"
 _ASSIGNED = rf"{_CLOSE}(?:{_TYPE}(?= ?= ?[\"'`]))?{_GAP}{_SIGN}(?:\*\*)?{_GAP}{_WRAPPER}"
 _TYPES_IN = "(?:fill|type|send_?[kK]eys|setText)"
@@ -24,7 +28,8 @@ _FIELD_GAP = rf"(?:[,;]?(?:{BREAK}|[ \t]{{1,20}}+)|,)"
 # Ways to pair a name with a value where nothing else can stand.
 _FIELDS = (
     # The value has a field of its own, perhaps after others.
-    rf"{_CLOSE}(?: ?\{{)?(?:{_FIELD_GAP}{_FIELD}){{0,2}}?{_FIELD_GAP}(?:--)?{QUOTE}?{_VALUE_FIELD}"
+    rf"{_CLOSE}(?: ?[:=]? ?\{{|:(?={BREAK}))?(?:{_FIELD_GAP}{_FIELD}){{0,3}}?"
+    rf"(?:{_FIELD_GAP}|(?<=\{{))(?:--)?{QUOTE}?{_VALUE_FIELD}"
     rf"{QUOTE}?(?: {{0,20}}(?:=>|[:=]) ?|{SPACE})",
     rf"{QUOTE}?(?: [\w:]{{1,30}}=\"[^\"\n]{{0,200}}\"){{0,3}}>(?:<!\[CDATA\[)?"
     r"(?=[^<\s]{1,4000}+(?:</|(?<=\]\]>)))",
@@ -47,12 +52,15 @@ _PREPOSITIONS = "for|of|on|to|in|at|от|для|к|für|pour|de|du|del|para|do|d
 _SENTENCE = (
     rf"{_CLOSE}(?:(?: (?:{_PREPOSITIONS}|has|was|is|I|we|you|set|changed|reset|should|will"
     r"|\([^()\n]{1,40}\))(?: [^\s:=]{1,40}(?<![.,;!?])){0,6}?)??"
-    rf"(?: (?:{_VERBS})(?: now| still| just)?:?| ?[:\uff1a=])\*{{0,2}}(?:{BREAK}| )"
+    rf"(?: (?:{_VERBS})(?: now| still| just)?(?: ?:)?| ?[:\uff1a=])\*{{0,2}}(?:{BREAK}| )"
     r"|[是为為は는은][:\uff1a]? ?)"
 )
 _DESCRIBES = r"[\w-]{1,30}[ -](?:hash|encod|encrypt|sign|salt|deriv|protect|manag|bas)ed\b"
+# "The password policy is" and "token count: 72" are about their second word.
+_SUBJECT = r" ([a-z]{2,20})(?: (?:is|was|are|were|uses)|: \d{1,9})\b"
 _REST_OF_LINE = r"[^\n]{0,100}(?:(?<=\w:)\s{1,20}[^\n]{0,100})?"
 _WORD = r"(?<![^\s\"'`{=:])[^\s\"'`{}=:]{10,200}+={0,2}"
+_ID_FIELD = rf"(?:[a-z]Id|_id){QUOTE}: ?{QUOTE}$"
 _CHANGE = r"(?i)\b(?:(?:re)?set|chang|updat|rotat|default)"
 _VALUE_BEFORE = (
     rf"(?i:value){QUOTE}? ?[:=] ?{QUOTE}?([^\s\"'\\]{{6,200}}+){QUOTE}?{_FIELD_GAP}"
@@ -109,12 +117,15 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
     before = text[max(0, start - 12) : start]
     if before.endswith(("redacted:", "</")) or text.startswith("PASS: ", start):
         return None
-    if name.lower().lstrip("-+") in ("key", "keys", "sig", "signature", "tokens"):
+    word = name.lower().lstrip("-+").partition(" ")[0]
+    if word in ("pass", "passe") and (name.startswith("--") or before.endswith(_SURE_PASS)):
+        kind = Kind.PASSWORD
+    elif word in ("key", "keys", "sig", "signature", "tokens"):
         # So common that only its neighbour can make it a credential's name.
-        if re.search(r"(?i)(?:api|secret|access|license|private|master|encryption) $", before):
+        if names.is_kind_of_key(before):
             kind, is_plain = Kind.KEY, False
         elif not before.endswith(("?", "&")):
-            return _bare_key(text, end) if name.lower().endswith("key") else None
+            return _bare_key(text, end) if word == "key" else None
     # Most of these are words in code, with nothing after them that could be a key.
     if kind == Kind.HINT and not compiled(r"[\w+/-]{16}").search(text, end, end + 200):
         return None
@@ -148,7 +159,10 @@ def _paired(text: str, start: int, end: int, kind: Kind, is_plain: bool) -> Span
         earlier = compiled(_VALUE_BEFORE).search(text, max(0, start - 300), start)
         if earlier and _is_credential(earlier[1], kind):
             return earlier.span(1)
-    return _on_the_line(text, start, end, kind) if is_plain or name.lower() == "key" else None
+    subject = compiled(_SUBJECT).match(text, end)
+    if subject and names.is_about(subject[1]):
+        return None
+    return _on_the_line(text, start, end, kind) if is_plain or word == "key" else None
 
 
 def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
@@ -165,7 +179,10 @@ def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
         is_key = (
             is_full_name and word.start() > end and len(value) != 40 and values.is_generated(value)
         )
-        if is_key or values.is_unmistakable(value):
+        describes = compiled(_DESCRIBES).match(text, word.start())
+        is_id = compiled(_ID_FIELD).search(text, max(0, word.start() - 9), word.start())
+        is_path = value.startswith("/") and value.count("/") > 3
+        if (is_key or values.is_unmistakable(value)) and not (describes or is_id or is_path):
             return word.start(), word.start() + len(value)
     return None
 

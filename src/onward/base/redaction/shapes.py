@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from onward.base.redaction.values import Found, is_literal, is_odd, looks_random
+from onward.base.redaction.values import Found, is_chosen, is_literal, is_passphrase, looks_random
 
 
 class Rule(NamedTuple):
@@ -172,7 +172,7 @@ RULES = (
         r"identified (?:with \w{1,40} )?by '(?P<secret>[^\s']{4,200})'",
         f"CREATE USER app IDENTIFIED BY '{_FILLER}'",
         True,
-        looks_random,
+        lambda value: looks_random(value) or is_passphrase(value),
     ),
     Rule(
         "netrc-password",
@@ -195,7 +195,7 @@ RULES = (
         r":(?:\d{4,5}|(?<=[\w*]:)\*):[A-Za-z_*][\w*-]{0,62}:[A-Za-z_*][\w@.*-]{0,62}:"
         r"(?P<secret>[^\s\"'`:]{6,200}+)(?!:)",
         "db:5432:shop:app:" + _FILLER,
-        confirm=is_odd,
+        confirm=is_chosen,
     ),
     # It starts with the bot's number in base64.
     *(

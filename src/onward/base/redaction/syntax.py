@@ -13,7 +13,7 @@ BREAK = (
     r"[ \t]{0,40}+(?:\r?\n|(?:\\r)?\\{1,4}n)"
     # What a diff, `grep -n`, `cat -n`, a log, a comment or a quotation puts before a line.
     r"(?:[\w./-]{1,200}?[:-]\d{1,7}[:-]|\d{4}-\d\d-\d\dT[\d:.]{8,20}Z|[\w-]{1,60} {1,20}\|"
-    r"| {0,8}\d{1,7}[:\t→|-])?(?:[-+>#]{1,3})?[ \t>]{0,80}+"
+    r"|[\w/-]{1,200}+\.[a-z]{1,10}-| {0,8}\d{1,7}[:\t→|-])?(?:[-+>#]{1,3}|//)?[ \t>]{0,80}+"
 )
 SPACE = rf"(?:[ \t]{{1,40}}+(?:[\\`^]{BREAK})?)"
 """Between the words of a command, which may go on in the next line."""

@@ -26,6 +26,7 @@ _UNSPEAKABLE = (
     r"|[^aeiounrdb]j|[^aeiount]x|[^aeioutnhl]z|[^aeiousc]q"
 )
 _EXPRESSION = r"\^[\[(\\.]|.*(?:\[[Aa0]-|\\[dsw]|\(\?|=>)|[a-z]+[|:=][a-z\d]"
+_MIXED_CASE = r"[a-z][A-Z].{0,40}[a-z][A-Z]|[A-Z]{2}[a-z]{1,2}[A-Z]"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 # Words with digits in them that people use when they write about credentials.
 _TERM = (
@@ -35,12 +36,18 @@ _TERM = (
     r"[-_]?\d{1,5}(?:-\d{1,3})?(?:id|[bdis](?![a-z]))?(?!\d)|2fa|1password|3des|e2e"
 )
 _MEASURE = r"[~<>v^]?=?\d[\d.,:+/TZ-]*+%?(?:[a-zA-Z][a-z-]*)?|[A-Z]{2,8}-\d{1,6}|#\d+"
+# A class in a style sheet: what it styles, then words and a step on a scale.
+_STYLE = (
+    r"(?:[a-z-]{2,20}:){0,3}(?:text|bg|border|ring|outline|fill|stroke|shadow|font|col|grid|gap"
+    r"|rounded|opacity|btn|icon|input|form|fa|(?:m(?:in|ax)-)?[wh]|[mp][xytblr]?)"
+    r"(?:-[a-z]{1,12}){0,3}-(?:\d{1,2}|\d[05]0|\d?x[sl])(?:/\d{1,3})?"
+)
 _VERSION = r"[~^v]?\d+\.\d+\.\d+|sha\d{1,3}[-:]"
 
 
 def is_literal(value: str) -> bool:
     is_variable = re.fullmatch(_VARIABLE, value) and is_wordy(value, 0.45)
-    return not (re.match(_PLACEHOLDER, value) or is_variable)
+    return not (re.match(_PLACEHOLDER, value) or is_variable or re.fullmatch(_STYLE, value))
 
 
 def is_place(value: str) -> bool:
@@ -94,9 +101,7 @@ def is_odd(value: str) -> bool:
     has_sign = re.search(r"[!#%^*+$@&?]", value.strip("*@#&$?!"))
     if has_sign and re.search(r"\d|[a-z].{0,40}[A-Z]", value):
         return True
-    if not is_wordy(value, 0.6) and re.search(
-        r"[a-z][A-Z].{0,40}[a-z][A-Z]|[A-Z]{2}[a-z][A-Z]", value
-    ):
+    if re.search(_MIXED_CASE, value) and not is_wordy(value, 0.6):
         return True
     is_snake = value.count("_") > 2 or not value[-1].isdigit()
     if is_snake and re.fullmatch(r"\w+", value) and _names_a_credential(value):
@@ -109,7 +114,9 @@ def is_odd(value: str) -> bool:
 
 
 def is_expression(value: str) -> bool:
-    """A call, a subscript, a pattern or a rule of a validator."""
+    """A call, a subscript, a pattern, a rule of a validator, or what is added to a string."""
+    if added := re.match(r"\+([a-z][A-Za-z_.]{2,60}+)[+),]", value):
+        return is_wordy(added[1])
     if call := re.match(r"[!&*@]{0,2}([A-Za-z_][\w.:]{2,}+)[(\[<]", value):
         return is_wordy(call[1], 0.5) and not re.fullmatch(r"\w*\d\([^)\"']+", value)
     return bool(re.match(_EXPRESSION, value))
