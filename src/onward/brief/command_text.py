@@ -7,11 +7,13 @@ from functools import partial
 from onward.base import refs
 from onward.brief import priorities
 from onward.brief.layout import Section, code, listing, quoted
+from onward.brief.outcomes import Outcome
 from onward.brief.session_text import SessionText
-from onward.brief.standing import Outcome, outline
+from onward.brief.standing import outline
 from onward.shell import reports, verbs
 from onward.shell.checks import is_tool
 from onward.shell.steps import steps_in
+from onward.shell.verdicts import KILLED, deciding
 
 _WITHOUT_STATUS = {
     "unfinished": "never finished",
@@ -56,8 +58,8 @@ class CommandText(SessionText):
         return self._command(line if is_whole else outcome.text, width)
 
     def _where(self, outcome: Outcome, named: str) -> str:
-        folder = self._record.relative(f"{outcome.folder}/").rstrip("/")
-        is_plain = not folder or outcome.folder == self._record.session.cwd
+        folder = self._record.relative(f"{outcome.started_in}/").rstrip("/")
+        is_plain = not folder or outcome.started_in == self._record.session.cwd
         return "" if is_plain or named.startswith("`cd ") else f", in {code(folder, 80)}"
 
     def _failures(self) -> None:
@@ -138,7 +140,9 @@ class CommandText(SessionText):
         runs = sorted(latest.values(), key=lambda run: run.number)
         for back, run in zip(range(len(runs) - 1, -1, -1), runs, strict=True):
             steps = steps_in(run.command)
-            has_status = all(step.has_status for step in steps[-1:])
+            has_status = all(step.has_status for step in steps[-1:]) and (
+                outline(run.command, steps) == run.command or len(deciding(steps)) == len(steps)
+            )
             status = _WITHOUT_STATUS.get(run.state) or ("exit 0" if has_status else "ran")
             part = priorities.RECENT_COMMAND.nth(back)
             part = priorities.UNFINISHED_COMMAND if run in left_open else part
@@ -155,7 +159,9 @@ def _since(failure: Outcome) -> str:
 def _result(outcome: Outcome) -> str:
     if outcome.result == "not_run":
         return _WITHOUT_STATUS[outcome.run.state]
-    if outcome.result == "unknown":
+    if outcome.result == "unknown" and outcome.run.exit in KILLED:
+        said = f"timed out or killed (exit {outcome.run.exit})"
+    elif outcome.result == "unknown":
         is_silent = outcome.run.state == "exited" and reports.is_silent(outcome.output)
         said = "printed nothing, status hidden" if is_silent else "result unknown"
     else:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from onward.shell import verbs
+from onward.shell.folders import TEMPORARY
 from onward.shell.parser import SHELLS, commands_in, program_name
 
 Kind = Literal["test", "lint", "types", "build", "all"]
@@ -31,6 +32,12 @@ _TOOLS: dict[Kind, str] = {
     "build": r"(?:xcode|ms|es)build|gcc|g\+\+|cc|clang(?:\+\+)?|javac|rustc|swiftc|kotlinc|ninja",
     "all": r"pre-commit|prek",
 }
+# These name a folder more often than a task, as in `vulture tests`.
+_FOLDERS = ("tests", "spec", "specs", "types", "coverage", "integration", "unit", "e2e", "checks")
+_TASK_RUNNERS = (
+    r"g?make|just|task|mise|rake|rails|p?npm|yarn|bun|deno|composer|poe|inv(?:oke)?|pdm|hatch|nx"
+    r"|turbo|gradlew?|mix|crystal|mage|doit|grunt|gulp|lerna|moon|pixi|rye"
+)
 _PASSES_ON = ("run", "run-script", "exec", "x", "--", "-m", "task", "tool")
 _INTERPRETER = r"(?:python|node|ruby|php|perl|tsx|ts-node|bun|deno|lua|elixir|Rscript)[\d.]*"
 _SCRIPT = r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|php|pl|exs|lua|ps1|bat|cmd|R)"
@@ -44,15 +51,30 @@ _NOT_A_TASK = {
     *("update", "autoupdate", "create", "report", "deploy", "publish", "reset", "migrate"),
 }
 _FILTER = r"-k|-run|-t|-g|-Dtest|--(?:filter|grep|tests|example|name|test-?[nN]ame-?[pP]attern)"
-_LEAVES_OUT = r"-m|-skip|--(?:ignore|deselect|skip|exclude|select|only|project|shard|test|bin)"
-_PARTLY = r"-short|--(?:lf|last-failed|lib|doc|changed|onlyChanged|only-failures|failed)"
-_SELECTS_PACKAGE = r"-C|-F|-pl|--(?:filter|prefix|cwd|dir|directory|workspace|package|project)"
+_LEAVES_OUT = (
+    r"-m|-skip|--(?:ignore(?:-glob)?|deselect|skip|exclude(?:-\w+)?|select|only|project|shard|test"
+    r"|bin|testPathIgnorePatterns|grep-invert|testsuite|group|tag)"
+)
+LAST_FAILED = frozenset(("--lf", "--last-failed", "--only-failures", "--failed", "--rerun-failed"))
+_PARTLY = "|".join([r"-short|--(?:lib|doc|changed|onlyChanged)", *LAST_FAILED])
+_CHANGES_FOLDER = r"-C|--(?:prefix|cwd|dir|directory)"
+_SELECTS_PACKAGE = r"-F|-pl|workspace|--(?:filter|workspace|package|project)"
 _TAKES_A_VALUE = (
-    r"-[cCefFjnopuW]|-(?:count|timeout|tags|bench\w*|\w+profile|parallel|ldflags|scheme|pl)"
+    r"workspace|-[cCefFjnopuW]|-(?:count|timeout|tags|bench\w*|\w+profile|parallel|ldflags|scheme|pl)"
     r"|--(?:tb|config|timeout|reporter|env|name|profile|filter|prefix|cwd|dir|directory|workspace"
     r"|package|project|with|extra|group|python|features|target|format|output\S*|mode|cov\S*"
     r"|maxfail|max-warnings|type|title|label|tag|branch|stage|context|namespace|file|repo)"
 )
+# Letters that mean something else to other programs.
+_LONG_OPTIONS = {
+    ("gradle", "-x"): "--exclude",
+    ("ctest", "-E"): "--exclude",
+    ("ctest", "-R"): "--filter",
+    ("rspec", "-e"): "--filter",
+    ("tox", "-e"): "--only",
+    ("nox", "-s"): "--only",
+    ("nox", "--session"): "--only",
+}
 _EVERYTHING = {".", "...", "all", "test", "tests", "spec"}
 
 
@@ -67,6 +89,13 @@ class Check(NamedTuple):
     """Patterns for the names of the tests to run."""
     limits: frozenset[str] = frozenset()
     """Other options that make it check less."""
+
+
+def folder_given(words: tuple[str, ...]) -> str:
+    """Where an option such as `make -C` moves a check to."""
+    parts = [part for word in words for part in word.split("=", 1)]
+    given = (value for option, value in pairwise(parts) if re.fullmatch(_CHANGES_FOLDER, option))
+    return next(given, "")
 
 
 def kind_of(word: str) -> Kind | None:
@@ -114,6 +143,10 @@ def checks_in(words: tuple[str, ...]) -> list[Check]:
             continue
         if not found and runner in SHELLS and " " in word and not re.search(r"[|;\n]", word):
             return [check for each in commands_in(word) for check in checks_in(each.words)]
+        if not found and runner in verbs.MAVEN and word in ("package", "verify", "install"):
+            # Each of these phases runs the tests on its way.
+            found = at, Check("all", runner, "verify")
+            continue
         if not found and (verbs.takes_data(word, is_first=not at) or " " in word):
             return []
         if check := _named(word, runner, before):
@@ -129,6 +162,7 @@ def checks_in(words: tuple[str, ...]) -> list[Check]:
 
 def _named(word: str, runner: str, before: str) -> Check | None:
     if word[:1] == "-":
+        word = "--check" if word in verbs.CHECK_OPTIONS else word
         kind = word in ("--check", "--test", "--build") and runner and _task(word[2:])
         return Check("lint" if kind == "all" else kind, runner, word[2:]) if kind else None
     if re.fullmatch(verbs.FORMATTER, runner):
@@ -136,16 +170,20 @@ def _named(word: str, runner: str, before: str) -> Check | None:
     name = program_name(word)
     is_interpreted = runner in SHELLS or bool(re.fullmatch(_INTERPRETER, runner))
     is_program = not runner or before in _PASSES_ON or word.startswith("./") or "bin/" in word
-    if (kind := _tool(word)) and (is_program or "/" not in word):
+    if (runner, word) == ("cargo", "nextest"):
+        return Check("test", runner, "test")
+    if (kind := _tool(word)) and (is_program or ("/" not in word and word != "cc")):
         return Check(kind, "", name.partition("@")[0])
     if re.fullmatch(_SCRIPT, name) or "/" in word:
         is_script = re.fullmatch(_SCRIPT, name) or (not runner and "." not in name)
-        is_scrap = re.match(r"(?:/private)?/(?:tmp|var/folders)/", word)
+        is_scrap = re.match(TEMPORARY, word)
         runs = is_script and (is_program or is_interpreted) and not is_scrap
         kind = _task(name.rpartition(".")[0] or name) if runs else None
         return Check(kind, "", name) if kind else None
     # The shell has a `test` of its own, and `npm ci` installs.
     if "." in word or (word, before) in (("test", ""), ("ci", "npm")) or not (kind := _task(word)):
+        return None
+    if word in _FOLDERS and not (is_program or re.fullmatch(_TASK_RUNNERS, runner)):
         return None
     if (runner, word) == ("cargo", "check"):
         kind = "build"
@@ -164,14 +202,21 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             and not re.fullmatch(_TAKES_A_VALUE, before)
         ]
         named = [word for word in named if word != "clean"] or [check.runner]
-        check = check._replace(runner=program_name(named[-1]))
+        runner = re.sub(r"^(mvn|gradle)w$", r"\1", program_name(named[-1]))
+        check = check._replace(runner=runner)
+        if re.search(r"-D(?:skipTests|maven\.test\.skip)(?!=false)", " ".join(lead + rest)):
+            check = Check("build", runner, "compile")
+        if runner == "gradle" and ":" in check.name:
+            project, _, task = check.name.rpartition(":")
+            check, rest = check._replace(name=task), (*rest, f"--project={project}")
         if check[1:3] == ("go", "test") and {"-c", "-exec=true"}.intersection(rest):
             return [Check("build", "go", "test -c")]
     elif check.kind == "build" and "test" in rest:
         check = Check("test", check.name, "test")
     limits = {value for option, value in pairwise(lead) if re.fullmatch(_SELECTS_PACKAGE, option)}
     targets, filters, others = set[str](), set[str](), list[Check]()
-    waiting = list(reversed(rest))
+    program = check.runner or check.name
+    waiting = [_LONG_OPTIONS.get((program, word), word) for word in reversed(rest)]
     while waiting:
         word = waiting.pop()
         option, has_value, value = word.partition("=")
@@ -180,7 +225,9 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
                 value = waiting.pop()
             if re.fullmatch(_FILTER, option):
                 filters.add(value)
-            elif re.fullmatch(f"{_LEAVES_OUT}|{_SELECTS_PACKAGE}|-p", option) and ":" not in value:
+            elif re.fullmatch(f"{_LEAVES_OUT}|{_SELECTS_PACKAGE}|-p", option) and (
+                not value.startswith("no:")
+            ):
                 limits.add(f"{option}={value}")
         elif re.fullmatch(_PARTLY, word):
             limits.add(word)
@@ -194,6 +241,8 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             return [check._replace(name=f"{check.name} {word}")] if "--check" in rest else []
         elif check.runner and word in ("test", "lint", "build", "typecheck", "check", "vet"):
             others.append(Check(_task(word) or "all", check.runner, word))
+        elif check[1:3] == ("cargo", "test") and word != "run" and "." not in word:
+            filters.add(word)
         elif word not in ("run", "check", "analyse", "discover"):
             targets.add(posixpath.normpath(word).removesuffix("/..."))
     narrowed = frozenset(() if targets & _EVERYTHING else targets), frozenset(filters)

@@ -16,6 +16,7 @@ _NOT_LAUNCHERS = frozenset(
     }
 )
 _LAUNCHER_WORDS = 5
+TEMPORARY = r"(?:/private)?/(?:tmp|var/folders)/"
 
 
 class Placed(NamedTuple):
@@ -57,25 +58,40 @@ def placed_in(line: str, folder: str | None) -> Iterator[Placed]:
     commands = commands_in(line)
     folders: dict[tuple[int, ...], str | None] = {(): folder}
     pushed: list[str | None] = []
+    previous: str | None = None
     values: dict[str, str] = {}
     last_break = max((at for at, it in enumerate(commands[:-1]) if it.then != "&&"), default=-1)
 
-    def filled(word: str) -> str:
-        return re.sub(_VARIABLE, lambda name: values.get(name[1] or name[2], name[0]), word)
-
-    for at, command in enumerate(commands):
-        groups = command.groups
+    for at, written in enumerate(commands):
+        command, groups = _filled_in(written, values), written.groups
         around = (groups[:depth] for depth in range(len(groups), -1, -1))
         here = next(folders[each] for each in around if each in folders)
-        command = command._replace(words=tuple(map(filled, command.words)))
-        if not command.words:
-            for name, _, value in (each.partition("=") for each in command.assignments):
-                values[name] = filled(value)[:1_000]
+        if command.program in ("", "export"):
+            for each in (*command.assignments, *command.words[1:]):
+                name, _, value = each.partition("=")
+                values[name] = f"${name}" if value == "$?" else _filled(value, values)[:1_000]
         elif command.program in ("cd", "pushd"):
             pushed += [here] if command.program == "pushd" else []
-            folders[groups] = resolved(command.words[-1], here) if command.words[1:] else None
+            target = command.words[-1] if command.words[1:] else ""
+            folders[groups], previous = previous if target == "-" else resolved(target, here), here
         elif command.program == "popd":
             folders[groups] = pushed.pop() if pushed else None
         may_be_skipped = at > 0 and commands[at - 1].then == "||"
         is_hidden = at <= last_break or command.is_negated or command.then == "&"
         yield Placed(command, here, not (may_be_skipped or is_hidden))
+
+
+def _filled(text: str, values: dict[str, str]) -> str:
+    return re.sub(_VARIABLE, lambda name: values.get(name[1] or name[2], name[0]), text)
+
+
+def _filled_in(command: Command, values: dict[str, str]) -> Command:
+    if not values or "$" not in command.text:
+        return command
+    words: list[str] = []
+    for word in command.words:
+        value = _filled(word, values)
+        is_bare = re.fullmatch(_VARIABLE, word) and f'"{word}"' not in command.text
+        words += value.split() if is_bare and "$" not in value else [value]
+    plain = {name: value for name, value in values.items() if "$" not in value}
+    return command._replace(words=tuple(words), text=_filled(command.text, plain))

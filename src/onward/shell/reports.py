@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from onward.base.text import one_line
@@ -19,9 +20,11 @@ _COUNTS = (
     r"(?:fail|passed)|\d+ errors? in \d"
     r"|(?:\[\w+\] )?(?:Tests run|Tests|Total tests|Passed! .*Failed|Failed! .*Failed): +\d+,"
     r"|(?:fail|pass) \d+$|\d+% tests passed|(?:ok|FAILED) \| \d+ passed"
+    r"|(?:Passed|Failed): Total \d+, |Executed \d+ out of \d+ tests?: "
 )
 _COUNTS_FAILURE = (
     rf"(?i)(?<![\d.])\b{_SOME} (?:tests? )?{_BAD}\b(?!:)|\b{_BAD}: +{_SOME}|^fail {_SOME}"
+    r"|^Failed: Total"
 )
 # Kind, the line of a pass, the line of a failure. `all` fits a check of any kind.
 _SUMMARIES: tuple[tuple[Kind, str, str], ...] = (
@@ -29,7 +32,8 @@ _SUMMARIES: tuple[tuple[Kind, str, str], ...] = (
     ("test", r"OK(?: \(.*\))?$", r"FAILED \((?:failures|errors)=|(?:FAILURES|ERRORS)!$"),
     (
         "test",
-        r"All tests passed|Test run with .* passed|TEST SUCCEEDED|PASSED +\] \d+ test",
+        r"(?:[\d:]+ [-+~\d ]+: )?All tests passed|Test run with .* passed|TEST SUCCEEDED"
+        r"|PASSED +\] \d+ test",
         r"Some tests failed|Test run with .* failed|TEST FAILED|FAILED +\] \d+ test",
     ),
     (
@@ -42,8 +46,10 @@ _SUMMARIES: tuple[tuple[Kind, str, str], ...] = (
         "lint",
         r"All checks passed|0 issues\.|\d+ problems? \(0 errors|No ESLint warnings or errors"
         r"|\d+ files? inspected, no offenses|Found \d+ errors? \(\d+ fixed, 0 remaining"
+        r"|\d+ files? inspected, (?P<all>\d+) offenses? detected, (?P=all) offenses? corrected"
         r"|Checked \d+ files? in .*(?:No fixes applied|Fixed \d+)|All matched files use",
-        rf"{_SOME} issues?:|\d+ problems? \({_SOME} error|\d+ files? inspected, {_SOME} offense"
+        rf"{_SOME} issues?:|\d+ problems? \({_SOME} error"
+        rf"|\d+ files? inspected, (?P<n>{_SOME}) offense(?!s? detected, (?P=n) offenses? corr)"
         rf"|Found {_SOME} errors?(?:\.| \(\d+ fixed, {_SOME})|\d+ files? would be reformatted",
     ),
     (
@@ -58,16 +64,31 @@ _SUMMARIES: tuple[tuple[Kind, str, str], ...] = (
 _TASK_FAILED = (
     r"(?i:g?make(?:\[\d+\])?: \*\*\* .*Error \d+$|.{0,40}\bERROR task failed|task: Failed to run"
     r"|(?:error:? |ELIFECYCLE +|npm (?:ERR!|error) )(?:script|recipe|command|lifecycle|test)\b"
-    r".{0,80}\b(?:failed|exited with code [1-9]))"
+    r".{0,80}\b(?:failed|exited with code [1-9])"
+    r"|(?:FAIL|ERROR|Jest)\b.{0,80}\bcoverage\b.{0,80}\bnot (?:reached|me+t))"
 )
+# How a runner whose summary has no shape that is known here signs off after a failure.
+_CLOSES_ON_FAILURE = (
+    r"\bFAIL(?:ED|URE)?\b|\bFailed (?:tasks|targets|tests):"
+    r"|(?i:\b(?:tests?|specs?|run|build|evaluation|checks?|(?:session|target) \S.{0,60})"
+    r" (?:failed|unsuccessful)\b)|returned with error code [1-9]|^rake aborted!"
+    rf"|(?i:\b{_SOME} fail(?:ed|ures?|ing)\b|^fail(?:ed|ures)?: +{_SOME})"
+)
+_NO_FAULT = r"(?i)\b(?:0|no) (?:\w+ )?fail|\bfail\w*:? +0\b|\bexpected\b"
 _PLACE = r"\S+\.\w{1,6}(?::\d+(?::\d+)?|\(\d+,\d+\))"
-_DIAGNOSIS = rf"{_PLACE}(?::| -) (?:fatal )?error\b|\S+\.go:\d+:\d+: |error\[\w+\]: |FAILED \S+::"
+_DIAGNOSIS = (
+    rf"{_PLACE}(?::| -) (?:fatal )?error\b|\S+\.go:\d+:\d+: |error\[\w+\]: |FAILED \S+::"
+    r"|\S+\.py:\d+:\d+: [A-Z]{1,3}\d{3,4}\b"
+)
 _FAILED_TEST = (
     r"^\s*(?:--- FAIL: |(?:FAILED|ERROR) \S+?::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✗✕×] "
     r"|not ok \d+ (?:- )?|Failed (?=\S+ \[)|\[  FAILED  \] (?!\d)|\d+\) (?=test |\S+::|\S+#)"
     r"|test (?=\S+ \.\.\. FAILED)|rspec \S+ # |FAIL +\S+ > )(\S.*)|^(\S.* > .*) FAILED$"
 )
-_FAILED_PLACE = r"(?m)^[ \t]*+(?:FAIL(?:ED)?|ERROR|rspec)[ \t]+(?:\./)?([\w@.-]*[/.][\w@./-]+)"
+_FAILED_PLACE = (
+    r"(?m)^[ \t]*+(?:FAIL(?:ED)?|ERROR|rspec|\d+\) test .*\n)[ \t]+"
+    r"(?:\./)?([\w@.-]*[/.][\w@./-]+)"
+)
 _TELLING = (
     (5, _FAILED_TEST),
     (4, rf"^\s*(?:{_DIAGNOSIS})|^E {{2,}}\S|^\s*\w*(?:\.\w+)*(?:Error|Exception)\b"),
@@ -111,10 +132,13 @@ def reports_in(output: str) -> tuple[Report, ...]:
     """The summaries in it, in order."""
     counts, any_summary = re.compile(_COUNTS), re.compile(_ANY_SUMMARY)
     found: list[Report] = []
-    for whole in _lines(output):
+    for before, whole in pairwise(["", *_lines(output)]):
         line = whole.strip("=* ").lstrip("#ℹ✓✔✖✘✨✅❌[ \t")
         if counts.match(line) or counts.match(whole):
             passed = not re.search(_COUNTS_FAILURE, line)
+            if found and re.match(r" *Test (?:Suites|Files)\b", before):
+                # The count of files and that of tests are one summary.
+                passed &= found.pop().passed
             found.append(Report("test", passed, -1, not line.startswith("test result")))
         elif any_summary.match(line):
             for form, (kind, passing, failing) in enumerate(_SUMMARIES):
@@ -133,6 +157,21 @@ def task_failed(output: str, name: str = "") -> bool:
     said = filter(re.compile(_TASK_FAILED).match, map(str.strip, output.splitlines()))
     naming = rf"[\[\"` ]{re.escape(name)}(?::fix)?[\]\"`]" if name else ""
     return any(re.search(naming, line) for line in said)
+
+
+def closes_on_failure(output: str) -> bool:
+    last = [line for line in _lines(output) if line][-6:]
+    telling = (line for line in last if not re.match(_NOISE, line))
+    return any(re.search(_CLOSES_ON_FAILURE, it) and not re.search(_NO_FAULT, it) for it in telling)
+
+
+def count_of_tests(output: str) -> int:
+    """How many tests its last summary says were run, or 0."""
+    counts = [line for line in _lines(output) if re.match(_COUNTS, line.strip("=* "))]
+    if counts and counts[-1].startswith("test result"):
+        # Each of cargo's binaries has a summary of its own.
+        return 0
+    return sum(map(int, re.findall(r"\b(\d{1,9}) (?:pass|fail)", "".join(counts[-1:]))))
 
 
 def is_silent(output: str) -> bool:

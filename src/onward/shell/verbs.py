@@ -13,6 +13,7 @@ _PREPARES = _words("cd pushd popd export source . set unset echo printf sleep tr
 _LOOKS = _words(
     "ls cat head tail sed awk find fd wc nl stat ps grep egrep rg ag diff cmp [ [[ which type file"
     " pgrep lsof tree jq yq sort uniq cut tr xxd od du df less bat man date column tee read"
+    " cloc tokei scc"
 )
 _LOOKING_VERBS = _words(
     "status log logs show view list search get describe inspect help doc info version blame"
@@ -30,12 +31,18 @@ _OTHER_VERBS = _words(
 _REWRITES_TREE = _words(
     "checkout switch restore reset stash merge rebase pull apply am cherry-pick revert clean mv rm"
 )
+MAVEN = ("mvn", "mvnw")
 FORMATTER = r"\w+fmt|black|isort|goimports|gofumpt|prettier|clang-format"
 _REWRITES = (
     r"(?:\w+[:_-])?(?:fmt|format|fix|tidy|generate|codegen|install|uninstall|upgrade|add|sync)"
-    rf"|{FORMATTER}|apply_patch|--(?:fix|write|autocorrect)"
+    rf"|{FORMATTER}|apply_patch|--(?:fix|write|auto-?correct(?:-all)?)|\w+(?:Apply|Format)|phpcbf"
 )
-_ONLY_REPORTS = _words("--check -l -d -diff --diff --dry-run --help --list-different")
+CHECK_OPTIONS = _words("--check --check-only --check-formatted --verify-no-changes")
+_ONLY_REPORTS = _words("-l -d -diff --diff --dry-run --help --list-different") | CHECK_OPTIONS
+_DESTROYS = (
+    r"(?:\w+:)*(?:rm|rmi|down|drop\w*|prune|destroy|delete|reset|flush\w*|truncate|p?kill\w*)"
+    r"|--force\S*|-[fD]|push|publish|deploy|apply|(?is:.*\b(?:drop \w+|delete from|truncate) .*)"
+)
 _SCRIPT_WRITES = r"\.write\w*\(|writeFile|\bopen\([^)\n]{0,200}['\"][wa]b?['\"]"
 _ELSEWHERE = r"(?:/private)?/(?:tmp|dev|var/folders)/|\$\{?(?:TMP|tmp)|\d$|-$"
 
@@ -55,6 +62,15 @@ def _leading(command: Command) -> list[str]:
         if not (re.match(r"-|\w+=", word) or (at and words[at - 1] in ("-C", "-c", "-m"))):
             found.append(word if found else program_name(word))
     return found[:4]
+
+
+def name_of(command: Command) -> str:
+    """The program and its subcommand, without what they work on."""
+    if verb := git_verb(command):
+        return f"git {verb}"
+    has_verb = not takes_data(command.words[0], is_first=True) or command.program == "gh"
+    verb = "".join(command.words[1:2])
+    return f"{command.program} {verb}" if has_verb and verb.isalpha() else command.program
 
 
 def git_verb(command: Command) -> str | None:
@@ -78,6 +94,10 @@ def looks(command: Command) -> bool:
     return any(word in _LOOKS or word in _LOOKING_VERBS for word in _leading(command)[:3])
 
 
+def is_unsafe_to_repeat(command: Command) -> bool:
+    return any(re.fullmatch(_DESTROYS, word) for word in command.words)
+
+
 def changes_files(command: Command, line: str = "") -> bool:
     """Whether a check may come out otherwise after it. `line` has its here-document, if any."""
     words, leading = command.words, _leading(command)
@@ -93,12 +113,16 @@ def changes_files(command: Command, line: str = "") -> bool:
         return verb in _REWRITES_TREE and not only_names.intersection(words[words.index(verb) :])
     if {"sed", "perl"}.intersection(leading[:3]):
         return any(re.match(r"-[a-zE0]{0,3}i|--in-place", word) for word in words)
+    if command.program in MAVEN:
+        return any(word.endswith((":apply", ":format")) for word in words)
     if command.program in _MOVES:
         return not re.match(_ELSEWHERE, words[-1])
     if prepares(command) or command.program in _LOOKS | _OTHER_HANDLERS:
         return False
     has_script = any("<<" in operator for operator, _ in command.redirections)
     if re.search(_SCRIPT_WRITES, line if has_script else " ".join(words)):
+        return True
+    if "rubocop" in leading and {"-a", "-A"}.intersection(words):
         return True
     options = [word for word in words if word[:2] == "--"]
     return not _ONLY_REPORTS.intersection(words) and any(

@@ -4,21 +4,28 @@ import re
 from typing import Literal, NamedTuple
 
 from onward.shell import reports, verbs
-from onward.shell.checks import Check, kind_of
+from onward.shell.checks import Check, checks_in, kind_of
 from onward.shell.parser import program_name
 from onward.shell.steps import Step, keep_all
 
 Result = Literal["passed", "failed", "unknown", "not_run"]
 
 _NOT_STARTED = (126, 127)
-_KILLED = (124, 130, 137, 141, 143)
+KILLED = (124, 130, 137, 141, 143)
 _NO_SUCH_CHECK = (
     r"(?im)^.{0,80}(?:command not found|missing script|no rule to make target [`'][\w:-]+'\."
     r"|no task \S+ found|script not found|unrecognized (?:subcommand|arguments)"
     r"|unknown (?:command|flag)|failed to spawn"
     r"|: No module named \w+$|\bcd:.*no such file|\bcd: .*can't cd)"
 )
-_NO_TESTS = r"(?im)^[^\w\n]*+no tests (?:ran|found)|^No test files found"
+# The machine stood in its way: a sandbox, no network, or a container that is not up.
+_HINDERED = (
+    r"(?i)operation not permitted|read-only file system|\bE(?:PERM|ROFS|AI_AGAIN|NOTFOUND)\b"
+    r"|could not resolve host|failure in name resolution|network is unreachable|dns error"
+    r"|UnknownHostException|connect to the docker|(?:service|container) \S+ is not running"
+    r"|no such container"
+)
+_NO_TESTS = r"(?im)^[^\w\n]*+no tests (?:ran|found)|^No test files found|^[= ]*\d+ deselected in "
 
 
 class Verdict(NamedTuple):
@@ -34,7 +41,9 @@ def with_checks_by_output(steps: tuple[Step, ...], output: str) -> tuple[Step, .
     working = [each for each in steps if not each.is_idle]
     if len(working) != 1 or (step := working[0]).checks or step.changes_files:
         return steps
-    words = step.command.words
+    if checks_in(words := step.command.words):
+        # It was set aside as saying nothing about the project.
+        return steps
     if any(verbs.takes_data(word, not at) for at, word in enumerate(words[:3])) or any(
         "\n" in word or word == "-" for word in words
     ):
@@ -65,13 +74,25 @@ def verdicts(steps: tuple[Step, ...], exit: int | None, output: str) -> dict[int
     elif exit is not None:
         found |= _blamed(steps, chain, said, exit, output)
     could_not_start = re.search(_NO_SUCH_CHECK, output[:2_000]) or re.search(_NO_TESTS, output)
-    is_vacuous = "[no tests to run]" in output and not re.search(r"(?m)^ok\s.*[s)]$", output)
+    is_hindered = (
+        re.search(_HINDERED, output)
+        and not (reports.failed_tests(output) or reports.has_diagnosis(output))
+        and all(each.kind == "all" for each in reports.reports_in(output))
+    )
     for at in places:
-        if (could_not_start and said[at] == "unknown" and found[at].result != "passed") or (
-            is_vacuous and found[at].result == "passed" and steps[at].checks[0].kind == "test"
-        ):
+        if found[at].result == "passed":
+            did_nothing = _selected_nothing(output) and steps[at].checks[0].kind == "test"
+        else:
+            did_nothing = bool(is_hindered or (could_not_start and said[at] == "unknown"))
+        if did_nothing:
             found[at] = Verdict("not_run")
     return found
+
+
+def _selected_nothing(output: str) -> bool:
+    """Go and cargo pass when a filter fits no test in any package."""
+    has_none = re.search(r"\[no tests to run\]|ok\. 0 passed.* [1-9]\d* filtered out", output)
+    return bool(has_none) and not re.search(r"(?m)^ok\s.*[s)]$|ok\. [1-9]\d* passed", output)
 
 
 def deciding(steps: tuple[Step, ...]) -> list[int]:
@@ -117,7 +138,7 @@ def _blamed(
     found |= {at: Verdict("not_run") for at in chain if at > suspects[-1]}
     if exit in _NOT_STARTED:
         found |= dict.fromkeys(checks, Verdict("not_run"))
-    elif checks == suspects and exit > 0 and exit not in _KILLED:
+    elif checks == suspects and exit > 0 and exit not in KILLED:
         shared = tuple(checks) if len(checks) > 1 else ()
         found |= dict.fromkeys(checks, Verdict("failed", exit, shared))
     return {at: verdict for at, verdict in found.items() if at in said}
@@ -147,7 +168,7 @@ def _echoed(steps: tuple[Step, ...], at: int, output: str) -> Result | None:
         ]
         if len(printed) == len(alike):
             own = int(printed[alike.index(at + 1)])
-            return "unknown" if own in _NOT_STARTED + _KILLED else "failed" if own else "passed"
+            return "unknown" if own in _NOT_STARTED + KILLED else "failed" if own else "passed"
     elif step.has_status and text and step.then in ("&&", "||") and "$" not in text:
         lines = output.splitlines()
         if text in lines:
@@ -176,7 +197,13 @@ def _reported(steps: tuple[Step, ...], at: int, output: str) -> Result:
     if any(not each.passed for each in found) or (not others and reports.task_failed(output)):
         return "failed"
     if not found:
-        return "failed" if not others and reports.has_diagnosis(output) else "unknown"
+        is_own_end = keep_all(step.filters) and all(
+            each is step or verbs.prepares(each.command) for each in steps
+        )
+        is_fault = reports.has_diagnosis(output) or (
+            is_own_end and reports.closes_on_failure(output)
+        )
+        return "failed" if is_fault and not others else "unknown"
     # That it compiled does not show that its tests passed.
     fitting = [
         each
