@@ -39,8 +39,8 @@ def test_a_run_of_other_tests_leaves_it_still_failing(
     onward, log, first, output, later, its_output
 ):
     log.run(first, output, 1).run(later, its_output)
-    assert f"### Still failing\n\n`{first}`" in onward.context(log.ref).text.replace(
-        "failing\n`", "failing\n\n`"
+    assert (
+        f"`{first}` (exit 1; claude:" in onward.context(log.ref).text.partition("Still failing")[2]
     )
 
 

@@ -7,8 +7,10 @@ from onward.base.text import one_line
 from onward.brief import priorities
 from onward.brief.excerpts import both_ends, changes
 from onward.brief.layout import code, listed, quoted
+from onward.brief.standing import outline
 from onward.brief.task_text import TaskText
 from onward.history.sessions import Message
+from onward.shell.steps import steps_in
 
 _REPORTS = 4
 _EDITS = 6
@@ -124,6 +126,7 @@ class FindingsText(TaskText):
             back = len(latest) - position
             part = priorities.RECENT_OUTPUT.nth(back) if back else priorities.LAST_OUTPUT
             what = record.without_root(call.text)
+            what = outline(what, steps_in(what)) if call.kind == "command" else what
             what = what if call.kind == "command" else f"{call.tool} {one_line(what, 200)}"
             lead = f"Of {code(what, 110)} ({self._short(call)}):"
             wording = partial(_output, lead, record.without_root(output))

@@ -38,6 +38,7 @@ _TASK_RUNNERS = (
     r"g?make|just|task|mise|rake|rails|p?npm|yarn|bun|deno|composer|poe|inv(?:oke)?|pdm|hatch|nx"
     r"|turbo|gradlew?|mix|crystal|mage|doit|grunt|gulp|lerna|moon|pixi|rye"
 )
+_MAVEN_PHASES = ("package", "verify", "install")
 _PASSES_ON = ("run", "run-script", "exec", "x", "--", "-m", "task", "tool")
 _INTERPRETER = r"(?:python|node|ruby|php|perl|tsx|ts-node|bun|deno|lua|elixir|Rscript)[\d.]*"
 _SCRIPT = r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|php|pl|exs|lua|ps1|bat|cmd|R)"
@@ -143,7 +144,7 @@ def checks_in(words: tuple[str, ...]) -> list[Check]:
             continue
         if not found and runner in SHELLS and " " in word and not re.search(r"[|;\n]", word):
             return [check for each in commands_in(word) for check in checks_in(each.words)]
-        if not found and runner in verbs.MAVEN and word in ("package", "verify", "install"):
+        if not found and word in _MAVEN_PHASES and program_name(words[0]) in verbs.MAVEN:
             # Each of these phases runs the tests on its way.
             found = at, Check("all", runner, "verify")
             continue
