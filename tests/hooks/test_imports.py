@@ -32,4 +32,5 @@ def test_a_search_imports_nothing_that_only_other_commands_need(repo):
     done = subprocess.run(command, cwd=repo, capture_output=True, encoding="utf-8", check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "onward.search.results" in imported
+    assert "onward.base.redaction.scan" not in imported
     assert not imported & {"onward.cli.memory", "onward.snapshots.capture", "onward.brief.assembly"}
