@@ -15,6 +15,14 @@ def test_a_slip_is_the_last_output_only_until_the_agent_moves_on(onward, repo):
     assert "staging host" not in text
 
 
+def test_a_check_that_could_not_start_is_shown_until_it_has_run(onward, repo):
+    log = ClaudeLog(repo).user("Round the totals").run("wrap bun run test | tail", MISUSE)
+    log.run("./report --where", FOUND)
+    assert "unrecognized" in onward.context().text
+    log.run("bun run test", "3 pass")
+    assert "unrecognized" not in onward.context().text
+
+
 def test_the_output_of_a_check_that_was_run_again_is_left_out(onward, repo):
     log = ClaudeLog(repo).user("Round the totals").run("pytest | head -1", f"collecting {FOUND}")
     log.run("pytest", "3 passed in 0.1s")
@@ -68,3 +76,25 @@ def test_a_subagents_brief_does_not_call_its_task_the_users(onward, repo):
     text = onward.context(log.ref).text
     assert "A subagent of Codex" in text
     assert "### What its parent agent asked" in text
+
+
+def test_last_commands_are_those_of_the_task(onward, repo):
+    log = ClaudeLog(repo).user("Set up the database").run("./seed").assistant("Seeded.")
+    log.user("Now something else: " + "round every total in the report to cents. " * 2)
+    log.run("./report --all")
+    text = onward.context().text
+    assert "`./report --all`" in text
+    assert "./seed" not in text
+
+
+def test_old_questions_and_pastes_do_not_pad_the_brief(onward, repo):
+    log = ClaudeLog(repo).turn("Make the refunds idempotent", "Done.")
+    log.turn("Where is the walrus token written?", "There.").turn(
+        "$ walrus sync --all --fast", "Ah."
+    )
+    for part in ("invoice", "report", "ledger", "export", "import", "archive"):
+        log.turn(f"Round the totals of the {part} too", "Done.")
+    log.user("Speed up the yearly report").limit()
+    text = onward.context().text
+    assert "totals of the invoice" in text
+    assert "walrus" not in text

@@ -10,6 +10,7 @@ from onward.brief.layout import Section, code, listing, quoted
 from onward.brief.outcomes import Outcome
 from onward.brief.session_text import SessionText
 from onward.brief.standing import outline
+from onward.brief.task import task_of
 from onward.shell import reports, verbs
 from onward.shell.checks import is_tool
 from onward.shell.steps import steps_in
@@ -127,18 +128,23 @@ class CommandText(SessionText):
         """What it was doing when it stopped."""
         record, standing = self._record, self._record.standing
         section = self._layout.section("### Last commands")
+        start = task_of(record, record.sessions.final_answers(record.stored)).start
         last = record.commands[-1:]
         left_open = [r for r in last if r.state in _LEFT_OPEN and r.number > self._last_prompt]
         doing = [
             run
             for run in record.commands[-40:]
-            if not (run.exit or run.ref in standing.check_runs)
+            if run.number > start
+            and not (run.exit or run.ref in standing.check_runs)
             and not all(step.is_idle for step in steps_in(run.command))
         ]
         left_open = [run for run in left_open if all(each.run != run for each in standing.checks)]
-        latest = {run.command: run for run in doing[-_RECENT_COMMANDS:] + left_open}
-        runs = sorted(latest.values(), key=lambda run: run.number)
-        for back, run in zip(range(len(runs) - 1, -1, -1), runs, strict=True):
+        latest = {
+            self._command(outline(run.command, steps_in(run.command)), 130): run
+            for run in doing[-_RECENT_COMMANDS:] + left_open
+        }
+        runs = sorted(latest.items(), key=lambda each: each[1].number)
+        for back, (named, run) in zip(range(len(runs) - 1, -1, -1), runs, strict=True):
             steps = steps_in(run.command)
             has_status = all(step.has_status for step in steps[-1:]) and (
                 outline(run.command, steps) == run.command or len(deciding(steps)) == len(steps)
@@ -146,7 +152,6 @@ class CommandText(SessionText):
             status = _WITHOUT_STATUS.get(run.state) or ("exit 0" if has_status else "ran")
             part = priorities.RECENT_COMMAND.nth(back)
             part = priorities.UNFINISHED_COMMAND if run in left_open else part
-            named = self._command(outline(run.command, steps), 130)
             self._layout.offer(section, part.worded(f"- {named}: {status}"))
 
 

@@ -14,6 +14,7 @@ from onward.brief.task import OWN_OUTPUT, is_substantial
 from onward.brief.task_text import TaskText
 from onward.history.sessions import Message
 from onward.words.sentences import states_a_rule
+from onward.words.titles import subject_of
 
 _PROMPTS_OFFERED = 200
 _LEADING_RULES = 3
@@ -22,6 +23,7 @@ _RECENT_REPLIES = 8
 _LONG_PROMPT = 1_500
 _FINDING = 200
 _ANNOUNCEMENT = r"(?i)(?:^|[.!] )(?:now,? |next,? |first,? )?(?:let me|let['’]s|i['’]ll|now) "
+_QUESTION = r"(?i)(?:(?:but|and|so) )?(?:what|where|why|how|which|who|is|does|did)\b[^.?]*\??"
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[~]", "pending": "[ ]"}
 
 
@@ -109,8 +111,10 @@ class DialogueText(TaskText):
             chosen = {goal.ref: priorities.FIRST_REQUEST} | chosen
         said = [
             each
-            for each in prompts
-            if each.ref in chosen or is_substantial(each) or states_a_rule(each.text)
+            for at, each in enumerate(prompts, 1 - len(prompts))
+            if each.ref in chosen
+            or states_a_rule(each.text)
+            or (is_substantial(each) and (-at < _RECENT_PROMPTS or not _is_spent(each.text)))
         ]
         section.unoffered += len(prompts) - len(said)
         prompts = said
@@ -204,6 +208,11 @@ def _parts_for(prompts: list[Message]) -> Iterator[Part]:
             yield priorities.EARLIER_REQUEST.nth(back)
         else:
             yield priorities.OLD_PROMPT.nth(back)
+
+
+def _is_spent(prompt: str) -> bool:
+    """A question or a bare paste matters only until it is answered."""
+    return bool(re.fullmatch(_QUESTION, prompt)) or not subject_of(prompt)
 
 
 def _only_announces(reply: str) -> bool:

@@ -21,6 +21,7 @@ _MISUSE = (
     r"(?im)\b(?:unrecognized|unknown|illegal|invalid|unexpected) (?:sub)?(?:command|option|flag"
     r"|argument)\b|: command not found"
 )
+_OLD_FILE = r"git show \S+:\S+(?: \| [^;&]*)?$"
 # They answer with the agent's own instructions or notes.
 _HOUSEKEEPING = r"(?i)plan_?mode|^(?:activate_)?skill$|^todo|^tool_?search$|_agent$"
 SUBAGENT_TOOLS = frozenset({"task", "agent"})
@@ -108,17 +109,19 @@ class FindingsText(TaskText):
         skipped |= {each.ref for each in self._handoff.failing}
         skipped |= {each.run.ref for each in record.standing.checks if each.result == "passed"}
         standing = record.standing
-        skipped |= standing.check_runs - {each.run.ref for each in standing.checks}
+        untried = self._checks_that_never_ran(steps)
+        skipped |= standing.check_runs - {each.run.ref for each in standing.checks} - untried
         last_run = max((each.number for each in record.commands), default=0)
         since = max([self._last_prompt, *(number for number, _ in record.edits[-1:])])
         outputs = {
             call.text: (call, output)
             for call in steps
             if call.kind in ("command", "call") and call.number >= since
+            if not re.match(_OLD_FILE, call.text)
             if call.ref not in skipped and (call.tool or "").lower() not in SUBAGENT_TOOLS
             if not re.search(_HOUSEKEEPING, call.tool or "") and (call.exit or not call.failed)
             if len(output := record.output(call)) > _TELLS_SOMETHING
-            if call.number >= last_run or not _went_wrong(call, output)
+            if call.number >= last_run or call.ref in untried or not _went_wrong(call, output)
         }
         latest = sorted(outputs.values(), key=lambda each: each[0].number)[-_OUTPUTS:]
         section = self._layout.section("### Last output", "\n\n")
@@ -131,6 +134,19 @@ class FindingsText(TaskText):
             lead = f"Of {code(what, 110)} ({self._short(call)}):"
             wording = partial(_output, lead, record.without_root(output))
             self._layout.offer(section, part.sized(wording))
+
+    def _checks_that_never_ran(self, steps: list[Message]) -> set[str]:
+        """The last try at each kind of check that has no result. Its output says why."""
+        standing = self._record.standing
+        settled = {each.check.kind for each in standing.checks if each.check}
+        tries = {
+            check.kind: call.ref
+            for call in steps
+            if call.ref in standing.check_runs
+            for step in steps_in(call.text)
+            for check in step.checks
+        }
+        return {ref for kind, ref in tries.items() if kind not in settled}
 
 
 def _went_wrong(call: Message, output: str) -> bool:
