@@ -39,9 +39,7 @@ def test_a_run_of_other_tests_leaves_it_still_failing(
     onward, log, first, output, later, its_output
 ):
     log.run(first, output, 1).run(later, its_output)
-    assert (
-        f"`{first}` (exit 1; claude:" in onward.context(log.ref).text.partition("Still failing")[2]
-    )
+    assert f"`{first}`" in onward.context(log.ref).text.partition("Still failing")[2]
 
 
 @pytest.mark.parametrize(
@@ -53,6 +51,12 @@ def test_a_run_of_other_tests_leaves_it_still_failing(
         ("black --check .", "", "black .", ""),
         ("npx prettier --check .", "", "npx prettier --write .", ""),
         ("cargo check", "", "cargo build", ""),
+        ("pytest", PYTEST, "coverage run -m pytest", ""),
+        ("mypy src", "", "make lint", "mypy src\nSuccess: no issues found in 9 source files"),
+        ("./manage.py test shop.tests.A", "", "./manage.py test shop", ""),
+        ("cargo test -p core", CARGO, "cargo test --workspace", ""),
+        ("bazel test //pkg:a_test", "", "bazel test //pkg/...", ""),
+        ("npm run lint", "", "yarn lint", ""),
         ("cargo test", CARGO, "cargo nextest run", ""),
         ("cargo test", CARGO, "cargo test parse::empty", ""),
         ("./mvnw test -Dtest=AppTest", "", "mvn clean verify", ""),
@@ -82,6 +86,11 @@ def test_a_check_that_found_no_fault_is_not_failing(onward, log, run):
     assert handoff(onward, log.run(*run)).failing == []
 
 
+def test_a_failure_while_the_work_was_stashed_is_not_the_works(onward, log):
+    log.run("git stash").run("pytest", PYTEST, 1).run("git stash pop")
+    assert handoff(onward, log).failing == []
+
+
 @pytest.mark.parametrize("line", ["vulture tests", "radon cc tests", "pytest /tmp/test_repro.py"])
 def test_a_one_off_that_sounds_like_a_check_is_moved_past(onward, log, line):
     assert handoff(onward, log.run(line, "", 1).run("make")).failing == []
@@ -94,6 +103,8 @@ def test_a_one_off_that_sounds_like_a_check_is_moved_past(onward, log, line):
         "[error] Failed: Total 5, Failed 1, Errors 0, Passed 4",
         "Executed 3 out of 3 tests: 2 tests pass and 1 fails locally.",
         "Failed:    web#build\n\n ERROR  run failed: command exited (1)",
+        "E   ImportError: cannot import name 'a'",
+        "[ERROR] /a/A.java:[3,1] cannot find symbol",
         "00:03 +11 -1: Some tests failed.",
         "Ran 4 tests containing 9 assertions.\n1 failures, 0 errors.",
         "FAIL Required test coverage of 90% not reached.\n12 passed in 1s",

@@ -18,7 +18,8 @@ from onward.shell.verdicts import (
 _TELLING_COUNT = 5
 _NOT_HERE = r"(?i)no such file|not f(?:ou|i)nd|cannot find|does not (?:exist|contain)|ENOENT"
 # Their tests compile what their build does.
-_COMPILERS = ("go", "cargo", "swift", "dotnet", "mvn", "gradle", "mix", "zig")
+_COMPILERS = ("go", "cargo", "swift", "dotnet", "mvn", "gradle", "mix", "zig", "bazel")
+_SHARE_TASKS = ({"npm", "yarn", "pnpm", "turbo"}, {"rake", "rails"})
 _RUN_THE_TESTS = (("mvn", "verify"), ("gradle", "build"), ("gradle", "check"))
 
 
@@ -47,7 +48,9 @@ def _paths(outcome: Outcome) -> list[str]:
 
 
 def _is_within(path: str, wider: Iterable[str]) -> bool:
-    return any(path == each or path.startswith((f"{each}/", f"{each}::")) for each in wider)
+    return any(
+        path == each or path.startswith((f"{each}/", f"{each}:", f"{each}.")) for each in wider
+    )
 
 
 def is_same_tool(new: Outcome, old: Outcome) -> bool:
@@ -183,6 +186,14 @@ def _stands_in(new: Outcome, old: Outcome) -> bool:
             return True
         if new.check.kind == old.check.kind:
             return False
+    elif (
+        any({new.check.runner, old.check.runner} <= each for each in _SHARE_TASKS)
+        and new.check.name == old.check.name
+    ):
+        return True
+    has_passed = any(each[:2] == (old.check.kind, True) for each in reports.reports_in(new.output))
+    if not old.check.runner and has_passed and re.search(_mention(old.check), new.output):
+        return True
     if new.check.kind not in (old.check.kind, "all") and old.check.kind != "all":
         return False
     if new.check.kind == "all" and re.search(_mention(old.check), new.output):

@@ -46,6 +46,7 @@ class Standing:
         """Subagents' too."""
         self._looks = 0
         self._hooked: set[str] = set()
+        self._before_stash: list[Outcome] | None = None
 
     def follow(
         self, own: list[Run], edits: list[int], others: Iterable[tuple[str, Run | None]]
@@ -96,6 +97,8 @@ class Standing:
                 self._edited()
                 if run.exit == 0 and not step.checks:
                     self.checks = [each for each in self.checks if not does_away_with(step, each)]
+            if step.changes_files and verbs.git_verb(step.command) == "stash":
+                self._stashed(is_undone=bool({"pop", "apply"}.intersection(step.command.words)))
             if runs_hooks(step) and not any(each.checks for each in steps):
                 is_through = run.exit == 0 and step.has_status and at in deciding(steps)
                 self._committed(output, is_through)
@@ -120,6 +123,12 @@ class Standing:
             if run.exit and not (is_explained or is_answer):
                 text = outline(run.command, steps)
                 self.last_failure = Outcome(run, text, None, "", "failed", run.exit, output)
+
+    def _stashed(self, is_undone: bool) -> None:
+        """What was checked while the work was put aside says nothing about the work."""
+        if is_undone and self._before_stash is not None:
+            self.checks = [each for each in self.checks if each in self._before_stash]
+        self._before_stash = None if is_undone else list(self.checks)
 
     def _committed(self, output: str, is_through: bool) -> None:
         """Hooks that were seen to run a kind of check run it for every commit."""

@@ -39,7 +39,7 @@ _TASK_RUNNERS = (
     r"|turbo|gradlew?|mix|crystal|mage|doit|grunt|gulp|lerna|moon|pixi|rye"
 )
 _MAVEN_PHASES = ("package", "verify", "install")
-_PASSES_ON = ("run", "run-script", "exec", "x", "--", "-m", "task", "tool")
+_PASSES_ON = ("run", "run-script", "exec", "x", "--", "-m", "task", "tool", "run-many")
 _INTERPRETER = r"(?:python|node|ruby|php|perl|tsx|ts-node|bun|deno|lua|elixir|Rscript)[\d.]*"
 _SCRIPT = r".+\.(?:sh|bash|py|[cm]?[jt]s|rb|php|pl|exs|lua|ps1|bat|cmd|R)"
 _RUNS_NOTHING = (
@@ -140,7 +140,7 @@ def checks_in(words: tuple[str, ...]) -> list[Check]:
         if re.fullmatch(_TAKES_A_VALUE, before) and runner and runner not in SHELLS:
             continue
         is_handed_on = before in _PASSES_ON[:3] or bool(found and _tool(word) and "/" not in word)
-        if found and not (found[1].runner and is_handed_on):
+        if found and not (is_handed_on and (found[1].runner or found[1].name == "coverage")):
             continue
         if not found and runner in SHELLS and " " in word and not re.search(r"[|;\n]", word):
             return [check for each in commands_in(word) for check in checks_in(each.words)]
@@ -166,7 +166,7 @@ def _named(word: str, runner: str, before: str) -> Check | None:
         word = "--check" if word in verbs.CHECK_OPTIONS else word
         kind = word in ("--check", "--test", "--build") and runner and _task(word[2:])
         return Check("lint" if kind == "all" else kind, runner, word[2:]) if kind else None
-    if re.fullmatch(verbs.FORMATTER, runner):
+    if runner == "cmake" or re.fullmatch(verbs.FORMATTER, runner):
         return None
     name = program_name(word)
     is_interpreted = runner in SHELLS or bool(re.fullmatch(_INTERPRETER, runner))
@@ -227,7 +227,7 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             if re.fullmatch(_FILTER, option):
                 filters.add(value)
             elif re.fullmatch(f"{_LEAVES_OUT}|{_SELECTS_PACKAGE}|-p", option) and (
-                not value.startswith("no:")
+                value and not value.startswith("no:")
             ):
                 limits.add(f"{option}={value}")
         elif re.fullmatch(_PARTLY, word):
@@ -244,7 +244,7 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             others.append(Check(_task(word) or "all", check.runner, word))
         elif check[1:3] == ("cargo", "test") and word != "run" and "." not in word:
             filters.add(word)
-        elif word not in ("run", "check", "analyse", "discover"):
+        elif word not in ("run", "check", "analyse", "discover") and not word.endswith(".sln"):
             targets.add(posixpath.normpath(word).removesuffix("/..."))
     narrowed = frozenset(() if targets & _EVERYTHING else targets), frozenset(filters)
     return [

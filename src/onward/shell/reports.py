@@ -78,7 +78,8 @@ _NO_FAULT = r"(?i)\b(?:0|no) (?:\w+ )?fail|\bfail\w*:? +0\b|\bexpected\b"
 _PLACE = r"\S+\.\w{1,6}(?::\d+(?::\d+)?|\(\d+,\d+\))"
 _DIAGNOSIS = (
     rf"{_PLACE}(?::| -) (?:fatal )?error\b|\S+\.go:\d+:\d+: |error\[\w+\]: |FAILED \S+::"
-    r"|\S+\.py:\d+:\d+: [A-Z]{1,3}\d{3,4}\b"
+    r"|\S+\.py:\d+:\d+: [A-Z]{1,3}\d{3,4}\b|E {3}\w*Error\b"
+    r"|\[ERROR\] \S+:\[\d+,\d+\] |e: \S+\.kts?:|error during build:"
 )
 _FAILED_TEST = (
     r"^\s*(?:--- FAIL: |(?:FAILED|ERROR) \S+?::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✗✕×] "
