@@ -81,6 +81,18 @@ def test_a_rerun_with_a_hidden_result_makes_a_failure_unknown(onward, log):
     assert "- `pytest`: result unknown" in text(onward, log)
 
 
+def test_a_second_look_at_a_counted_failure_does_not_hide_it(onward, log):
+    log.run("pytest | tail -1", "1 failed, 3 passed in 1s").run("pytest | grep x", "x")
+    assert "### Still failing" in text(onward, log)
+
+
+def test_stashing_the_work_and_bringing_it_back_is_no_edit(onward, log):
+    log.run("pytest", "1 failed in 1s", 1).run("git stash && pytest | tail -1; git stash pop")
+    assert "### Still failing" in text(onward, log)
+    log.run("git stash").edit("a.py").run("git stash pop")
+    assert "files were edited since" in text(onward, log)
+
+
 def test_only_the_check_is_shown_of_a_line_that_changes_things(onward, log):
     brief = text(onward, log.run("git checkout -- . && go test ./...", GO_FAILS, 1))
     assert "`go test ./...` (exit 1" in brief

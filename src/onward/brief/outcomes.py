@@ -79,7 +79,7 @@ def hides(new: Outcome, old: Outcome) -> bool:
     return (
         (new.result, old.result) == ("unknown", "failed")
         and not (old.edited_since or reports.is_silent(new.output))
-        and bool(reports.failed_tests(old.output))
+        and bool(reports.failed_tests(old.output) or reports.failure_count(old.output))
     )
 
 

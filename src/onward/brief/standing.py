@@ -47,6 +47,7 @@ class Standing:
         self._looks = 0
         self._hooked: set[str] = set()
         self._before_stash: list[Outcome] | None = None
+        self._current_at_stash: list[Outcome] = []
 
     def follow(
         self, own: list[Run], edits: list[int], others: Iterable[tuple[str, Run | None]]
@@ -78,6 +79,7 @@ class Standing:
         return list({(each.run.ref, each.text): each for each in reversed(failed)}.values())
 
     def _edited(self) -> None:
+        self._current_at_stash = []
         for each in filter(None, (*self.checks, self.last_failure)):
             each.edited_since = True
 
@@ -93,12 +95,13 @@ class Standing:
         steps = with_checks_by_output(steps, output)
         found = verdicts(steps, run.exit, output) if has_ended else {}
         for at, step in enumerate(steps):
-            if step.changes_files and run.state not in ("refused", "denied"):
+            is_change = step.changes_files and run.state not in ("refused", "denied")
+            if is_change and verbs.git_verb(step.command) == "stash":
+                self._stashed(is_undone=bool({"pop", "apply"}.intersection(step.command.words)))
+            elif is_change:
                 self._edited()
                 if run.exit == 0 and not step.checks:
                     self.checks = [each for each in self.checks if not does_away_with(step, each)]
-            if step.changes_files and verbs.git_verb(step.command) == "stash":
-                self._stashed(is_undone=bool({"pop", "apply"}.intersection(step.command.words)))
             if runs_hooks(step) and not any(each.checks for each in steps):
                 is_through = run.exit == 0 and step.has_status and at in deciding(steps)
                 self._committed(output, is_through)
@@ -125,9 +128,19 @@ class Standing:
                 self.last_failure = Outcome(run, text, None, "", "failed", run.exit, output)
 
     def _stashed(self, is_undone: bool) -> None:
-        """What was checked while the work was put aside says nothing about the work."""
-        if is_undone and self._before_stash is not None:
+        """What was checked while the work was put aside says nothing about the work.
+
+        Putting it aside and back is no edit.
+        """
+        restored = self._current_at_stash
+        current = [each for each in self.checks if not each.edited_since]
+        self._edited()
+        if not is_undone:
+            self._current_at_stash = current
+        elif self._before_stash is not None:
             self.checks = [each for each in self.checks if each in self._before_stash]
+            for each in restored:
+                each.edited_since = False
         self._before_stash = None if is_undone else list(self.checks)
 
     def _committed(self, output: str, is_through: bool) -> None:
