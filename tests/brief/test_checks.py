@@ -1,6 +1,6 @@
 import pytest
 
-from support.logs import ClaudeLog
+from support.logs import ClaudeLog, CodexLog
 from support.looking import handoff
 
 GO_FAILS = "--- FAIL: TestFee (0.00s)\nFAIL\nFAIL\tshop/fees\t0.1s"
@@ -145,3 +145,12 @@ def test_a_background_run_gets_the_output_that_was_fetched_for_it(onward, log):
     )
     in_background(log, "go test ./... | tail").tool("TaskOutput", {"task_id": "b1"}, fetched)
     assert "TestFee" in handoff(onward, log).failing[0].lines[0]
+
+
+@pytest.mark.parametrize(
+    ("so_far", "said"), [(GO_FAILS, "### Still failing"), ("ok  \tshop/fees\t0.1s", "left running")]
+)
+def test_a_check_that_is_still_running_can_have_failed_but_not_passed(onward, repo, so_far, said):
+    output = f"Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n{so_far}"
+    log = CodexLog(repo).user("Fix the fees").call("exec_command", {"cmd": "go test ./..."}, output)
+    assert said in text(onward, log)

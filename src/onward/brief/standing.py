@@ -91,9 +91,12 @@ class Standing:
                 self.last_failure = None
             return
         has_ended = run.state in ("exited", "not_logged")
-        output = self._output(run) if has_ended else ""
+        output = self._output(run) if has_ended or run.state == "running" else ""
         steps = with_checks_by_output(steps, output)
-        found = verdicts(steps, run.exit, output) if has_ended else {}
+        found = verdicts(steps, run.exit, output) if has_ended or output else {}
+        if not has_ended:
+            # A failure that it has printed stands. A pass so far says nothing of the rest.
+            found = {at: each for at, each in found.items() if each.result == "failed"}
         for at, step in enumerate(steps):
             is_change = step.changes_files and run.state not in ("refused", "denied")
             if is_change and verbs.git_verb(step.command) == "stash":
