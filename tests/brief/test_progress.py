@@ -133,6 +133,10 @@ def test_a_step_that_the_answer_calls_undone_stays_open(onward, log):
     todos(log, "in_progress", "pending").edit("money.py").run("pytest")
     log.assistant("Totals are rounded. I have not updated the invoice docs.")
     assert "Update the invoice docs" in onward.context(log.ref).text
+    log.user("Keep going")
+    for number in range(30):
+        log.edit(f"part{number}.py")
+    assert "Update the invoice docs" not in onward.context(log.ref).text
 
 
 def test_a_plan_in_unfinished_work_is_marked_once_much_was_done_since(onward, log):

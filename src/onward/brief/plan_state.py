@@ -10,6 +10,7 @@ PlanState = Literal["current", "behind", "lapsed"]
 """Up to date; possibly behind the work; or left as it was while the work was finished."""
 
 _STEPS_UNNOTICED = 5
+_STEPS_TO_OUTLIVE = 30
 _SAYS_IT_IS_LEFT = (
     r"(?i)\b(?:remain(?:s|ing)?|still|not yet|left to|next|blocked|pending|to ?do|(?:can|could"
     r"|did|have|has)(?:n['’]t| ?not))\b"
@@ -26,7 +27,9 @@ def state_of(plan: list[Step], updated: int, work: list[int], answers: list[Mess
     needed = 0 if [each.status for each in open_steps] == ["in_progress"] else len(open_steps)
     for answer in answers:
         done = sum(number < answer.number for number in since)
-        if answer.number > updated and done >= needed and not _leaves(answer.text, open_steps):
+        # What an answer called undone is no news after much more work.
+        is_left = len(since) - done < _STEPS_TO_OUTLIVE and _leaves(answer.text, open_steps)
+        if answer.number > updated and done >= needed and not is_left:
             return "lapsed"
     return "behind" if len(since) >= _STEPS_UNNOTICED else "current"
 
