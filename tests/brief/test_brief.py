@@ -154,3 +154,9 @@ def test_a_quick_question_does_not_hide_the_work_cut_off_before_it(onward, repo)
 def test_a_project_with_no_sessions_has_no_handoff(onward):
     ClaudeLog("/elsewhere").user("Not here").limit()
     assert onward.context().handoff is None
+
+
+def test_a_finished_plan_is_named_by_its_heading(onward, repo):
+    plan = "Do this:\n\n# Move sessions to Postgres\n\n" + "One more step to take. " * 40
+    ClaudeLog(repo).turn(plan, "Done.")
+    assert "> Asked: Move sessions to Postgres […]" in onward.context().text

@@ -105,7 +105,7 @@ def test_each_check_is_listed_once_with_those_still_to_run(onward, repo):
         "Fix `build`, then run `just lint` and `pytest`. Never run `just e2e`."
     )
     brief = text(onward, log.run("pytest -q").run("pytest").edit("a.py").run("mypy ."))
-    assert "- `mypy .`: exit 0\n- `pytest`: exit 0, before the last edit\n" in brief
+    assert "- `mypy .`: exit 0\n- `pytest`: exit 0, but files changed since\n" in brief
     assert "not run: `just lint`\n" in brief
 
 

@@ -128,3 +128,10 @@ def test_a_line_that_is_unsafe_to_repeat_is_only_outlined(onward, log, line, exi
     brief = onward.context(log.run(line, "a line of output. " * 9, exit).ref).text
     assert shown in brief
     assert line not in brief
+
+
+def test_a_run_without_the_features_that_failed_does_not_clear_it(onward, log):
+    log.run("cargo test --all-features", CARGO, 101).run("cargo test", "")
+    assert [each.command for each in handoff(onward, log).failing] == ["cargo test --all-features"]
+    log.run("cargo test --all-features", "")
+    assert handoff(onward, log).failing == []

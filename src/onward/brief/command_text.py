@@ -96,7 +96,7 @@ class CommandText(SessionText):
             named = self._named(outcome, 130)
             line = f"- {named}: {_result(outcome)}{self._where(outcome, named)}"
             tool = outcome.check[:3]
-            is_narrow = any(outcome.check[3:])
+            is_narrow = any(outcome.check[3:6])
             if outcome.result == "failed" or line in lines:
                 continue
             if is_narrow and shown[tool] >= _FORMS_OF_A_CHECK:
@@ -171,7 +171,7 @@ def _result(outcome: Outcome) -> str:
         said = "printed nothing, status hidden" if is_silent else "result unknown"
     else:
         said = "exit 0" if outcome.exit == 0 else "passed"
-    return said + ", before the last edit" * outcome.edited_since
+    return said + ", but files changed since" * outcome.edited_since
 
 
 def _commands_quoted(text: str) -> list[str]:

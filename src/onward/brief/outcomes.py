@@ -59,7 +59,7 @@ def is_same_tool(new: Outcome, old: Outcome) -> bool:
 
 
 def is_narrow(outcome: Outcome) -> bool:
-    return bool(outcome.check and any(outcome.check[3:]))
+    return bool(outcome.check and any(outcome.check[3:6]))
 
 
 def repeats(new: Outcome, old: Outcome) -> bool:
@@ -69,6 +69,7 @@ def repeats(new: Outcome, old: Outcome) -> bool:
         is_same_tool(new, old)
         and new.check.filters <= old.check.filters
         and new.check.limits <= old.check.limits
+        and new.check.extras >= old.check.extras
         and _reaches(new, old)
         and not _ran_far_fewer(new, old)
     )
@@ -144,8 +145,10 @@ def mends(new: Outcome, old: Outcome) -> bool:
         return True
     if new.result != "passed" or not new.check.limits - LAST_FAILED <= old.check.limits:
         return False
+    if is_same_tool(new, old) and old.check.extras and not new.check.extras:
+        return False
     if old.check.kind == "all" and reports.task_failed(old.output, new.check.name):
-        return not any(new.check[3:]) and new.folder == old.folder
+        return not is_narrow(new) and new.folder == old.folder
     if not (is_same_tool(new, old) or _stands_in(new, old)):
         return False
     tests, places = reports.failed_tests(old.output), reports.failed_places(old.output)

@@ -151,6 +151,9 @@ class Standing:
         kinds, is_made = checked_by_hooks(output)
         self._hooked |= kinds
         if is_through or is_made:
+            for each in self.checks:
+                if each.result == "passed" and each.check and each.check.kind in self._hooked:
+                    each.edited_since = False
             self.checks = [
                 each
                 for each in self.checks

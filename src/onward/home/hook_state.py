@@ -11,6 +11,7 @@ from onward.home.location import PENDING, make_private_folder
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
 _LATE_LAUNCH_SECONDS = 24 * 3600
+_BRIEFING_SECONDS = 10
 _SNAPSHOT_SECONDS = 5
 _SAME_START_SECONDS = 10
 
@@ -33,8 +34,10 @@ class HookState:
             return
 
     def stage(self, agent: str, session: str) -> str:
-        """`briefed`, `compacted`, or nothing for a session that no hook has seen."""
-        return read_text(self._path("sessions", agent, session))
+        """`briefing`, `owed`, `briefed`, `handed over` or `compacted`. Empty if never seen."""
+        stage = read_text(path := self._path("sessions", agent, session))
+        was_killed = stage == "briefing" and _age(path) > _BRIEFING_SECONDS
+        return "owed" if was_killed else stage
 
     def set_stage(self, agent: str, session: str, stage: str) -> None:
         self._write(self._path("sessions", agent, session), stage)

@@ -123,8 +123,8 @@ class Hook:
             return
         stage = "briefed" if stage == "handed over" else stage
         if after_compaction or stage != "briefed":
-            # Until it has been given, the next prompt tries again.
-            state.set_stage(*session, "compacted" if after_compaction else "owed")
+            # Copilot runs its prompt hook while this one is still at work.
+            state.set_stage(*session, "compacted" if after_compaction else "briefing")
         from onward.agents.registry import agent_named
         from onward.base import deadline
         from onward.hooks import start, work
@@ -149,6 +149,8 @@ class Hook:
         if not self._unanswered:
             return
         event = self._unanswered.pop()
+        if not brief and self._state.stage(event.agent, event.session) == "briefing":
+            self._state.set_stage(event.agent, event.session, "owed")
         if not (brief or self._fault):
             return
         from onward.agents.registry import agent_named, agents

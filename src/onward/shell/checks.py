@@ -58,6 +58,7 @@ _LEAVES_OUT = (
 )
 LAST_FAILED = frozenset(("--lf", "--last-failed", "--only-failures", "--failed", "--rerun-failed"))
 _PARTLY = "|".join([r"-short|--(?:lib|doc|changed|onlyChanged)", *LAST_FAILED])
+_BRINGS_IN = r"-tags|--(?:features|all-features|all-targets|ignored|include-ignored)"
 _CHANGES_FOLDER = r"-C|--(?:prefix|cwd|dir|directory)"
 _SELECTS_PACKAGE = r"-F|-pl|workspace|--(?:filter|workspace|package|project)"
 _TAKES_A_VALUE = (
@@ -90,6 +91,8 @@ class Check(NamedTuple):
     """Patterns for the names of the tests to run."""
     limits: frozenset[str] = frozenset()
     """Other options that make it check less."""
+    extras: frozenset[str] = frozenset()
+    """Options that bring in code which is otherwise left out."""
 
 
 def folder_given(words: tuple[str, ...]) -> str:
@@ -246,8 +249,10 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             filters.add(word)
         elif word not in ("run", "check", "analyse", "discover") and not word.endswith(".sln"):
             targets.add(posixpath.normpath(word).removesuffix("/..."))
+    options = (word.partition("=")[0] for word in rest)
+    extras = frozenset(each for each in options if re.fullmatch(_BRINGS_IN, each))
     narrowed = frozenset(() if targets & _EVERYTHING else targets), frozenset(filters)
     return [
-        Check(each.kind, each.runner, each.name, *narrowed, frozenset(limits))
+        Check(each.kind, each.runner, each.name, *narrowed, frozenset(limits), extras)
         for each in dict.fromkeys([check, *others])
     ]
