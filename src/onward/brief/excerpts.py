@@ -2,7 +2,6 @@
 
 import re
 from itertools import takewhile
-from textwrap import dedent
 
 from onward.words.sentences import GAP, size
 
@@ -39,6 +38,8 @@ def changes(edit: str, room: int) -> str:
 
 
 def _changed(old: list[str], new: list[str]) -> list[str]:
+    from textwrap import dedent
+
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]

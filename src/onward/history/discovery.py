@@ -10,7 +10,7 @@ from onward.agents.plugins import plugins
 from onward.agents.registry import agent_name, agents
 from onward.base.errors import OnwardError
 from onward.history import ingest, sources
-from onward.history.changes import Log, find_changes
+from onward.history.changes import Changes, find_changes
 from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.config import FILE_NAME, AgentSettings, Config
@@ -58,14 +58,14 @@ def _find_logs(caller: Caller, agent: Agent) -> Iterable[str] | None:
     return found
 
 
-def changed_logs(caller: Caller) -> list[Log]:
-    return find_changes(caller.home.history, agents().values(), partial(_find_logs, caller)).changed
+def changes_for(caller: Caller) -> Changes:
+    return find_changes(caller.home.history, agents().values(), partial(_find_logs, caller))
 
 
-def catch_up(caller: Caller) -> bool:
+def catch_up(caller: Caller, changes: Changes | None = None) -> bool:
     """Read changed logs for as long as the caller will wait. True if anything was read."""
-    home, finder = caller.home, partial(_find_logs, caller)
-    tally = ingest.catch_up(home.history, home.projects, finder, caller.catch_up_seconds)
+    home, changes = caller.home, changes or changes_for(caller)
+    tally = ingest.catch_up(home.history, home.projects, changes, caller.catch_up_seconds)
     home.reach.refresh()
     if tally.warnings and home.reach.is_confined:
         # They name logs, which may be any project's.

@@ -68,10 +68,10 @@ def ingest(
     )
 
 
-def catch_up(db: Database, projects: Projects, find_logs: Finder, seconds: float) -> ReadStats:
+def catch_up(db: Database, projects: Projects, changes: Changes, seconds: float) -> ReadStats:
     """Read what has changed for at most about this long. A busy or read-only store is no error."""
     deadline = time.monotonic() + seconds
-    changed, gone = find_changes(db, agents().values(), find_logs)
+    changed, gone = changes
     if not (changed or gone or index.waiting(db)) or not db.writable:
         return ReadStats(behind=len(changed))
     from onward.history.log_reader import Reader

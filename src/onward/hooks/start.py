@@ -10,6 +10,7 @@ from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.brief.assembly import Brief, brief_at_start, for_a_hook, recap
 from onward.brief.latest import recent_sessions
 from onward.history import discovery
+from onward.history.changes import Changes
 from onward.history.sessions import Sessions
 from onward.home import config, rechecks
 from onward.home.caller import Caller
@@ -97,17 +98,18 @@ def _settle_config(caller: Caller, note_fault: Callable[[BaseException], None]) 
     return True
 
 
-def _catch_up(caller: Caller) -> None:
+def _catch_up(caller: Caller, changes: Changes | None = None) -> None:
     caller.catch_up_seconds, caller.home.history.timeout = deadline.share() / 2, _LOCK_SECONDS
-    discovery.catch_up(caller)
+    discovery.catch_up(caller, changes)
 
 
 def _sessions(caller: Caller, event: Event, only_own: bool, may_read_logs: bool) -> Sessions:
     home = caller.home
-    changed = discovery.changed_logs(caller) if may_read_logs else []
+    changes = discovery.changes_for(caller) if may_read_logs else Changes([], [])
+    changed = changes.changed
     caller.note_behind(len(changed))
     if 0 < len(changed) <= _FEW_LOGS:
-        _catch_up(caller)
+        _catch_up(caller, changes)
     stores = [Sessions.of(home)]
     if caller.behind:
         from onward.history.preview import preview

@@ -168,7 +168,10 @@ class Memories:
 
     def shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:
-            projects = sorted({place.project for place in self._caller.home.projects.places()})
+            tops = {(each.project, each.worktree) for each in self._caller.home.projects.places()}
+            projects = sorted(
+                {name for name, top in tops if os.path.isdir(f"{top}/{shared_files.FOLDER}")}
+            )
         return {ref: each for name in projects for ref, each in self.shared(name).items()}
 
     def _is_hidden(self, memory: Revision) -> bool:
