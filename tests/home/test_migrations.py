@@ -8,9 +8,31 @@ from onward.home.database import Database
 from onward.home.migrations import history, memory, projects, vectors
 
 RELEASED = [
-    (history.SCHEMA, ["a73ea4fd4febcd62"]),
-    (memory.SCHEMA, ["67352f94547123f5", "222b40c9c51ed93c"]),
-    (projects.SCHEMA, ["f3c94363c2581a2c"]),
+    (
+        history.SCHEMA,
+        [
+            "a73ea4fd4febcd62",
+            "e004ebd5b5532a4b",
+            "083edc30aa195afc",
+            "bc17256b01b00dff",
+            "0a600a0e492385b0",
+            "038a6c1aaf59827f",
+            "0d7cf9c59dbdb3b1",
+            "5030f1e245398f0e",
+            "469e5051f7e26e76",
+        ],
+    ),
+    (
+        memory.SCHEMA,
+        [
+            "67352f94547123f5",
+            "222b40c9c51ed93c",
+            "a19069f546f3cf9a",
+            "b0db0d517fcc6644",
+            "71ffba3313def550",
+        ],
+    ),
+    (projects.SCHEMA, ["f3c94363c2581a2c", "ef3239793597c99f"]),
     (vectors.SCHEMA, ["e586aa3d45aee253"]),
 ]
 
