@@ -278,4 +278,4 @@ def test_onwards_own_briefs_and_results_are_not_indexed(onward, repo):
         ["Find the heron"],
         ["an egret failed"],
     )
-    assert onward.session(log.ref).title == "Carry on"
+    assert onward.context(log.ref).handoff.prompts == ["Carry on"]

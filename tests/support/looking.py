@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(os.environ.get("ONWARD_SAMPLES") or Path(__file__).parents[3] / "shared")
+SHARED = Path(os.environ.get("ONWARD_SAMPLES") or Path(__file__).parents[3] / "shared").resolve()
 needs_samples = pytest.mark.skipif(
     not (SHARED / "logs").is_dir(), reason="real agents' logs are not here; set ONWARD_SAMPLES"
 )

@@ -76,7 +76,8 @@ def make(folder):
             onward.init_sync(remote, history=True, machine="laptop")
             onward.sync()
             onward.stop_sync()
-            onward.backup(folder / "backup.zip")
+            # Written in place, it would be hidden from git.
+            shutil.copy(onward.backup(scratch).path, folder / "backup.zip")
             expected = json.dumps(seen_by_a_user(onward), indent=1, ensure_ascii=False)
         (folder / "expected.json").write_text(expected + "\n", encoding="utf-8")
         shutil.copy(RELEASES.parent / "surface.txt", folder)
