@@ -7,7 +7,7 @@ from functools import partial
 from onward.base import refs
 from onward.brief import priorities
 from onward.brief.layout import Section, code, listing, quoted
-from onward.brief.outcomes import Outcome
+from onward.brief.outcomes import Outcome, is_narrow
 from onward.brief.session_text import SessionText
 from onward.brief.standing import outline
 from onward.brief.task import task_of
@@ -96,12 +96,13 @@ class CommandText(SessionText):
             named = self._named(outcome, 130)
             line = f"- {named}: {_result(outcome)}{self._where(outcome, named)}"
             tool = outcome.check[:3]
-            is_narrow = any(outcome.check[3:6])
             if outcome.result == "failed" or line in lines:
                 continue
-            if is_narrow and shown[tool] >= _FORMS_OF_A_CHECK:
+            if is_narrow(outcome) and shown[tool] >= _FORMS_OF_A_CHECK:
                 continue
-            part = priorities.CHECK_AGAIN if shown[tool] and is_narrow else priorities.CHECK
+            part = (
+                priorities.CHECK_AGAIN if shown[tool] and is_narrow(outcome) else priorities.CHECK
+            )
             self._layout.offer(section, part.nth(len(lines)).worded(line))
             shown[tool] += 1
             lines.add(line)
