@@ -39,18 +39,10 @@ class MemoryMethods(Base):
         One that supersedes another takes over its type, importance and tags unless given its own.
         """
         return Remembering(self._caller, self._memories).remember(
-            content,
-            type,
-            title,
-            importance,
-            tags,
-            supersedes,
-            files,
-            source,
-            is_global,
-            agent,
-            session,
-        )
+            content, type=type, title=title, importance=importance, tags=tags,
+            supersedes=supersedes, files=files, source=source, is_global=is_global,
+            agent=agent, session=session,
+        )  # fmt: skip
 
     def memories(
         self,

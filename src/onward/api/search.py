@@ -14,7 +14,7 @@ from onward.history.conversation import (
     read_stretch,
     session_page,
 )
-from onward.history.sessions import Filter, Session
+from onward.history.model import Filter, Session
 from onward.home.location import AnyPath
 from onward.memory.memories import MemoryDetail, Selection
 from onward.search.lookup import show

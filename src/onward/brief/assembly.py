@@ -19,7 +19,8 @@ from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.config import DEFAULT_BUDGET, UNFINISHED_BUDGET
 from onward.memory.memories import Memories
-from onward.words.gist import BYTES_PER_TOKEN, size
+from onward.words.gist import BYTES_PER_TOKEN
+from onward.words.sentences import size
 
 # Hosts keep only a preview of a reply of over 10,000 bytes, and it has a line for the user too.
 _MOST_HOOK_BYTES = 9_000

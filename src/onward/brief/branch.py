@@ -7,7 +7,7 @@ from functools import cached_property
 from onward.base import deadline, times
 from onward.git import commands as git
 from onward.git.checkout import find_checkout, read_text
-from onward.history.sessions import Session
+from onward.history.model import Session
 
 _REFLOG_ENTRIES = 500
 

@@ -7,7 +7,8 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.brief.latest import recent_sessions
-from onward.history.sessions import Sessions, Stored
+from onward.history.model import Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.edits import author
 from onward.search.feedback import OF_A_CHECKPOINT

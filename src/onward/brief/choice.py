@@ -7,7 +7,8 @@ from onward.brief.branch import Branch
 from onward.brief.latest import may_be_running, recent_sessions
 from onward.brief.resolution import is_resolved
 from onward.brief.succession import Succession
-from onward.history.sessions import Sessions, Stored
+from onward.history.model import Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.search.labels import FeedbackStore
 

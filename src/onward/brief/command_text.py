@@ -95,7 +95,7 @@ class CommandText(SessionText):
             assert outcome.check
             named = self._named(outcome, 130)
             line = f"- {named}: {_result(outcome)}{self._where(outcome, named)}"
-            tool = outcome.check[:3]
+            tool = outcome.check.tool
             if outcome.result == "failed" or line in lines:
                 continue
             if is_narrow(outcome) and shown[tool] >= _FORMS_OF_A_CHECK:
@@ -121,8 +121,8 @@ class CommandText(SessionText):
         for line in _commands_quoted("\n".join(texts)):
             for step in steps_in(line):
                 for check in step.checks:
-                    if check[:3] not in record.standing.tools_run:
-                        found.setdefault(check[:3], step.command.text)
+                    if check.tool not in record.standing.tools_run:
+                        found.setdefault(check.tool, step.command.text)
         return list(found.values())
 
     def _last_commands(self) -> None:

@@ -7,9 +7,9 @@ from onward.brief.excerpts import both_ends, changes
 from onward.brief.findings_text import SUBAGENT_TOOLS
 from onward.brief.layout import code, listed, quoted
 from onward.brief.task_text import TaskText
+from onward.history.model import Message
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Message
-from onward.words.gist import size
+from onward.words.sentences import size
 
 _LEAST_ROOM = 24_000
 _KEPT_FOR_THE_REST = 8_000

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from onward.git import commands as git
+from onward.history.model import Session
 from onward.history.runs import Run
-from onward.history.sessions import Session
 from onward.shell import git_calls
 from onward.shell.git_calls import GitCall, Project
 

@@ -12,7 +12,7 @@ from onward.brief.layout import Section, code, excerpt, quoted
 from onward.brief.parts import Part
 from onward.brief.task import OWN_OUTPUT, is_substantial
 from onward.brief.task_text import TaskText
-from onward.history.sessions import Message
+from onward.history.model import Message
 from onward.words.sentences import states_a_rule
 from onward.words.titles import subject_of
 

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 
 from onward.base import paths
 from onward.history import runs
+from onward.history.model import Stored
 from onward.history.runs import Run
-from onward.history.sessions import Sessions, Stored
+from onward.history.sessions import Sessions
 from onward.shell.folders import is_within
 from onward.shell.parser import commands_in
 from onward.shell.removals import Removal, may_remove, removals_in

@@ -19,8 +19,9 @@ from onward.brief.plan_state import PlanState
 from onward.brief.succession import Succession
 from onward.git import commands as git
 from onward.history import runs
+from onward.history.model import Filter, Message, Stored
 from onward.history.runs import Run
-from onward.history.sessions import Filter, Message, Sessions, Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.shell.git_calls import Project
 

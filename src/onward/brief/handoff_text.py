@@ -16,7 +16,7 @@ from onward.brief.progress_text import ProgressText
 from onward.brief.session_text import SessionText
 from onward.brief.task import is_substantial
 from onward.brief.work_text import WorkText
-from onward.history.sessions import Message, Stored
+from onward.history.model import Message, Stored
 from onward.words.gist import gist
 from onward.words.sentences import GAP, size
 from onward.words.titles import subject_of

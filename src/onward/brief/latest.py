@@ -5,9 +5,10 @@ import os
 from onward.agents.registry import agents
 from onward.base import times
 from onward.base.refs import unmoved
-from onward.history.sessions import Filter, Sessions, Stored
+from onward.history.model import Filter, Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
-from onward.home.projects import LINKED
+from onward.home.places import LINKED
 from onward.shell import effects
 
 _MAY_BE_RUNNING = 10 * times.MINUTE

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from onward.base import brief_marks
 from onward.base.text import one_line, printable
 from onward.brief.parts import Form, Part, Wordings
-from onward.words.gist import BYTES_PER_TOKEN, gist, size
+from onward.words.gist import BYTES_PER_TOKEN, gist
+from onward.words.sentences import size
 
 
 def inert(text: str) -> str:

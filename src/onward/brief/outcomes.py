@@ -55,11 +55,11 @@ def _is_within(path: str, wider: Iterable[str]) -> bool:
 
 def is_same_tool(new: Outcome, old: Outcome) -> bool:
     assert new.check and old.check
-    return new.check[:3] == old.check[:3]
+    return new.check.tool == old.check.tool
 
 
 def is_narrow(outcome: Outcome) -> bool:
-    return bool(outcome.check and any(outcome.check[3:6]))
+    return bool(outcome.check and outcome.check.is_narrow)
 
 
 def repeats(new: Outcome, old: Outcome) -> bool:
@@ -185,7 +185,7 @@ def _stands_in(new: Outcome, old: Outcome) -> bool:
     if new.check.runner == old.check.runner:
         if old.check.kind == "build" and new.check.runner in _COMPILERS:
             return True
-        if old.check.kind == "test" and new.check[1:3] in _RUN_THE_TESTS:
+        if old.check.kind == "test" and new.check.task in _RUN_THE_TESTS:
             return True
         if new.check.kind == old.check.kind:
             return False

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from onward.agents.contract import Step
-from onward.history.sessions import Message
+from onward.history.model import Message
 
 PlanState = Literal["current", "behind", "lapsed"]
 """Up to date; possibly behind the work; or left as it was while the work was finished."""

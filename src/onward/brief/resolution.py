@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from onward.base import times
 from onward.base.hashes import stable_id
-from onward.history.sessions import Sessions, Stored
+from onward.history.model import Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.search.labels import REOPENED, RESOLVED, FeedbackStore, Label
 

@@ -30,7 +30,9 @@ def save_handoff(
     edits = Remembering(caller, memories)
     if todo:
         edits.todo(todo)
-    saved = edits.remember(text, "handoff", title, source=source, agent=agent, session=session)
+    saved = edits.remember(
+        text, type="handoff", title=title, source=source, agent=agent, session=session
+    )
     if todo:
         edits.set_todo(todo, "in_progress")
     memories.reread()

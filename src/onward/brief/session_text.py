@@ -3,8 +3,8 @@
 from onward.base import paths, refs
 from onward.brief.handoff import Handoff, Record
 from onward.brief.layout import Layout, code, inline
+from onward.history.model import Message
 from onward.history.runs import Run
-from onward.history.sessions import Message
 
 
 class SessionText:

@@ -113,7 +113,7 @@ class Standing:
             text = " && ".join(steps[n].command.text for n in verdict.shared_with or [at])
             for check in step.checks:
                 self.check_runs.add(run.ref)
-                self.tools_run.add(check[:3])
+                self.tools_run.add(check.tool)
                 result, exit, _ = verdict
                 folder = resolved(folder_given(step.command.words), step.folder) or step.folder
                 outcome = Outcome(run, text, check, folder, result, exit, output, step.folder)

@@ -3,7 +3,8 @@
 import re
 
 from onward.base import paths, times
-from onward.history.sessions import Sessions, Stored
+from onward.history.model import Stored
+from onward.history.sessions import Sessions
 from onward.home.projects import Projects
 
 _PLAN_OPENING = 200

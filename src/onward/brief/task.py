@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from onward.brief.handoff import Record
-from onward.history.sessions import Message
+from onward.history.model import Message
 
 OWN_OUTPUT = "<bash-stdout>"
 """What opens the output of a command that the user ran in the agent's prompt."""

@@ -7,8 +7,8 @@ from onward.brief.layout import Layout, Section, quoted
 from onward.brief.parts import Part
 from onward.brief.session_text import SessionText
 from onward.brief.task import task_of
+from onward.history.model import Message
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Message
 from onward.words.gist import gist, tidied
 
 _TOO_SMALL_FOR_A_REF = 110

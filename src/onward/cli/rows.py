@@ -2,7 +2,7 @@
 
 from onward.base.text import counted, one_line
 from onward.cli import output
-from onward.history.sessions import Session
+from onward.history.model import Session
 from onward.memory.memories import Memory
 from onward.present import changes, history, memories
 from onward.present.facts import project_name, spaced

@@ -13,7 +13,7 @@ from onward.docs.names import name_of, slug
 from onward.docs.sets import DocSet, all_sets
 from onward.docs.views import View
 from onward.home.caller import Caller
-from onward.home.projects import Place
+from onward.home.places import Place
 
 
 class Document(Struct):

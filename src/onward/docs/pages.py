@@ -12,7 +12,8 @@ from onward.docs import files
 from onward.docs.documents import Documents
 from onward.docs.sets import DocSet
 from onward.docs.views import View, is_below
-from onward.words.gist import BYTES_PER_TOKEN, size
+from onward.words.gist import BYTES_PER_TOKEN
+from onward.words.sentences import size
 
 DEFAULT_BUDGET = 10_000
 _LEAST_BUDGET = 50

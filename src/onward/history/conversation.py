@@ -5,8 +5,9 @@ from msgspec import Struct
 from onward.base import refs
 from onward.base.errors import OnwardError
 from onward.base.paging import Page, Pager
+from onward.history.model import Filter, Message, Session, Stored
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Filter, Message, Session, Sessions, Stored
+from onward.history.sessions import Sessions
 
 # In a long exchange, this many messages before the one asked for, so that it is on the first page.
 _LEAD_IN = 15

@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from onward.agents.contract import RunState
 from onward.base import times
+from onward.history.model import Stored
 from onward.history.schema import MAX_NUMBER
-from onward.history.sessions import Sessions, Stored
+from onward.history.sessions import Sessions
 
 
 class Run(Struct):

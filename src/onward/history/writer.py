@@ -13,7 +13,8 @@ from onward.git.checkout import find_checkout
 from onward.history import clock, copies, index
 from onward.history.schema import MAX_NUMBER, id_range, message_id
 from onward.home.database import Database, marks
-from onward.home.projects import Place, Projects
+from onward.home.places import Place
+from onward.home.projects import Projects
 from onward.words.titles import title_of
 
 # A commit is logged in whole seconds, and a little before or after the call that made it.

@@ -9,7 +9,7 @@ from onward.git.checkout import owning_folder
 from onward.home import config, intents, project_lookup
 from onward.home.folder import Home
 from onward.home.location import AnyPath, absolute, choose_home, named_home, receipts_of_lost_home
-from onward.home.projects import Place
+from onward.home.places import Place
 from onward.home.reach import AgentReach
 
 CATCH_UP_SECONDS = 3.0

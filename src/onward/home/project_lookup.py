@@ -7,7 +7,8 @@ from onward.base import paths
 from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 from onward.git.checkout import normal_remote
-from onward.home.projects import Place, Projects
+from onward.home.places import Place
+from onward.home.projects import Projects
 
 
 def as_named(registry: Projects, typed: str, cwd: str) -> str:

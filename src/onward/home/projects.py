@@ -3,48 +3,30 @@
 import os
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
 import apsw
 
 from onward.base import paths, times
-from onward.base.births import born_at
 from onward.base.text import valid_unicode
 from onward.git import commands as git
-from onward.git.checkout import Checkout, find_checkout, holder_of, real, without_alias
+from onward.git.checkout import Checkout, find_checkout, real, without_alias
 from onward.home.database import Database
+from onward.home.places import (
+    CHECKOUT,
+    DECLARED,
+    LINKED,
+    LOGGED,
+    NESTED_WORKTREE,
+    PLAIN,
+    Place,
+    adopts,
+    is_gone,
+    is_restored,
+    is_started_over,
+    place_below,
+    was_at,
+)
 from onward.home.project_names import MERGED, RENAMED, UNSTATED, Departure, Names
-
-# How a folder's project is known. Only a folder of a repository takes in those below it.
-CHECKOUT, LINKED, LOGGED, DECLARED, PLAIN = "checkout", "linked", "logged", "declared", "plain"
-_NESTED_WORKTREE = r"(.+)/\.(?:claude/)?worktrees/[^/]+"
-
-
-class Place(NamedTuple):
-    path: str
-    project: str
-    root: str
-    worktree: str
-    evidence: str = PLAIN
-    identity: str | None = None
-    first_commit: str | None = None
-    name: str | None = None
-    checkout: str | None = None
-    repository: str | None = None
-    birth: str | None = None
-
-    @property
-    def owner(self) -> str:
-        """The same for a clone's subfolders and linked worktrees, and for no other clone."""
-        return self.checkout or self.worktree
-
-    @property
-    def born_at(self) -> int:
-        return int((self.birth or "0").partition(":")[0])
-
-    @property
-    def has_no_remote(self) -> bool:
-        return self.identity == holder_of(self.repository or "")
 
 
 class Projects(Names):
@@ -155,7 +137,7 @@ class Projects(Names):
         if before:
             place = self._carry_over(before, place, checkout)
             is_copy = before.repository == place.repository and before.born_at != place.born_at
-            if is_copy and before.birth and not _is_started_over(before, place):
+            if is_copy and before.birth and not is_started_over(before, place):
                 self._set_aside(before._replace(checkout=f"{before.owner}@{before.birth}"))
         elif there and there.root == place.root and there.identity:
             place = self._replacing(there, place)
@@ -186,8 +168,8 @@ class Projects(Names):
         sql = "identity NOT NULL AND (repository = ? OR (path = ? AND birth IS NULL))"
         for each in sorted(self._where(sql, place.repository, place.root), key=_unplaced):
             if each.birth and place.birth:
-                is_same = each.born_at == place.born_at or _is_restored(each, place)
-                if is_same or _is_started_over(each, place):
+                is_same = each.born_at == place.born_at or is_restored(each, place)
+                if is_same or is_started_over(each, place):
                     return each
             elif each.first_commit in (None, "", place.first_commit):
                 return each
@@ -203,7 +185,7 @@ class Projects(Names):
             for each in kin
         ):
             return None
-        return kin[0] if len({each.owner for each in kin}) == 1 and _is_gone(kin[0]) else None
+        return kin[0] if len({each.owner for each in kin}) == 1 and is_gone(kin[0]) else None
 
     def _carry_over(self, before: Place, place: Place, checkout: Checkout) -> Place:
         owner = before.checkout or place.owner
@@ -280,7 +262,7 @@ class Projects(Names):
                 new,
                 place.owner,
                 json.dumps(names),
-                since=place.born_at if any(_was_at(each, place) for each in earlier) else 0,
+                since=place.born_at if any(was_at(each, place) for each in earlier) else 0,
                 is_sole=not (has_others or earlier),
                 is_fork=any(old in remotes.get(each, ()) for each in ("upstream", "template")),
             )
@@ -300,10 +282,10 @@ class Projects(Names):
             parent = self.known(above)
             if not parent and not exists and os.path.exists(f"{above}/.git"):
                 parent = self.locate(above)
-            if parent and _adopts(parent, self._meant(logged, parent) if logged else None):
-                return _below(parent, path)
-        if not exists and (nested := re.match(_NESTED_WORKTREE, path)):
-            return _below(self.locate(nested[1], logged, in_git=True), path)
+            if parent and adopts(parent, self._meant(logged, parent) if logged else None):
+                return place_below(parent, path)
+        if not exists and (nested := re.match(NESTED_WORKTREE, path)):
+            return place_below(self.locate(nested[1], logged, in_git=True), path)
         worktree = real(path) if exists else path
         evidence = LOGGED if logged or in_git else PLAIN
         name = logged or worktree
@@ -328,9 +310,9 @@ class Projects(Names):
         sql = "SELECT * FROM folders WHERE path > ?1 || '/' AND path < ?1 || '0' AND evidence IN "
         for child in self.db.records(Place, sql + "(?2, ?3)", parent.path, LOGGED, PLAIN):
             project = self.canonical(child.project)
-            if _adopts(parent, None if paths.is_absolute(project) else project):
+            if adopts(parent, None if paths.is_absolute(project) else project):
                 self._join(project, parent.project)
-                self._save(_below(parent, child.path))
+                self._save(place_below(parent, child.path))
 
     def _succeed_deleted_clones(self, place: Place) -> None:
         """A project that is cloned afresh carries on from the handoff of the clone that is gone."""
@@ -362,42 +344,3 @@ class Projects(Names):
 
 def _unplaced(place: Place) -> bool:
     return place.checkout is None
-
-
-def _is_restored(before: Place, place: Place) -> bool:
-    """With no remote to clone it from, the same history in the same place is the same project."""
-    is_same = (before.identity, before.first_commit) == (place.identity, place.first_commit)
-    return is_same and place.has_no_remote
-
-
-def _is_started_over(before: Place, place: Place) -> bool:
-    """`rm -rf .git; git init`: the repository is new, in the very folder that held the last."""
-    if (before.root, before.evidence, place.evidence) != (place.root, CHECKOUT, CHECKOUT):
-        return False
-    folder = born_at(place.root)
-    return folder is not None and folder <= before.born_at < place.born_at
-
-
-def _is_gone(place: Place) -> bool:
-    folder = place.repository or ""
-    now = Checkout("", folder, folder).birth
-    return not os.path.exists(folder) or bool(now and place.birth and now != place.birth)
-
-
-def _was_at(owner: str, place: Place) -> bool:
-    return owner == place.worktree or owner.startswith(f"{place.repository}@")
-
-
-def _adopts(parent: Place, project: str | None) -> bool:
-    # A home folder under version control is not the project of everything once deleted from it.
-    is_home = parent.root in (paths.normal(os.path.expanduser("~")), "/")
-    return parent.evidence != PLAIN and not is_home and project in (None, parent.project)
-
-
-def _below(parent: Place, path: str) -> Place:
-    place = Place(path, parent.project, parent.root, parent.worktree, LOGGED)
-    place = place._replace(name=parent.name, checkout=parent.checkout)
-    nested = re.match(_NESTED_WORKTREE, path)
-    if nested and len(nested[0]) > len(parent.root):
-        return place._replace(root=nested[0], worktree=nested[0])
-    return place

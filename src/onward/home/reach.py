@@ -14,7 +14,8 @@ from onward.base.errors import OnwardError
 from onward.base.text import valid_unicode
 from onward.git.checkout import find_checkout, normal_remote, real
 from onward.home.location import absolute
-from onward.home.projects import DECLARED, Place, Projects
+from onward.home.places import DECLARED, Place
+from onward.home.projects import Projects
 
 
 class Reach:

@@ -17,7 +17,7 @@ from onward.docs.sets import DocSet
 from onward.git.checkout import find_checkout
 from onward.git.repository import Repository
 from onward.home.caller import Caller
-from onward.home.projects import Place
+from onward.home.places import Place
 from onward.portable.bundle import Imported
 
 _CONFIG_NAMES = ("ctx.config", ".ctx.config")

@@ -7,7 +7,7 @@ from onward.base import times
 from onward.base.text import one_line
 from onward.brief.layout import code, inert, inline, listed, quoted
 from onward.history.conversation import Conversation
-from onward.history.sessions import Message, Session
+from onward.history.model import Message, Session
 from onward.memory.memories import Memory, MemoryDetail
 from onward.present import changes, history, memories
 from onward.present.facts import Fact, stated

@@ -99,6 +99,7 @@ class Remembering:
     def remember(
         self,
         content: str,
+        *,
         type: str | None = None,
         title: str | None = None,
         importance: int | None = None,

@@ -11,7 +11,8 @@ from onward.base.errors import OnwardError
 from onward.base.text import cleaned
 from onward.history import records
 from onward.history.imports import ImportedSource
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.history.writer import Prepared, Writer
 from onward.home.caller import Caller
 from onward.memory import vocabulary

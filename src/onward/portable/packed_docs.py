@@ -16,7 +16,7 @@ from onward.docs.secrets import masked
 from onward.docs.sets import DocSet, all_sets
 from onward.git.repository import Repository
 from onward.home.caller import Caller
-from onward.home.projects import Place
+from onward.home.places import Place
 
 _IMPORTED = "refs/imported"
 

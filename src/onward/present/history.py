@@ -1,7 +1,7 @@
 """What a hit, a session and a message say."""
 
 from onward.base.text import one_line
-from onward.history.sessions import Message, Session
+from onward.history.model import Message, Session
 from onward.present import memories
 from onward.present.facts import Fact, logged, stated
 from onward.search.hits import Hit

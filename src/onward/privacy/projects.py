@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from onward.history import sources
 from onward.history.discovery import catch_up
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.location import receipts_of_lost_home

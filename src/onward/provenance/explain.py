@@ -10,7 +10,8 @@ from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
 from onward.git import commands as git
 from onward.git.checkout import real
-from onward.history.sessions import Filter, Sessions, Stored
+from onward.history.model import Filter, Stored
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.location import absolute
 from onward.memory.memories import Memories, Memory

@@ -8,7 +8,8 @@ from onward.base import refs, times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import clean
 from onward.git import commands as git
-from onward.history.sessions import Filter, Session, Sessions
+from onward.history.model import Filter, Session
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Memory, Selection
 from onward.memory.revision import Revision

@@ -7,7 +7,8 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.text import clean, counted
 from onward.git import commands as git
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.snapshots.store import SnapshotStore
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from onward.base import times
 from onward.history.index import pieces
-from onward.history.sessions import Filter
+from onward.history.model import Filter
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision

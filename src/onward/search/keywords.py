@@ -8,7 +8,7 @@ from itertools import count
 import msgspec
 
 from onward.history.index import SESSION_SHIFT
-from onward.history.sessions import Filter
+from onward.history.model import Filter
 from onward.home.database import Database
 from onward.words.inflections import forms
 from onward.words.query import Query, any_of, quote

@@ -7,9 +7,10 @@ from typing import Protocol
 
 from onward.base.redaction import redact
 from onward.history.index import PIECE_BITS, SESSION_SHIFT, pieces
+from onward.history.model import Filter
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.history.secrets import masked
-from onward.history.sessions import Filter, withheld_copies
+from onward.history.sessions import withheld_copies
 from onward.home import rechecks
 from onward.home.database import Database
 from onward.search.fusion import Fusion

@@ -1,8 +1,8 @@
 """What of the history is given vectors: what people and agents said, in the index's pieces."""
 
 from onward.history.index import PIECE_BITS, pieces
+from onward.history.model import Filter
 from onward.history.schema import MAX_NUMBER, id_range
-from onward.history.sessions import Filter
 from onward.home.database import Database
 
 # "OK" and "go on" are near every short query, and answer none.

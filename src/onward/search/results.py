@@ -10,7 +10,8 @@ from msgspec import structs
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import tidy_tags

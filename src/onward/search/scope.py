@@ -6,7 +6,8 @@ from onward.agents.registry import agent_name, agents
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.text import valid_unicode
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.location import absolute
 from onward.memory.store import MemoryStore

@@ -10,7 +10,8 @@ from onward.base.version import __version__
 from onward.brief.latest import recent_sessions
 from onward.history import sources
 from onward.history.discovery import log_folders
-from onward.history.sessions import Filter, Session, Sessions, Totals
+from onward.history.model import Filter, Session, Totals
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories
 

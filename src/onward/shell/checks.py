@@ -94,6 +94,19 @@ class Check(NamedTuple):
     extras: frozenset[str] = frozenset()
     """Options that bring in code which is otherwise left out."""
 
+    @property
+    def task(self) -> tuple[str, str]:
+        return self.runner, self.name
+
+    @property
+    def tool(self) -> tuple[Kind, str, str]:
+        """The same for two runs of one check, however each was narrowed."""
+        return self.kind, self.runner, self.name
+
+    @property
+    def is_narrow(self) -> bool:
+        return bool(self.targets or self.filters or self.limits)
+
 
 def folder_given(words: tuple[str, ...]) -> str:
     """Where an option such as `make -C` moves a check to."""
@@ -213,7 +226,7 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
         if runner == "gradle" and ":" in check.name:
             project, _, task = check.name.rpartition(":")
             check, rest = check._replace(name=task), (*rest, f"--project={project}")
-        if check[1:3] == ("go", "test") and {"-c", "-exec=true"}.intersection(rest):
+        if check.task == ("go", "test") and {"-c", "-exec=true"}.intersection(rest):
             return [Check("build", "go", "test -c")]
     elif check.kind == "build" and "test" in rest:
         check = Check("test", check.name, "test")
@@ -245,7 +258,7 @@ def _with_arguments(check: Check, lead: tuple[str, ...], rest: tuple[str, ...]) 
             return [check._replace(name=f"{check.name} {word}")] if "--check" in rest else []
         elif check.runner and word in ("test", "lint", "build", "typecheck", "check", "vet"):
             others.append(Check(_task(word) or "all", check.runner, word))
-        elif check[1:3] == ("cargo", "test") and word != "run" and "." not in word:
+        elif check.task == ("cargo", "test") and word != "run" and "." not in word:
             filters.add(word)
         elif word not in ("run", "check", "analyse", "discover") and not word.endswith(".sln"):
             targets.add(posixpath.normpath(word).removesuffix("/..."))

@@ -9,7 +9,7 @@ from onward.base.errors import OnwardError
 from onward.base.paging import Page, Pager
 from onward.base.text import clean
 from onward.home.caller import Caller
-from onward.home.projects import Place
+from onward.home.places import Place
 from onward.memory import vocabulary
 from onward.memory.edits import Saved, author
 from onward.memory.memories import Memories, Selection

@@ -11,7 +11,7 @@ from onward.docs.names import name_from
 from onward.docs.new_set import making
 from onward.docs.sets import DocSet, all_sets
 from onward.home.ledger import key_of
-from onward.home.projects import Place
+from onward.home.places import Place
 from onward.sync.exchange import Exchange
 from onward.sync.layout import DOCS_BRANCHES, SetOfDocs
 from onward.sync.mirror import Mirror

@@ -3,8 +3,7 @@
 import re
 
 from onward.words.outline import has_sections, outline
-from onward.words.sentences import GAP, is_rule, sentences_of
-from onward.words.sentences import size as size
+from onward.words.sentences import GAP, is_rule, sentences_of, size
 
 _OUTLOOK = (
     r"(?i)\b(?:next|remain(?:s|ing)?|still|not yet|todo|left|because|cause|problem|issue"

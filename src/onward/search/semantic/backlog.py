@@ -9,7 +9,7 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id
 from onward.history.discovery import read_all
 from onward.history.ingest import Progress
-from onward.history.sessions import Filter
+from onward.history.model import Filter
 from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.memory.memories import Memories, Selection

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from onward.base.text import counted
 from onward.history.index import SESSION_SHIFT, pieces
-from onward.history.sessions import Filter, Sessions
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.search import passages
 from onward.search.fusion import Fusion

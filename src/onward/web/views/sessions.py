@@ -6,7 +6,7 @@ from starlette.responses import Response
 from onward.base import refs
 from onward.base.paging import Page
 from onward.history.conversation import Stretch
-from onward.history.sessions import Message, Session
+from onward.history.model import Message, Session
 from onward.web.visit import Visit
 
 PAGE = 120
