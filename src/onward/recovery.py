@@ -11,6 +11,7 @@ from onward.history import index
 from onward.history.sessions import Sessions
 from onward.home import intents
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.intents import NAMES, Intent
 from onward.portable import local_home, restore
 from onward.privacy import erasure, refile, secrets
@@ -77,9 +78,9 @@ def _take_up(caller: Caller, home: str, intent: Intent) -> None:
     caller.warn(*its.warnings)
 
 
-def _whole(caller: Caller, ref: str) -> str:
+def _whole(home: Home, ref: str) -> str:
     """A message stands for its session."""
-    return Sessions.of(caller.home).split(ref)[0] if ":" in ref else ref
+    return Sessions.of(home).split(ref)[0] if ":" in ref else ref
 
 
 def _repeat(caller: Caller, intent: Intent) -> None:
@@ -94,7 +95,7 @@ def _repeat(caller: Caller, intent: Intent) -> None:
             erasure.carry_out(caller, intent, discard_mirror, again=True)
         case intents.MASK:
             secrets.audit(caller, fix=True)
-            erasure.scrub_everywhere(caller, [_whole(caller, ref) for ref in intent.refs])
+            erasure.scrub_everywhere(caller, [_whole(caller.home, ref) for ref in intent.refs])
             if intent.refs:
                 send_again(caller, set(intent.refs))
         case intents.LOCAL_HOME if os.path.isdir(path):

@@ -17,7 +17,9 @@ class HomeMethods(Base):
         from onward.portable.local_home import make_local_home, register
 
         folder = absolute(path or self._caller.folder, self._caller.cwd)
-        return make_local_home(self._caller, folder) if local else register(self._caller, folder)
+        return (
+            make_local_home(self._caller, folder) if local else register(self._caller.home, folder)
+        )
 
     def backup(self, path: AnyPath | None = None, *, overwrite: bool = False) -> "Backup":
         """Write the whole home to a zip file. In a folder, it is named for the time.

@@ -106,7 +106,9 @@ class MemoryMethods(Base):
         if not self.is_session(ref):
             return self.update(ref, status=status)
         self._catch_up()
-        return set_resolved(self._caller, self._sessions, self._feedback, ref, status == "resolved")
+        return set_resolved(
+            self._caller.home, self._sessions, self._feedback, ref, status == "resolved"
+        )
 
     def archive(self, ref: str) -> Memory:
         """Retire a memory without erasing it."""
@@ -174,7 +176,7 @@ class MemoryMethods(Base):
         """The snapshot that a ref names."""
         from onward.snapshots import capture
 
-        return capture.shown(self._caller, self._memories, self._snapshots.resolve(ref))
+        return capture.shown(self._caller.home, self._memories, self._snapshots.resolve(ref))
 
     def replay(
         self,

@@ -225,7 +225,7 @@ def _docs(caller: Caller, layout: Layout, project: str) -> None:
     from onward.docs.documents import Documents
 
     is_here = project == caller.place.project
-    documents = Documents(caller, None if is_here else caller.home.projects.main_place(project))
+    documents = Documents.of(caller, None if is_here else caller.home.projects.main_place(project))
     section = layout.section("## Docs (`onward docs load`, or `docs_read`)")
     for docs in sorted(documents.sets, key=lambda each: each is not documents.active):
         view, branch = documents.view(docs)

@@ -6,7 +6,7 @@ from onward.base import times
 from onward.base.hashes import stable_id
 from onward.history.model import Stored
 from onward.history.sessions import Sessions
-from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.search.labels import REOPENED, RESOLVED, FeedbackStore, Label
 
 
@@ -22,10 +22,10 @@ def _label_id(ref: str) -> str:
 
 
 def set_resolved(
-    caller: Caller, sessions: Sessions, feedback: FeedbackStore, typed: str, resolved: bool
+    home: Home, sessions: Sessions, feedback: FeedbackStore, typed: str, resolved: bool
 ) -> Resolution:
     session = sessions.resolve(typed).session
-    caller.home.reach.check_change(session.project)
+    home.reach.check_change(session.project)
     # It must take over even from one that a machine with a fast clock wrote.
     earlier = feedback.get(key := _label_id(session.ref))
     at = max(times.now(), (times.from_log(earlier and earlier.at) or 0) + 1)

@@ -1,7 +1,7 @@
 """A project's docs as one worktree sees them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from onward.docs.names import name_of, slug
 from onward.docs.sets import DocSet, all_sets
 from onward.docs.views import View
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.places import Place
 
 
@@ -26,21 +27,22 @@ class Document(Struct):
 
 
 class Documents:
-    def __init__(self, caller: Caller, place: Place | None = None) -> None:
-        self._caller = caller
-        self.place = place = place or caller.place
+    def __init__(self, home: Home, place: Place, warn: Callable[..., None]) -> None:
+        self._home, self.place, self._warn = home, place, warn
         self.everywhere = [
-            each
-            for each in all_sets(caller.home.path)
-            if caller.home.reach.covers(each.record.project)
+            each for each in all_sets(home.path) if home.reach.covers(each.record.project)
         ]
-        names = caller.home.projects.names(place.project)
+        names = home.projects.names(place.project)
         self.sets = [each for each in self.everywhere if each.record.project in names]
-        places = caller.home.projects.places(place.project) if self.sets else []
+        places = home.projects.places(place.project) if self.sets else []
         self._spellings = [
             place.worktree,
             *(each.root for each in places if each.worktree == place.worktree),
         ]
+
+    @classmethod
+    def of(cls, caller: Caller, place: Place | None = None) -> "Documents":
+        return cls(caller.home, place or caller.place, caller.warn)
 
     def label(self, docs: DocSet) -> str:
         """Its name where that is enough to find it from here."""
@@ -92,7 +94,7 @@ class Documents:
                     docs.choose(self.place.worktree)
                 yield clone
         finally:
-            self._caller.warn(*clone.warnings)
+            self._warn(*clone.warnings)
 
     def refreshed(self, docs: DocSet, create: bool = False) -> Clone:
         """Up to date if that can be done: a sandbox may have made the home read-only."""
@@ -104,7 +106,7 @@ class Documents:
             except EXPECTED:
                 if os.access(docs.folder, os.W_OK) and not clone.exists:
                     raise
-                self._caller.warn(f"The docs {docs.name} may lack what others saved.")
+                self._warn(f"The docs {docs.name} may lack what others saved.")
         return clone
 
     def view(self, docs: DocSet, branch: str | None = None) -> tuple[View, str | None]:
@@ -112,7 +114,7 @@ class Documents:
         owner = self
         if docs not in self.sets:
             owner = Documents(
-                self._caller, self._caller.home.projects.main_place(docs.record.project)
+                self._home, self._home.projects.main_place(docs.record.project), self._warn
             )
         clone = owner.refreshed(docs)
         if branch:

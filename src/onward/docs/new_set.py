@@ -50,7 +50,7 @@ def making(
 
 
 def start_set(caller: Caller, name: str | None, folder: str | None) -> DocSet:
-    documents = Documents(caller)
+    documents = Documents.of(caller)
     worktree = documents.place.worktree
     name = name_from(name or (os.path.basename(folder) if folder else _DEFAULT_NAME))
     if (

@@ -72,7 +72,7 @@ class Docs:
         return Docs(self._caller, self._name, True)
 
     def _open(self) -> tuple[Documents, DocSet]:
-        documents = Documents(self._caller)
+        documents = Documents.of(self._caller)
         return documents, documents.named(self._name)
 
     @contextmanager
@@ -104,7 +104,7 @@ class Docs:
         self, *, all_projects: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Page[DocsSummary]:
         """This project's sets of docs."""
-        documents = Documents(self._caller)
+        documents = Documents.of(self._caller)
         found = documents.everywhere if all_projects else documents.sets
         page = Pager(("docs", all_projects), limit, cursor).page(found, lambda docs: docs.key)
         for docs in documents.sets:
@@ -113,7 +113,7 @@ class Docs:
 
     def switch(self, name: str) -> DocsStatus:
         """Make this worktree use another set."""
-        documents = Documents(self._caller)
+        documents = Documents.of(self._caller)
         with documents.locked(docs := documents.named(name)):
             docs.choose(documents.place.worktree)
         return self.using(name).status()

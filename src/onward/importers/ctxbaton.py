@@ -21,6 +21,7 @@ from onward.base.errors import OnwardError, UsageError
 from onward.base.hashes import stable_id
 from onward.history.writer import Prepared, Writer
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, tidy_text
 from onward.memory.store import MemoryStore
@@ -62,7 +63,7 @@ def read(caller: Caller, folders: list[Path], report: Imported) -> Bundle:
             row["has_log"] = row.get("session_id") in with_log
         for row in tables["memories"]:
             if row.get("content"):
-                revisions += _revision(caller, row, place.project)
+                revisions += _revision(caller.home, row, place.project)
             else:
                 report.skip("empty memory")
         kept = {row["id"] for row in tables["memories"]}
@@ -150,7 +151,7 @@ def _author(row: Row) -> dict[str, Any]:
     return {"agent": agent, "session": f"{owner}:{session}" if session else None}
 
 
-def _revision(caller: Caller, row: Row, project: str) -> list[Revision]:
+def _revision(home: Home, row: Row, project: str) -> list[Revision]:
     tags = [str(each["value"]).lower() for each in _objects(row.get("tags")) if "value" in each]
     try:
         type = vocabulary.type_named(row.get("type") or "note")
@@ -162,7 +163,7 @@ def _revision(caller: Caller, row: Row, project: str) -> list[Revision]:
     created_at = times.from_log(row.get("created_at")) or 0
     at = times.from_log(row.get("updated_at")) or created_at
     ref = _ref("m-", row["id"])
-    here = MemoryStore.of(caller.home).get(ref)
+    here = MemoryStore.of(home).get(ref)
     if here and here.at >= at:
         return [here]
     revision = Revision(

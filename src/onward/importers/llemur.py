@@ -39,7 +39,7 @@ def take_in(caller: Caller, config: Path, report: Imported, place: Place | None)
     made: list[DocSet] = []
     try:
         for name, source in sorted(contexts.items(), key=lambda pair: pair[0] == active):
-            if docs := _copy(caller, Documents(caller, place), name_from(name), source):
+            if docs := _copy(caller, Documents.of(caller, place), name_from(name), source):
                 made.append(docs)
     except BaseException:
         for docs in made:

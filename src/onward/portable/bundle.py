@@ -15,6 +15,7 @@ from onward.history.model import Filter
 from onward.history.sessions import Sessions
 from onward.history.writer import Prepared, Writer
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.memory import vocabulary
 from onward.memory.revision import Revision, admitted
 from onward.memory.store import MemoryStore
@@ -66,12 +67,12 @@ class Imported(Struct):
         self.skipped[reason] = self.skipped.get(reason, 0) + count
 
 
-def revisions_of(caller: Caller, names: tuple[str, ...] | None) -> list[Revision]:
+def revisions_of(home: Home, names: tuple[str, ...] | None) -> list[Revision]:
     """Every revision of these projects' memories and the global ones, under today's names."""
-    canonical = caller.home.projects.canonical
+    canonical = home.projects.canonical
     return [
         structs.replace(revision, project=revision.project and canonical(revision.project))
-        for position, store in enumerate(MemoryStore.all_of(caller.home))
+        for position, store in enumerate(MemoryStore.all_of(home))
         for memory in sorted(
             store.current(() if position else names, vocabulary.STATUSES),
             key=lambda each: each.created_at,
@@ -80,27 +81,24 @@ def revisions_of(caller: Caller, names: tuple[str, ...] | None) -> list[Revision
     ]
 
 
-def snapshots_of(caller: Caller, names: tuple[str, ...] | None) -> list[State]:
-    states = reversed(SnapshotStore.of(caller.home).newest(names))
-    return [
-        structs.replace(each, project=caller.home.projects.canonical(each.project))
-        for each in states
-    ]
+def snapshots_of(home: Home, names: tuple[str, ...] | None) -> list[State]:
+    states = reversed(SnapshotStore.of(home).newest(names))
+    return [structs.replace(each, project=home.projects.canonical(each.project)) for each in states]
 
 
-def sessions_of(caller: Caller, names: tuple[str, ...] | None) -> Iterator[records.PortableSession]:
-    with caller.home.history.reading():
-        with caller.home.reach.hidden_too():
-            listed = Sessions.of(caller.home).listed(Filter(names), subagents=True)
+def sessions_of(home: Home, names: tuple[str, ...] | None) -> Iterator[records.PortableSession]:
+    with home.history.reading():
+        with home.reach.hidden_too():
+            listed = Sessions.of(home).listed(Filter(names), subagents=True)
         for each in listed:
-            session = records.dump(caller.home.history, each)
-            session.project = session.project and caller.home.projects.canonical(session.project)
+            session = records.dump(home.history, each)
+            session.project = session.project and home.projects.canonical(session.project)
             yield session
 
 
-def folders_of(caller: Caller, names: tuple[str, ...] | None) -> list[Folder]:
-    used = Sessions.of(caller.home).distinct("folder") | Sessions.of(caller.home).distinct("cwd")
-    places = caller.home.projects.places(names[0] if names else None)
+def folders_of(home: Home, names: tuple[str, ...] | None) -> list[Folder]:
+    used = Sessions.of(home).distinct("folder") | Sessions.of(home).distinct("cwd")
+    places = home.projects.places(names[0] if names else None)
     return [Folder(each.path, each.project, each.root) for each in places if each.path in used]
 
 
@@ -169,7 +167,7 @@ def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | 
                 for each in bundle.feedback
                 if each.project is None or is_wanted(filed_under(each.project))
             ]
-            report.feedback += label_projects.take(caller, labels)
+            report.feedback += label_projects.take(caller.home, labels)
     for docs in bundle.docs:
         if is_wanted(project := as_project or cleaned(docs.project)):
             try:

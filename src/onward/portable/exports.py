@@ -61,7 +61,7 @@ def export(
     done = Exported(path, format)
 
     def sessions() -> Iterator[records.PortableSession]:
-        for session in bundle.sessions_of(caller, names) if history else ():
+        for session in bundle.sessions_of(caller.home, names) if history else ():
             done.sessions += 1
             yield session
 
@@ -71,8 +71,8 @@ def export(
         )
     elif format == "json":
         head = export_file.Head(
-            revisions=bundle.revisions_of(caller, names),
-            snapshots=export_file.as_changes(bundle.snapshots_of(caller, names)),
+            revisions=bundle.revisions_of(caller.home, names),
+            snapshots=export_file.as_changes(bundle.snapshots_of(caller.home, names)),
             docs=list(packed_docs.packed(caller, names)),
             feedback=[
                 each
@@ -82,7 +82,7 @@ def export(
             ],
         )
         if history:
-            head.folders = bundle.folders_of(caller, names)
+            head.folders = bundle.folders_of(caller.home, names)
             head.forgotten_sessions = (
                 records.tombstones(caller.home.history) if all_projects else []
             )

@@ -16,6 +16,7 @@ from onward.git.checkout import find_checkout
 from onward.history import records
 from onward.home import hidden, intents, location
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.memory.store import MemoryStore
 from onward.portable import bundle
 from onward.privacy.hidden import listing as hidden_items
@@ -30,16 +31,16 @@ class Initialised(Struct):
     """Whether the default home had data of this project, which is now in both."""
 
 
-def register(caller: Caller, folder: str) -> Initialised:
+def register(home: Home, folder: str) -> Initialised:
     if not os.path.isdir(folder):
         raise OnwardError("not_found", f"There is no folder at {folder}.")
-    place = caller.home.projects.declare(folder)
-    return Initialised(place.project, place.root, caller.home.path, caller.home.is_local)
+    place = home.projects.declare(folder)
+    return Initialised(place.project, place.root, home.path, home.is_local)
 
 
 def make_local_home(caller: Caller, folder: str) -> Initialised:
     with closing(caller.at(location.default_home(), folder, folder)) as default:
-        done = register(default, folder)
+        done = register(default.home, folder)
         found = location.find_local_home(done.root)
         done.home, done.local = location.local_home_for(done.root), True
         if found == done.home and location.is_users_own(done.home):
@@ -54,7 +55,7 @@ def make_local_home(caller: Caller, folder: str) -> Initialised:
 def move_in(caller: Caller, folder: str) -> bool:
     """The new home counts once it is claimed. True if anything was copied into it."""
     with closing(caller.at(location.default_home(), folder, folder)) as default:
-        done, copied = register(default, folder), False
+        done, copied = register(default.home, folder), False
         found, home = location.find_local_home(done.root), location.local_home_for(done.root)
         if found != home or not location.is_users_own(home):
             _refuse_foreign(found or home, done.root)
@@ -91,10 +92,10 @@ def _shield(local_home: str) -> None:
 def _copy(default: Caller, local: Caller, project: str) -> bool:
     names = tuple(default.home.projects.names(project))
     its_own = bundle.Bundle(
-        [each for each in bundle.revisions_of(default, names) if each.project],
-        bundle.snapshots_of(default, names),
-        map(records.prepare, bundle.sessions_of(default, names)),
-        bundle.folders_of(default, names),
+        [each for each in bundle.revisions_of(default.home, names) if each.project],
+        bundle.snapshots_of(default.home, names),
+        map(records.prepare, bundle.sessions_of(default.home, names)),
+        bundle.folders_of(default.home, names),
         records.tombstones(default.home.history),
     )
     for docs in all_sets(default.home.path):

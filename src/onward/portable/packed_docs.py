@@ -87,7 +87,7 @@ def _unsaved(docs: DocSet) -> Iterator[LooseFiles]:
 
 def unpack(caller: Caller, found: PackedDocs, project: str) -> bool:
     """Nothing here is replaced: what has diverged arrives as a branch. True if anything came."""
-    documents = Documents(caller, Place("", caller.home.projects.canonical(project), "", ""))
+    documents = Documents.of(caller, Place("", caller.home.projects.canonical(project), "", ""))
     name = name_from(found.name)
     same = [each for each in documents.sets if each.key == found.key]
     for docs in same or [each for each in documents.sets if each.name == name]:

@@ -56,7 +56,7 @@ def carry_over(current: Caller, folder: str, taken_at: int, revive: bool) -> Kep
             steps["forgotten sessions"] = carrier.forgotten_sessions
             steps["hidden items"] = carrier.hidden_items
             steps["erased projects"] = carrier.erased_projects
-        before = _every_item(staged)
+        before = _every_item(staged.home)
         for name, step in steps.items():
             try:
                 step()
@@ -67,7 +67,7 @@ def carry_over(current: Caller, folder: str, taken_at: int, revive: bool) -> Kep
                 current.warn(
                     f"The home's {name} could not be read, and are as the backup has them."
                 )
-        carrier.kept.forgotten = len(before - _every_item(staged))
+        carrier.kept.forgotten = len(before - _every_item(staged.home))
     return carrier.kept
 
 
@@ -86,10 +86,10 @@ def revive(home: str, keys: set[str]) -> None:
         record.revived, record.unsent = keys, set()
 
 
-def _every_item(caller: Caller) -> set[str]:
+def _every_item(home: Home) -> set[str]:
     return {
-        *Sessions.of(caller.home).distinct("ref"),
-        *(each.memory for each in MemoryStore.of(caller.home).current(None, STATUSES)),
+        *Sessions.of(home).distinct("ref"),
+        *(each.memory for each in MemoryStore.of(home).current(None, STATUSES)),
     }
 
 
@@ -146,20 +146,20 @@ class _Carrier:
         known = hidden.read(db)
         for ref, at in hidden.read(MemoryStore.of(self._current.home).db).items():
             hidden.add(db, ref, at)
-        self.kept.hidden = len((hidden.read(db).keys() - known) & _every_item(self._staged))
+        self.kept.hidden = len((hidden.read(db).keys() - known) & _every_item(self._staged.home))
 
     def erased_projects(self) -> None:
         current, staged = self._current, self._staged
         erased = erasures.load(current.home.path).projects
         for project in (name for name, at in erased.items() if at >= self._taken_at):
             names = current.home.projects.names(project)
-            if gone := set(sessions_of(staged, names)) - set(sessions_of(current, names)):
+            if gone := set(sessions_of(staged.home, names)) - set(sessions_of(current.home, names)):
                 erasure.forget_sessions(staged, sorted(gone), block=False)
         # Homes from before `erasures.json` show an erased project only by its missing sessions.
         for project in current.home.projects.excluded() - erased.keys():
             names = current.home.projects.names(project)
             is_emptied = Sessions.of(current.home).distinct("project").isdisjoint(names)
-            if is_emptied and self._had_history and (refs := sessions_of(staged, names)):
+            if is_emptied and self._had_history and (refs := sessions_of(staged.home, names)):
                 erasure.forget_sessions(staged, refs, block=False)
 
     def masks(self) -> None:

@@ -14,6 +14,7 @@ from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
 from onward.home import erasures, guards, hidden, intents
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.intents import Intent
 from onward.home.location import default_home
 from onward.memory import shared_edits
@@ -154,10 +155,10 @@ def scrub_everywhere(caller: Caller, erased: list[str]) -> None:
             scrub_everywhere(default, erased)
 
 
-def sessions_of(caller: Caller, names: list[str]) -> list[str]:
+def sessions_of(home: Home, names: list[str]) -> list[str]:
     """Of the project that has these names, in this home or another."""
-    known_as = {each for name in names for each in caller.home.projects.names(name)}
-    return Sessions.of(caller.home).refs_in(sorted(known_as))
+    known_as = {each for name in names for each in home.projects.names(name)}
+    return Sessions.of(home).refs_in(sorted(known_as))
 
 
 def _erase_project(caller: Caller, names: list[str], sessions: list[str]) -> None:
@@ -165,8 +166,8 @@ def _erase_project(caller: Caller, names: list[str], sessions: list[str]) -> Non
     with erasures.changing(caller.home.path) as record:
         record.projects |= dict.fromkeys(names, times.now())
         record.unsent.update(names)
-    forget_sessions(caller, sorted({*sessions, *sessions_of(caller, names)}), block=False)
-    in_kept_copies(caller, lambda kept: forget_sessions(kept, sessions_of(kept, names), False))
+    forget_sessions(caller, sorted({*sessions, *sessions_of(caller.home, names)}), block=False)
+    in_kept_copies(caller, lambda kept: forget_sessions(kept, sessions_of(kept.home, names), False))
     if caller.home.is_local:
         with closing(caller.at(caller.home.shared_path, caller.cwd)) as default:
             _erase_project(default, names, [])

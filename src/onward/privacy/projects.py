@@ -81,7 +81,9 @@ def exclude(
     if forget:
         names = caller.home.projects.names(project)
         erase(
-            caller, intents.Intent(intents.ERASE, sessions_of(caller, names), names), discard_mirror
+            caller,
+            intents.Intent(intents.ERASE, sessions_of(caller.home, names), names),
+            discard_mirror,
         )
     else:
         caller.home.projects.set_excluded(project, True)

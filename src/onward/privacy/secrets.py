@@ -86,7 +86,7 @@ def _in_memory(caller: Caller, fix: bool) -> dict[str, set[str]]:
 def in_docs(caller: Caller, fix: bool) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for docs in all_sets(caller.home.path):
-        ref = Documents(caller).ref(docs, "")
+        ref = Documents.of(caller).ref(docs, "")
         its = _rules_by_ref((ref + name, text) for name, text in docs_masking.texts(docs))
         if fix and its:
             docs_masking.mask(docs)

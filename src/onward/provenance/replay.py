@@ -105,7 +105,7 @@ def replay(
     elif since:
         start = _point(caller, snapshots, since)
     else:
-        start = capture.latest(caller, snapshots, place) or times.now() - _WITHOUT_A_SNAPSHOT
+        start = capture.latest(caller.home, snapshots, place) or times.now() - _WITHOUT_A_SNAPSHOT
     anchor, at = start if isinstance(start, State) else None, _moment(start)
     names = tuple(caller.home.projects.names(place.project))
     everything = memories.select(names, Selection(status="all"))

@@ -119,7 +119,7 @@ def doc_passages(caller: Caller, scope: Filter) -> list[Passage]:
         return []
     from onward.docs.documents import Documents
 
-    documents = Documents(caller)
+    documents = Documents.of(caller)
     passages = []
     for docs in documents.sets if scope.projects else documents.everywhere:
         view = documents.view(docs)[0]

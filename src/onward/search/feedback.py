@@ -56,7 +56,7 @@ def _hit_named(caller: Caller, sessions: Sessions, memories: Memories, typed: st
         case "doc":
             from onward.docs.documents import Documents
 
-            return Documents(caller).open(typed).ref
+            return Documents.of(caller).open(typed).ref
         case "session" if number := sessions.split(typed)[1]:
             stored = sessions.resolve(typed)
             if sessions.messages(stored, [stored.number(number)]):

@@ -8,6 +8,7 @@ from onward.base import refs
 from onward.history import records
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.memory.memories import Memories
 from onward.memory.store import MemoryStore
 from onward.search.labels import FeedbackStore, Label
@@ -31,30 +32,31 @@ def filed(caller: Caller) -> list[FiledLabel]:
         with caller.home.reach.hidden_too():
             memories, canonical = Memories(caller), caller.home.projects.canonical
             for label in labels:
-                projects = {it and canonical(it) for it in _projects(caller, memories, label.ref)}
+                projects = {
+                    it and canonical(it) for it in _projects(caller.home, memories, label.ref)
+                }
                 found += [FiledLabel(projects.pop(), label)] if len(projects) == 1 else []
     return found
 
 
-def _projects(caller: Caller, memories: Memories, ref: str) -> Iterator[str | None]:
+def _projects(home: Home, memories: Memories, ref: str) -> Iterator[str | None]:
     if refs.kind_of(ref) == "doc":
         from onward.docs.sets import all_sets
 
         name = ref.partition(":")[2].partition("/")[0]
-        sets = all_sets(caller.home.path)
+        sets = all_sets(home.path)
         yield from (each.record.project for each in sets if name in (each.name, each.key))
     elif refs.kind_of(ref) == "memory":
         if memory := memories.get(ref) or memories.shared_in(None).get(ref):
             yield memory.project
-    elif stored := Sessions.of(caller.home).get(subject(ref)):
+    elif stored := Sessions.of(home).get(subject(ref)):
         yield stored.session.project or ""
 
 
-def take(caller: Caller, labels: list[Label]) -> int:
+def take(home: Home, labels: list[Label]) -> int:
     """The later of two answers to one query counts. Returns how many were news."""
     if not labels:
         return 0
-    home = caller.home
     forgotten = {*records.tombstones(home.history), *MemoryStore.of(home).tombstones()}
     store = FeedbackStore.of(home)
     with store.db.writing():

@@ -56,11 +56,11 @@ def _shown(caller: Caller, ref: str, tools: bool, limit: int, cursor: str | None
         case "doc":
             from onward.docs.documents import Documents
 
-            return Documents(caller).open(ref)
+            return Documents.of(caller).open(ref)
         case "snapshot":
             from onward.snapshots import capture
 
             state = SnapshotStore.of(caller.home).resolve(ref)
-            return capture.shown(caller, Memories(caller), state)
+            return capture.shown(caller.home, Memories(caller), state)
     catch_up(caller)
     return read_session(Sessions.of(caller.home), ref, tools, limit, cursor)

@@ -113,7 +113,7 @@ def search(
         model = open_model(caller.home.config.embedding, caller.home.shared_path)
         from onward.search.semantic.meaning import Meaning
 
-        return find(Meaning(caller, sessions, model, query.text, fusion, method.threshold))
+        return find(Meaning(caller.home, sessions, model, query.text, fusion, method.threshold))
     except OnwardError as error:
         if error.code not in UNAVAILABLE:
             raise

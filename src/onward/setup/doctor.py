@@ -17,6 +17,7 @@ from onward.history import sources
 from onward.history.discovery import catch_up, checked_config
 from onward.home import diagnostics, intents
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.location import absolute, program
 from onward.home.locks import is_held
 from onward.memory.memories import Memories
@@ -47,7 +48,7 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         checks += _wiring(agent, caller.home.shared_path)
     with suppress(*EXPECTED):  # A broken config is reported above.
         checks += _meaning(caller)
-        checks += _sync(caller)
+        checks += _sync(caller.home)
         checks += _shared_files(caller)
     checks += [_handshake(caller.home.path), *_hook_failures(caller.home.path)]
     running = os.access(caller.home.path, os.W_OK) and is_held(caller.home.path, "daemon")
@@ -134,11 +135,11 @@ def _meaning(caller: Caller) -> Iterator[Check]:
         yield Check(name, status.get(error.code, PROBLEM), error.message, fix)
 
 
-def _sync(caller: Caller) -> Iterator[Check]:
+def _sync(home: Home) -> Iterator[Check]:
     from onward.sync import state
 
-    if remote := clean(caller.home.config.sync.remote):
-        known = state.load(caller.home.path)
+    if remote := clean(home.config.sync.remote):
+        known = state.load(home.path)
         if known.error or not known.synced_at:
             yield Check("Sync", ADVICE, known.error or "Not run yet.", "onward sync")
         else:

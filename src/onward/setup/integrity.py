@@ -13,6 +13,7 @@ from onward.history import index
 from onward.home import intents
 from onward.home.caller import Caller
 from onward.home.database import Database
+from onward.home.folder import Home
 from onward.home.locks import is_held
 from onward.home.migrations import vectors as vectors_db
 from onward.memory.store import MemoryStore
@@ -27,9 +28,9 @@ def check_home(caller: Caller, fix: bool) -> Iterator[Check]:
     if stopped := list(_stopped(caller)):
         # The databases may be sound as files, and still hold what they should not.
         yield from stopped
-        yield from (each for each in _stores(caller, fix) if each.detail != _INTACT)
+        yield from (each for each in _stores(caller.home, fix) if each.detail != _INTACT)
     else:
-        yield from _stores(caller, fix)
+        yield from _stores(caller.home, fix)
 
 
 def _stopped(caller: Caller) -> Iterator[Check]:
@@ -43,17 +44,17 @@ def _stopped(caller: Caller) -> Iterator[Check]:
                 yield Check("Unfinished", PROBLEM, next(told, f"{name} stopped halfway."))
 
 
-def _stores(caller: Caller, fix: bool) -> Iterator[Check]:
+def _stores(home: Home, fix: bool) -> Iterator[Check]:
     databases = [
-        _database(caller, "projects.db", lambda: caller.home.projects.db),
-        _history(caller, fix),
-        _database(caller, "memory.db", lambda: MemoryStore.of(caller.home).db),
+        _database(home, "projects.db", lambda: home.projects.db),
+        _history(home, fix),
+        _database(home, "memory.db", lambda: MemoryStore.of(home).db),
     ]
-    yield from (_folder(caller.home.path, fix), *databases)
-    if vectors.exists(caller.home.path):
-        yield _vectors(caller, fix)
+    yield from (_folder(home.path, fix), *databases)
+    if vectors.exists(home.path):
+        yield _vectors(home, fix)
     try:
-        for docs in all_sets(caller.home.path):
+        for docs in all_sets(home.path):
             status, _, complaint = docs.shared.attempt("fsck", "--no-dangling", "--no-progress")
             if status:
                 yield Check("Docs", PROBLEM, f"{docs.shared.path}: {one_line(complaint, 200)}")
@@ -72,7 +73,7 @@ def _folder(home: str, fix: bool) -> Check:
     return Check("Home", OK, home)
 
 
-def _database(caller: Caller, name: str, opened: Callable[[], Database]) -> Check:
+def _database(home: Home, name: str, opened: Callable[[], Database]) -> Check:
     try:
         if not (fault := opened().fault()):
             return Check(name, OK, _INTACT)
@@ -81,7 +82,7 @@ def _database(caller: Caller, name: str, opened: Callable[[], Database]) -> Chec
         if failure.code not in ("damaged", "foreign_database") or ".json " in failure.message:
             return Check(name, PROBLEM, failure.message)
         fault = str(error.__cause__ or error)
-    path = shlex.quote(os.path.join(caller.home.path, name))
+    path = shlex.quote(os.path.join(home.path, name))
     detail = (
         f"Damaged, and left as it is: {one_line(fault, 160).rstrip('.')}."
         " `onward restore FILE` brings a backup back. Without one, move it away to start anew:"
@@ -90,14 +91,14 @@ def _database(caller: Caller, name: str, opened: Callable[[], Database]) -> Chec
     return Check(name, PROBLEM, detail, f"mv {path} {path}.damaged")
 
 
-def _history(caller: Caller, fix: bool) -> Check:
-    check = _database(caller, "history.db", lambda: caller.home.history)
+def _history(home: Home, fix: bool) -> Check:
+    check = _database(home, "history.db", lambda: home.history)
     with suppress(*EXPECTED):
-        db = caller.home.history
+        db = home.history
         if (check.fix or db.fault("search")) and index.is_only_damage(db):
             if not fix:
                 return Check(check.name, PROBLEM, "Its search table is damaged.", _FIX)
-            with intents.recorded(caller.home.path, intents.Intent(intents.REBUILD)):
+            with intents.recorded(home.path, intents.Intent(intents.REBUILD)):
                 index.replace_damaged(db)
             return Check(check.name, FIXED, "Its search table was damaged, and is rebuilt.")
         if db.value("SELECT 1 FROM sessions WHERE NOT indexed") and not check.fix:
@@ -108,11 +109,11 @@ def _history(caller: Caller, fix: bool) -> Check:
     return check
 
 
-def _vectors(caller: Caller, fix: bool) -> Check:
-    check = _database(caller, vectors_db.SCHEMA.file_name, lambda: caller.home.vectors)
+def _vectors(home: Home, fix: bool) -> Check:
+    check = _database(home, vectors_db.SCHEMA.file_name, lambda: home.vectors)
     if not check.fix:
         return check
     if not fix:
         return Check(check.name, PROBLEM, "Damaged. All of it can be made again.", _FIX)
-    caller.home.discard_vectors()
+    home.discard_vectors()
     return Check(check.name, FIXED, "It was damaged, and is emptied.", "onward embed")

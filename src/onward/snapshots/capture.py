@@ -9,6 +9,7 @@ from onward.base.errors import OnwardError
 from onward.base.paging import Page, Pager
 from onward.base.text import clean
 from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.home.places import Place
 from onward.memory import vocabulary
 from onward.memory.edits import Saved, author
@@ -45,11 +46,11 @@ class SavedHandoff(Saved):
     snapshot: str
 
 
-def shown(caller: Caller, memories: Memories, state: State) -> Snapshot:
+def shown(home: Home, memories: Memories, state: State) -> Snapshot:
     return Snapshot(
         ref=state.ref,
         at=times.iso(state.at),
-        project=caller.home.projects.canonical(state.project),
+        project=home.projects.canonical(state.project),
         worktree=state.worktree,
         head=state.head,
         branch=state.branch,
@@ -68,14 +69,12 @@ def titled(memories: Memories, change: TodoChange) -> TodoChange:
     return structs.replace(change, title=todo.heading) if todo else change
 
 
-def latest(caller: Caller, snapshots: SnapshotStore, place: Place) -> State | None:
+def latest(home: Home, snapshots: SnapshotStore, place: Place) -> State | None:
     """This worktree's last snapshot, under any path that it has had."""
     spellings = {
-        each.root
-        for each in caller.home.projects.places(place.project)
-        if each.worktree == place.worktree
+        each.root for each in home.projects.places(place.project) if each.worktree == place.worktree
     }
-    names = caller.home.projects.names(place.project)
+    names = home.projects.names(place.project)
     return next(iter(snapshots.newest(names, [place.worktree, *spellings], 1)), None)
 
 
@@ -118,7 +117,7 @@ def take_snapshot(
     look = worktree.look_at(place.worktree, as_of)
     names = caller.home.projects.names(place.project)
     with snapshots.db.writing():
-        last = latest(caller, snapshots, place)
+        last = latest(caller.home, snapshots, place)
         todos = memories.select(names, Selection("todo", "all"))
         changes = todo_changes(
             memories, todos, last.at if last else 0, last.open_todos if last else ()
@@ -144,7 +143,7 @@ def take_snapshot(
         else:
             snapshots.add(state)
     return SavedSnapshot(
-        **structs.asdict(shown(caller, memories, state)), created=state is not last
+        **structs.asdict(shown(caller.home, memories, state)), created=state is not last
     )
 
 
@@ -159,4 +158,4 @@ def listing(
     projects = caller.projects_in_scope(all_projects)
     pager = Pager(("snapshots", projects), limit, cursor)
     page = pager.page(snapshots.newest(projects, limit=pager.needed), lambda each: each.ref)
-    return Page([shown(caller, memories, each) for each in page.items], page.next_cursor)
+    return Page([shown(caller.home, memories, each) for each in page.items], page.next_cursor)

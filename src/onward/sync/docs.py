@@ -50,7 +50,7 @@ class DocsExchange:
 
     def _set_for(self, key: str, record: SetOfDocs) -> DocSet | None:
         project, name = self._caller.home.projects.canonical(record.project), name_from(record.name)
-        documents = Documents(self._caller, Place("", project, "", ""))
+        documents = Documents.of(self._caller, Place("", project, "", ""))
         found = [each for each in documents.sets if key_of(each.key) == key]
         if found := found or [each for each in documents.sets if each.name == name]:
             return found[0]

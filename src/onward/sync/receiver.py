@@ -92,8 +92,8 @@ class Receiver:
         ):
             step()
             self._exchange.save_marks()
-        departures.apply(self._caller, projects.moves().values())
-        departures.follow_renames(self._caller)
+        departures.apply(self._caller.home, projects.moves().values())
+        departures.follow_renames(self._caller.home)
         new = sorted(set(map(projects.canonical, self._projects_heard_of - known)))
         if folders := [each for each in new if paths.is_absolute(each) and not os.path.isdir(each)]:
             self._caller.warn(
@@ -174,7 +174,7 @@ class Receiver:
         found = self._parsed(news, lambda item: feedback.read(item, self._reader))
         wanted = [its for item, its in found if self._is_wanted(item, its[-1].project)]
         labels = [each.label for its in wanted for each in its]
-        self._received.feedback += label_projects.take(self._caller, labels)
+        self._received.feedback += label_projects.take(self._caller.home, labels)
 
     def _snapshots(self) -> None:
         found = list(self._parsed(self._exchange.news(layout.SNAPSHOTS), self._one(State)))

@@ -51,7 +51,7 @@ def has_backlog(caller: Caller) -> bool:
         return False
     if models.missing_download(settings, caller.home.shared_path):
         return False
-    return store.fingerprint(caller.home.vectors) != _fingerprint(caller, _owned_texts(caller))
+    return store.fingerprint(caller.home.vectors) != _fingerprint(caller.home, _owned_texts(caller))
 
 
 def _owned_texts(caller: Caller) -> list[tuple[str, str]]:
@@ -60,10 +60,8 @@ def _owned_texts(caller: Caller) -> list[tuple[str, str]]:
     return owned + [each.owned_text for each in curated.doc_passages(caller, Filter())]
 
 
-def _fingerprint(caller: Caller, owned: list[tuple[str, str]]) -> str:
-    return stable_id(
-        caller.home.config.embedding, owned, passages.stamps(caller.home.history, Filter())
-    )
+def _fingerprint(home: Home, owned: list[tuple[str, str]]) -> str:
+    return stable_id(home.config.embedding, owned, passages.stamps(home.history, Filter()))
 
 
 def embed(
@@ -83,7 +81,7 @@ def embed(
     embedder = Embedder(model, settings, caller.home.vectors, batch=batch)
     embedder.baseline()
     owned = _owned_texts(caller)
-    fingerprint = _fingerprint(caller, owned)
+    fingerprint = _fingerprint(caller.home, owned)
     texts = [part for each in owned for part in parts_of(*each)]
     stamps, known = passages.stamps(caller.home.history, Filter()), embedder.store.stamps()
     embedder.store.keep_only(stamps, {each.key for each in texts})

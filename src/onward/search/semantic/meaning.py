@@ -7,7 +7,7 @@ from onward.base.text import counted
 from onward.history.index import SESSION_SHIFT, pieces
 from onward.history.model import Filter
 from onward.history.sessions import Sessions
-from onward.home.caller import Caller
+from onward.home.folder import Home
 from onward.search import passages
 from onward.search.fusion import Fusion
 from onward.search.semantic.closeness import SessionCloseness
@@ -29,7 +29,7 @@ def parts_of(owner: str, text: str) -> list[Text]:
 class Meaning:
     def __init__(
         self,
-        caller: Caller,
+        home: Home,
         sessions: Sessions,
         model: Model,
         query: str,
@@ -37,8 +37,8 @@ class Meaning:
         threshold: float | None,
     ) -> None:
         self._sessions = sessions
-        self._embedder = Embedder(model, caller.home.config.embedding, caller.home.vectors, query)
-        settings, baseline = caller.home.config.search, self._embedder.baseline()
+        self._embedder = Embedder(model, home.config.embedding, home.vectors, query)
+        settings, baseline = home.config.search, self._embedder.baseline()
         usual = baseline + _USUAL_THRESHOLD * (1 - baseline)
         least = next(each for each in (threshold, settings.threshold, usual) if each is not None)
         self.fusion = Fusion(fusion or settings.fusion, baseline, least)
