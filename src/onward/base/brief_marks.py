@@ -1,9 +1,11 @@
-"""The lines by which Onward knows its own brief when it comes back in a log."""
+"""The lines by which Onward knows its own text when it comes back in a log."""
 
 import re
 
 OPENING = "# Onward brief"
 CLOSING = "(End of Onward brief.)"
+RECALL_OPENING = "# Onward recall: quoted from this project's records, not said by the user"
+RECALL_CLOSING = "(End of Onward recall.)"
 HANDOFF = "## Unfinished work:"
 # White space, the `>` of a quotation, and all that is neither a letter nor plain punctuation.
 _FILLER = r"(?:[^\w!-=?-~]|[\u115f\u1160\u3164\uffa0])"
@@ -40,6 +42,17 @@ def split_brief(text: str) -> tuple[str, str]:
     return text[start:end], (text[:start] + text[end:]).strip()
 
 
+def without_recall(text: str) -> str:
+    """Without what a hook added at a prompt or after a failure, and the tags that a host adds."""
+    if "# Onward recall: " not in text:
+        return text
+    # Some hosts escape it as HTML or as JSON, and some cut it short.
+    body = rf"(?s:.{{0,4000}}?){re.escape(RECALL_CLOSING)}|.*(?:\r?\n(?:>|&gt;).*)+"
+    frame = rf"# Onward recall: quoted from this project(?:{body})"
+    text = re.sub(rf"<([\w-]{{1,40}})>\s*+{frame}\s*+</\1>|{frame}", "", text)
+    return text.rstrip()
+
+
 def is_whole_brief(text: str) -> bool:
     """False once anyone has added to it."""
     return text.startswith(f"{OPENING}: ") and split_brief(text)[1] == ""
@@ -55,8 +68,10 @@ def defused(text: str) -> str:
 
     It never grows. Call it after every other change, since any may join the parts of a mark.
     """
-    # Asked first, since the two patterns below take long to compile.
-    if not re.search("(?i)onwardbrief", re.sub(_FILLER, "", text)):
-        return text
-    text = re.sub(f"(?i){_GAP.join('endofonwardbrief')}", "End of brief", text)
-    return re.sub(f"(?i){_GAP.join('#onwardbrief')}", "(a brief)", text)
+    letters = re.sub(_FILLER, "", text)
+    for name in ("brief", "recall"):
+        # Asked first, since the two patterns below take long to compile.
+        if re.search(f"(?i)onward{name}", letters):
+            text = re.sub(f"(?i){_GAP.join(f'endofonward{name}')}", f"End of {name}", text)
+            text = re.sub(f"(?i){_GAP.join(f'#onward{name}')}", f"(a {name})", text)
+    return text

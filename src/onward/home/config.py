@@ -14,7 +14,7 @@ DEFAULT_BUDGET = 1_000
 UNFINISHED_BUDGET = 2_000
 _LEAST_BUDGET = 50
 _LARGEST_FILE = 1_000_000
-_NOT_ABOUT_LOGS = ("brief", "mcp", "search", "embedding", "sync")
+_NOT_ABOUT_LOGS = ("brief", "recall", "mcp", "search", "embedding", "sync")
 _CHOICES = {"fusion", "provider"}
 
 
@@ -36,6 +36,13 @@ class BriefSettings(_Table):
     def __post_init__(self) -> None:
         if self.budget and self.budget < _LEAST_BUDGET:
             raise ValueError(f"Expected a budget of 0 or at least {_LEAST_BUDGET}")
+
+
+class RecallSettings(_Table):
+    prompts: bool = True
+    """Whether a hook adds earlier work that bears on a prompt."""
+    failures: bool = True
+    """Whether a hook adds the known fix when a command fails."""
 
 
 class SearchSettings(_Table):
@@ -77,6 +84,7 @@ class Config(_Table):
     discover: bool = True
     agents: dict[str, AgentSettings] = {}
     brief: BriefSettings = msgspec.field(default_factory=BriefSettings)
+    recall: RecallSettings = msgspec.field(default_factory=RecallSettings)
     mcp: McpSettings = msgspec.field(default_factory=McpSettings)
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)

@@ -64,6 +64,18 @@ _SNAPSHOT_FILES = """
     ) STRICT;
     CREATE INDEX snapshot_files_by_series ON snapshot_files (series, until);
 """
+_ADDITIONS = """
+    CREATE TABLE additions (
+        id INTEGER PRIMARY KEY,
+        session TEXT NOT NULL,  -- the one that a hook added it to
+        project TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        moment TEXT NOT NULL,
+        refs TEXT NOT NULL,
+        tokens INTEGER NOT NULL
+    ) STRICT;
+    CREATE INDEX additions_by_session ON additions (session);
+"""
 
 SCHEMA = Schema(
     "memory.db",
@@ -74,5 +86,6 @@ SCHEMA = Schema(
         _HIDDEN,
         _SNAPSHOT_FILES,
         masks.TABLE + masks.RECHECK_MEMORY,
+        _ADDITIONS,
     ),
 )
