@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 if TYPE_CHECKING:
+    from onward.agents.hook_events import Event
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
+    from onward.home.hook_state import HookState
 
 Role = Literal["user", "assistant", "tool", "context"]
 Ending = Literal["completed", "rate_limited", "error", "unfinished"]
@@ -177,8 +179,8 @@ class Agent:
         """The paths of its logs in one such folder. Called before every read, so it opens none."""
         return iter(())
 
-    def logs_in_project(self, root: str) -> Iterator[str]:
-        """The logs that it keeps in a project's own top folder."""
+    def logs_in_projects(self, roots: list[str]) -> Iterator[str]:
+        """The logs that it keeps in these projects' own top folders."""
         return iter(())
 
     def files_of(self, path: str) -> Iterable[str]:
@@ -218,6 +220,10 @@ class Agent:
 
     def wire(self, wiring: "Wiring") -> None:
         """Say which hooks, MCP entry and skill its settings need."""
+
+    def hook_context(self, brief: str, event: "Event", state: "HookState") -> str:
+        """As much of a brief as the session is to be given."""
+        return brief
 
     def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
         """What a hook prints to give the model this context."""

@@ -61,11 +61,6 @@ class Event:
         return f"{self.agent}:{self.session}"
 
     @property
-    def may_start_twice(self) -> bool:
-        """Whether the host can run the start hook twice for one prompt, and keeps both replies."""
-        return self.agent == "codex"
-
-    @property
     def waits_for_a_prompt(self) -> bool:
         """Whether the host has no better moment for a brief than its first prompt."""
         return self.agent in _BRIEFED_AT_A_PROMPT

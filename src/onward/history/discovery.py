@@ -49,9 +49,9 @@ def _find_logs(caller: Caller, agent: Agent) -> Iterable[str] | None:
     found = [log for folder in log_folders(caller, agent) for log in agent.logs_in(folder)]
     if not _discovers(caller, agent):
         return found
-    if type(agent).logs_in_project is not Agent.logs_in_project:
+    if type(agent).logs_in_projects is not Agent.logs_in_projects:
         roots = {caller.place.worktree, *caller.home.projects.worktrees()} - {""}
-        found += [log for root in sorted(roots) for log in agent.logs_in_project(root)]
+        found += agent.logs_in_projects(sorted(roots))
     mentioned = caller.mentioned_logs.get(agent.name, "")
     if os.path.isabs(mentioned) and mentioned.endswith(".jsonl"):
         found.append(mentioned)

@@ -8,7 +8,14 @@ from onward.base.text import clean, counted
 from onward.git.checkout import owning_folder
 from onward.home import config, intents, project_lookup
 from onward.home.folder import Home
-from onward.home.location import AnyPath, absolute, choose_home, named_home, receipts_of_lost_home
+from onward.home.location import (
+    AnyPath,
+    absolute,
+    choose_home,
+    named_home,
+    receipts_of_lost_home,
+    shelter_local_homes,
+)
 from onward.home.places import Place
 from onward.home.reach import AgentReach
 
@@ -49,6 +56,8 @@ class Caller:
         self._visited: Place | None = None
         named_folder = absolute(self._project or ".", self.cwd)
         self.folder = owning_folder(named_folder if os.path.isdir(named_folder) else self.cwd)
+        if not named_home(home):
+            shelter_local_homes()
         path, local = choose_home(home, self.folder)
         self.home = Home(path, self.folder if path == local else None)
         if local and path != local:

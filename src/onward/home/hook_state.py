@@ -4,16 +4,14 @@ import os
 import time
 import zlib
 
-from onward.base.brief_marks import CLOSING
 from onward.git.checkout import read_text
-from onward.home.location import PENDING, make_private_folder
+from onward.home.location import make_private_folder, pending_files
 
 _KEPT_SECONDS = 45 * 24 * 3600
 _LAUNCH_SECONDS = 300
 _LATE_LAUNCH_SECONDS = 24 * 3600
 _BRIEFING_SECONDS = 10
 _SNAPSHOT_SECONDS = 5
-_SAME_START_SECONDS = 10
 
 
 class HookState:
@@ -42,18 +40,12 @@ class HookState:
     def set_stage(self, agent: str, session: str, stage: str) -> None:
         self._write(self._path("sessions", agent, session), stage)
 
-    def unheard(self, agent: str, session: str, source: str, brief: str) -> str:
-        """Without the sections that this session was given by another start a moment ago."""
-        path = self._path("given", agent, session)
-        earlier, *heard = read_text(path).split(" ") if _age(path) < _SAME_START_SECONDS else [""]
-        opening, *sections = brief.removesuffix(f"{CLOSING}\n").split("\n## ")
-        marks = [f"{zlib.crc32(each.strip().encode()):08x}" for each in sections]
-        self._write(path, " ".join([source, *marks]))
-        # A compaction drops what came before it, unless both are part of one resumption.
-        if not heard or (source == "compact" and earlier != "resume"):
-            return brief
-        new = [each for each, mark in zip(sections, marks, strict=True) if mark not in heard]
-        return "\n## ".join([opening, *new]).rstrip() + f"\n\n{CLOSING}\n" if new else ""
+    def swap_note(self, ref: str, note: str, seconds: float) -> str:
+        """Returns the session's note that this replaces, unless that is older than `seconds`."""
+        path = self._path("given", ref)
+        earlier = read_text(path) if _age(path) < seconds else ""
+        self._write(path, note)
+        return earlier
 
     def keep_brief(self, brief: str) -> str:
         """Returns a private file that holds it."""
@@ -81,7 +73,7 @@ class HookState:
         note = self._path("launches", agent, os.path.realpath(folder))
         file = read_text(note).partition("\n")[0] if _age(note) < _LAUNCH_SECONDS else ""
         # It may hold text that is being erased.
-        return read_text(file) if file and _remove(note) and not self.has_unfinished_work() else ""
+        return read_text(file) if file and _remove(note) and not pending_files(self._home) else ""
 
     def claim_session(self, agent: str, folder: str) -> tuple[str, int] | None:
         """The session of a brief that has grown too old to give, and when that was left."""
@@ -90,10 +82,6 @@ class HookState:
         if session and age < _LATE_LAUNCH_SECONDS and _remove(note):
             return session, int((time.time() - age) * 1000)
         return None
-
-    def has_unfinished_work(self) -> bool:
-        """As `intents.pending` tells, without the imports that it needs."""
-        return any(path.endswith(".json") for path in _files_in(os.path.join(self._home, PENDING)))
 
     def discard_briefs(self) -> None:
         for path in self._files("briefs"):
@@ -114,20 +102,16 @@ class HookState:
                 time.sleep(0.01)
 
     def _files(self, kind: str) -> list[str]:
-        return _files_in(os.path.join(self._folder, kind))
+        try:
+            return [entry.path for entry in os.scandir(os.path.join(self._folder, kind))]
+        except OSError:
+            return []
 
     def tidy(self) -> None:
         for kind in ("sessions", "given", "launches", "snapshots", "briefs"):
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)
-
-
-def _files_in(folder: str) -> list[str]:
-    try:
-        return [entry.path for entry in os.scandir(folder)]
-    except OSError:
-        return []
 
 
 def _age(path: str) -> float:

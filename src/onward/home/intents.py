@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from onward.base.errors import OnwardError
 from onward.base.files import flush_folder, replacing
-from onward.home.location import PENDING, make_private_folder
+from onward.home.location import PENDING, make_private_folder, pending_files
 from onward.home.locks import locked
 
 _WAIT_SECONDS = 600
@@ -52,12 +52,8 @@ def _file(home: str, intent: Intent) -> str:
 
 
 def pending(home: str) -> list[Intent]:
-    try:
-        names = os.listdir(folder := os.path.join(home, PENDING))
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
     found = []
-    for path in (os.path.join(folder, name) for name in sorted(names) if name.endswith(".json")):
+    for path in pending_files(home):
         try:
             with suppress(FileNotFoundError), open(path, "rb") as file:
                 intent = msgspec.json.decode(file.read(), type=Intent)

@@ -74,7 +74,6 @@ def choose_home(given: AnyPath | None, folder: str) -> tuple[str, str | None]:
             _close_to_others(named)
         return named, None
     _close_to_others(default_home())
-    shelter_local_homes()
     local = find_local_home(folder)
     return local if local and is_users_own(local) else default_home(), local
 
@@ -158,6 +157,15 @@ def make_private_folder(path: str) -> None:
         # An empty folder made for us becomes ours. One with other files in it keeps its mode.
         with suppress(PermissionError):
             os.chmod(path, 0o700)
+
+
+def pending_files(home: str) -> list[str]:
+    """The records of operations that have begun and not ended, which `intents` reads."""
+    try:
+        names = os.listdir(folder := os.path.join(home, PENDING))
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    return [os.path.join(folder, name) for name in sorted(names) if name.endswith(".json")]
 
 
 def program() -> list[str]:

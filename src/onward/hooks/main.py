@@ -11,7 +11,7 @@ from onward.agents.hook_events import Event
 from onward.base.brief_marks import OPENING, split_brief
 from onward.home import diagnostics
 from onward.home.hook_state import HookState
-from onward.home.location import choose_home
+from onward.home.location import choose_home, pending_files
 
 DEADLINE_SECONDS = 4
 # What is left once the slow parts have had their time, to word the brief and print it.
@@ -32,12 +32,20 @@ class Hook:
         self._unanswered: list[Event] = []
         """The event that waits for a brief. Whoever takes it from here answers it."""
         self._fault = ""
-        self._work_in(os.path.expanduser("~"))
+        self._folder = self._chosen_home = ""
 
     def _work_in(self, folder: str) -> None:
-        home = choose_home(self._home, folder)[0]
-        self._folder, self._state = folder, HookState(home)
-        diagnostics.log_to(home)
+        self._chosen_home, self._folder = choose_home(self._home, folder)[0], folder
+        diagnostics.log_to(self._chosen_home)
+
+    @property
+    def _state(self) -> HookState:
+        return HookState(self._chosen_home)
+
+    def _log(self, message: str, error: BaseException | None = None) -> None:
+        if not self._chosen_home:
+            self._work_in(os.path.expanduser("~"))
+        diagnostics.logger().error(message, exc_info=error)
 
     def run(self) -> None:
         self._limit(DEADLINE_SECONDS)
@@ -47,7 +55,7 @@ class Hook:
             self._note_fault(error)
             self._answer("", "")
         try:
-            if self._state.has_unfinished_work() and self._detached():
+            if pending_files(self._chosen_home) and self._detached():
                 from onward.recovery import finish_from
 
                 finish_from(self._folder, self._home)
@@ -58,7 +66,7 @@ class Hook:
         def give_up() -> None:
             time.sleep(seconds)
             try:
-                diagnostics.logger().error(f"{self._agent}: Gave up after {seconds} seconds.")
+                self._log(f"{self._agent}: Gave up after {seconds} seconds.")
                 self._fault = self._fault or f"It took over {seconds} seconds."
                 self._answer("", "")
             finally:
@@ -74,24 +82,18 @@ class Hook:
         cause = explained(error).message if is_explained else f"{type(error).__name__}: {error}"
         line = one_line(clean(cause), 300)
         self._fault = self._fault or line
-        diagnostics.logger().error(
-            f"{self._agent}: {line}", exc_info=None if is_explained else error
-        )
+        self._log(f"{self._agent}: {line}", None if is_explained else error)
 
     def _handle(self, data: bytes) -> None:
         if len(data) > _LARGEST_PAYLOAD:
-            diagnostics.logger().error(
-                f"{self._agent}: A payload can be {_LARGEST_PAYLOAD >> 20} MiB."
-            )
+            self._log(f"{self._agent}: A payload can be {_LARGEST_PAYLOAD >> 20} MiB.")
             return
         try:
             payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
         except ValueError:
             payload = None
         if not self._agent or not isinstance(payload, dict):
-            diagnostics.logger().error(
-                "A hook was not run as `onward hook AGENT` with a JSON object on stdin."
-            )
+            self._log("A hook was not run as `onward hook AGENT` with a JSON object on stdin.")
             return
         event = Event(self._agent, payload)
         self._work_in(event.folder)
@@ -136,9 +138,7 @@ class Hook:
             made = start.brief(
                 event, self._home, after_compaction, has_brief, self._note_fault, asked
             )
-        text = made.text
-        if text and event.may_start_twice and event.session:
-            text = state.unheard(*session, event.source, text)
+        text = agent_named(event.agent).hook_context(made.text, event, state)
         self._answer(text, made.summary, made.notice)
         if made.text or not (self._fault or made.is_partial):
             state.set_stage(*session, "briefed")

@@ -22,8 +22,9 @@ class Aider(Agent):
     def logs_in(self, folder: str) -> Iterator[str]:
         return walk(folder, lambda name: name == _HISTORY, depth=2)
 
-    def logs_in_project(self, root: str) -> Iterator[str]:
-        paths = (os.path.normpath(os.path.join(root, name)) for name in _history_names())
+    def logs_in_projects(self, roots: list[str]) -> Iterator[str]:
+        names = _history_names()
+        paths = (os.path.normpath(os.path.join(root, name)) for root in roots for name in names)
         return filter(os.path.isfile, paths)
 
     def holds_many(self, path: str) -> bool:

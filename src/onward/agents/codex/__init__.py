@@ -9,8 +9,10 @@ from onward.agents.contract import Agent, Batch, configured_folder, walk
 from onward.git.checkout import read_text
 
 if TYPE_CHECKING:
+    from onward.agents.hook_events import Event
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
+    from onward.home.hook_state import HookState
 
 
 def _is_rollout(name: str) -> bool:
@@ -67,6 +69,11 @@ class Codex(Agent):
             "Start `codex` and trust Onward's hooks when it asks, or in /hooks."
             " Until then it skips them."
         )
+
+    def hook_context(self, brief: str, event: "Event", state: "HookState") -> str:
+        from onward.agents.codex.starts import unheard
+
+        return unheard(brief, event, state) if brief and event.session else brief
 
     def distrusts_hooks(self) -> bool:
         from onward.agents.shapes import as_object

@@ -26,17 +26,18 @@ class Pi(Agent):
         chosen = os.path.join(self.folder(), self._chosen_folder() or usual)
         return list(dict.fromkeys([usual, os.path.normpath(chosen)]))
 
-    def logs_in_project(self, root: str) -> Iterator[str]:
+    def logs_in_projects(self, roots: list[str]) -> Iterator[str]:
         """A relative folder lies where pi was started. What git tracks there came with a clone."""
         chosen = self._chosen_folder()
         if not chosen or os.path.isabs(chosen):
             return
-        if logs := list(self.logs_in(os.path.normpath(os.path.join(root, chosen)))):
-            from onward.git.commands import ask
+        for root in roots:
+            if logs := list(self.logs_in(os.path.normpath(os.path.join(root, chosen)))):
+                from onward.git.commands import ask
 
-            tracked = (ask(root, "ls-files", "-z", "--", chosen) or "").split("\0")
-            names = set(map(os.path.basename, tracked))
-            yield from (log for log in logs if os.path.basename(log) not in names)
+                tracked = (ask(root, "ls-files", "-z", "--", chosen) or "").split("\0")
+                names = set(map(os.path.basename, tracked))
+                yield from (log for log in logs if os.path.basename(log) not in names)
 
     def _chosen_folder(self) -> str:
         if os.environ.get("PI_CODING_AGENT_SESSION_DIR"):
