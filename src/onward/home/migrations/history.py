@@ -1,4 +1,4 @@
-"""`history.db`. It holds the only copy once an agent deletes its log; only `search` is derived."""
+"""`history.db`. It holds the only copy once an agent deletes its log; little is derived."""
 
 from onward.home.database import Schema
 from onward.home.migrations import masks
@@ -136,6 +136,31 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ALTER TABLE sessions ADD COLUMN planning INTEGER NOT NULL DEFAULT 0;
         """,
         "ALTER TABLE sessions ADD COLUMN started_by TEXT;",
+        # What is learnt from sessions. It goes when their text is erased, masked or rewritten.
+        """
+        CREATE TABLE observations (
+            session INTEGER NOT NULL,
+            kind TEXT NOT NULL,
+            state TEXT NOT NULL,         -- of the session and the rules when it was observed
+            body BLOB NOT NULL,
+            PRIMARY KEY (session, kind)
+        ) STRICT;
+        CREATE TABLE conclusions (
+            project TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            body BLOB NOT NULL,
+            PRIMARY KEY (project, kind)
+        ) STRICT;
+        CREATE TRIGGER unlearn_erased AFTER DELETE ON sessions BEGIN
+            DELETE FROM observations WHERE session = old.id;
+            DELETE FROM conclusions;
+        END;
+        CREATE TRIGGER unlearn_rewritten AFTER UPDATE OF digest ON sessions
+        WHEN new.digest NOT NULL AND new.digest IS NOT old.digest BEGIN
+            DELETE FROM observations WHERE session = old.id;
+            DELETE FROM conclusions;
+        END;
+        """,
     ),
     "NORMAL",
 )

@@ -1,0 +1,1 @@
+"""What history teaches, and bringing it up at the moment it helps."""
