@@ -18,7 +18,7 @@ import msgspec
 from onward.base import deadline
 from onward.base.hashes import stable_id
 from onward.base.text import cleaned
-from onward.base.version import VERSION
+from onward.base.version import __version__
 from onward.history.sessions import Sessions
 from onward.home import rechecks
 from onward.home.caller import Caller
@@ -48,7 +48,7 @@ class Library:
         self._names = caller.home.projects.names(self.project)
         self._present = Present(caller, self.project)
         self._stores = {
-            kind: LessonStore(self._db, kind, f"{VERSION}/{number}")
+            kind: LessonStore(self._db, kind, f"{__version__}/{number}")
             for kind, (_, number) in _TEACHERS.items()
         }
         self._unsaved: dict[Kind, dict[int, tuple[str, bytes]]] = {kind: {} for kind in KINDS}

@@ -7,8 +7,8 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
-from onward.history import runs
 from onward.history.model import Stored
+from onward.history.runs import Run, of_session, output_of
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 
@@ -89,12 +89,12 @@ class Source:
         self._outputs: dict[int, str] = {}
 
     @cached_property
-    def runs(self) -> list[runs.Run]:
-        return runs.of_session(self.sessions, self.stored)
+    def runs(self) -> list[Run]:
+        return of_session(self.sessions, self.stored)
 
-    def output(self, run: runs.Run) -> str:
+    def output(self, run: Run) -> str:
         if run.number not in self._outputs:
-            self._outputs[run.number] = runs.output_of(self.sessions, self.stored, run)
+            self._outputs[run.number] = output_of(self.sessions, self.stored, run)
         return self._outputs[run.number]
 
 
