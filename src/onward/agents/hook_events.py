@@ -1,7 +1,8 @@
 """Each host's hook payloads, in one vocabulary.
 
-Most hooks return before any agent's module is loaded, so what they need is here. The form of a
-reply is with each agent.
+The names are shared because hosts run each other's hooks. Most hooks return before any agent's
+module is loaded, so the rules that decide whether a hook has work are here too. What a session is
+given, and in which form, is with each agent.
 """
 
 import os

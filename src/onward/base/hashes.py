@@ -9,7 +9,7 @@ from onward.base import deadline
 _LARGEST_READ = 8 * 1024 * 1024
 
 
-def _sha256(data: bytes) -> str:
+def sha256(data: bytes) -> str:
     import hashlib  # It loads OpenSSL, which most searches and hooks can do without.
 
     return hashlib.sha256(data).hexdigest()
@@ -25,11 +25,11 @@ def file_hash(path: str) -> str | None:
         if status.st_size > _LARGEST_READ:
             return f"{status.st_size}:{status.st_mtime_ns}"
         with open(path, "rb") as file:
-            return _sha256(file.read().replace(b"\r\n", b"\n"))[:20]
+            return sha256(file.read().replace(b"\r\n", b"\n"))[:20]
     except (OSError, ValueError):
         return None
 
 
 def stable_id(*parts: object) -> str:
     """Sixteen hexadecimal digits that are the same wherever these parts are."""
-    return _sha256(ascii(parts).encode())[:16]
+    return sha256(ascii(parts).encode())[:16]

@@ -1,11 +1,10 @@
 """Storing sessions that come whole from an import, rather than from a log that is followed."""
 
-import hashlib
-
 import msgspec
 
 from onward.agents.contract import Update
 from onward.base import refs, times
+from onward.base.hashes import sha256
 from onward.history import erasure
 from onward.history.growth import BEHIND, FORGOTTEN, SAME, STORED, Growth, Offer
 from onward.history.sources import IMPORTED
@@ -36,7 +35,7 @@ class ImportedSource:
         columns, update = prepared.columns, prepared.update
         metadata = [columns.get(name) for name in ("title", "project", "ended", "origin", "labels")]
         content = msgspec.json.encode([update, metadata])
-        columns["digest"] = hashlib.sha256(content).hexdigest()[:32]
+        columns["digest"] = sha256(content)[:32]
         if self.growth.has(prepared.ref, columns["digest"]):
             return SAME
         sql = """INSERT INTO sources

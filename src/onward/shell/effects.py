@@ -8,8 +8,8 @@ from onward.shell.parser import SHELLS, Command, commands_in, program_name
 _SAVES_TEXT = r"onward(?:\.exe)?[\"']? (remember|handoff|update|todo add|memory save) +\S"
 _PRINTERS = ("cat", "nl", "head", "tail")
 # Most lines are never parsed: these tell at a glance that one cannot matter.
-_MAY_READ = re.compile(r"(?<!\| )\b(?:cat|nl|head|tail|sed -n) ")
-_MAY_WRITE = re.compile(r"cat [<>]|sed -i")
+_MAY_READ = r"(?<!\| )\b(?:cat|nl|head|tail|sed -n) "
+_MAY_WRITE = r"cat [<>]|sed -i"
 _PLAIN_PATH = re.compile(r"[\w./~@+][\w./~@+-]{0,299}")
 
 
@@ -78,7 +78,7 @@ def without_saved_text(own_command: str) -> str:
 def files_written(line: str) -> list[str]:
     """Files that `cat > FILE` or `sed -i` writes, outside the system's temporary folders."""
     found: list[str] = []
-    for command in _unpiped(line) if _MAY_WRITE.search(line) else ():
+    for command in _unpiped(line) if re.search(_MAY_WRITE, line) else ():
         if command.program in ("cd", "pushd"):
             break
         if command.words == ("cat",):
@@ -104,7 +104,7 @@ def is_lone_search(line: str) -> bool:
 
 def files_read(line: str) -> list[str]:
     """Files that the plainest uses of `cat` and its kin print. After a `cd` it does not guess."""
-    if len(line) > 2_000 or "cd " in line or "<<" in line or not _MAY_READ.search(line):
+    if len(line) > 2_000 or "cd " in line or "<<" in line or not re.search(_MAY_READ, line):
         return []
     found = []
     for command in _unpiped(line):

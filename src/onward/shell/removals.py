@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from onward.shell.folders import Placed, placed_in, resolved
 from onward.shell.git_calls import git_call
 
-_MAY_REMOVE = re.compile(r"\b(?:rm|mv|unlink|trash|Remove-Item|restore|checkout)\s")
+_MAY_REMOVE = r"\b(?:rm|mv|unlink|trash|Remove-Item|restore|checkout)\s"
 _REMOVERS = ("rm", "unlink", "trash", "Remove-Item")
 _TRANSPARENT = ("sudo", "command", "env", "rtk")
 
@@ -23,7 +23,7 @@ class Removal(NamedTuple):
 
 def may_remove(line: str) -> bool:
     """Told at a glance, so that most lines are never parsed."""
-    return bool(_MAY_REMOVE.search(line))
+    return bool(re.search(_MAY_REMOVE, line))
 
 
 def removals_in(line: str, folder: str | None, exit: int | None, output: str) -> Iterator[Removal]:

@@ -13,7 +13,7 @@ from onward.shell.effects import is_lone_search
 
 _DETAIL = msgspec.json.Decoder(ResultDetail | str | list[msgspec.Raw] | None)
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_REFUSED = re.compile(
+_REFUSED = (
     r"<tool_use_error>|The user doesn't want|\[Request interrupted|Claude requested permissions"
     r"|Permission (?:to use|for this)|This (?:Bash )?command (?:requires|contains)"
     r"|[^\n]{0,200}(?: was blocked\b|hook error|operation blocked by hook)"
@@ -127,7 +127,7 @@ def _exit_status(text: str, failed: bool, record: Record) -> int | None:
     if stated := re.match(r"(?:Error: )?Exit code:? (-?\d{1,9})", text):
         return int(stated[1])
     # Early versions logged that a command failed, but not its status.
-    return None if _REFUSED.match(text) else 1
+    return None if re.match(_REFUSED, text) else 1
 
 
 def _name_task(

@@ -21,16 +21,13 @@ _INJECTED_OPENING = re.compile(
     r"|Another Claude session sent a message[^\n:]{0,60}:\s*<)"
 )
 # A notification is followed by a line that says where its output is.
-_WHERE_OUTPUT_IS = re.compile(r"[A-Z][\w ]{0,100}: (?:[A-Za-z]:|~)?[/\\][^\n]*")
+_WHERE_OUTPUT_IS = r"[A-Z][\w ]{0,100}: (?:[A-Za-z]:|~)?[/\\][^\n]*"
 # Follows a plan that the person approved, when it opens a fresh session.
 _AFTER_A_PLAN = "\nIf you need specific details from before exiting plan mode"
-_FEEDBACK = re.compile(
-    r"(?:the following reason for the rejection|To tell you how to proceed, the user said):(.*)",
-    re.DOTALL,
+_FEEDBACK = (
+    r"(?s)(?:the following reason for the rejection|To tell you how to proceed, the user said):(.*)"
 )
-_ANSWER = re.compile(
-    r'^[ \t]*(?:Answer|User notes): (.*?)(?=^[ \t]*(?:User notes: |- ")|\Z)', re.M | re.S
-)
+_ANSWER = r'(?ms)^[ \t]*(?:Answer|User notes): (.*?)(?=^[ \t]*(?:User notes: |- ")|\Z)'
 
 
 def split(text: str) -> tuple[str, str]:
@@ -39,7 +36,7 @@ def split(text: str) -> tuple[str, str]:
     if _INJECTED_OPENING.match(rest):
         return text, ""
     parts, closings = [injected], tuple(f"</{tag}>" for tag in _NOTIFICATIONS)
-    while any(each in injected for each in closings) and (line := _WHERE_OUTPUT_IS.match(rest)):
+    while any(each in injected for each in closings) and (line := re.match(_WHERE_OUTPUT_IS, rest)):
         injected, rest = wrappers.unwrap(rest[line.end() :], _INJECTED_TAGS)
         parts += [line[0], injected]
     if rest.startswith("Implement the following plan:"):
@@ -52,8 +49,8 @@ def split(text: str) -> tuple[str, str]:
 
 def in_refusal(text: str) -> str:
     """What the person said in turning a tool down."""
-    found = _FEEDBACK.search(text)
+    found = re.search(_FEEDBACK, text)
     said = found[1].partition("\n\nNote: The user's next")[0].strip() if found else ""
     if said.startswith("The user wants to clarify these questions"):
-        return "\n".join(answer.strip() for answer in _ANSWER.findall(said))
+        return "\n".join(answer.strip() for answer in re.findall(_ANSWER, said))
     return said
