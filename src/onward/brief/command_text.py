@@ -7,10 +7,10 @@ from functools import partial
 from onward.base import refs
 from onward.brief import priorities
 from onward.brief.layout import Section, code, listing, quoted
-from onward.brief.outcomes import Outcome, is_narrow
 from onward.brief.session_text import SessionText
-from onward.brief.standing import outline
 from onward.brief.task import task_of
+from onward.history.outcomes import Outcome, is_narrow
+from onward.history.standing import outline
 from onward.shell import reports, verbs
 from onward.shell.checks import is_tool
 from onward.shell.steps import steps_in

@@ -7,9 +7,9 @@ from onward.base.text import one_line
 from onward.brief import priorities
 from onward.brief.excerpts import both_ends, changes
 from onward.brief.layout import code, listed, quoted
-from onward.brief.standing import outline
 from onward.brief.task_text import TaskText
 from onward.history.model import Message
+from onward.history.standing import outline
 from onward.shell.steps import steps_in
 
 _REPORTS = 4

@@ -10,15 +10,15 @@ from onward.agents.contract import Ending, RunState, Step
 from onward.base import deadline, paths, times
 from onward.base.errors import OnwardError
 from onward.base.text import ends
-from onward.brief import delivery, plan_state
-from onward.brief.delivery import Delivery
+from onward.brief import plan_state
 from onward.brief.elsewhere import Missing, missing_here
 from onward.brief.file_changes import FileChanges
 from onward.brief.latest import may_be_running
 from onward.brief.plan_state import PlanState
 from onward.brief.succession import Succession
 from onward.git import commands as git
-from onward.history import runs
+from onward.history import delivery, runs
+from onward.history.delivery import Delivery
 from onward.history.model import Filter, Message, Stored
 from onward.history.runs import Run
 from onward.history.sessions import Sessions
@@ -26,7 +26,7 @@ from onward.home.caller import Caller
 from onward.shell.git_calls import Project
 
 if TYPE_CHECKING:
-    from onward.brief.standing import Standing
+    from onward.history.standing import Standing
 
 _SCANNED_OUTPUT = 40_000
 _EARLIER_SESSIONS = 4
@@ -163,7 +163,7 @@ class Record:
 
     @cached_property
     def standing(self) -> "Standing":
-        from onward.brief.standing import Standing
+        from onward.history.standing import Standing
 
         sessions = self.sessions
         owners: dict[str, Stored] = {}

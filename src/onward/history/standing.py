@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable
 
-from onward.brief.outcomes import (
+from onward.history.outcomes import (
     Outcome,
     does_away_with,
     hides,
