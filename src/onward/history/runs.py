@@ -22,7 +22,9 @@ class Run(Struct):
     """The numbers of the messages that hold its output, in order."""
 
 
-def of_session(sessions: Sessions, stored: Stored) -> list[Run]:
+def of_session(
+    sessions: Sessions, stored: Stored, first: int = 0, last: int = MAX_NUMBER
+) -> list[Run]:
     """The session's own runs in order, without those that a fork copied."""
     sql = f"""SELECT id & {MAX_NUMBER}, kind, call, at, exit, failed, state, folder,
             iif(kind = 'command', text, NULL)
@@ -30,7 +32,7 @@ def of_session(sessions: Sessions, stored: Stored) -> list[Run]:
             AND kind IN ('command', 'result', 'reply', 'prompt', 'task') ORDER BY id"""
     runs: dict[int, Run] = {}
     unanswered: dict[int, Run] = {}
-    rows = sessions.db.rows(sql, *stored.ids(stored.inherited + 1))
+    rows = sessions.db.rows(sql, *stored.ids(max(first, stored.inherited + 1), last))
     for number, kind, call, at, exit, failed, state, folder, command in rows:
         if kind == "command":
             runs[number] = run = Run(

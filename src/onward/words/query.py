@@ -114,10 +114,10 @@ def any_of(terms: Iterable[str]) -> str:
     return f"({' OR '.join(map(quote, terms))})"
 
 
-def content_terms(text: str) -> list[str]:
-    """The terms of a text that is no query, and so may be of any length."""
+def content_terms(text: str, or_all: bool = True) -> list[str]:
+    """The terms of a text of any length. `or_all` is for one that has only stop words."""
     terms = _terms_in(text)
-    return _without_stop_words(terms) or terms
+    return _without_stop_words(terms) or (terms if or_all else [])
 
 
 def _is_pasted(text: str) -> bool:

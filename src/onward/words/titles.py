@@ -30,14 +30,14 @@ _EMPTY_WORDS = frozenset(
 )
 
 
-def _names_something(text: str) -> bool:
+def names_something(text: str) -> bool:
     return not _EMPTY_WORDS.issuperset(re.findall(r"[^\W_]+", text.lower()))
 
 
 def _is_substantial(text: str) -> bool:
     """One word is too few in any language. Some scripts put no spaces between words."""
     is_long = len(text.split()) > 1 or len(re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]", text)) > 5
-    return is_long and _names_something(text)
+    return is_long and names_something(text)
 
 
 def _heading(lines: list[str]) -> str | None:
@@ -74,7 +74,7 @@ def _paragraphs(lines: list[str]) -> Iterator[str]:
 
 def _without_greeting(text: str) -> str:
     while (clause := re.match(r"(.{1,40}?)(?:[,.!?:]+| [-–—]) +(?=\S)", text)) and not (
-        _names_something(clause[1])
+        names_something(clause[1])
     ):
         text = text[clause.end() :]
     return text

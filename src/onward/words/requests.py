@@ -1,0 +1,82 @@
+"""What a prompt is about: the files, the identifiers and the other words that it names."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from onward.words.query import content_terms
+from onward.words.titles import names_something, subject_of
+
+_HEAD, _TAIL = 8_000, 2_000
+_MOST_OF_A_KIND = 14
+_MOST_FILES = 40
+_SHORT = 200
+_FILE = r"(?<![\w./-])(?:[\w./-]{1,200}/)?[\w-][\w.-]{0,80}\.[A-Za-z][a-z0-9]{0,5}\b(?![(/]|\.\w)"
+_IDENTIFIER = r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]*)+|[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+"
+_CARRIES_ON = (
+    r"(?i)\W*(?:yes|yeah|yep|no|nope|ok|okay|sure|also|and|but|still|wait|actually|instead|oh"
+    r"|it|that|commit)\b"
+)
+# What is said to steer an agent in any project, whatever the work is about.
+_STEERING = frozenset(
+    """able actually add already always amend another anything approve approved ask awesome bad
+    best better bit branch broken bug build change check ci clean code come commit cool correct
+    create current diff different else ensure error even ever every everything exactly explain fail
+    failure few file find fine first fix follow get git give got happen help hmm idea implement
+    instead issue know latest lgtm like lint look lot main make many master maybe mean merge message
+    mind much need never new nice nope nothing one open option perfect plan pr problem pull push put
+    quick re read ready really rebase recent redo remove repo request rerun retry revert review
+    right run same say second see seem ship show something sorry sound stage status step still stop
+    stuff suggestion summarise summarize summary take tell test thing think third time try two undo
+    update use wait want way well without wrong yep yet""".split()  # noqa: SIM905
+)
+
+
+class Clues(NamedTuple):
+    """Each kind with the most telling first."""
+
+    files: list[str]
+    names: list[str]
+    """Identifiers, such as `retryCount` and `max_age`."""
+    words: list[str]
+
+
+def is_topic(word: str) -> bool:
+    """Of a term in lower case: whether it could say what a piece of work is about."""
+    bases = {word, *(word.removesuffix(end) for end in ("s", "es", "d", "ed", "ing"))}
+    bases |= {word[:-3] + "e", word[:-4]} if word.endswith("ing") else set()
+    bases |= {word[:-3], word[:-3] + "y"} if word.endswith("ed") else set()
+    is_word = len(word) > 1 and not word.isdigit() and not (" " in word and word.isascii())
+    return is_word and _STEERING.isdisjoint(bases) and names_something(word)
+
+
+def _topics(text: str) -> list[str]:
+    return [term for term in content_terms(text, or_all=False) if is_topic(term)]
+
+
+def clues_in(prompt: str) -> Clues | None:
+    """None for a prompt that only steers, such as "yes", "try again" or "commit and push"."""
+    # What a person types stands before a long paste, or after it.
+    text = prompt if len(prompt) <= _HEAD + _TAIL else f"{prompt[:_HEAD]}\n{prompt[-_TAIL:]}"
+    text = re.sub(r"\bhttps?://\S+", " ", text).replace("\\", "/")
+    files = Counter(each for each in re.findall(_FILE, text) if len(each) > 3)
+    prose = re.sub(_FILE, " ", text)
+    tokens = re.findall(r"\w+", prose)
+    names = Counter(it for it in tokens if 4 < len(it) < 80 and re.fullmatch(_IDENTIFIER, it))
+    words = Counter(_topics(prose))
+    if not (files or names or len(words) > 1):
+        return None
+    leading = _topics(re.sub(_FILE, " ", subject_of(text) or "")) if len(text) > _SHORT else []
+    ranked = dict.fromkeys([*leading, *(word for word, _ in words.most_common())])
+    return Clues(
+        [file for file, _ in files.most_common(_MOST_FILES)],
+        [name for name, _ in names.most_common(_MOST_OF_A_KIND)],
+        list(ranked)[:_MOST_OF_A_KIND],
+    )
+
+
+def follows_up(prompt: str) -> bool:
+    """Whether it carries on with the request before it, rather than making one of its own."""
+    if len(prompt) > _SHORT:
+        return False
+    return bool(re.match(_CARRIES_ON, prompt)) or len(set(_topics(prompt))) < 3
