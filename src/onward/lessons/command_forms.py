@@ -22,7 +22,9 @@ _INCIDENTAL = (
     r"|offline|no-daemon|no-cache|no-sync|stacktrace|info|no-fail-fast|disable-warnings|exitfirst)"
     r"|--(?:tb|colou?r|reporter|console|maxfail|durations|message-format|output-format)=.*"
 )
-_INCIDENTAL_PAIR = r"-p no:cacheprovider|--(?:tb|colou?r|reporter|maxfail|output-format) \w+"
+_INCIDENTAL_PAIR = (
+    r"-p no:cacheprovider|--(?:tb|colou?r|reporter|maxfail|output-format) \w+|g?timeout \d+[smh]?"
+)
 _RUN_TASK = r"(?:[\w-]*:)?(?:dev|start|serve|server|run|bootRun|runserver|phx\.server)"
 _RUNS_THE_PROJECT = (
     r"(?:p?npm|yarn|bun|deno|g?make|just|task|mise|composer|poe|pdm|hatch|pixi|mix|turbo|mvnw?"
@@ -86,11 +88,9 @@ def _lasting(step: Step, root: str) -> list[str]:
                 kept.pop()
             elif "=" not in word:
                 return []
-        elif re.fullmatch(rf"{_INCIDENTAL_PAIR}|g?timeout \d+[smh]?", f"{before} {word}"):
+        elif re.fullmatch(_INCIDENTAL_PAIR, f"{before} {word}"):
             kept.pop()
-        elif word == "-x" and any("gradle" in each for each in kept):
-            kept.append(word)
-        elif not (re.fullmatch(_INCIDENTAL, word) or word in ("env", "time", "nohup")):
+        elif (word == "-x" and any("gradle" in each for each in kept)) or not (re.fullmatch(_INCIDENTAL, word) or word in ("env", "time", "nohup")):
             kept.append(word)
     return kept[:-1] if kept[-1:] == ["--"] else kept
 
@@ -101,7 +101,9 @@ def _of_check(
     result = _result(verdict, output)
     if not result or not (checks := checks_in(tuple(words))):
         return []
-    check = checks[0]
+    if (check := checks[0]).name == "test -c":
+        # It builds only the tests.
+        return []
     blank.result, blank.purpose = result, check.kind if len(checks) == 1 else "all"
     blank.command = shlex.join(words)
     blank.rewrites = step.changes_files
@@ -131,7 +133,9 @@ def _complaint(output: str) -> str:
     lines = [line.strip() for line in output[:4_000].splitlines()]
     for shape in (verdicts.NO_SUCH_CHECK, r"(?i)error\b.*\w"):
         if line := next((line for line in lines if re.search(shape, line)), None):
-            return re.sub(r"(?i)^(?:E +|error: |\S*sh:(?: line)?(?: ?\d+:)? |/\S+: )", "", line)[:200]
+            return re.sub(r"(?i)^(?:E +|error: |\S*sh:(?: line)?(?: ?\d+:)? |/\S+: )", "", line)[
+                :200
+            ]
     return ""
 
 

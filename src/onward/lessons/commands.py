@@ -38,7 +38,7 @@ class Observation(Observed):
     result: Result
     edits: int
     """How many the session had made by then."""
-    task: list[str] = []  # noqa: RUF012
+    task: list[str] = []
     """The program that was given a task, and the task."""
     stem: str = ""
     """If it names single files or tests, the command without them."""
@@ -77,7 +77,9 @@ def _form(use: Observation) -> tuple[str, str]:
     return use.stem or use.command, use.folder
 
 
-def _working_forms(uses: Uses, least: int, traps: list[tuple[Uses, Uses]]) -> list[tuple[str, Uses]]:
+def _working_forms(
+    uses: Uses, least: int, traps: list[tuple[Uses, Uses]]
+) -> list[tuple[str, Uses]]:
     latest_first = dict.fromkeys(each.session for each in reversed(uses))
     weights = {session: (1 - _FADE) ** age for age, session in enumerate(latest_first)}
     forms: dict[tuple[str, str, bool], Uses] = defaultdict(list)
@@ -90,7 +92,8 @@ def _working_forms(uses: Uses, least: int, traps: list[tuple[Uses, Uses]]) -> li
     for (command, _, is_stem), tries in forms.items():
         support = [each for each in tries if each.what.result in ("passed", "failed")]
         last = tries[-1].what
-        if not support or _form(last) in trapped or _has_stopped_working(tries):
+        has_passed = any(each.what.result == "passed" for each in support)
+        if not has_passed or _form(last) in trapped or _has_stopped_working(tries):
             continue
         is_one_off = bool(last.stem and not is_stem)
         is_doubtful = is_one_off or (last.is_partial and last.purpose == "run")
@@ -98,8 +101,7 @@ def _working_forms(uses: Uses, least: int, traps: list[tuple[Uses, Uses]]) -> li
         if _count(support) < max(least, 1 + is_doubtful) or (is_one_off and last.purpose == "test"):
             continue
         weight = sum(weights[session] for session in {each.session for each in support})
-        has_passed = any(each.what.result == "passed" for each in support)
-        flaws = (is_stem or is_one_off) * 2 + last.rewrites + last.is_partial + (not has_passed)
+        flaws = (is_stem or is_one_off) * 2 + last.rewrites + last.is_partial
         rank = is_stem, -weight / 4**flaws, len(command)
         ranked.append((rank, f"{command} …" if is_stem else command, support))
     return [each[1:] for each in sorted(ranked, key=lambda each: each[:2])]

@@ -22,13 +22,13 @@ from onward.base.version import __version__
 from onward.history.sessions import Sessions
 from onward.home import rechecks
 from onward.home.caller import Caller
+from onward.lessons.additions import dismissed
 from onward.lessons.model import KINDS, Finding, Kind, Lesson, Present, Seen, Source, Teacher
 from onward.lessons.store import Conclusion, LessonStore, Standing
-from onward.search.labels import FeedbackStore
 
 # A kind's module, and a number to raise when its rules change, so that all is learnt again.
 _TEACHERS: dict[Kind, tuple[str, int]] = {
-    "command": ("commands", 1),
+    "command": ("commands", 2),
     # "rule": ("rules", 1),
     # "fix": ("fixes", 1),
 }
@@ -84,9 +84,10 @@ class Library:
         """Without those that have faded or were dismissed."""
         if kind not in self._stores or not (found := self._concluded(kind)):
             return []
-        if dismissed := self._dismissed:
-            found = [each for each in found if dismissed.isdisjoint(self.refs(kind, each))]
-        return _teacher(kind).current(found, self._present)
+        found = _teacher(kind).current(found, self._present)
+        if gone := self._dismissed:
+            return [each for each in found if gone.isdisjoint(self.refs(kind, each))]
+        return found
 
     def lesson(self, kind: Kind, found: Finding) -> Lesson:
         return Lesson(
@@ -107,8 +108,7 @@ class Library:
 
     @cached_property
     def _dismissed(self) -> set[str]:
-        labels = FeedbackStore.of(self._caller.home).all()
-        return {each.ref for each in labels if each.outcome == "dismissed"}
+        return {ref for ref in dismissed(self._caller.home) if ref.startswith("l-")}
 
     def _standings(self, kind: Kind) -> list[Standing]:
         unsaved = self._unsaved[kind]

@@ -12,14 +12,14 @@ Result = Literal["passed", "failed", "unknown", "not_run"]
 
 _NOT_STARTED = (126, 127)
 KILLED = (124, 130, 137, 141, 143)
-_NO_SUCH_CHECK = (
+NO_SUCH_CHECK = (
     r"(?im)^.{0,80}(?:command not found|missing script|no rule to make target [`'][\w:-]+'\."
     r"|no task \S+ found|script not found|unrecognized (?:subcommand|arguments)"
     r"|unknown (?:command|flag)|failed to spawn"
     r"|: No module named \w+$|\bcd:.*no such file|\bcd: .*can't cd)"
 )
 # The machine stood in its way: a sandbox, no network, or a container that is not up.
-_HINDERED = (
+HINDERED = (
     r"(?i)operation not permitted|read-only file system|\bE(?:PERM|ROFS|AI_AGAIN|NOTFOUND)\b"
     r"|could not resolve host|failure in name resolution|network is unreachable|dns error"
     r"|UnknownHostException|connect to the docker|(?:service|container) \S+ is not running"
@@ -73,9 +73,9 @@ def verdicts(steps: tuple[Step, ...], exit: int | None, output: str) -> dict[int
                 found[at] = Verdict("passed", 0)
     elif exit is not None:
         found |= _blamed(steps, chain, said, exit, output)
-    could_not_start = re.search(_NO_SUCH_CHECK, output[:2_000]) or re.search(_NO_TESTS, output)
+    could_not_start = re.search(NO_SUCH_CHECK, output[:2_000]) or re.search(_NO_TESTS, output)
     is_hindered = (
-        re.search(_HINDERED, output)
+        re.search(HINDERED, output)
         and not (reports.failed_tests(output) or reports.has_diagnosis(output))
         and all(each.kind == "all" for each in reports.reports_in(output))
     )
