@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from onward.api.base import Base
+from onward.api.lessons import LessonMethods
+from onward.base import refs
 from onward.base.paging import Page
 from onward.base.times import When
 from onward.brief.resolution import Resolution, set_resolved
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
     from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
 
 
-class MemoryMethods(Base):
+class MemoryMethods(LessonMethods):
     def remember(
         self,
-        content: str,
+        content: str = "",
         *,
         type: str | None = None,
         title: str | None = None,
@@ -36,8 +37,13 @@ class MemoryMethods(Base):
     ) -> Saved:
         """Save a memory. `source` is the ref of the message that it came from.
 
+        With a lesson as its `source` it needs no content, and comes from that lesson's evidence.
         One that supersedes another takes over its type, importance and tags unless given its own.
         """
+        if source and refs.is_lesson(source):
+            lesson = self.lesson(source)
+            content, source = content or lesson.text, lesson.evidence[0]
+            type = type or ("preference" if lesson.kind == "rule" else None)
         return Remembering(self._caller, self._memories).remember(
             content, type=type, title=title, importance=importance, tags=tags,
             supersedes=supersedes, files=files, source=source, is_global=is_global,

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from onward.api.base import Base
+from onward.api.lessons import LessonMethods
+from onward.base import refs
 from onward.base.paging import Page, Pager
 
 if TYPE_CHECKING:
@@ -10,12 +11,17 @@ if TYPE_CHECKING:
     from onward.privacy.hidden import Hidden
 
 
-class PrivacyMethods(Base):
+class PrivacyMethods(LessonMethods):
     def forget(self, ref: str) -> "Forgotten":
-        """Erase a memory with all its revisions, or a session with its subagents, for good."""
-        from onward.privacy.erasure import forget
+        """Erase a memory with all its revisions, or a session with its subagents, for good.
+
+        A lesson is dismissed.
+        """
+        from onward.privacy.erasure import Forgotten, forget
         from onward.sync.mirror import discard_mirror
 
+        if refs.is_lesson(ref):
+            return Forgotten([self.dismiss(ref).ref])
         return forget(self._caller, ref, discard_mirror)
 
     def is_forgotten(self, ref: str) -> bool:

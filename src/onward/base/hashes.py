@@ -30,6 +30,11 @@ def file_hash(path: str) -> str | None:
         return None
 
 
+def project_mark(project: str) -> str:
+    """The end of the ref of each of its lessons, which tells where one belongs."""
+    return stable_id(project)[:4]
+
+
 def stable_id(*parts: object) -> str:
     """Sixteen hexadecimal digits that are the same wherever these parts are."""
     return sha256(ascii(parts).encode())[:16]

@@ -8,6 +8,8 @@ from onward.base.text import one_line, plain
 
 AFTER_EVERY_PREFIX = "\U0010ffff"
 _SHORT = 8
+LESSON_LENGTH = 14
+_KINDS = {"m-": "memory", "s-": "snapshot", "l-": "lesson"}
 
 
 class UnknownRefError(OnwardError):
@@ -23,7 +25,11 @@ def tidy(typed: str) -> str:
 def kind_of(ref: str) -> str:
     if ref.startswith("doc:"):
         return "doc"
-    return "session" if ":" in ref else {"m-": "memory", "s-": "snapshot"}.get(ref[:2], "session")
+    return "session" if ":" in ref else _KINDS.get(ref[:2], "session")
+
+
+def is_lesson(typed: str) -> bool:
+    return kind_of(tidy(typed).lower()) == "lesson"
 
 
 def split_message(ref: str) -> tuple[str, int | None]:

@@ -13,17 +13,21 @@ from onward.brief.choice import Choice, Chosen
 from onward.brief.handoff import Handoff, Record
 from onward.brief.latest import recent_sessions
 from onward.brief.layout import Layout, code, listing
+from onward.brief.lesson_text import learnt, offer_lessons
 from onward.brief.memory_text import MemoryText
 from onward.brief.other_sessions import offer_other_sessions
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.config import DEFAULT_BUDGET, UNFINISHED_BUDGET
+from onward.lessons.model import Lesson
 from onward.memory.memories import Memories
 from onward.words.gist import BYTES_PER_TOKEN
 from onward.words.sentences import size
 
 # Hosts keep only a preview of a reply of over 10,000 bytes, and it has a line for the user too.
 _MOST_HOOK_BYTES = 9_000
+# A hook leaves the rest to its work in the background.
+_LEARNING_SECONDS = 0.4
 _RESOLVED = "Its work is no longer open: it was resolved, committed or taken over since."
 
 
@@ -64,15 +68,15 @@ def build_brief(
     if budget is not None and budget < 1:
         raise UsageError("The budget must be at least 1 token.")
     caller.unread.clear()
+    project = (session and sessions.resolve(session).session.project) or caller.place.project
+    lessons = learnt(caller, project, caller.catch_up_seconds)
     with sessions.db.reading():
-        project = caller.place.project
         if session:
             named = sessions.resolve(session)
             chosen = Chosen(named, is_open=named.session.ended != "completed")
-            project = named.session.project or project
         else:
             chosen = Choice(caller, sessions).when_asked()
-        return _assemble(caller, sessions, memories, project, chosen, budget, full)
+        return _assemble(caller, sessions, memories, project, chosen, lessons, budget, full)
 
 
 def brief_at_start(
@@ -90,6 +94,7 @@ def brief_at_start(
     `asked` is a session that `continue` printed a command for, and when. The command's prompt
     would have the agent read a second brief, unless this one is about that session.
     """
+    lessons = learnt(caller, caller.place.project, _LEARNING_SECONDS)
     with sessions.db.reading():
         own, left_at = sessions.get(starting), 0
         if own and sessions.last(own, "reply"):
@@ -109,6 +114,7 @@ def brief_at_start(
             memories,
             caller.place.project,
             chosen,
+            lessons,
             budget,
             known_until=left_at if has_brief else 0,
             starting=starting,
@@ -119,6 +125,7 @@ def recap(
     caller: Caller, sessions: Sessions, memories: Memories, compacted: str, budget: int
 ) -> Brief:
     """What the session with this ref has just lost from its context."""
+    lessons = learnt(caller, caller.place.project, _LEARNING_SECONDS)
     with sessions.db.reading():
         own = sessions.part_in(caller.home.projects.names(caller.place.project), compacted)
         return _assemble(
@@ -127,6 +134,7 @@ def recap(
             memories,
             caller.place.project,
             Chosen(own),
+            lessons,
             budget,
             is_own=True,
         )
@@ -138,6 +146,7 @@ def _assemble(
     memories: Memories,
     project: str,
     chosen: Chosen,
+    lessons: list[Lesson],
     budget: int | None,
     full: bool = False,
     is_own: bool = False,
@@ -171,6 +180,8 @@ def _assemble(
     if chosen.elsewhere and not lead:
         told.append(f"{counted(len(chosen.elsewhere), 'session')} on other branches")
     remembered.facts()
+    if not known_until:
+        offer_lessons(layout, lessons, handoff.session if handoff else None, remembered.contents)
     if not known_until and caller.home.has_docs:
         with deadline.optional("docs", caller.unread):
             try:

@@ -53,6 +53,10 @@ class MemoryText:
         """How many memories were given room."""
         return sum(bool(entry) for section in self._sections for entry in section.entries)
 
+    @property
+    def contents(self) -> set[str]:
+        return {each.content for each in (*self._live, *self._foreign)}
+
     def _is_too_late(self, position: int) -> bool:
         return position >= (_MOST_OFFERED if monotonic() < self._offers_end else _ALWAYS_OFFERED)
 

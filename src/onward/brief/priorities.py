@@ -81,7 +81,7 @@ OTHER_DOCS          = part(3)
 ALSO_CUT_OFF        = part()
 HANDOFF_OF_THIS_LOG = part()
 
-# 4. What was found and done for it: findings, the last edits and output, a current summary.
+# 4. What was found and done for it: findings, the last edits and output, a summary. Then lessons.
 KEY_FINDING         = part(320)
 LAST_EDIT           = part(300)
 fuller(FILES_EDITED, 14)
@@ -101,6 +101,8 @@ RECENT_COMMAND      = part()
 RECENT_REPLY        = part(320)
 COMPLETED_STEP      = part()
 OTHER_RULE          = part(170)
+LEARNT_COMMAND      = part()
+LEARNT_RULE         = part()
 OTHER_MEMORY        = part(200)
 
 # 5. More of all that.

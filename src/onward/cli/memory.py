@@ -9,6 +9,7 @@ import click
 
 from onward.api import Onward
 from onward.base.errors import OnwardError
+from onward.base.refs import is_lesson
 from onward.base.text import decoded
 from onward.cli import output, rows
 from onward.cli.options import (
@@ -98,19 +99,21 @@ def report_memories(everything: bool, **filters: Any) -> None:
 
 
 @click.command()
-@click.argument("text", nargs=-1, required=True, type=TEXT)
+@click.argument("text", nargs=-1, type=TEXT)
 @_type_option
 @describing_options
 @click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
-@click.option("--from", "source", metavar="MESSAGE", help="The ref of the message it came from.")
+@click.option("--from", "source", metavar="REF", help="The message or lesson it came from.")
 @click.option("--global", "is_global", is_flag=True, help="It holds in every project.")
 @author_options
 @reporting
 def remember(text: tuple[str, ...], **options: Any) -> None:
     """Save a decision, preference, issue or other fact.
 
-    With - as TEXT, it is read from stdin.
+    With - as TEXT, it is read from stdin. With --from LESSON, it can be left out.
     """
+    if not (text or is_lesson(options["source"] or "")):
+        raise click.UsageError("Missing argument 'TEXT...'.", click.get_current_context())
     report_memory(open_onward().remember(content_of(text), **options))
 
 

@@ -6,10 +6,12 @@ from onward.api import Onward
 from onward.base import refs, times
 from onward.base.text import ends, one_line
 from onward.cli import output, rows
+from onward.cli.lessons import print_lesson
 from onward.cli.options import open_onward, paging, reporting
 from onward.cli.snapshot import print_snapshot
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
+from onward.lessons.model import Lesson
 from onward.memory.memories import MemoryDetail
 from onward.present import history, memories
 from onward.present.facts import spaced
@@ -24,15 +26,17 @@ _COLOURS = {"user": "green", "assistant": "magenta"}
 @paging(Onward.show)
 @reporting
 def show(ref: str, **options: Any) -> None:
-    """Open any ref: a session, a message, a memory, a snapshot or a doc."""
+    """Open any ref: a session, a message, a memory, a lesson, a snapshot or a doc."""
     onward = open_onward()
 
-    def as_text(found: Conversation | MemoryDetail | Snapshot | Document) -> None:
+    def as_text(found: Conversation | MemoryDetail | Snapshot | Document | Lesson) -> None:
         match found:
             case Conversation():
                 _print_conversation(onward, found, refs.split_message(refs.tidy(ref))[1])
             case MemoryDetail():
                 _print_memory(onward, found)
+            case Lesson():
+                print_lesson(onward, found)
             case Document():
                 output.line(found.content.removesuffix("\n"))
             case Snapshot():

@@ -18,7 +18,8 @@ _SCRATCH = rf"{TEMPORARY}|/tmp$|/dev/null|\$\{{?TMP|\$\(mktemp"
 _PASSING_SETTING = r"\w*(?:CACHE|COLOR|TMP|DEBUG|BACKTRACE|OFFLINE|BYTECODE|UNBUFFERED)\w*=.*|CI=.*"
 # Options that change how much is printed, or get round a sandbox, and not what is checked.
 _INCIDENTAL = (
-    r"-[qvxs]+|-r[a-zA-Z]+|-count=1|--(?:quiet|silent|verbose|no-header|nocapture|no-colou?r|fix"
+    r"env|time|nohup|-[qvxs]+|-r[aAfEsx]+|-count=1"
+    r"|--(?:quiet|silent|verbose|no-header|nocapture|no-colou?r|fix"
     r"|offline|no-daemon|no-cache|no-sync|stacktrace|info|no-fail-fast|disable-warnings|exitfirst)"
     r"|--(?:tb|colou?r|reporter|console|maxfail|durations|message-format|output-format)=.*"
 )
@@ -90,7 +91,9 @@ def _lasting(step: Step, root: str) -> list[str]:
                 return []
         elif re.fullmatch(_INCIDENTAL_PAIR, f"{before} {word}"):
             kept.pop()
-        elif (word == "-x" and any("gradle" in each for each in kept)) or not (re.fullmatch(_INCIDENTAL, word) or word in ("env", "time", "nohup")):
+        elif not re.fullmatch(_INCIDENTAL, word) or (
+            word == "-x" and "gradle" in step.command.text
+        ):
             kept.append(word)
     return kept[:-1] if kept[-1:] == ["--"] else kept
 

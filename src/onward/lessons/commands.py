@@ -157,7 +157,7 @@ def _placed(command: str, folder: str) -> str:
 
 
 def _worded(command: str, support: Uses, traps: list[tuple[Uses, Uses]]) -> Finding:
-    use, note = support[-1].what, ""
+    use, note, complaints = support[-1].what, "", []
     for failures, rescued in traps:
         if not note and any(each.what.folder == use.folder for each in rescued):
             failure = failures[-1].what
@@ -165,7 +165,9 @@ def _worded(command: str, support: Uses, traps: list[tuple[Uses, Uses]]) -> Find
             where = " at the top of the project" if use.folder and not folder else ""
             why = f" ({one_line(failure.error, 60)})" if failure.error else ""
             note = f" {_placed(wrong, folder)} keeps failing{where}{why}."
+            complaints = [failure.error] if failure.result == "refused" and failure.error else []
     clues = {"form": [command, use.folder, *use.task], "purpose": [use.purpose], "note": [note]}
+    clues["complaints"] = complaints
     key = f"{use.purpose} {command} {use.folder}"
     return finding(key, _placed(command, use.folder), support, clues=clues)
 

@@ -16,7 +16,7 @@ import apsw
 import msgspec
 
 from onward.base import deadline
-from onward.base.hashes import stable_id
+from onward.base.hashes import project_mark, stable_id
 from onward.base.text import cleaned
 from onward.base.version import __version__
 from onward.history.sessions import Sessions
@@ -76,16 +76,20 @@ class Library:
             self._concluded(kind)
         return left
 
+    @property
+    def is_behind(self) -> bool:
+        return any(it.learnt != it.state for kind in self._stores for it in self._standings(kind))
+
     def lessons(self, kinds: Sequence[Kind] = KINDS) -> list[Lesson]:
         """As far as they have been learnt, the best of each kind first."""
         return [self.lesson(kind, each) for kind in kinds for each in self.findings(kind)]
 
-    def findings(self, kind: Kind) -> list[Finding]:
+    def findings(self, kind: Kind, dismissed_too: bool = False) -> list[Finding]:
         """Without those that have faded or were dismissed."""
         if kind not in self._stores or not (found := self._concluded(kind)):
             return []
         found = _teacher(kind).current(found, self._present)
-        if gone := self._dismissed:
+        if not dismissed_too and (gone := self._dismissed):
             return [each for each in found if gone.isdisjoint(self.refs(kind, each))]
         return found
 
@@ -104,7 +108,7 @@ class Library:
     def refs(self, kind: Kind, found: Finding) -> list[str]:
         """Its ref, and then those that it had under the project's other names."""
         names = dict.fromkeys([self.project, *self._names])
-        return [f"l-{stable_id(name, kind, found.key)[:10]}" for name in names]
+        return [f"l-{stable_id(name, kind, found.key)[:8]}{project_mark(name)}" for name in names]
 
     @cached_property
     def _dismissed(self) -> set[str]:
@@ -177,6 +181,8 @@ class Library:
             for observation in msgspec.msgpack.decode(bodies[each.id], type=shape)
         ]
         findings = teacher.conclude(sorted(seen, key=lambda each: each.what.at or ""))
-        with self._if_writable():
-            store.conclude(self.project, Conclusion(states, findings))
+        # A write would keep the lock for as long as the caller goes on reading.
+        if not self._db.connection.in_transaction:
+            with self._if_writable():
+                store.conclude(self.project, Conclusion(states, findings))
         return findings

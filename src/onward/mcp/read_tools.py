@@ -6,6 +6,7 @@ from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
+from onward.lessons.model import Lesson
 from onward.mcp.replies import RECORD, facts, lines
 from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.memories import MemoryDetail
@@ -15,7 +16,7 @@ from onward.search.results import KINDS
 from onward.snapshots.capture import Snapshot
 
 _LARGEST_BUDGET = 5_000
-_LISTS = ("memories", "sessions", "snapshots", "projects", "sources")
+_LISTS = ("memories", "lessons", "sessions", "snapshots", "projects", "sources")
 
 Time = Annotated[str, about("2h, 3d, yesterday or a date")]
 
@@ -74,7 +75,7 @@ class Search(Tool, kw_only=True):
 
 
 class Read(Tool, kw_only=True):
-    """Open any ref: a message with its exchange, a whole session, a memory, a snapshot or a doc."""
+    """Open any ref: a message with its exchange, a session, memory, lesson, snapshot or doc."""
 
     name: ClassVar = "read"
     needs_project: ClassVar = False
@@ -90,6 +91,8 @@ class Read(Tool, kw_only=True):
                 return replies.conversation(found), found.next_cursor
             case MemoryDetail():
                 return replies.memory_in_full(found), None
+            case Lesson():
+                return replies.lesson_in_full(found), None
             case Document():
                 return lines(facts(found.ref, found.branch), found.content), None
             case Snapshot():
@@ -97,13 +100,16 @@ class Read(Tool, kw_only=True):
 
 
 class List(Tool, kw_only=True):
-    """List memories and todos (the default), or sessions, snapshots, projects or sources."""
+    """List memories and todos (the default), or another kind. Lessons are this project's working
+    commands, the user's rules, and fixes for errors.
+    """
 
     name: ClassVar = "list"
     needs_project: ClassVar = False
     kind: Annotated[str, one_of(_LISTS)] = ""
     type: Annotated[str, one_of(TYPES)] = ""
     status: Annotated[str, about("Default: not retired; or all")] = ""
+    error: Annotated[str, about("Only lessons that match this output")] = ""
     tag: str = ""
     stale: bool = False
     agent: str = ""
@@ -122,10 +128,16 @@ class List(Tool, kw_only=True):
         onward, replies = call.onward, call.replies
         everywhere = call.everywhere(self.all_projects)
         page: Page[Any]
-        match self.kind.lower():
+        match self.kind.lower() or (self.error and "lessons"):
+            case "lessons" | "lesson":
+                page = onward.lessons(self.error or None, all_projects=everywhere, **paging)
+                shown = [replies.lesson(each, everywhere) for each in page.items]
+                shown = shown and [RECORD, *shown]
             case "" | "memory" | "memories":
                 page = onward.memories(
-                    **self.given("kind", "tag", tags=self.tag, all_projects=everywhere, **paging)
+                    **self.given(
+                        "kind", "tag", "error", tags=self.tag, all_projects=everywhere, **paging
+                    )
                 )
                 shown = list(map(replies.memory, page.items))
             case "sessions" | "session" | "history":

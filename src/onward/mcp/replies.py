@@ -4,10 +4,11 @@ import re
 
 from onward.api import Onward
 from onward.base import times
-from onward.base.text import one_line
+from onward.base.text import counted, one_line
 from onward.brief.layout import code, inert, inline, listed, quoted
 from onward.history.conversation import Conversation
 from onward.history.model import Message, Session
+from onward.lessons.model import Lesson
 from onward.memory.memories import Memory, MemoryDetail
 from onward.present import changes, history, memories
 from onward.present.facts import Fact, stated
@@ -91,6 +92,19 @@ class Replies:
                 f" {code(each.content, 120)}"
                 for each in memory.revisions[-6:-1]
             ),
+        )
+
+    def lesson(self, lesson: Lesson, with_project: bool = False) -> str:
+        sessions = counted(lesson.sessions, "session")
+        about = facts(lesson.ref, lesson.kind, sessions, with_project and lesson.project)
+        return lines(about, quoted(lesson.text))
+
+    def lesson_in_full(self, lesson: Lesson) -> str:
+        return lines(
+            RECORD,
+            self.lesson(lesson),
+            lesson.files and f"Files: {listed(lesson.files, 20)}",
+            f"Evidence: {', '.join(map(self.short, lesson.evidence))}",
         )
 
     def session(self, session: Session, with_project: bool = False) -> str:

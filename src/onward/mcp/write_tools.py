@@ -4,6 +4,7 @@ import shlex
 from typing import Annotated, Any, ClassVar
 
 from onward.base.errors import UsageError
+from onward.base.refs import is_lesson
 from onward.mcp.replies import lines
 from onward.mcp.tool import Call, Tool, about, one_of
 from onward.memory.vocabulary import TYPES, status_named
@@ -20,17 +21,19 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
 
     name: ClassVar = "remember"
     writes: ClassVar = True
-    content: str
+    content: str = ""
     type: Annotated[str, one_of(TYPES)] = ""
     title: str = ""
     importance: Importance | None = None
     tags: list[str] = []
     files: Annotated[list[str], about("It is flagged as stale once these change")] = []
     supersedes: Annotated[str, about("The memory that it replaces")] = ""
-    source: Annotated[str, about("The ref of a message")] = ""
+    source: Annotated[str, about("A message, or a lesson instead of content")] = ""
     is_global: Annotated[bool, about("It holds in every project")] = False
 
     def run(self, call: Call) -> str:
+        if not (self.content or is_lesson(self.source)):
+            raise UsageError("Give the `content` to save.")
         files = list(map(call.inside_project, self.files))
         saved = call.onward.remember(
             **self.given(files=files, agent=call.agent, session=call.session)
@@ -106,7 +109,7 @@ class Handoff(Tool, kw_only=True):
 
 
 class Forget(Tool, kw_only=True):
-    """Hide a memory or a session, which the user can undo. Only when asked; else archive it."""
+    """Hide a memory, session or lesson. The user can undo it. Only when asked; else archive."""
 
     name: ClassVar = "forget"
     writes: ClassVar = True
@@ -115,6 +118,9 @@ class Forget(Tool, kw_only=True):
     ref: str
 
     def run(self, call: Call) -> str:
+        if is_lesson(self.ref):
+            ref = call.onward.dismiss(self.ref).ref
+            return f"Dismissed. Tell the user that `onward feedback {ref} helpful` brings it back."
         ref = shlex.quote(call.onward.hide(self.ref).ref)
         return (
             f"Hidden, not erased. Tell the user that `onward unhide {ref}` brings it back,"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from onward.base import refs
+from onward.base.hashes import project_mark
 from onward.history import records
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
@@ -46,6 +47,9 @@ def _projects(home: Home, memories: Memories, ref: str) -> Iterator[str | None]:
         name = ref.partition(":")[2].partition("/")[0]
         sets = all_sets(home.path)
         yield from (each.record.project for each in sets if name in (each.name, each.key))
+    elif refs.kind_of(ref) == "lesson":
+        names = home.project_names() | home.projects.every_name()
+        yield from (name for name in names if ref.endswith(project_mark(name)))
     elif refs.kind_of(ref) == "memory":
         if memory := memories.get(ref) or memories.shared_in(None).get(ref):
             yield memory.project

@@ -32,7 +32,7 @@ def short_ref(home: Home, ref: str) -> str:
     match refs.kind_of(ref):
         case "memory":
             return short_memory_ref(MemoryStore.all_of(home), ref)
-        case "doc":
+        case "doc" | "lesson":
             return ref
         case "snapshot":
             return refs.shortened(ref, SnapshotStore.of(home).neighbours(ref))

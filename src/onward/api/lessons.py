@@ -1,0 +1,38 @@
+"""What history teaches."""
+
+from typing import TYPE_CHECKING
+
+from onward.api.base import Base
+from onward.base.paging import Page, Pager
+
+if TYPE_CHECKING:
+    from onward.lessons.model import Lesson
+
+
+class LessonMethods(Base):
+    def lessons(
+        self,
+        text: str | None = None,
+        *,
+        kind: str | None = None,
+        all_projects: bool = False,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> "Page[Lesson]":
+        """The project's commands, rules and fixes. With `text`, those that match that error."""
+        from onward.lessons import catalogue
+
+        pager = Pager(("lessons", text, kind, all_projects or self.project), limit, cursor)
+        return catalogue.page(self._caller, text, kind, all_projects, pager)
+
+    def lesson(self, ref: str) -> "Lesson":
+        """The lesson that a ref names."""
+        from onward.lessons import catalogue
+
+        return catalogue.resolve(self._caller, ref)
+
+    def dismiss(self, ref: str) -> "Lesson":
+        """Leave a lesson out of everything, whatever evidence is added. `forget` does the same."""
+        from onward.lessons import catalogue
+
+        return catalogue.dismiss(self._caller, ref)

@@ -1,0 +1,100 @@
+"""Lessons as people and agents ask for them: listed, matched to an error, opened and dismissed."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from onward.base import refs, times
+from onward.base.hashes import project_mark, stable_id
+from onward.base.paging import Page, Pager
+from onward.base.text import counted, plain
+from onward.history.discovery import catch_up
+from onward.home.caller import Caller
+from onward.lessons.additions import DISMISSED
+from onward.lessons.library import Library
+from onward.lessons.model import KINDS, Finding, Kind, Lesson
+from onward.memory.vocabulary import choice
+from onward.search.labels import FeedbackStore, Label
+
+_MOST_SECONDS = 30
+_MOST_WORDS = 6
+_PLURALS = {"commands": "command", "rules": "rule", "fixes": "fix"}
+
+
+def _projects(caller: Caller) -> list[str]:
+    """All within reach, the caller's own first."""
+    home = caller.home
+    others = sorted(map(home.projects.canonical, home.project_names()))
+    return list(dict.fromkeys([caller.place.project, *others]))
+
+
+def _learnt(caller: Caller, projects: list[str], kinds: Sequence[Kind]) -> Iterator[Library]:
+    until = time.monotonic() + _MOST_SECONDS
+    for project in projects:
+        library = Library(caller, project)
+        if left := library.learn(until - time.monotonic(), kinds):
+            caller.warn(
+                f"{counted(left, 'older session')} not learnt from yet. Ask again for more."
+            )
+        yield library
+
+
+def page(
+    caller: Caller, text: str | None, kind: str | None, all_projects: bool, pager: Pager
+) -> Page[Lesson]:
+    kinds = [cast(Kind, choice("kind", kind, KINDS, _PLURALS))] if kind else KINDS
+    catch_up(caller)
+    is_here = caller.projects_in_scope(all_projects) is not None
+    found: list[Lesson] = []
+    for library in _learnt(caller, [caller.place.project] if is_here else _projects(caller), kinds):
+        found += library.lessons(kinds) if text is None else _matching(library, plain(text), kinds)
+    return pager.page(found, lambda each: each.ref)
+
+
+def _matching(library: Library, text: str, kinds: Sequence[Kind]) -> list[Lesson]:
+    """Those for this error, and then those that have all of a few words."""
+    found: list[Lesson] = []
+    found += [
+        library.lesson(kind, each)
+        for kind in kinds
+        for each in library.findings(kind)
+        if _bears_on(each, text)
+    ]
+    return list({each.ref: each for each in found}.values())
+
+
+def _bears_on(found: Finding, text: str) -> bool:
+    if any(complaint in text for complaint in found.clues.get("complaints", ())):
+        return True
+    words = re.findall(r"\w+", text[:500].casefold())
+    own = re.findall(r"\w+", found.text.casefold())
+    return 0 < len(words) <= _MOST_WORDS and f" {' '.join(words)}" in f" {' '.join(own)}"
+
+
+def resolve(caller: Caller, typed: str, dismissed_too: bool = False) -> Lesson:
+    start = refs.tidy(typed).lower()
+    catch_up(caller)
+    projects = _projects(caller)
+    names = caller.home.projects.names
+    marked = [it for it in projects if any(start.endswith(project_mark(n)) for n in names(it))]
+    is_whole = len(start) == refs.LESSON_LENGTH
+    for library in _learnt(caller, marked if is_whole else projects, KINDS):
+        found = {
+            library.refs(kind, each)[0]: library.lesson(kind, each)
+            for kind in KINDS
+            for each in library.findings(kind, dismissed_too)
+            if any(ref.startswith(start) for ref in library.refs(kind, each))
+        }
+        if found:
+            return found[refs.only_match(start, list(found), "lesson")]
+    raise refs.UnknownRefError("lesson", typed)
+
+
+def dismiss(caller: Caller, typed: str) -> Lesson:
+    """It is kept as feedback, which outlasts history and goes into backups, exports and sync."""
+    lesson = resolve(caller, typed, dismissed_too=True)
+    caller.home.check_change(lesson.project)
+    key, now = stable_id(lesson.ref, DISMISSED), times.iso(times.now())
+    FeedbackStore.of(caller.home).put(Label(key, lesson.ref, DISMISSED, now, None, None))
+    return lesson
