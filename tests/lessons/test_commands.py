@@ -45,7 +45,10 @@ def elsewhere(onward):
         ("uv run ruff check --fix .", "Lint: `uv run ruff check .`."),
         ("mypy src/", "Type check: `mypy src/`."),
         ("cd web && pnpm build > /tmp/log", "Build: `pnpm build` in `web/`."),
-        ("cd /work/shop/web && pnpm exec tsc --noEmit", "Type check: `pnpm exec tsc --noEmit` in `web/`."),
+        (
+            "cd /work/shop/web && pnpm exec tsc --noEmit",
+            "Type check: `pnpm exec tsc --noEmit` in `web/`.",
+        ),
         ("./gradlew build -x test --no-daemon", "Build: `./gradlew build -x test`."),
         ("mise run check", "All checks: `mise run check`."),
         ("cargo run -- --port 80", "Run: `cargo run`."),

@@ -64,6 +64,9 @@ def is_gone(present: Present, command: str, folder: str, runner: str, task: str)
             return not is_built_in and not any(name in scripts for name in command.split())
     except (OSError, ValueError):
         return False
+    if runner == "mise":
+        has_files = _nearest(root, folder, _MANIFESTS[runner][2:]) or "includes" in text
+        return "[tasks" in text and task not in text and not has_files
     if runner not in ("make", "gmake", "just", "task") or task not in command.split():
         return False
     defined = rf"(?m)^(?![\t#.])[^:=\n]*(?<![\w-]){re.escape(task)}(?![\w-])[^:\n]*:"
