@@ -16,6 +16,7 @@ from onward.home import diagnostics
 from onward.home.caller import Caller
 from onward.home.config import SyncSettings
 from onward.home.locks import locked
+from onward.lessons.library import learn_latest
 from onward.recovery import finished
 
 # Work is done in slices this long, so that a request to stop is heard soon.
@@ -36,6 +37,7 @@ def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
             while catch_up(caller) and caller.behind and not stop.is_set():
                 pass
             read_backlog(caller, stop.wait)
+            learn_latest(caller, lambda: not stop.is_set())
             _embed_backlog(caller, stop)
     except EXPECTED as error:
         report(explained(error).message)

@@ -26,6 +26,7 @@ _INCIDENTAL = (
 _INCIDENTAL_PAIR = (
     r"-p no:cacheprovider|--(?:tb|colou?r|reporter|maxfail|output-format) \w+|g?timeout \d+[smh]?"
 )
+_ONE_OFF_TARGET = r"/(?!(?:tests?|src)$)[^/]+$|\.\w|::"
 _RUN_TASK = r"(?:[\w-]*:)?(?:dev|start|serve|server|run|bootRun|runserver|phx\.server)"
 _RUNS_THE_PROJECT = (
     r"(?:p?npm|yarn|bun|deno|g?make|just|task|mise|composer|poe|pdm|hatch|pixi|mix|turbo|mvnw?"
@@ -113,7 +114,7 @@ def _of_check(
     blank.task = [check.runner, check.name]
     if result in ("refused", "broke"):
         blank.error = _complaint(output)
-    if any(re.search(r"/.|\.\w|::", each) for each in check.targets) or check.filters:
+    if check.filters or any(re.search(_ONE_OFF_TARGET, each) for each in check.targets):
         blank.stem = _stem(words, check)
     blank.is_partial = bool(check.limits)
     return [blank]

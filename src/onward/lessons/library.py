@@ -6,7 +6,7 @@ concluded into lessons, which are kept so that a hook finds them at once.
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib import import_module
@@ -19,6 +19,7 @@ from onward.base import deadline
 from onward.base.hashes import project_mark, stable_id
 from onward.base.text import cleaned
 from onward.base.version import __version__
+from onward.history.model import Filter
 from onward.history.sessions import Sessions
 from onward.home import rechecks
 from onward.home.caller import Caller
@@ -33,7 +34,18 @@ _TEACHERS: dict[Kind, tuple[str, int]] = {
     # "fix": ("fixes", 1),
 }
 _BATCH = 20
+_LATEST_SESSIONS = 20
+_SLICE_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 0.2
+
+
+def learn_latest(caller: Caller, goes_on: Callable[[], bool] = lambda: True) -> None:
+    """Work in the background, for the projects that were last worked in."""
+    latest = Sessions.of(caller.home).recent(Filter(), None, _LATEST_SESSIONS)
+    for project in filter(None, dict.fromkeys(each.session.project for each in latest)):
+        library = Library(caller, project)
+        while goes_on() and library.learn(_SLICE_SECONDS):
+            pass
 
 
 def _teacher(kind: Kind) -> Teacher:

@@ -65,6 +65,7 @@ _TAKES_A_VALUE = (
     r"workspace|-[cCefFjnopuW]|-(?:count|timeout|tags|bench\w*|\w+profile|parallel|ldflags|scheme|pl)"
     r"|--(?:tb|config|timeout|reporter|env|name|profile|filter|prefix|cwd|dir|directory|workspace"
     r"|package|project|with|extra|group|python|features|target|format|output\S*|mode|cov\S*"
+    r"|basetemp|(?:cache|target)-dir"
     r"|maxfail|max-warnings|type|title|label|tag|branch|stage|context|namespace|file|repo)"
 )
 # Letters that mean something else to other programs.
