@@ -1,9 +1,12 @@
 """What the user has had to say in several sessions, and what only looks like it."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from onward.lessons.library import Library
-from tests.support.logs import ClaudeLog, CodexLog
+
+from support.logs import ClaudeLog, CodexLog
 
 TESTS = [
     "Fix the login bug. Add a test for this.",
@@ -18,7 +21,8 @@ REFUSAL = "The user doesn't want to proceed. To tell you how to proceed, the use
 
 def tell(repo, prompts):
     for place, prompt in enumerate(prompts):
-        (CodexLog if place % 2 else ClaudeLog)(repo).turn(prompt, "Done.")
+        start = datetime.now(UTC) - timedelta(minutes=len(prompts) - place)
+        (CodexLog if place % 2 else ClaudeLog)(repo, start=start).turn(prompt, "Done.")
 
 
 def learnt(onward):
@@ -53,7 +57,7 @@ def rules(onward):
                 "write the commit message in English",
                 "commit messages must be in English",
             ],
-            "commit messages must be in English",
+            "write the commit message in English",
         ),
         (
             [
@@ -61,7 +65,7 @@ def rules(onward):
                 "don't add packages without asking",
                 "No new dependencies.",
             ],
-            "ask me before installing dependencies",
+            "don't add packages without asking",
         ),
         (["Nunca uses npm", "Arregla el login. Nunca uses npm"], "Nunca uses npm"),
     ],

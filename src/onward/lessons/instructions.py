@@ -104,7 +104,7 @@ _MANNER = re.compile(rf"(?i)(?:{_MANNER_VERBS})\b")
 _VERB = re.compile(rf"(?i)(?:{_MANNER_VERBS}|{_OTHER_VERBS})\b")
 _OPENER = (
     rf"(?:{_MANNER_VERBS}|{_OTHER_VERBS}|always|never|don['’]?t|do not|no|avoid|stop|please|also"
-    r"|remember|ensure|then|can|could|let['’]?s|we|you|it|they|i|that|this|when)\b"
+    r"|just|remember|ensure|then|can|could|let['’]?s|we|you|it|they|i|that|this|when)\b"
 )
 _CLAUSE_END = re.compile(
     rf"(?i)(?:,? (?:and then|and|but|then)|[,:]) (?={_OPENER})|; | [-–—]+ |，"

@@ -30,7 +30,7 @@ from onward.lessons.store import Conclusion, LessonStore, Standing
 # A kind's module, and a number to raise when its rules change, so that all is learnt again.
 _TEACHERS: dict[Kind, tuple[str, int]] = {
     "command": ("commands", 2),
-    # "rule": ("rules", 1),
+    "rule": ("rules", 1),
     # "fix": ("fixes", 1),
 }
 _BATCH = 20

@@ -24,7 +24,8 @@ _AFTERWORD = r"(?i)(?:also|and|then|can you|could you|please fix|fix (?:it|this|
 _READ_AT_EACH_END = 5_000
 _LONGEST_TYPED = 1_500
 _LONGEST_SENTENCE = 300
-_SHORTEST_BOILERPLATE = 160
+_LONG_PASSAGE = 160
+_MANY_SENTENCES = 4
 OMITTED = "…"
 
 
@@ -37,8 +38,10 @@ class Typed(NamedTuple):
 def typed_sentences(prompt: str) -> Iterator[Typed]:
     for paragraph in re.split(r"\n\s*\n", _own_part(prompt)):
         squeezed = " ".join(paragraph.split())
-        passage = stable_id(squeezed)[:12] if len(squeezed) >= _SHORTEST_BOILERPLATE else ""
-        for text, is_prose in sentences_of(paragraph):
+        sentences = sentences_of(paragraph)
+        is_long = len(squeezed) >= _LONG_PASSAGE or len(sentences) >= _MANY_SENTENCES
+        passage = stable_id(squeezed)[:12] if is_long else ""
+        for text, is_prose in sentences:
             if is_prose and len(text) <= _LONGEST_SENTENCE and not re.match(_LOG_LINE, text):
                 # People who type fast start a sentence in lower case.
                 for part in re.split(r"(?<=\w\w[.!?])\s+|\.{2,}\s*(?![./])", text.strip()):
