@@ -87,6 +87,9 @@ class Gemini(Agent):
     def options(self, resume):
         return ["--yolo", *["--resume", "latest"] * resume, "-p"]
 
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
     def search(self, query):
         return [Call("mcp_onward_search", {"query": query})]
 
@@ -111,6 +114,9 @@ class OpenCode1(Agent):
     def options(self, resume):
         return ["run", *["--continue"] * resume]
 
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
     def search(self, query):
         return [Call("onward_search", {"query": query})]
 
@@ -120,6 +126,9 @@ class OpenCode2(OpenCode1):
 
     def options(self, resume):
         return ["run", "--standalone", *["--continue"] * resume]
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
 
 
 class Copilot(Agent):
@@ -134,7 +143,10 @@ class Copilot(Agent):
         }
 
     def options(self, resume):
-        return [*["--continue"] * resume, "-p"]
+        return ["--allow-all-tools", *["--continue"] * resume, "-p"]
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
 
     def search(self, query):
         return [Call("onward-search", {"query": query})]
@@ -155,6 +167,9 @@ class Pi(Agent):
 
     def options(self, resume):
         return ["--model", "scripted/model", *["--continue"] * resume, "-p"]
+
+    def shell(self, command):
+        return Call("bash", {"command": command})
 
     def search(self, query):
         return [Call("mcp__onward__search", {"query": query})]

@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
     from onward.agents.hook_events import Event
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
@@ -225,11 +226,18 @@ class Agent:
         """As much of a brief as the session is to be given."""
         return brief
 
+    def finished_command(self, payload: dict[str, Any]) -> "Finished | None":
+        """From the payload that follows a tool. None unless a shell command ran to its end."""
+        from onward.agents.hook_commands import in_usual_form
+
+        return in_usual_form(payload, 0)
+
     def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
         """What a hook prints to give the model this context."""
         # Codex drops the whole reply if it holds any other key.
         specific = {"hookEventName": event or "SessionStart", "additionalContext": context}
-        return {"systemMessage": for_the_user, "hookSpecificOutput": specific}
+        shown = {"systemMessage": for_the_user} if for_the_user else {}
+        return {**shown, "hookSpecificOutput": specific}
 
     def hook_fault(self, event: str, context: str, line: str) -> dict[str, object]:
         """The same with a line that must reach the user. `context` may be empty."""

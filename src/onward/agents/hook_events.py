@@ -8,18 +8,21 @@ given, and in which form, is with each agent.
 import os
 
 START, PROMPT, COMPACTED = "start", "prompt", "compacted"
+COMMAND_END = "command_end"
 TURN_END, FAILURE, COMPACTION, SESSION_END = "turn_end", "failure", "compaction", "session_end"
 
 _EVENTS = {
     "sessionstart": START,
     **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), PROMPT),
     **dict.fromkeys(("stop", "afteragent", "interrupt"), TURN_END),
+    **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool"), COMMAND_END),
     "stopfailure": FAILURE,
     **dict.fromkeys(("precompact", "precompress"), COMPACTION),
     "sessionend": SESSION_END,
 }
 # Copilot's payloads do not name their event, so it is told by the first of these that is there.
 _TELLING_FIELDS = {
+    "toolName": COMMAND_END,
     "source": START,
     "stopReason": TURN_END,
     "trigger": COMPACTION,
@@ -27,7 +30,16 @@ _TELLING_FIELDS = {
     "error": FAILURE,
     "prompt": PROMPT,
 }
+_RESULT_FIELDS = ("tool_response", "toolResult", "error", "error_message")
 _BRIEFED_AT_A_PROMPT = ("gemini", "opencode", "pi")
+
+
+def text_in(value: object) -> str:
+    """All the strings of a value, whatever its shape."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return "\n".join(filter(None, map(text_in, parts)))
+    return value if isinstance(value, str) else ""
 
 
 class Event:
@@ -39,6 +51,8 @@ class Event:
         roots = payload.get("workspace_roots")
         root = roots[0] if isinstance(roots, list) and roots else None
         self.agent = agent
+        self.payload = payload
+        self.subagent = text("agent_id")
         self.name = text("hook_event_name")
         self.session = text("conversation_id", "session_id", "sessionId")
         self.transcript = text("transcript_path", "transcriptPath")
@@ -60,6 +74,27 @@ class Event:
     @property
     def ref(self) -> str:
         return f"{self.agent}:{self.session}"
+
+    @property
+    def listener(self) -> str:
+        """The ref of the session that gets the reply. A subagent has a context of its own."""
+        if self.subagent and self.agent == "claude":
+            return f"claude:agent-{self.subagent}-{self.session[:8]}"
+        return f"{self.agent}:{self.subagent or self.session}"
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the prompt is a person's, and not a notice from the host."""
+        from onward.agents.wrappers import is_one_block
+
+        return bool(self.prompt.strip()) and not (
+            self.source == "system" or is_one_block(self.prompt)
+        )
+
+    @property
+    def result(self) -> str:
+        """All that is said of how a tool's call went."""
+        return text_in([self.payload.get(name) for name in _RESULT_FIELDS])
 
     @property
     def waits_for_a_prompt(self) -> bool:

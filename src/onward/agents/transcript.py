@@ -207,7 +207,7 @@ class Transcript:
 
     def prompt(self, text: str, key: str | None = None) -> None:
         """What a person typed. In a subagent's log the same place holds its parent's request."""
-        brief, text = brief_marks.split_brief(text)
+        brief, text = brief_marks.split_brief(brief_marks.without_recall(text))
         self.context(brief)
         if handed_off := brief and field(brief_marks.handed_off_session(brief)):
             self.session.started_by, self.session.continues = "brief", handed_off
@@ -236,13 +236,13 @@ class Transcript:
             self.context(text)
         elif text := text.strip():
             self.progress.settled = None
-            text = brief_marks.split_brief(text)[1] or _OWN_OUTPUT
+            text = brief_marks.split_brief(brief_marks.without_recall(text))[1] or _OWN_OUTPUT
             self._say("assistant", "reply", text, key).interim = not final
             self.end("completed" if final else "unfinished")
 
     def context(self, text: str, kind: str = "injected") -> None:
         """Text that the agent's own program, a hook or a file put into the conversation."""
-        if text := text.strip():
+        if text := brief_marks.without_recall(text).strip():
             message = self._add("context", kind, clean(self._without_brief(text), TEXT_LIMIT))
             message.searchable = False
 
@@ -300,7 +300,7 @@ class Transcript:
 
         A command's `state` is told from the rest, unless the log states it.
         """
-        calls = self.progress.calls
+        calls, text = self.progress.calls, brief_marks.without_recall(text)
         call = calls.pop(call_id, None) if final else calls.get(call_id)
         if exit is not None and not -(2**32) < exit < 2**32:
             exit = 1

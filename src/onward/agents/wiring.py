@@ -60,9 +60,10 @@ class Wiring:
                 Setting("hooks", file, ("hooks", event), entry(event), True, required)
             )
 
-    def hook_group(self, timeout: int = HOOK_SECONDS) -> Entry:
+    def hook_group(self, timeout: int = HOOK_SECONDS, matcher: str | None = None) -> Entry:
         """The shape that Claude Code introduced."""
-        return {"hooks": [{"type": "command", "command": self.hook_line, "timeout": timeout}]}
+        group = {"hooks": [{"type": "command", "command": self.hook_line, "timeout": timeout}]}
+        return {"matcher": matcher, **group} if matcher else group
 
     def plugin(self, file: str, template: str) -> None:
         """A script from the package that passes the agent's events to the hook."""

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from onward.api.base import Base
+from onward.base import refs
 from onward.base.paging import Page, Pager
 from onward.base.times import When
 from onward.history.conversation import (
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from onward.brief.assembly import Brief
     from onward.brief.checkpoint import Checkpoint
     from onward.docs.documents import Document
+    from onward.lessons.ledger import Added
     from onward.provenance.explain import Explanation
     from onward.provenance.timeline import Event
     from onward.search.feedback import Feedback
@@ -88,10 +90,17 @@ class SearchMethods(Base):
     def feedback(
         self, ref: str, outcome: str, *, query: str | None = None, note: str | None = None
     ) -> "Feedback":
-        """Label a hit, or answer a session's checkpoint. It replaces one for the same `query`."""
+        """Label a hit, or answer a session's checkpoint. It replaces one for the same `query`.
+
+        Hooks do not bring up what is `dismissed`, until it is called `helpful`.
+        """
         from onward.search import feedback
 
         self._catch_up()
+        if refs.is_lesson(ref):
+            from onward.lessons import catalogue
+
+            ref = catalogue.resolve(self._caller, ref, dismissed_too=True).ref
         return feedback.label(
             self._caller, self._sessions, self._memories, self._feedback, ref, outcome, query, note
         )
@@ -102,6 +111,20 @@ class SearchMethods(Base):
 
         labels = feedback.shown(self._feedback, self._feedback.all())
         return Pager("labels", limit, cursor).page(labels, lambda each: each.id)
+
+    def additions(
+        self,
+        *,
+        session: str | None = None,
+        all_projects: bool = False,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> "Page[Added]":
+        """What hooks added to sessions, with its refs and its cost in tokens, newest first."""
+        from onward.lessons import ledger
+
+        pager = Pager(("additions", session, all_projects), limit, cursor)
+        return pager.page(ledger.listed(self._caller, session, all_projects), lambda each: each.id)
 
     def checkpoint(self, session: str | None = None) -> "Checkpoint":
         """Whether the running session, else the latest, is long enough to hand off."""

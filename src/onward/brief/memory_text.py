@@ -11,6 +11,7 @@ from onward.brief.handoff import Handoff
 from onward.brief.layout import Layout, Section, excerpt, inline, listed
 from onward.brief.parts import Part, Rank, Wordings
 from onward.home.caller import Caller
+from onward.lessons.additions import dismissed
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import FOLDER, Shared, is_foreign
@@ -39,6 +40,8 @@ class MemoryText:
         self._layout = layout
         memories.read_in_time(project)
         live = self._memories.select(caller.home.projects.names(project))
+        unwanted = dismissed(caller.home)
+        live = [each for each in live if each.memory not in unwanted]
         self._live = [each for each in live if each.at >= since and not is_foreign(each)]
         self._foreign = [each for each in live if each.at >= since and is_foreign(each)]
         self._checks_end = monotonic() + deadline.share() / 2

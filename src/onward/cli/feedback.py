@@ -1,4 +1,4 @@
-"""Commands that take and show what was said of hits and long sessions."""
+"""Commands that take and show what was said of hits, additions and long sessions."""
 
 from typing import Any
 
@@ -6,8 +6,10 @@ import click
 
 from onward.api import Onward
 from onward.base.errors import UsageError
+from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import TEXT, open_onward, paging, reporting
+from onward.cli.options import TEXT, all_projects_option, open_onward, paging, reporting
+from onward.lessons.ledger import Added
 from onward.search.feedback import Feedback
 
 
@@ -21,11 +23,12 @@ from onward.search.feedback import Feedback
 def feedback(
     ref: str | None, outcome: str | None, limit: int, cursor: str | None, **about: Any
 ) -> None:
-    """Say whether a search hit helped, or list what was said.
+    """Say whether a hit or an addition helped, or list what was said.
 
     OUTCOME is helpful, unhelpful, stale, incorrect or superseded, and `search --risk-aware` goes by
-    it. To answer `checkpoint`, give the session and started_new_session, saved_handoff, continued
-    or dismissed.
+    it. With dismissed, hooks stop bringing up that session, message, memory, doc or lesson, until
+    it is called helpful. To answer `checkpoint`, give the session and started_new_session,
+    saved_handoff, continued or dismissed.
     """
     onward = open_onward()
 
@@ -47,6 +50,30 @@ def _row(label: Feedback) -> list[object]:
         label.outcome,
         output.dim(f"reliability {label.reliability:.2f}"),
         output.joined(label.query, label.note),
+    ]
+
+
+@click.command()
+@click.option("--session", metavar="REF", help="Only what this session was given.")
+@all_projects_option
+@paging(Onward.additions)
+@reporting
+def additions(**options: Any) -> None:
+    """List what hooks added to which session, and its cost in tokens.
+
+    `onward feedback REF dismissed` stops an item coming back.
+    """
+    page = open_onward().additions(**options)
+    output.report_rows(page, _added, "Hooks have added nothing here yet.")
+
+
+def _added(added: Added) -> list[object]:
+    return [
+        output.short(added.session),
+        output.when(added.at),
+        added.moment,
+        counted(added.tokens, "token"),
+        output.joined(*map(output.short, added.refs), gap=" "),
     ]
 
 

@@ -18,7 +18,7 @@ from onward.home import diagnostics
 _GROUPS = {
     "Start": "demo setup hooks init status doctor completion",
     "Resume": "context replay handoff continue checkpoint",
-    "Find": "search show sessions explain sources feedback",
+    "Find": "search show sessions explain sources additions feedback",
     "Memory": "remember list update resolve archive share forget hidden unhide todo snapshot"
     " memory",
     "Docs": "docs",
@@ -32,7 +32,7 @@ _MODULES = {name: name for names in _GROUPS.values() for name in names.split()} 
     **dict.fromkeys(("serve", "daemon", "hook"), "servers"),
     "hooks": "setup",
     "continue": "continuation",
-    "checkpoint": "feedback",
+    **dict.fromkeys(("checkpoint", "additions"), "feedback"),
     "unhide": "hidden",
 }
 _ALIASES = {"summary": "context", "brief": "context", "resume": "context", "mcp": "serve"}

@@ -40,6 +40,19 @@ class HookState:
     def set_stage(self, agent: str, session: str, stage: str) -> None:
         self._write(self._path("sessions", agent, session), stage)
 
+    def await_brief(self, agent: str, session: str, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while self.stage(agent, session) == "briefing" and time.monotonic() < until:
+            time.sleep(0.01)
+
+    def note_compaction(self, agent: str, session: str) -> None:
+        self._write(self._path("compactions", agent, session), str(time.time_ns() // 1_000_000))
+
+    def compacted_at(self, agent: str, session: str) -> int:
+        """0 if it never was."""
+        moment = read_text(self._path("compactions", agent, session))
+        return int(moment) if moment.isdecimal() else 0
+
     def swap_note(self, ref: str, note: str, seconds: float) -> str:
         """Returns the session's note that this replaces, unless that is older than `seconds`."""
         path = self._path("given", ref)
@@ -108,7 +121,7 @@ class HookState:
             return []
 
     def tidy(self) -> None:
-        for kind in ("sessions", "given", "launches", "snapshots", "briefs"):
+        for kind in ("sessions", "given", "compactions", "launches", "snapshots", "briefs"):
             for path in self._files(kind):
                 if _age(path) > _KEPT_SECONDS:
                     _remove(path)

@@ -42,8 +42,10 @@ def catch_up(event: Event, home: str | None) -> None:
     from threading import Event as Stop
 
     from onward.daemon.masks import mask_stored
+    from onward.lessons.library import learn_latest
 
     with opened(event, home, _BACKGROUND_SECONDS) as caller:
         discovery.catch_up(caller)
         mask_stored(caller)
         discovery.read_backlog(caller, Stop().wait)
+        learn_latest(caller)

@@ -1,15 +1,22 @@
 """What hooks added to which session, and at what cost. It holds refs, and never any text."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct, json
 
-from onward.base import times
+from onward.base import refs, times
+from onward.base.errors import EXPECTED
+from onward.history.sessions import Sessions
+from onward.home.caller import Caller
 from onward.home.database import Database, marks, record
 from onward.home.folder import Home
+from onward.memory.store import MemoryStore
 
 Moment = Literal["start", "prompt", "failure"]
+_PRINTED_REF = r"\b(?:[ml]-[0-9a-f]{8,}|[a-z][a-z0-9-]{1,20}:[\w~-]{8,})"
 
 
 class Added(Struct):
@@ -31,17 +38,19 @@ class Ledger:
     def of(cls, home: Home) -> "Ledger":
         return cls(home.memory[0])
 
-    def note(self, session: str, project: str, moment: Moment, refs: list[str], text: str) -> None:
+    def note(self, session: str, project: str, moment: Moment, given: list[str], text: str) -> None:
         row = {"session": session, "project": project, "at": times.now(), "moment": moment}
         tokens = -(-len(text.encode()) // 4)
-        self.db.put("additions", row | {"refs": json.encode(refs).decode(), "tokens": tokens})
+        self.db.put("additions", row | {"refs": json.encode(given).decode(), "tokens": tokens})
 
     def given(self, session: str, since: int = 0) -> set[str]:
         sql = "SELECT value FROM additions, json_each(refs) WHERE session = ? AND at >= ?"
         return set(self.db.column(sql, session, since))
 
     def sessions(self) -> list[str]:
-        return self.db.column("SELECT DISTINCT session FROM additions")
+        return self.db.column(
+            "SELECT DISTINCT session FROM additions WHERE in_reach(project, session)"
+        )
 
     def listed(self, projects: Sequence[str] | None, session: str | None) -> list[Added]:
         """Newest first."""
@@ -53,7 +62,7 @@ class Ledger:
             for row in self.db.named(sql, session, *projects or ())
         ]
 
-    def erase(self, refs: Sequence[str]) -> bool:
+    def erase(self, erased: Sequence[str]) -> bool:
         """What these sessions were given, and every mention of these refs. Whether any was."""
         is_gone = """EXISTS (SELECT 1 FROM json_each(?1) AS gone
             WHERE substr(each.value || '/', 1, length(gone.value) + 1) = gone.value || '/')"""
@@ -61,5 +70,40 @@ class Ledger:
         mentions = f"""UPDATE additions SET refs = (
                 SELECT json_group_array(value) FROM json_each(refs) AS each WHERE NOT {is_gone}
             ) WHERE EXISTS (SELECT 1 FROM json_each(refs) AS each WHERE {is_gone}) RETURNING 1"""
-        gone = json.encode(refs).decode()
+        gone = json.encode(erased).decode()
         return bool(self.db.rows(sql, gone) + self.db.rows(mentions, gone))
+
+
+def note_brief(caller: Caller, session: str, brief: str) -> None:
+    """With the sessions, memories and lessons that it names, so that a prompt repeats none."""
+    home, project, named = caller.home, caller.place.project, []
+    if project in home.projects.excluded():
+        return
+    caller.confine(None, is_wide=False)
+    for printed in dict.fromkeys(re.findall(_PRINTED_REF, brief)):
+        with suppress(*EXPECTED):
+            if printed.startswith("l-"):
+                named.append(printed)
+            elif printed.startswith("m-"):
+                found = [
+                    ref for store in MemoryStore.all_of(home) for ref in store.matching(printed)
+                ]
+                named += found[:1] or [printed]
+            else:
+                named += Sessions.of(home).matching(printed)[:1]
+    Ledger.of(home).note(session, project, "start", named, brief)
+
+
+def listed(caller: Caller, typed: str | None, all_projects: bool) -> list[Added]:
+    """A session may have been given something before its log is read, or have no log."""
+    ledger = Ledger.of(caller.home)
+    if not typed:
+        return ledger.listed(caller.projects_in_scope(all_projects), None)
+    start = refs.tidy(typed)
+    known = [
+        each
+        for each in ledger.sessions()
+        if start and (each.startswith(start) or each.partition(":")[2].startswith(start))
+    ]
+    found = known or Sessions.of(caller.home).matching(start)
+    return ledger.listed(None, refs.only_match(start, found, "session"))

@@ -17,6 +17,7 @@ from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.home.intents import Intent
 from onward.home.location import default_home
+from onward.lessons.ledger import Ledger
 from onward.memory import shared_edits
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
@@ -176,6 +177,7 @@ def _erase_project(caller: Caller, names: list[str], sessions: list[str]) -> Non
 
 def forget_memories(caller: Caller, refs: list[str]) -> None:
     FeedbackStore.of(caller.home).erase(refs)
+    Ledger.of(caller.home).erase(refs)
     store = MemoryStore.of(caller.home)
     held = [ref for ref in refs if store.holds(ref)]
     for ref in held:
@@ -193,7 +195,7 @@ def forget_sessions(caller: Caller, refs: list[str], block: bool = True) -> list
     """Returns the refs erased, with subagents and the handoffs that were built from them."""
     erased = erasure.forget(caller.home.history, refs, block=block)
     gone = list(dict.fromkeys(refs + erased))  # An attempt that stopped has erased some already.
-    if FeedbackStore.of(caller.home).erase(gone):
+    if FeedbackStore.of(caller.home).erase(gone) | Ledger.of(caller.home).erase(gone):
         note_erased(caller, FeedbackStore.of(caller.home).db.scrub())
     note_erased(caller, erasure.scrub(caller.home.history), erase_vectors(caller, gone, []))
     in_kept_copies(caller, lambda kept: forget_sessions(kept, refs, block))

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import structs
 
-from onward.base import times
+from onward.base import refs, times
 from onward.base.errors import UsageError
 from onward.base.hashes import stable_id
 from onward.base.text import clean, one_line
@@ -64,6 +64,17 @@ def _hit_named(caller: Caller, sessions: Sessions, memories: Memories, typed: st
     raise UsageError(f"{one_line(typed, 80)} is no message, memory or doc. Give a hit's own ref.")
 
 
+def _whole_session(
+    caller: Caller, sessions: Sessions, feedback: FeedbackStore, typed: str, outcome: str
+) -> str | None:
+    """A session is no hit, but it can be dismissed, and calling it helpful takes that back."""
+    if kind_of(caller.home, typed) != "session" or sessions.split(typed)[1] is not None:
+        return None
+    ref = sessions.resolve(typed).session.ref
+    was_dismissed = any((each.ref, each.outcome) == (ref, "dismissed") for each in feedback.all())
+    return ref if outcome == "dismissed" or (outcome == "helpful" and was_dismissed) else None
+
+
 def label(
     caller: Caller,
     sessions: Sessions,
@@ -74,13 +85,16 @@ def label(
     query: str | None,
     note: str | None,
 ) -> Feedback:
+    """A lesson's ref must be whole, and known to exist."""
     outcome = choice("outcome", outcome, OF_A_HIT + OF_A_CHECKPOINT, {})
-    is_hit = outcome in OF_A_HIT
-    ref = (
-        _hit_named(caller, sessions, memories, typed)
-        if is_hit
-        else sessions.resolve(typed).session.ref
-    )
+    if outcome in OF_A_CHECKPOINT and outcome != "dismissed":
+        ref = sessions.resolve(typed).session.ref
+    elif refs.is_lesson(typed):
+        ref = typed
+    elif session := _whole_session(caller, sessions, feedback, typed, outcome):
+        ref = session
+    else:
+        ref = _hit_named(caller, sessions, memories, typed)
     query, note = (clean(text, _LONGEST_TEXT) if text else None for text in (query, note))
     key = stable_id(ref, query.lower().split()) if query else new_id()
     feedback.put(made := Label(key, ref, outcome, times.iso(times.now()), query, note))

@@ -63,9 +63,19 @@ class Claude(Agent):
         return self._setting("disableAllHooks") is True
 
     def wire(self, wiring: "Wiring") -> None:
-        events = ("SessionStart", "Stop", "StopFailure", "PreCompact", "SessionEnd")
+        events = (
+            "SessionStart",
+            "UserPromptSubmit",
+            "Stop",
+            "StopFailure",
+            "PreCompact",
+            "SessionEnd",
+        )
         settings = os.path.join(self.folder(), "settings.json")
         wiring.hooks(settings, events, lambda _: wiring.hook_group())
+        # A failure that is piped into `tail` is reported as a success.
+        after_commands = wiring.hook_group(matcher="Bash|PowerShell")
+        wiring.hooks(settings, ("PostToolUse", "PostToolUseFailure"), lambda _: after_commands)
         if self.distrusts_hooks():
             wiring.left_to_user["hooks"] = (
                 f"No hook runs while disableAllHooks is on in {settings}."

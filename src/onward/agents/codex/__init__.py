@@ -3,16 +3,24 @@
 import os
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
 from onward.git.checkout import read_text
 
 if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
     from onward.agents.hook_events import Event
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
     from onward.home.hook_state import HookState
+
+# Each hook is trusted by itself, so those that an upgrade adds are skipped at first.
+_TRUST_KEYS = {
+    "SessionStart": "session_start",
+    "UserPromptSubmit": "user_prompt_submit",
+    "PostToolUse": "post_tool_use",
+}
 
 
 def _is_rollout(name: str) -> bool:
@@ -59,7 +67,9 @@ class Codex(Agent):
 
     def wire(self, wiring: "Wiring") -> None:
         file = os.path.join(self.folder(), "hooks.json")
-        wiring.hooks(file, ("SessionStart", "Stop", "PreCompact"), lambda _: wiring.hook_group())
+        events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+        wiring.hooks(file, events, lambda _: wiring.hook_group())
+        wiring.hooks(file, ("PostToolUse",), lambda _: wiring.hook_group(matcher="Bash"))
         wiring.hooks(file, ("SessionEnd",), lambda _: wiring.hook_group(timeout=3))
         wiring.server(
             os.path.join(self.folder(), "config.toml"), "mcp_servers", wiring.server_entry
@@ -75,14 +85,21 @@ class Codex(Agent):
 
         return unheard(brief, event, state) if brief and event.session else brief
 
+    def finished_command(self, payload: dict[str, Any]) -> "Finished | None":
+        from onward.agents.hook_commands import in_usual_form
+
+        # Its hook gets the bare output, whatever the status was.
+        return in_usual_form(payload, None)
+
     def distrusts_hooks(self) -> bool:
         from onward.agents.shapes import as_object
 
         hooks = as_object(read_text(os.path.join(self.folder(), "hooks.json"))).get("hooks")
         settings = read_text(os.path.join(self.folder(), "config.toml"))
         return any(
-            "onward hook" in str(group) and f"hooks.json:session_start:{position}:" not in settings
-            for position, group in enumerate(as_object(hooks).get("SessionStart") or ())
+            "onward hook" in str(group) and f"hooks.json:{key}:{position}:" not in settings
+            for event, key in _TRUST_KEYS.items()
+            for position, group in enumerate(as_object(hooks).get(event) or ())
         )
 
     def resume_arguments(self, native_id: str) -> list[str]:

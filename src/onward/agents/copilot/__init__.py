@@ -1,16 +1,19 @@
 """GitHub Copilot CLI."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
+STATUS = r"<(?:shellId: (\S{1,80}) completed|exited) with exit code (-?\d{1,10})>\s*$"
 _BESIDE_EVENTS = ("workspace.yaml", "session.db", "session.db-wal")
 _TELLING_TYPES = ("session.start", "user.message", "assistant.message")
 _EVENTS = (
@@ -58,6 +61,20 @@ class Copilot(Agent):
     def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
         return {"additionalContext": context}
 
+    def finished_command(self, payload: dict[str, Any]) -> "Finished | None":
+        from onward.agents.hook_commands import Finished, command_in
+        from onward.agents.hook_events import text_in
+        from onward.agents.shapes import as_object
+
+        if payload.get("toolName") not in ("bash", "powershell"):
+            return None
+        text = text_in(as_object(payload.get("toolResult")).get("textResultForLlm"))
+        output, _, last = text.rstrip().rpartition("\n")
+        command = command_in(as_object(payload.get("toolArgs")))
+        if stated := re.search(STATUS, last):
+            return Finished(command, output + "\n" + last[: stated.start()], int(stated[2]))
+        return None if last.startswith("<command ") else Finished(command, text, None)
+
     def wire(self, wiring: "Wiring") -> None:
         line = {"bash": wiring.hook_line}
         if os.name == "nt":
@@ -65,6 +82,8 @@ class Copilot(Agent):
         entry = {"type": "command", **line, "timeoutSec": 10}
         file = os.path.join(self.folder(), "hooks", "onward.json")
         wiring.hooks(file, _EVENTS, lambda _: entry, required={"version": 1})
+        # To Copilot, a command that fails is a tool that succeeds.
+        wiring.hooks(file, ("postToolUse",), lambda _: {**entry, "matcher": "bash|powershell"})
         server = {"type": "local", **wiring.server_entry, "tools": ["*"]}
         wiring.server(os.path.join(self.folder(), "mcp-config.json"), "mcpServers", server)
         wiring.skill()

@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
+from onward.agents.copilot import STATUS
 from onward.agents.shapes import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, field, words_in
+from onward.base.brief_marks import without_recall
 from onward.shell import effects
 
-_STATUS = re.compile(r"<(?:shellId: (\S{1,80}) completed|exited) with exit code (-?\d{1,10})>\s*$")
+_STATUS = re.compile(STATUS)
 _STILL_RUNNING = re.compile(
     r"<command (?>[^<>]*?(?:shellId|sessionId): ([\w.-]{1,80}))[^<>]*+>\s*$"
 )
@@ -50,7 +52,7 @@ def record_result(transcript: Transcript, data: dict[str, Any], shells: dict[str
     """`shells` has the call that started each command that outlived it, by shell id."""
     call_id, failed = str(data.get("toolCallId")), data.get("success") is False
     result, error = data.get("result"), data.get("error")
-    text = words_in(result.get("content") if isinstance(result, dict) else result)
+    text = without_recall(words_in(result.get("content") if isinstance(result, dict) else result))
     text = text or words_in(error.get("message") if isinstance(error, dict) else error)
     if not (call := transcript.progress.calls.get(call_id)):
         if data.get("isUserRequested"):

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, application_folder, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
@@ -79,13 +80,23 @@ class Cursor(Agent):
     def hook_reply(self, event: str, context: str, for_the_user: str) -> dict[str, object]:
         return {"additional_context": context}
 
+    def finished_command(self, payload: dict[str, Any]) -> "Finished | None":
+        from onward.agents.hook_commands import Finished, command_in
+        from onward.agents.hook_events import text_in
+
+        was_stopped = payload.get("is_interrupt") or payload.get("failure_type", "error") != "error"
+        if was_stopped or payload.get("tool_name") != "Shell":
+            return None
+        output = text_in(payload.get("error_message"))
+        return Finished(command_in(payload.get("tool_input")), output, 1)
+
     def wire(self, wiring: "Wiring") -> None:
-        wiring.hooks(
-            os.path.join(self.folder(), "hooks.json"),
-            ("sessionStart", "stop", "preCompact", "sessionEnd"),
-            lambda _: {"command": wiring.hook_line, "timeout": 10},
-            required={"version": 1},
-        )
+        # The payload is a here-document after the line, which would reach only its last command.
+        line = wiring.hook_line if os.name == "nt" else f"{{ {wiring.hook_line}; }}"
+        file, hook = os.path.join(self.folder(), "hooks.json"), {"command": line, "timeout": 10}
+        events = ("sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd")
+        wiring.hooks(file, events, lambda _: hook, required={"version": 1})
+        wiring.hooks(file, ("postToolUseFailure",), lambda _: {**hook, "matcher": "Shell"})
         # The server's working directory is not documented.
         entry = wiring.server_entry
         entry["args"] += ["--project", "${workspaceFolder}"]

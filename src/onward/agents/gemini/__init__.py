@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
 
 if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
@@ -92,9 +93,23 @@ class Gemini(Agent):
         wiring.hooks(settings, ("BeforeAgent", "AfterAgent", "SessionEnd"), lambda _: group)
         # With the trigger "auto", this one fires before every request.
         wiring.hooks(settings, ("PreCompress",), lambda _: {"matcher": "manual", **group})
+        wiring.hooks(settings, ("AfterTool",), lambda _: {"matcher": "run_shell_command", **group})
         wiring.server(settings, "mcpServers", wiring.server_entry)
         wiring.skill()
         wiring.left_to_user["hooks"] = "Trust your project's folder: elsewhere it runs no hooks."
+
+    def finished_command(self, payload: dict[str, Any]) -> "Finished | None":
+        from onward.agents.gemini.results import command_outcome, unwrapped
+        from onward.agents.hook_commands import Finished, command_in
+        from onward.agents.hook_events import text_in
+
+        response = payload.get("tool_response")
+        if payload.get("tool_name") != "run_shell_command" or not isinstance(response, dict):
+            return None
+        text = unwrapped(text_in(response.get("llmContent"))).rstrip()
+        output, status = command_outcome(text, bool(response.get("error")))
+        command = command_in(payload.get("tool_input"))
+        return None if status is None else Finished(command, output, status)
 
     def start_arguments(self, prompt: str) -> list[str]:
         return ["-i", prompt]

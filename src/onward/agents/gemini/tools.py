@@ -1,19 +1,10 @@
 """Gemini CLI's tools: which run commands, touch files or keep the plan."""
 
-import re
 from typing import Any
 
+from onward.agents.gemini.results import command_outcome, unwrapped
 from onward.agents.shapes import as_object
 from onward.agents.transcript import Transcript, as_diff, as_text, words_in
-
-_UNTRUSTED = re.compile(r"(?s)\s*<untrusted_context>\n?(.*)</untrusted_context>\s*")
-# Anchored to the end, since a command may print such lines too.
-_TRAILER = re.compile(
-    r"(?:\nExit Code: (?P<status>\S+))?(?:\nSignal: (?P<signal>\S+))?"
-    r"(?:\nBackground PIDs: .*)?(?P<group>\nProcess Group PGID: .*)?\Z"
-)
-_TRAILER_WIDTH = 400
-_NOT_FINISHED = re.compile(r"Command (?:moved to background|is running|was (?:\w+ )?cancelled)")
 
 
 def record_call(transcript: Transcript, call_id: str, call: dict[str, Any]) -> None:
@@ -48,14 +39,13 @@ def record_result(transcript: Transcript, call_id: str, result: object, status: 
     response = _response(call_id, result)
     failed = status in ("error", "cancelled") or bool(response.get("error"))
     text = as_text(response.get("error") or response.get("output", response)) or words_in(result)
-    if wrapped := _UNTRUSTED.fullmatch(text):
-        text = wrapped[1]
+    text = unwrapped(text)
     if call.tool in ("enter_plan_mode", "exit_plan_mode") and not failed:
         is_approved = call.tool == "exit_plan_mode" and "plan approved" in text.lower()
         transcript.session.planning = not is_approved
     exit_status = None
     if call.kind == "command":
-        text, exit_status = _command_outcome(text.rstrip(), failed)
+        text, exit_status = command_outcome(text.rstrip(), failed)
     transcript.result(call_id, text, exit=exit_status, failed=failed)
 
 
@@ -65,13 +55,3 @@ def _response(call_id: str, result: object) -> dict[str, Any]:
     answers = [as_object(part.get("functionResponse")) for part in parts if isinstance(part, dict)]
     own = max(answers, key=lambda each: (each.get("id") == call_id, bool(each)), default={})
     return as_object(own.get("response"))
-
-
-def _command_outcome(text: str, failed: bool) -> tuple[str, int | None]:
-    """A command that fails is logged as a success, and only its text has the status."""
-    trailer = _TRAILER.search(text, max(0, len(text) - _TRAILER_WIDTH))
-    assert trailer is not None
-    text = text.removesuffix(trailer["group"] or "").removeprefix("Output: ")
-    if stated := trailer["status"]:
-        return text, int(stated) if re.fullmatch(r"-?\d{1,10}", stated) else None
-    return text, None if failed or trailer["signal"] or _NOT_FINISHED.match(text) else 0

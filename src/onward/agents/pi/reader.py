@@ -29,6 +29,7 @@ from onward.agents.transcript import (
     words_in,
 )
 from onward.base import times
+from onward.base.brief_marks import without_recall
 
 _BOOKKEEPING = ("context_edit", "custom", "label", "model_change", "thinking_level_change", "usage")
 _INJECTED_TAGS = ("skill", "file")
@@ -168,6 +169,6 @@ class _Reader:
         call = self._transcript.progress.calls.get(call_id)
         status = None
         if call and call.kind == "command":
-            stated = _STATUS.search(text[-100:])
+            stated = _STATUS.search(without_recall(text)[-100:])
             status = 0 if not failed else int(stated[1]) if stated else None
         self._transcript.result(call_id, text, exit=status, failed=failed)

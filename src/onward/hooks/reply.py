@@ -1,0 +1,35 @@
+"""What a hook has to say so far, and its wording for the host."""
+
+import json
+
+from onward.agents.hook_events import Event
+
+
+class Reply:
+    def __init__(self, event: Event) -> None:
+        self.event = event
+        self.brief = ""
+        self.summary = ""
+        """The brief in one line, for the user."""
+        self.notice: str | None = None
+        self.fault = ""
+        """Why the brief is missing or incomplete. The user hears of no other fault."""
+        self.recalled = ""
+
+    def encoded(self) -> bytes:
+        context = "\n".join(filter(None, (self.brief, self.recalled)))
+        if not (context or self.fault):
+            return b""
+        from onward.agents.registry import agents
+
+        if not (agent := agents().get(self.event.agent)):
+            return b""
+        line = self.summary if self.brief else ""
+        if self.fault:
+            lack = "Onward's brief may be incomplete" if self.brief else "Onward gave no brief"
+            advice = "" if "`onward doctor`" in self.fault else " Run `onward doctor`."
+            line = f"{lack}: {self.fault}{advice}"
+        line = f"{line} {self.notice}" if line and self.notice else line
+        answer = agent.hook_fault if self.fault or (line and self.notice) else agent.hook_reply
+        fields = answer(self.event.name, context, line)
+        return json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n"
