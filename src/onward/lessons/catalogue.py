@@ -12,6 +12,7 @@ from onward.base.text import counted, plain
 from onward.history.discovery import catch_up
 from onward.home.caller import Caller
 from onward.lessons.additions import DISMISSED
+from onward.lessons.fixes import for_text
 from onward.lessons.library import Library
 from onward.lessons.model import KINDS, Finding, Kind, Lesson
 from onward.memory.vocabulary import choice
@@ -53,18 +54,20 @@ def page(
 
 
 def _matching(library: Library, text: str, kinds: Sequence[Kind]) -> list[Lesson]:
-    """Those for this error, and then those that have all of a few words."""
-    found: list[Lesson] = []
+    """The fixes for this error, and then the commands and rules that it bears on."""
+    found = for_text(library, text) if "fix" in kinds else []
     found += [
         library.lesson(kind, each)
         for kind in kinds
+        if kind != "fix"
         for each in library.findings(kind)
         if _bears_on(each, text)
     ]
-    return list({each.ref: each for each in found}.values())
+    return found
 
 
 def _bears_on(found: Finding, text: str) -> bool:
+    """Whether it is the error of a form that keeps failing, or a few of the lesson's words."""
     if any(complaint in text for complaint in found.clues.get("complaints", ())):
         return True
     words = re.findall(r"\w+", text[:500].casefold())
