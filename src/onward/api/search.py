@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from onward.api.base import Base
+from onward.api.lessons import LessonMethods
 from onward.base import refs
 from onward.base.paging import Page, Pager
 from onward.base.times import When
@@ -28,13 +28,14 @@ if TYPE_CHECKING:
     from onward.brief.checkpoint import Checkpoint
     from onward.docs.documents import Document
     from onward.lessons.ledger import Added
+    from onward.lessons.model import Lesson
     from onward.provenance.explain import Explanation
     from onward.provenance.timeline import Event
     from onward.search.feedback import Feedback
     from onward.snapshots.capture import Snapshot
 
 
-class SearchMethods(Base):
+class SearchMethods(LessonMethods):
     def context(
         self, session: str | None = None, *, budget: int | None = None, full: bool = False
     ) -> "Brief":
@@ -164,11 +165,13 @@ class SearchMethods(Base):
 
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
-    ) -> "Conversation | MemoryDetail | Snapshot | Document":
+    ) -> "Conversation | MemoryDetail | Snapshot | Document | Lesson":
         """Whatever a ref names. For a message, that is the exchange which it is part of.
 
         A person can open what is hidden, and is told that it is.
         """
+        if refs.is_lesson(ref):
+            return self.lesson(ref)
         return show(self._caller, ref, tools, limit, cursor)
 
     def conversation(

@@ -15,6 +15,7 @@ from onward.history.sessions import Sessions
 from onward.home import config, rechecks
 from onward.home.caller import Caller
 from onward.hooks.work import opened
+from onward.lessons.library import Library
 from onward.memory.memories import Memories
 
 _LOCK_SECONDS = 0.3
@@ -72,7 +73,7 @@ def brief(
             return Start("" if found.is_empty else found.text, found.summary, False, True)
         is_due, notice = False, None
         with suppress(*EXPECTED):
-            is_due = rechecks.is_due(caller.home)
+            is_due = rechecks.is_due(caller.home) or Library(caller).backlog > _FEW_LOGS
             caller.home.memory[0].timeout = _LOCK_SECONDS
             notice = None if found.is_empty else rechecks.notice(caller.home)
     if found.is_empty and caller.unread:

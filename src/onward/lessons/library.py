@@ -89,8 +89,10 @@ class Library:
         return left
 
     @property
-    def is_behind(self) -> bool:
-        return any(it.learnt != it.state for kind in self._stores for it in self._standings(kind))
+    def backlog(self) -> int:
+        """How many sessions are still to be learnt from."""
+        standings = (each for kind in self._stores for each in self._standings(kind))
+        return len({each.id for each in standings if each.learnt != each.state})
 
     def lessons(self, kinds: Sequence[Kind] = KINDS) -> list[Lesson]:
         """As far as they have been learnt, the best of each kind first."""
