@@ -133,3 +133,8 @@ def test_a_command_fades_with_its_task_or_file(onward, repo, command, file, befo
     assert lines(onward) == [f"Lint: `{command}`."]
     (repo / file).write_text(after) if after else (repo / file).unlink()
     assert lines(onward) == []
+
+
+def test_a_path_inside_the_project_is_told_from_the_commands_folder(elsewhere):
+    session("/work/shop", "/work/shop/.venv/bin/pytest /work/shop/tests", "/opt/bin/mypy")
+    assert elsewhere() == ["Test: `.venv/bin/pytest tests`."]

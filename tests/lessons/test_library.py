@@ -99,3 +99,11 @@ def test_lessons_take_at_most_200_tokens_of_a_brief(onward, repo):
             session(repo / folder, *tools)
     section = "## Learnt" + onward.context().text.partition("## Learnt")[2].partition("\n\n")[0]
     assert 400 < len(section.encode()) <= 800
+
+
+def test_a_brief_that_is_out_of_time_leaves_learning_to_the_next_reader(onward, logs):
+    onward.ingest()
+    with Onward(catch_up_seconds=0) as hurried:
+        assert "## Learnt" not in hurried.context().text
+        assert len(hurried.lessons().items) == 1
+        assert "## Learnt" in hurried.context().text

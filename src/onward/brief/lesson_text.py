@@ -1,5 +1,6 @@
 """A project's commands and best-supported rules in the brief."""
 
+from onward.base import deadline
 from onward.brief import priorities
 from onward.brief.layout import Layout, inline
 from onward.home.caller import Caller
@@ -18,7 +19,8 @@ _LONGEST_RULE = 200
 def learnt(caller: Caller, project: str, seconds: float) -> list[Lesson]:
     """Call it outside a transaction, so that what is learnt can be kept."""
     library = Library(caller, project)
-    library.learn(seconds, _KINDS)
+    with deadline.within(2 * seconds):
+        library.learn(seconds, _KINDS)
     return library.lessons(_KINDS)
 
 

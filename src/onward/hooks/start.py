@@ -22,6 +22,8 @@ _LOCK_SECONDS = 0.3
 _RECAP_BUDGET = 1_500
 # With more changed logs than this, reading them in order may never reach this project's.
 _FEW_LOGS = 20
+# Whoever needs lessons next learns from this many in passing.
+_FEW_MESSAGES = 1_000
 
 
 class Start(NamedTuple):
@@ -73,7 +75,7 @@ def brief(
             return Start("" if found.is_empty else found.text, found.summary, False, True)
         is_due, notice = False, None
         with suppress(*EXPECTED):
-            is_due = rechecks.is_due(caller.home) or Library(caller).backlog > _FEW_LOGS
+            is_due = rechecks.is_due(caller.home) or Library(caller).backlog > _FEW_MESSAGES
             caller.home.memory[0].timeout = _LOCK_SECONDS
             notice = None if found.is_empty else rechecks.notice(caller.home)
     if found.is_empty and caller.unread:

@@ -5,6 +5,7 @@ import re
 import shlex
 from bisect import bisect
 
+from onward.base import deadline
 from onward.history.runs import Run
 from onward.lessons.commands import Observation, Result
 from onward.lessons.model import Source
@@ -49,6 +50,7 @@ def observed(source: Source) -> list[Observation]:
     changes = [number for number, _ in source.sessions.files(source.stored, "edit")]
     found, others = list[Observation](), 0
     for run in source.runs:
+        deadline.check()
         steps = steps_in(run.command, run.folder or "")
         is_check = any(step.checks for step in steps)
         results = verdicts.verdicts(steps, run.exit, source.output(run)) if is_check else {}
@@ -81,9 +83,9 @@ def _lasting(step: Step, root: str) -> list[str]:
     words = [*step.command.assignments, *step.command.words]
     kept: list[str] = []
     for word in words:
-        if root and root in word:
-            inside = posixpath.relpath(root, step.folder or root)
-            word = word.replace(root, inside)
+        if root.strip("/") and step.folder and is_within(word, root):
+            word = posixpath.relpath(word, step.folder)
+            word = f"./{word}" if not kept and "/" not in word else word
         before = kept[-1] if kept else ""
         if re.search(_SCRATCH, word) or re.fullmatch(_PASSING_SETTING, word):
             if before[:1] == "-" and "=" not in before + word:

@@ -29,7 +29,7 @@ from onward.lessons.store import Conclusion, LessonStore, Standing
 
 # A kind's module, and a number to raise when its rules change, so that all is learnt again.
 _TEACHERS: dict[Kind, tuple[str, int]] = {
-    "command": ("commands", 2),
+    "command": ("commands", 3),
     "rule": ("rules", 1),
     # "fix": ("fixes", 1),
 }
@@ -76,13 +76,15 @@ class Library:
                 if each.learnt != each.state:
                     due.setdefault(each.id, {})[kind] = each
         left, batch = len(due), list[tuple[Kind, Standing, bytes]]()
-        for session, standings in due.items():
-            if time.monotonic() >= until:
-                break
-            batch += self._observed(session, standings)
-            left -= 1
-            if len(batch) >= _BATCH:
-                self._save(batch)
+        # After `seconds` no session is begun. Only a deadline gives one up halfway.
+        with deadline.optional("lessons", []):
+            for session, standings in due.items():
+                if time.monotonic() >= until:
+                    break
+                batch += self._observed(session, standings)
+                left -= 1
+                if len(batch) >= _BATCH:
+                    self._save(batch)
         self._save(batch)
         for kind in kinds:
             self._concluded(kind)
@@ -90,9 +92,9 @@ class Library:
 
     @property
     def backlog(self) -> int:
-        """How many sessions are still to be learnt from."""
+        """How many messages the sessions have that are still to be learnt from."""
         standings = (each for kind in self._stores for each in self._standings(kind))
-        return len({each.id for each in standings if each.learnt != each.state})
+        return sum({it.id: it.messages for it in standings if it.learnt != it.state}.values())
 
     def lessons(self, kinds: Sequence[Kind] = KINDS) -> list[Lesson]:
         """As far as they have been learnt, the best of each kind first."""

@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
+from onward.base import deadline
 from onward.history.model import Stored
 from onward.history.runs import Run, of_session, output_of
 from onward.history.sessions import Sessions
@@ -93,6 +94,7 @@ class Source:
         return of_session(self.sessions, self.stored)
 
     def output(self, run: Run) -> str:
+        deadline.check()
         if run.number not in self._outputs:
             self._outputs[run.number] = output_of(self.sessions, self.stored, run)
         return self._outputs[run.number]

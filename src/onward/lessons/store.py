@@ -18,6 +18,7 @@ class Standing(NamedTuple):
 
     id: int
     family: str
+    messages: int
     state: str
     """It changes with the session and with the rules."""
     learnt: str | None
@@ -40,23 +41,18 @@ class LessonStore:
         """Of the sessions that the caller may see, newest first."""
         where, values = Filter(tuple(projects)).sql()
         rows = self.db.rows(
-            f"""SELECT id, ref, parent, {_STATE}, observations.state FROM sessions
-            LEFT JOIN observations ON session = id AND kind = ?
+            f"""SELECT id, ref, parent, messages, {_STATE}, coalesce(observations.state, '')
+            FROM sessions LEFT JOIN observations ON session = id AND kind = ?
             WHERE {where} ORDER BY updated_at DESC, ref""",
             self._version,
             self._kind,
             *values,
         )
-        parents = {ref: parent for _, ref, parent, _, _ in rows}
-        same_rules = f"{self._version} "
+        parents = {ref: parent for _, ref, parent, *_ in rows}
+        rules = f"{self._version} "
         return [
-            Standing(
-                id,
-                _eldest(ref, parents),
-                state,
-                was if (was or "").startswith(same_rules) else None,
-            )
-            for id, ref, _, state, was in rows
+            Standing(id, _eldest(ref, parents), size, state, was if was.startswith(rules) else None)
+            for id, ref, _, size, state, was in rows
         ]
 
     def observations(self, sessions: list[int]) -> dict[int, bytes]:
