@@ -11,7 +11,7 @@ from onward import Onward
 from onward.base.brief_marks import OPENING, RECALL_CLOSING, RECALL_OPENING, without_recall
 from onward.home import diagnostics
 from onward.lessons.additions import MOST_BYTES, Addition, fitted, framed
-from onward.shell.failures import may_have_failed
+from onward.shell.failures import can_print_own_error
 
 from support.command import ask, run
 from support.logs import ClaudeLog, CodexLog
@@ -124,11 +124,10 @@ def test_an_interrupt_is_no_failure(taught):
         ("git status --short && pytest", None, True),
         ("cd app; pytest", 0, False),
         ("pytest || true", 0, True),
-        ("rg fares", 127, True),
     ],
 )
 def test_showing_a_text_that_mentions_an_error_is_no_failure(line, status, expected):
-    assert may_have_failed(line, status) is expected
+    assert can_print_own_error(line, status) is expected
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "gemini"])

@@ -10,18 +10,16 @@ from support.teaching import CHECK, ERROR, FIX, PROMPT, WORK, teach
 
 
 @pytest.mark.parametrize("driver", EVERY)
-def test_earlier_work_and_a_fix_reach_the_model_once_and_are_not_read_back(
-    install, driver, repo, tmp_path
-):
+def test_earlier_work_and_a_fix_reach_the_model_once_and_are_not_read_back(install, driver, repo):
     [agent] = install(driver)
     teach(repo)
     before = {each["ref"] for each in ask("sessions")["items"]}
     (repo / "ci.log").write_text(ERROR)
-    check = tmp_path / "bin" / CHECK
+    check = repo / CHECK
     check.write_text(f'#!/bin/sh\necho "{ERROR}"\nexit 3\n')
     check.chmod(0o755)
 
-    commands = ["grep Error ci.log", str(check), str(check)]
+    commands = ["grep Error ci.log", f"./{CHECK}", f"./{CHECK}"]
     turn = agent.run(PROMPT, map(agent.shell, commands))
     assert turn.requests[0].count(WORK) == 1, turn.output
     assert [each.count(FIX) for each in turn.requests] == [0, 0, 1, 1], turn.output
@@ -30,7 +28,8 @@ def test_earlier_work_and_a_fix_reach_the_model_once_and_are_not_read_back(
     [session] = {each["ref"] for each in ask("sessions")["items"]} - before
     messages = ask("show", session, "--tools")["items"]
     assert [each["text"].strip('"') for each in messages if each["role"] == "user"] == [PROMPT]
-    assert not [each for each in (WORK, FIX, "Onward recall") if each in json.dumps(messages)]
+    traces = WORK, FIX, "Onward recall", "Additional guidance"
+    assert not [each for each in traces if each in json.dumps(messages)]
     ran = ask("context", "--session", session)["handoff"]["commands"]
     assert [each["exit"] for each in ran[-2:]] == [3, 3]
     given = ask("additions", "--session", session)["items"]

@@ -13,6 +13,10 @@ from onward.home.hook_state import HookState
 from onward.home.location import choose_home, pending_files
 from onward.hooks.reply import Reply
 
+TYPE_CHECKING = False  # Importing `typing` would slow the hooks that have nothing to say.
+if TYPE_CHECKING:
+    from onward.agents.hook_commands import Finished
+
 LARGEST_PAYLOAD = 32 * 1024 * 1024
 _BRIEF_SECONDS = 4
 _RECALL_SECONDS = 2
@@ -158,19 +162,18 @@ class Call:
         if not (event.session and may_hold_error(event.result)):
             return
         from onward.agents.registry import agent_named
-        from onward.shell.failures import may_have_failed
+        from onward.shell.failures import can_print_own_error
 
         ended = agent_named(event.agent).finished_command(event.payload)
-        if ended and may_have_failed(ended.command, ended.status):
-            self._recall(reply, ended.output)
+        if ended and can_print_own_error(ended.command, ended.status):
+            self._recall(reply, ended)
 
-    def _recall(self, reply: Reply, output: str | None = None) -> None:
-        """`output` is that of a failed command."""
+    def _recall(self, reply: Reply, failed: "Finished | None" = None) -> None:
         from onward.hooks import recall
 
         seconds = min(_RECALL_SECONDS, self.seconds_left) - _RESERVE_SECONDS / 2
         with recall.occasion(reply.event, self._home, self._state, seconds) as occasion:
-            reply.recalled = occasion.at_prompt() if output is None else occasion.at_failure(output)
+            reply.recalled = occasion.at_failure(failed) if failed else occasion.at_prompt()
             self._behind = reply.event if occasion.is_behind else self._behind
 
     def _brief(self, reply: Reply, after_compaction: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from onward.agents.hook_commands import Finished
 from onward.agents.hook_events import Event
 from onward.base import deadline
 from onward.base.errors import EXPECTED, explained
@@ -33,7 +34,7 @@ class Occasion:
         found = for_prompt(self._caller, self._event.prompt, self._event.ref, self._unwanted())
         return self._give("prompt", found)
 
-    def at_failure(self, output: str) -> str:
+    def at_failure(self, ended: Finished) -> str:
         if not (self._caller.home.config.recall.failures and self._prepare()):
             return ""
         from onward.lessons.fixes import for_failure
@@ -41,7 +42,7 @@ class Occasion:
 
         library = Library(self._caller)
         self.is_behind |= bool(library.learn(kinds=["fix"]))
-        fixes = for_failure(library, output)
+        fixes = for_failure(library, ended.output, ended.command, ended.status)
         return self._give("failure", [Addition(it.ref, f"{it.text} ({it.ref})") for it in fixes])
 
     def _prepare(self) -> bool:

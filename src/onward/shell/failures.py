@@ -1,19 +1,18 @@
-"""Whether an error in a command line's output is that line's own."""
+"""Whether an error in a command line's output can be its own, told before any store is opened."""
 
 from onward.shell import verbs
 from onward.shell.steps import steps_in
 
-_NOT_FOUND = 127
 _INTERRUPTED = (130, 143)
 _SHOWS_NO_TEXT = ("ls", "which", "test", "[", "wc", "date", "git status", "git rev-parse")
 
 
-def may_have_failed(line: str, status: int | None) -> bool:
+def can_print_own_error(line: str, status: int | None) -> bool:
     """Not where it only shows text that mentions one. `status` is None where the host has none."""
     steps = steps_in(line)
     working = [each for each in steps if not each.is_idle]
     if status:
-        return status == _NOT_FOUND or (bool(working) and status not in _INTERRUPTED)
+        return bool(working) and status not in _INTERRUPTED
     shown = (each.command for each in steps if each.is_idle and not verbs.prepares(each.command))
     if any(verbs.name_of(each) not in _SHOWS_NO_TEXT for each in shown):
         return False

@@ -14,6 +14,7 @@ _STILL_RUNNING = re.compile(
     r"<command (?>[^<>]*?(?:shellId|sessionId): ([\w.-]{1,80}))[^<>]*+>\s*$"
 )
 _CHECKLIST_ITEM = re.compile(r"(?m)^[^\S\n]*+[-*] \[([ xX])\] +(.+)")
+_HOOK_LEAD = re.compile(r'\n\nTool "\w+" succeeded\. Additional guidance from \w+ hooks:\Z')
 _KINDS = {"ask_user": "question", "exit_plan_mode": "proposal"}
 _TAIL = 600
 
@@ -53,6 +54,7 @@ def record_result(transcript: Transcript, data: dict[str, Any], shells: dict[str
     call_id, failed = str(data.get("toolCallId")), data.get("success") is False
     result, error = data.get("result"), data.get("error")
     text = without_recall(words_in(result.get("content") if isinstance(result, dict) else result))
+    text = _HOOK_LEAD.sub("", text) if text.endswith("hooks:") else text
     text = text or words_in(error.get("message") if isinstance(error, dict) else error)
     if not (call := transcript.progress.calls.get(call_id)):
         if data.get("isUserRequested"):
