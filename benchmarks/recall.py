@@ -26,6 +26,7 @@ from onward.home.caller import Caller
 from onward.lessons import choice
 from onward.lessons.additions import Addition, framed
 from onward.lessons.recall import for_prompt
+from onward.words.titles import subject_of
 
 IDLE = """yep | sounds good, go ahead | hold on | nope, revert that | run the tests again | push it
 | can you open a PR for this? | what did you just do? | that didn't work | looks great, thank you!
@@ -126,6 +127,9 @@ def report(projects: dict[str, Project], shown: str | None) -> Iterator[str]:
             "first prompts, older half": first[:half],
             "first prompts, newer half": first[half:],
             "later prompts": [each for each in project.asked if not each.is_first],
+            "first prompts cut to their titles": [
+                Asked(each.work, subject_of(each.text) or "", True) for each in first
+            ],
         }
         for part, asked in parts.items():
             yield f"{name}, {part}: {project.score(asked, show)}"

@@ -31,6 +31,7 @@ _UNSEEN_SESSIONS = 20
 # A word in passing says less than one in the title of the request or the name of an edited file.
 _IN_PASSING = 0.6
 ENOUGH = 0.55
+_FEW_FILES = 8
 # Every project has these, so naming one says little.
 _ANY_PROJECTS = (
     r"(?i)(?:readme|changelog|agents|claude|package|tsconfig|pyproject|cargo|go|requirements"
@@ -174,12 +175,14 @@ class Relevance:
         title = set(stems(indexable(f"{subject} {names}")))
         central = {term for term in self._weights if title.issuperset(stems(term))}
         words = max(self._share(central, terms) for terms in [set(), *own])
-        files = self._file_score(shared, work)
+        files = self._file_score(shared)
         return Match(words + files, work, subject, list(dict.fromkeys(shared.values())))
 
     def _share(self, central: set[str], in_passing: set[str]) -> float:
         """Of the prompt's words. One that history lacks weighs most, and is never matched."""
         if len(central | in_passing) < 2 and (central | in_passing).isdisjoint(self._clues.names):
+            return 0
+        if not central and in_passing.isdisjoint(self._clues.names):
             return 0
         matched = self._weight(central) + _IN_PASSING * self._weight(in_passing - central)
         return matched / self._weight(self._weights)
@@ -187,11 +190,7 @@ class Relevance:
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(self._weights[term] for term in terms)
 
-    def _file_score(self, shared: Collection[str], work: Work) -> float:
-        if not shared:
-            return 0
-        weights = [self._named[named][0] ** 2 for named in shared]
-        return 1 - math.prod(1 - each for each in weights)
-
-
-_FEW_FILES = 8
+    def _file_score(self, shared: Collection[str]) -> float:
+        """A file's own weight if the prompt names no other. More files count for more."""
+        whole = math.hypot(*(weight for weight, _ in self._named.values()))
+        return sum(self._named[named][0] ** 2 for named in shared) / (whole or 1)

@@ -14,8 +14,8 @@ _SHORT = 200
 _FILE = r"(?<![\w./-])(?:[\w./-]{1,200}/)?[\w-][\w.-]{0,80}\.[A-Za-z][a-z0-9]{0,5}\b(?![(/]|\.\w)"
 _IDENTIFIER = r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]*)+|[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+"
 _CARRIES_ON = (
-    r"(?i)\W*(?:yes|yeah|yep|no|nope|ok|okay|sure|also|and|but|still|wait|actually|instead|oh"
-    r"|it|that|commit)\b"
+    r"(?i)^\W*(?:yes|yeah|yep|no|nope|also|and|but|wait|actually|oh|commit)\b"
+    r"|\b(?:it|this|that|these|those|them|still|instead|too)\b"
 )
 # What is said to steer an agent in any project, whatever the work is about.
 _STEERING = frozenset(
@@ -79,4 +79,4 @@ def follows_up(prompt: str) -> bool:
     """Whether it carries on with the request before it, rather than making one of its own."""
     if len(prompt) > _SHORT:
         return False
-    return bool(re.match(_CARRIES_ON, prompt)) or len(set(_topics(prompt))) < 3
+    return len(set(_topics(prompt))) <= (4 if re.search(_CARRIES_ON, prompt) else 1)
