@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from onward.base import refs, times
+from onward.base import paths, refs, times
 from onward.base.text import one_line
 from onward.history.model import Filter
 from onward.history.sessions import Sessions
@@ -26,6 +26,8 @@ def choose(
 ) -> list[Addition]:
     home, scope = caller.home, Filter(caller.projects_in_scope())
     sessions, unwanted = Sessions.of(home), dismissed(home)
+    place = caller.place
+    clues = clues._replace(files=[paths.relative(it, place.worktree) for it in clues.files])
     notes = Notes(caller, scope, clues)
     with sessions.db.reading():
         own = _kin(sessions.db, own_session) if own_session else set()

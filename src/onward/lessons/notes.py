@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from onward.base import deadline, times
@@ -11,13 +10,13 @@ from onward.base.text import one_line
 from onward.history.model import Filter
 from onward.home.caller import Caller
 from onward.lessons.additions import Addition
-from onward.lessons.relevance import is_in_any_project, names_file
+from onward.lessons.relevance import names_file, paired_in, worth_of_name
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import is_foreign
 from onward.memory.store import short_memory_ref
 from onward.words.gist import gist
-from onward.words.requests import Clues, is_topic
+from onward.words.requests import Clues
 from onward.words.stems import stems
 from onward.words.tokens import indexable
 
@@ -101,7 +100,7 @@ class Notes:
         scores = dict.fromkeys(range(len(self._notes)), 0.0)
         for named in [*clues.files, *clues.names]:
             holders = self._naming(named)
-            weight = self._rarity(holders) ** 2 * (0.3 if is_in_any_project(named) else 1)
+            weight = self._rarity(holders) ** 2 * worth_of_name(named)
             scores |= {at: scores[at] + weight for at in holders}
         holding = {word: self._holding(word) for word in clues.words}
         weights = {word: self._rarity(holders) for word, holders in holding.items()}
@@ -117,16 +116,13 @@ class Notes:
     def _share(self, at: int, shared: list[str], weights: dict[str, float]) -> float:
         """Of the prompt's words. A word counts twice where it is more than a word in passing."""
         note = self._notes[at]
-        own = self._stems(at).split()
-        capitals = re.findall(r"(?<=[a-z,] )[A-Z]\w+|`[^`\n]{1,40}`", note.text)
-        marked = set(stems(" ".join([note.label, *capitals]))) if capitals or note.label else set()
-        for first, second in pairwise(self._clues.words):
-            if (pair := (*stems(first), *stems(second))) in set(pairwise(own)):
-                marked.update(pair)
-        central = [word for word in shared if marked.issuperset(stems(word)) and is_topic(word)]
-        if len(shared) < 2 and not central:
+        proper = re.findall(r"(?<=[a-z,] )[A-Z]\w+|`[^`\n]{1,40}`", note.text)
+        marked = set(stems(" ".join([note.label, *proper])))
+        central = {word for word in shared if marked.issuperset(stems(word))}
+        central |= paired_in(self._clues, self._stems(at).split()).intersection(shared)
+        if len(shared) < 2 and not central and len(weights) > 1:
             return 0
-        return sum(weights[word] for word in shared + central) / sum(weights.values())
+        return sum(weights[word] for word in [*shared, *central]) / sum(weights.values())
 
     def worded(self, note: Note) -> Addition:
         text = " ".join(gist(note.text, _ROOM).split())

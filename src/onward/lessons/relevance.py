@@ -4,7 +4,8 @@ import math
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -30,6 +31,12 @@ _SESSIONS_OPENED = 8
 _UNSEEN_SESSIONS = 20
 # A word in passing says less than one in the title of the request or the name of an edited file.
 _IN_PASSING = 0.6
+# Talk that changed nothing must fit better than work that did.
+_ONLY_TALK = 0.8
+# Two common words are all of a short prompt, and still say less than a rare word and a half.
+_LEAST_SAID = 1.5
+# Two words that stand together in both are more than two words.
+_PAIRED = 0.5
 ENOUGH = 0.55
 _FEW_FILES = 8
 # Every project has these, so naming one says little.
@@ -48,13 +55,23 @@ class Match(NamedTuple):
 
 
 def names_file(named: str, path: str) -> bool:
-    """Either may be the longer: a prompt can give a bare name, or another checkout's path."""
-    named, path = f"/{named.lower().lstrip('./')}", f"/{path.lower().lstrip('./')}"
-    return path.endswith(named) or named.endswith(path)
+    """By the last two parts of what is named, which are the same in every checkout."""
+    return f"/{path}".lower().endswith(f"/{_tail(named)}".lower())
 
 
-def is_in_any_project(named: str) -> bool:
-    return bool(re.fullmatch(_ANY_PROJECTS, named))
+def _tail(named: str) -> str:
+    return "/".join([part for part in named.split("/") if part.strip(".")][-2:])
+
+
+def paired_in(clues: Clues, text: Sequence[str]) -> set[str]:
+    """The words that stand together both in the prompt and in a text, given as its stems."""
+    together = set(pairwise(text))
+    found = (pair for pair in clues.pairs if (*stems(pair[0]), *stems(pair[1])) in together)
+    return {word for pair in found for word in pair}
+
+
+def worth_of_name(named: str) -> float:
+    return 0.3 if re.fullmatch(_ANY_PROJECTS, named) else 1
 
 
 def _bare(path: str) -> str:
@@ -92,7 +109,7 @@ class Relevance:
         return math.log(self._count / max(sessions, 1)) / math.log(self._count)
 
     def _editors_of_files(self, heads: dict[int, int]) -> dict[str, set[int]]:
-        """By the last two parts of its path, which are the same in every checkout."""
+        """`heads` gives the session that each session or subagent counts for."""
         sql = f"""SELECT DISTINCT value, touches.path FROM json_each(?) CROSS JOIN touches
             ON message BETWEEN value << {NUMBER_BITS} AND (value << {NUMBER_BITS}) + {MAX_NUMBER}
             WHERE action = 'edit'"""
@@ -116,17 +133,22 @@ class Relevance:
             by_name[_bare(path)].append(path)
         found = {}
         for named in self._clues.files:
-            tail = "/".join(named.split("/")[-2:])
-            its = [path for path in by_name[_bare(named)] if names_file(tail, path)]
-            found[tail] = {session for path in its for session in self._editors[path]}
+            its = [path for path in by_name[_bare(named)] if names_file(named, path)]
+            found[_tail(named)] = {session for path in its for session in self._editors[path]}
         spelled = {_bare(named) for named in found}
-        for name in self._clues.names:
+        # "The product tour" names ProductTour.tsx as well as its identifier does.
+        words = self._clues.words
+        for name in [
+            *self._clues.names,
+            *map("".join, self._clues.pairs),
+            *words * (not words[1:]),
+        ]:
             for path in [] if _bare(name) in spelled else by_name[_bare(name)]:
                 found.setdefault(posixpath.basename(path), set()).update(self._editors[path])
         for short in [it for it in found if any(other.endswith(f"/{it}") for other in found)]:
             del found[short]
         return {
-            named: (self._rarity(len(editors)) * (0.5 if is_in_any_project(named) else 1), editors)
+            named: (self._rarity(len(editors)) * worth_of_name(named), editors)
             for named, editors in found.items()
             if editors
         }
@@ -172,20 +194,21 @@ class Relevance:
         asked = self._sessions.messages(work.stored, work.prompts[:3])
         subject = next(filter(None, (subject_of(each.text) for each in asked)), "")
         names = " ".join(posixpath.basename(path) for path in work.files[:_FEW_FILES])
-        title = set(stems(indexable(f"{subject} {names}")))
-        central = {term for term in self._weights if title.issuperset(stems(term))}
-        words = max(self._share(central, terms) for terms in [set(), *own])
+        title = stems(indexable(f"{subject} {names}"))
+        central = {term for term in self._weights if set(stems(term)).issubset(title)}
+        paired = paired_in(self._clues, title)
+        words = max(self._share(central, paired, terms) for terms in [set(), *own])
         files = self._file_score(shared)
-        return Match(words + files, work, subject, list(dict.fromkeys(shared.values())))
+        score = (words + files) * (1 if work.edits else _ONLY_TALK if work.answers else 0)
+        return Match(score, work, subject, list(dict.fromkeys(shared.values())))
 
-    def _share(self, central: set[str], in_passing: set[str]) -> float:
+    def _share(self, central: set[str], paired: set[str], in_passing: set[str]) -> float:
         """Of the prompt's words. One that history lacks weighs most, and is never matched."""
-        if len(central | in_passing) < 2 and (central | in_passing).isdisjoint(self._clues.names):
-            return 0
-        if not central and in_passing.isdisjoint(self._clues.names):
+        shared = central | in_passing
+        if not (central and len(shared) > 1) and shared.isdisjoint(self._clues.names):
             return 0
         matched = self._weight(central) + _IN_PASSING * self._weight(in_passing - central)
-        return matched / self._weight(self._weights)
+        return (matched + _PAIRED * self._weight(paired)) / max(self._weight(self._weights), _LEAST_SAID)
 
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(self._weights[term] for term in terms)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from onward.words.query import content_terms
@@ -39,6 +40,8 @@ class Clues(NamedTuple):
     names: list[str]
     """Identifiers, such as `retryCount` and `max_age`."""
     words: list[str]
+    pairs: list[tuple[str, str]]
+    """Those of the words that follow one another."""
 
 
 def is_topic(word: str) -> bool:
@@ -63,15 +66,18 @@ def clues_in(prompt: str) -> Clues | None:
     prose = re.sub(_FILE, " ", text)
     tokens = re.findall(r"\w+", prose)
     names = Counter(it for it in tokens if 4 < len(it) < 80 and re.fullmatch(_IDENTIFIER, it))
-    words = Counter(_topics(prose))
-    if not (files or names or len(words) > 1):
+    words = Counter(topics := _topics(prose))
+    if not (files or names or words) or (len(tokens) < 3 and not (files or names or topics[1:])):
         return None
     leading = _topics(re.sub(_FILE, " ", subject_of(text) or "")) if len(text) > _SHORT else []
-    ranked = dict.fromkeys([*leading, *(word for word, _ in words.most_common())])
+    ranked = list(dict.fromkeys([*leading, *(word for word, _ in words.most_common())]))
+    del ranked[_MOST_OF_A_KIND:]
+    pairs = pairwise(each.lower() for each in tokens)
     return Clues(
         [file for file, _ in files.most_common(_MOST_FILES)],
         [name for name, _ in names.most_common(_MOST_OF_A_KIND)],
-        list(ranked)[:_MOST_OF_A_KIND],
+        ranked,
+        [pair for pair in dict.fromkeys(pairs) if pair[0] in ranked and pair[1] in ranked],
     )
 
 
