@@ -183,7 +183,9 @@ def test_a_superseded_or_dismissed_memory_is_not_recalled(onward):
 
 def test_the_passage_of_a_doc_that_bears_on_the_prompt_is_quoted(onward):
     onward.docs.new()
-    onward.docs.write("ops.md", "# Backups\n\nNightly.\n\n# Key rotation\n\nRotate signing keys in May.")
+    onward.docs.write(
+        "ops.md", "# Backups\n\nNightly.\n\n# Key rotation\n\nRotate signing keys in May."
+    )
     [item] = onward.context_for("how do we rotate the signing keys?").items
     assert item.ref.endswith("/ops.md")
     assert "in May" in item.text and "Nightly" not in item.text

@@ -208,7 +208,9 @@ class Relevance:
         if not (central and len(shared) > 1) and shared.isdisjoint(self._clues.names):
             return 0
         matched = self._weight(central) + _IN_PASSING * self._weight(in_passing - central)
-        return (matched + _PAIRED * self._weight(paired)) / max(self._weight(self._weights), _LEAST_SAID)
+        return (matched + _PAIRED * self._weight(paired)) / max(
+            self._weight(self._weights), _LEAST_SAID
+        )
 
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(self._weights[term] for term in terms)
