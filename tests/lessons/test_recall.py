@@ -80,7 +80,7 @@ def test_an_idle_or_unrelated_prompt_gets_nothing(onward, rounding, prompt):
 def test_a_prompt_that_only_steers_opens_nothing():
     code = """import sys
 from onward.lessons.recall import for_prompt
-print(for_prompt(None, "yes, continue"), "apsw" in sys.modules)"""
+print(for_prompt(None, "yes, continue"), "onward.home.folder" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] False\n"
 
 
@@ -207,4 +207,4 @@ def test_the_command_and_the_mcp_tool_show_the_same(onward, rounding):
     assert run("context", "--for", "thanks").stdout == ""
     assert "--for" in failure("context", "--for", "a", "--full", status=2)["message"]
     with server() as agent:
-        assert agent.call("context", **{"for": "fix tax_rates.py"}) == expected.rstrip("\n")
+        assert agent.call("context", **{"for": "fix tax_rates.py"}) == expected

@@ -10,7 +10,8 @@ from onward.home.caller import Caller
 from onward.lessons.additions import framed
 from onward.lessons.ledger import Ledger
 from onward.lessons.recall import for_prompt
-from onward.words.gist import BYTES_PER_TOKEN, size
+from onward.words.gist import BYTES_PER_TOKEN
+from onward.words.sentences import size
 
 _WHOLE_REF = r"\w+:[0-9a-f-]{36}"
 

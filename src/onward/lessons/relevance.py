@@ -37,7 +37,9 @@ _ONLY_TALK = 0.8
 _LEAST_SAID = 1.5
 # Two words that stand together in both are more than two words.
 _PAIRED = 0.5
-ENOUGH = 0.55
+# An identifier is met in more places than a file is edited in.
+_IDENTIFIER = 0.5
+_ENOUGH = 0.55
 _FEW_FILES = 8
 # Every project has these, so naming one says little.
 _ANY_PROJECTS = (
@@ -119,12 +121,15 @@ class Relevance:
         return editors
 
     def _rows_with(self, term: str) -> list[int]:
-        """The passages of requests and replies that hold it."""
+        """The passages of requests and replies that hold it, and for an identifier of edits."""
         deadline.check()
-        sql = f"""SELECT rowid FROM search WHERE search MATCH ? AND NOT rowid & 1
+        sql = f"""SELECT rowid FROM search WHERE search MATCH ?
             AND rowid >> {SESSION_SHIFT} IN (SELECT value FROM json_each(?))
+            AND (NOT rowid & 1 OR ? AND EXISTS (SELECT 1 FROM touches
+                WHERE message = search.rowid >> {PIECE_BITS} AND action = 'edit'))
             ORDER BY rowid DESC LIMIT {_ROWS_OF_A_TERM}"""
-        return self._sessions.db.column(sql, f"text : {quote(term)}", self._ids)
+        is_name = term in self._clues.names
+        return self._sessions.db.column(sql, f"text : {quote(term)}", self._ids, is_name)
 
     def _named_files(self) -> dict[str, tuple[float, set[int]]]:
         """For each file that the prompt names: its weight, and the sessions that edited it."""
@@ -181,7 +186,7 @@ class Relevance:
             its = [self._match(work, passages) for work in pieces]
             found += sorted(its, key=lambda each: each.score)[-1:]
         found.sort(key=lambda each: (-each.score, -(each.work.at or 0)))
-        return [each for each in found if each.score >= ENOUGH]
+        return [each for each in found if each.score >= _ENOUGH]
 
     def _match(self, work: Work, passages: dict[int, set[str]]) -> Match:
         said = {message_id(work.stored.id, number) for number in work.prompts + work.answers}
@@ -189,7 +194,13 @@ class Relevance:
         shared = {
             named: path for named in self._named for path in work.files if names_file(named, path)
         }
-        if not (own or shared):
+        edits = {message_id(work.stored.id, number) for number, _ in work.edits} - said
+        written = [terms for row, terms in passages.items() if row >> PIECE_BITS in edits]
+        # In talk, a name that starts with a capital may be a product's, such as GitHub.
+        identifiers = set().union(*written) | {
+            term for terms in own for term in terms if term[0].islower() or "_" in term
+        }
+        if not (own or shared or written):
             return Match(0, work, "", [])
         asked = self._sessions.messages(work.stored, work.prompts[:3])
         subject = next(filter(None, (subject_of(each.text) for each in asked)), "")
@@ -199,7 +210,7 @@ class Relevance:
         paired = paired_in(self._clues, title)
         words = max(self._share(central, paired, terms) for terms in [set(), *own])
         files = self._file_score(shared)
-        score = (words + files) * (1 if work.edits else _ONLY_TALK if work.answers else 0)
+        score = (words + files + self._name_score(identifiers)) * (1 if work.edits else _ONLY_TALK if work.answers else 0)
         return Match(score, work, subject, list(dict.fromkeys(shared.values())))
 
     def _share(self, central: set[str], paired: set[str], in_passing: set[str]) -> float:
@@ -214,6 +225,11 @@ class Relevance:
 
     def _weight(self, terms: Iterable[str]) -> float:
         return sum(self._weights[term] for term in terms)
+
+    def _name_score(self, terms: set[str]) -> float:
+        weights = {name: self._weights[name] for name in self._clues.names}
+        shared = sum(weight**2 for name, weight in weights.items() if name in terms)
+        return _IDENTIFIER * shared / (math.hypot(*weights.values()) or 1)
 
     def _file_score(self, shared: Collection[str]) -> float:
         """A file's own weight if the prompt names no other. More files count for more."""

@@ -31,6 +31,11 @@ _STEERING = frozenset(
     stuff suggestion summarise summarize summary take tell test thing think third time try two undo
     update use wait want way well without wrong yep yet""".split()  # noqa: SIM905
 )
+# These steer too, as in "good job", but not beside a topic, as in "job queue".
+_ALSO_THINGS = frozenset(
+    """agent branch build claude codex commit copilot cursor diff error file gemini job merge message
+    option plan request review session status step summary task""".split()  # noqa: SIM905
+)
 
 
 class Clues(NamedTuple):
@@ -44,7 +49,7 @@ class Clues(NamedTuple):
     """Those of the words that follow one another."""
 
 
-def is_topic(word: str) -> bool:
+def _is_topic(word: str) -> bool:
     """Of a term in lower case: whether it could say what a piece of work is about."""
     bases = {word, *(word.removesuffix(end) for end in ("s", "es", "d", "ed", "ing"))}
     bases |= {word[:-3] + "e", word[:-4]} if word.endswith("ing") else set()
@@ -54,7 +59,13 @@ def is_topic(word: str) -> bool:
 
 
 def _topics(text: str) -> list[str]:
-    return [term for term in content_terms(text, or_all=False) if is_topic(term)]
+    terms = content_terms(text, or_all=False)
+    found = dict.fromkeys(filter(_is_topic, set(terms)), True)
+    for pair in re.findall(r"\b(?=(\w+) (\w+))", text.lower()):
+        for word, other in (pair, pair[::-1]):
+            if found.get(other) and word.removesuffix("s") in _ALSO_THINGS:
+                found[word] = False
+    return [term for term in terms if term in found]
 
 
 def clues_in(prompt: str) -> Clues | None:
