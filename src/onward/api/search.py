@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from onward.docs.documents import Document
     from onward.lessons.ledger import Added
     from onward.lessons.model import Lesson
+    from onward.lessons.preview import Recall
     from onward.provenance.explain import Explanation
     from onward.provenance.timeline import Event
     from onward.search.feedback import Feedback
@@ -47,6 +48,16 @@ class SearchMethods(LessonMethods):
 
         self._catch_up()
         return build_brief(self._caller, self._sessions, self._memories, session, budget, full)
+
+    def context_for(self, prompt: str, session: str | None = None) -> "Recall":
+        """What the hook would add to this prompt: earlier work, memories or docs. Often nothing.
+
+        With `session`, as if it were typed there: without its own work and what it has been given.
+        """
+        from onward.lessons.preview import preview
+
+        self._catch_up()
+        return preview(self._caller, prompt, session)
 
     def search(
         self,

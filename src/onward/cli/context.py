@@ -1,17 +1,25 @@
+import sys
 from pathlib import Path
 
 import click
 
 from onward.base.brief_marks import is_whole_brief
 from onward.base.files import replacing_privately
+from onward.base.text import decoded
 from onward.brief.assembly import Brief
 from onward.cli import output
-from onward.cli.options import confirm, open_onward, reporting, yes_option
+from onward.cli.options import TEXT, confirm, open_onward, reporting, yes_option
 from onward.git.checkout import read_text
 
 
 @click.command()
 @click.option("--session", metavar="REF", help="Describe this session, from any folder.")
+@click.option(
+    "--for",
+    "prompt",
+    type=TEXT,
+    help="Show what would be added to this prompt instead; - reads stdin.",
+)
 @click.option(
     "--budget",
     type=int,
@@ -28,8 +36,15 @@ from onward.git.checkout import read_text
 )
 @yes_option
 @reporting
-def context(session: str | None, budget: int | None, full: bool, file: Path | None) -> None:
+def context(
+    session: str | None, prompt: str | None, budget: int | None, full: bool, file: Path | None
+) -> None:
     """Print the brief that the next agent needs to carry on."""
+    if prompt is not None:
+        if budget is not None or full or file:
+            raise click.UsageError("--for does not go with --budget, --full or --output.")
+        _show_recall(prompt, session)
+        return
     if str(file) in ("json", "text"):
         raise click.UsageError(
             f"--output names a file, such as brief.{file}. For JSON, use --json."
@@ -46,6 +61,20 @@ def context(session: str | None, budget: int | None, full: bool, file: Path | No
             click.echo(output.styled(brief.text), nl=False)
 
     output.report(brief, as_text)
+
+
+def _show_recall(prompt: str, session: str | None) -> None:
+    if prompt == "-":
+        prompt = decoded(sys.stdin.buffer.read() if sys.stdin else b"", "The text on stdin")
+    recall = open_onward().context_for(prompt, session)
+
+    def as_text(_: object) -> None:
+        if recall.text:
+            click.echo(recall.text, nl=False)
+        else:
+            output.note("Nothing would be added.")
+
+    output.report(recall, as_text)
 
 
 def _write(file: Path, brief: str) -> None:

@@ -210,7 +210,9 @@ class Relevance:
         paired = paired_in(self._clues, title)
         words = max(self._share(central, paired, terms) for terms in [set(), *own])
         files = self._file_score(shared)
-        score = (words + files + self._name_score(identifiers)) * (1 if work.edits else _ONLY_TALK if work.answers else 0)
+        score = (words + files + self._name_score(identifiers)) * (
+            1 if work.edits else _ONLY_TALK if work.answers else 0
+        )
         return Match(score, work, subject, list(dict.fromkeys(shared.values())))
 
     def _share(self, central: set[str], paired: set[str], in_passing: set[str]) -> float:

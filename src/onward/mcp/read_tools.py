@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, ClassVar
 
+from msgspec import field
+
 from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.docs.documents import Document
@@ -30,10 +32,13 @@ class Context(Tool, kw_only=True):
     session: Annotated[str, about("A session's ref; default: the latest")] = ""
     budget: Annotated[int, about("Tokens")] | None = None
     full: Annotated[bool, about("Detail a finished session too")] = False
-
+    task: Annotated[str, about("Only earlier work on this task")] = field(default="", name="for")
     checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
 
     def run(self, call: Call) -> str:
+        if self.task:
+            recall = call.onward.context_for(self.task, self.session or call.session)
+            return recall.text or "Nothing bears on it closely. `search` looks further."
         if self.checkpoint:
             found = call.onward.checkpoint(self.session or call.session)
             return facts(call.onward.short_ref(found.session), found.advice)
