@@ -179,6 +179,12 @@ def test_a_damaged_home_is_passed_over_in_silence(taught, user_home, file):
     assert diagnostics.failures(str(user_home / ".onward"))
 
 
+def test_a_brief_that_could_not_be_made_is_not_lamented_at_every_prompt(taught, user_home):
+    (user_home / ".onward/memory.db").write_text("not a database" * 100)
+    assert "no brief" in reply_to("claude", hook_event_name="SessionStart")["systemMessage"]
+    assert reply_to("claude", hook_event_name="UserPromptSubmit", prompt=PROMPT) == {}
+
+
 def test_what_cannot_be_recorded_is_not_given_and_not_lost(taught, user_home):
     with closing(apsw.Connection(str(user_home / ".onward/memory.db"))) as other:
         other.execute("BEGIN IMMEDIATE")

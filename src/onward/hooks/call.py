@@ -140,8 +140,8 @@ class Call:
             return
         if stage in ("compacted", "owed") or (not stage and event.waits_for_a_prompt):
             self._brief(reply, after_compaction=stage == "compacted")
-            if stage == "owed" and not (reply.brief or event.waits_for_a_prompt):
-                reply.fault = ""  # The user was told at the start.
+            if not (reply.brief or event.waits_for_a_prompt):
+                reply.fault = ""  # The start hook says it once, and not every prompt again.
         else:
             self.seconds = _RECALL_SECONDS
         is_handed_over = OPENING in event.prompt or split_brief(event.prompt)[0]
