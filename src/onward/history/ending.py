@@ -72,6 +72,12 @@ def _stop(sessions: Sessions, work: Work, own: list[runs.Run]) -> str | None:
     last_answer = max([*work.answers[-1:], work.prompts[-1]])
     if own and own[-1].state == "refused" and own[-1].number > last_answer:
         return f"the user refused `{one_line(own[-1].command, _COMMAND_WIDTH)}`"
+    if (why := _why_cut_short(sessions, work, last_answer)) and work.prompts[1:]:
+        return f"its last follow-up was {why}"
+    return why
+
+
+def _why_cut_short(sessions: Sessions, work: Work, last_answer: int) -> str | None:
     sql = "SELECT substr(text, 1, 40) FROM messages WHERE id BETWEEN ? AND ? AND kind = 'injected'"
     marks = sessions.db.column(sql, *work.stored.ids(last_answer, work.last))
     is_last = work.last == MAX_NUMBER

@@ -1,5 +1,6 @@
 """Choosing among the work and the notes that bear on a prompt, and wording the work."""
 
+import re
 from collections.abc import Collection
 
 from onward.base import paths, refs, times
@@ -11,12 +12,15 @@ from onward.home.database import Database
 from onward.lessons.additions import Addition, dismissed, fitted, is_among
 from onward.lessons.notes import Notes
 from onward.lessons.relevance import Match, Relevance
-from onward.words.gist import gist
 from onward.words.requests import Clues
+from onward.words.sentences import GAP, sentences_of
 
 _MOST = 2
 _FILES_ROOM = 170
-_ANSWER_ROOM = 200
+_ANSWER_ROOM = 240
+_LEAST_SAID = 20
+# A lead-in, a question, or a word on the checks, for which the log is the better witness.
+_ASIDE = r"(?i)[:?]$|\b(?:tests?|lint|checks?)\b.{0,30}\b(?:pass|clean)"
 # A second piece of work must be nearly as good as the first.
 _NEARLY = 0.75
 
@@ -52,7 +56,7 @@ def choose(
         matches = matches[: _MOST - len(noted)]
         return fitted(
             [notes.worded(each) for each in noted if each.ref not in already]
-            + [_worded(sessions, it) for it in matches if not is_among(it.work.ref, already)]
+            + [_worded(sessions, it, clues) for it in matches if not is_among(it.work.ref, already)]
         )
 
 
@@ -78,7 +82,7 @@ def _kin(db: Database, session: str) -> set[str]:
     return kin
 
 
-def _worded(sessions: Sessions, match: Match) -> Addition:
+def _worded(sessions: Sessions, match: Match, clues: Clues) -> Addition:
     from onward.history.ending import ending_of
 
     work = match.work
@@ -90,9 +94,8 @@ def _worded(sessions: Sessions, match: Match) -> Addition:
         lines.append(f"Outcome: {ending}")
     if not ending.delivery.subject:
         answers = [each.text for each in sessions.messages(work.stored, work.answers[-3:])]
-        if answer := max(answers, key=len, default=""):
-            said = gist(answer, _ANSWER_ROOM, is_reply=True)
-            lines.append(f"The agent said: {' '.join(said.split())}")
+        if said := _telling_part(max(answers, key=len, default=""), clues):
+            lines.append(f"The agent said: {said}")
     if files := list(dict.fromkeys(match.files + work.files)):
         shown = [one_line(files[0], _FILES_ROOM)]
         shown += [
@@ -101,3 +104,14 @@ def _worded(sessions: Sessions, match: Match) -> Addition:
         more = f" and {len(files) - len(shown)} more" if files[len(shown) :] else ""
         lines.append(f"Edited: {', '.join(shown)}{more}")
     return Addition(work.ref, "\n".join(lines))
+
+
+def _telling_part(answer: str, clues: Clues) -> str:
+    """Its first whole statement, and the one that has most in common with the prompt."""
+    prose = (each.text for each in sentences_of(answer) if each.is_prose)
+    plain = (re.sub(r"^(?:[-*•]|\d+\.) |\*\*", "", each).strip() for each in prose)
+    statements = [each for each in plain if len(each) > _LEAST_SAID and not re.search(_ASIDE, each)]
+    sought = [each.lower() for each in (*clues.words, *clues.names)]
+    nearest = max(statements, key=lambda it: sum(map(it.lower().__contains__, sought)), default="")
+    chosen = dict.fromkeys([*statements[:1], nearest])
+    return f" {GAP} ".join(one_line(each, _ANSWER_ROOM // len(chosen)) for each in chosen)

@@ -175,13 +175,13 @@ class Relevance:
     def matches(self) -> list[Match]:
         """The best piece of each session that has enough in common with the prompt, best first."""
         found = []
-        for session in self._likeliest_sessions():
+        chosen: dict[int, dict[int, set[str]]] = {it: {} for it in self._likeliest_sessions()}
+        for term, rows in self._rows.items():
+            for row in rows:
+                if row >> SESSION_SHIFT in chosen:
+                    chosen[row >> SESSION_SHIFT].setdefault(row, set()).add(term)
+        for session, passages in chosen.items():
             deadline.check()
-            passages: dict[int, set[str]] = defaultdict(set)
-            for term, rows in self._rows.items():
-                for row in rows:
-                    if row >> SESSION_SHIFT == session:
-                        passages[row].add(term)
             pieces = work_in(self._sessions, self._projects, self._sessions.by_id(session))
             its = [self._match(work, passages) for work in pieces]
             found += sorted(its, key=lambda each: each.score)[-1:]

@@ -15,8 +15,9 @@ _SHORT = 200
 _FILE = r"(?<![\w./-])(?:[\w./-]{1,200}/)?[\w-][\w.-]{0,80}\.[A-Za-z][a-z0-9]{0,5}\b(?![(/]|\.\w)"
 _IDENTIFIER = r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]*)+|[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+"
 _CARRIES_ON = (
-    r"(?i)^\W*(?:yes|yeah|yep|no|nope|also|and|but|wait|actually|oh|commit)\b"
-    r"|\b(?:it|this|that|these|those|them|still|instead|too)\b"
+    r"(?i)^\W*(?:yes|yeah|yep|no|nope|also|and|but|wait|actually|oh)\b"
+    r"|\b(?:it|this|that|these|those|them|still|instead|too|continue)\b"
+    r"|(?:^\W*|\b(?:and|to|then|please) )commit\b"
 )
 # What is said to steer an agent in any project, whatever the work is about.
 _STEERING = frozenset(
@@ -33,8 +34,8 @@ _STEERING = frozenset(
 )
 # These steer too, as in "good job", but not beside a topic, as in "job queue".
 _ALSO_THINGS = frozenset(
-    """agent branch build claude codex commit copilot cursor diff error file gemini job merge message
-    option plan request review session status step summary task""".split()  # noqa: SIM905
+    """agent branch build claude codex commit copilot cursor diff error file gemini job merge
+    message option plan request review session status step summary task""".split()  # noqa: SIM905
 )
 
 
@@ -96,4 +97,5 @@ def follows_up(prompt: str) -> bool:
     """Whether it carries on with the request before it, rather than making one of its own."""
     if len(prompt) > _SHORT:
         return False
-    return len(set(_topics(prompt))) <= (4 if re.search(_CARRIES_ON, prompt) else 1)
+    topics = len(set(_topics(prompt)))
+    return topics <= 1 or (topics <= 4 and bool(re.search(_CARRIES_ON, prompt)))
