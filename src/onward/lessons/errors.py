@@ -20,7 +20,7 @@ _COMPLAINT = (
     r"|no required|no rule to|no module|not up.to.date|requires"
 )
 _ALARM = (
-    rf"err(?:or|!)|fail|fatal|panic|exception|abort|offen[cs]e|format|diff in|style issues|[×✗✖]"
+    rf"err(?:or|!)|fail|fatal|panic|exception|abort|offen[cs]e|reformat|formatt|violation|diff in|style issues|[×✗✖]"
     rf"|\.\w+:\d+:|{_COMPLAINT}"
 )
 _SCANNED = 60_000
@@ -55,7 +55,7 @@ _LABEL = (
     r"(?:\[?\d[\d:.TZ/, +-]{7,}\]? ?|E {2,}|\[(?:ERROR|FATAL|error)\] |npm (?:ERR!|error) |[×✗✖] "
     r"|Caused by: |Exception in thread \S+ |Uncaught |(?:\w+ )?(?:ERROR|FATAL):? +(?!\S+::)"
     r"|(?i:(?:fatal )?error|fatal|panic)(?:: +| - )|(?:FAILED|ERROR) \S+ - "
-    r"|thread .* panicked at \S+:)"
+    r"|Failed to execute goal .*? on project \S+: |thread .* panicked at \S+:)"
 )
 _TASK_LABEL = (
     r"(?m)^(?:\[(?!warn|info|debug|error)[a-z][\w:-]*\] |[\w@/-]+:(?:test|lint|build)[\w-]*: )"
@@ -68,7 +68,7 @@ _IS_SLIP = (
 )
 _ASSERTS = r"(?i)assert|\bexpect|\bwant\b|\bgot\b"
 _TEST = (
-    r"(?:--- FAIL: |(?:FAILED|ERROR) \S+::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✕] |FAIL +\S+ > "
+    r"(?:--- FAIL: |(?:FAILED|ERROR) \S+::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✕] (?!Test suite|Console)|FAIL +\S+ > "
     r"|not ok \d+ (?:- )?|_{3,} (?:\w+\.)?(?=test)|---- (?=\S+ stdout)|\d+\) |thread ')"
     r"(.+?)(?: - | \(| \[| _{3}| stdout|'.* panicked|$)"
 )
@@ -85,19 +85,24 @@ _BOILERPLATE = (
     r"|if )"
     r"|other declaration of|^(?:assert |except |def |import |self\.)|compilation (?:failure|error"
     r"|terminated)|lifecycle"
-    r"|failed to execute goal|^(?:code|path|errno|syscall|command|workspace|location) \S+$"
+    r"|^failed at the|not a problem with npm|^please refer|^execution failed for task|^(?:an )?error occurred while loading"
+    r"|^(?:code|path|errno|syscall|command|workspace|location) \S+$"
     r"|\bPASSED\b"
     r"|during handling|ld returned|linker command|too many errors|while importing|\[Help \d\]$"
 )
 _FILLING = """a an the to of in is not be at for on error errors exception failed failure fail test
     tests assert assertion assertionerror assertionfailederror expect expected received got want but
-    true false none null nil undefined left right equal tobe toequal _"""
+    true false none null nil undefined left right equal tobe toequal _ there are were was this with
+    something went wrong failures failing see above below more details suite run script command
+    occurred report please an some one or"""
 _FILLER = frozenset(_FILLING.split())
+_LONG = 6
+_BEFORE_A_NAME = ("for", "of", "in", "from", "user", "named", "project", "tenant", "table")
 # A port says nothing, unless it says which service is down.
 _SERVICES = r"\b(?:5432|3306|6379|27017|9200|5672|9092|11211)\b"
 _VARYING = (
     r"\w+://\S+|(?<![\w.])(?:[A-Za-z]:)?[\w.@~-]*(?:[/\\][\w.@~+-]+)+[/\\]?(?::\d+)*|\blocalhost\b"
-    r"|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|\b(?!(?:TS|E|CS)\d{4}\b)(?:[\w-]*\d[\w-]*\d[\w-]*"
+    r"|\b[0-9a-f]{7,}(?:-[0-9a-f-]{27})?\b|\b(?!(?:TS|E|CS)\d{4}\b)(?:[\w-]*\d[\w-]*\d[\w-]*"
     r"|\w*\d+[a-z]\w*|\d+)\b"
 )
 _NAMED = (
@@ -154,8 +159,9 @@ def _errors(lines: list[str]) -> Iterator[Error]:
     for at, line in enumerate(lines):
         before = lines[at - 1] if at else ""
         is_announced = bool(
-            re.search(r"panicked at \S+:$|^Caused by:$|^\S+(?:Error|::\w+):$", before)
+            re.search(r"panicked at \S+:$|^Caused by:$|^Execution failed for task|^\S+(?:Error|::\w+):$", before)
         )
+        line = line.removeprefix("> ") if is_announced else line
         if line in seen or not (is_announced or worth_reading.search(line.lower()) or "━" in line):
             continue
         seen.add(line)
@@ -213,9 +219,8 @@ def _stated(line: str, is_announced: bool, test: str) -> Error | None:
     is_labelled = is_announced or bool(
         re.match(rf"(?:\S+:? )?{_LABEL}(?<![\d\] ] )|{_LABEL}(?<!\d )", line)
     )
-    if not (line.startswith("E  ") and text.startswith("assert ")) and re.search(
-        _BOILERPLATE, text
-    ):
+    is_said_by_test = re.match(r"E +assert |\S+_test\.go:\d+: (?!exit)", line)
+    if not is_said_by_test and re.search(_BOILERPLATE, text):
         return None
     for family, pattern in _MISSING.items():
         if missing := re.search(pattern, text):
@@ -274,6 +279,18 @@ def _masked(message: str, keeps_numbers: bool) -> tuple[str, tuple[str, ...]]:
 
     masked = re.sub(_NAMED, name, re.sub(_VARYING, vary, message))
     return " ".join(re.findall(r"\w+", masked.lower())), tuple(names)
+
+
+def differs_by_a_name(one: str, other: str) -> bool:
+    """Whether they are long and alike, but for a plain word where a name would stand."""
+    ours, theirs = one.split(), other.split()
+    if not len(ours) == len(theirs) >= _LONG:
+        return False
+    unlike = [at for at in range(len(ours)) if ours[at] != theirs[at]]
+    return len(unlike) == 1 and all(
+        at and ours[at - 1] in _BEFORE_A_NAME and f"{ours[at]}{theirs[at]}".isalpha()
+        for at in unlike
+    )
 
 
 def is_same_shape(one: str, other: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from onward.base.text import one_line
-from onward.lessons.errors import Error, described, errors_in, is_same_shape
+from onward.lessons.errors import Error, described, differs_by_a_name, errors_in, is_same_shape
 from onward.lessons.model import Finding, Lesson, Observed, Present, Seen, Source, finding
 
 if TYPE_CHECKING:
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 _ERROR_WIDTH = 160
 _FILES_SHOWN = 4
+_INSTALLS_BY_NAME = r"\b(?:install|add|get|i)(?: -(?![re] )\S+)* [\w@]"
+_OF_ANY_CAUSE = r"^failed$|syntax|indentation|^expected .*\bfound\b|unexpected token"
 
 
 class Observation(Observed):
@@ -72,6 +74,8 @@ def _reach(what: Observation) -> str:
     error, said = what.error, " ".join([*what.commands, what.form, what.check]).lower()
     if error.test or any(name.lower() in re.findall(r"[a-z\d]+", said) for name in error.names):
         return "same"
+    if re.search(_INSTALLS_BY_NAME, " ; ".join(what.commands)):
+        return "same"
     if what.files and (what.is_own_doing or error.sort == "slip"):
         return "same"
     if error.sort == "slip":
@@ -104,10 +108,8 @@ def _lesson(key: str, its: list[Seen[Observation]], foremost: dict[str, Observat
     found.evidence = list(dict.fromkeys([best.ref, best.passed, *found.evidence]))[:6]
     is_style = error.sort in ("rule", "format")
     leads = is_style or foremost[best.ref] is best
-    is_slip = bool(best.files) and (is_style or best.is_own_doing)
-    is_repeated = found.sessions > 1 and bool(
-        best.change if is_style else common and not error.test
-    )
+    is_slip = bool(best.files) and best.is_own_doing
+    is_repeated = found.sessions > 1 and (is_style or bool(common and not error.test))
     found.clues = {
         "error": [error.shape, error.test, error.service, _reach(best)],
         "names": [*error.names],
@@ -117,6 +119,7 @@ def _lesson(key: str, its: list[Seen[Observation]], foremost: dict[str, Observat
         "traits": [
             *["minor"] * (not leads or (is_slip and not is_repeated)),
             *["in place"] * (best.is_in_place and not (best.commands or best.change)),
+            *["common"] * bool(re.search(_OF_ANY_CAUSE, error.shape)),
         ],
     }
     return found
@@ -148,25 +151,33 @@ def is_notable(found: Finding) -> bool:
     return "minor" not in found.clues.get("traits", ())
 
 
-def for_failure(
-    library: "Library", output: str, command: str = "", exit: int | None = None
-) -> list[Lesson]:
+def for_failure(library: "Library", output: str) -> list[Lesson]:
     """The fixes to put before an agent whose command printed this, the best first."""
     errors = errors_in(output)
     # A mere complaint beside a real error is not what went wrong.
     errors = [each for each in errors if each.sort != "hint"] or errors
-    found = _matching(library.findings("fix"), errors) if errors else []
-    if found and command:
-        from onward.lessons.repairs import may_have_failed
+    helpful = [each for each in library.findings("fix") if errors and _may_help(each, output)]
+    found = _matching(helpful, errors)
+    return [] if not found or _ends_well(output) else [library.lesson("fix", it) for it in found]
 
-        found = found if may_have_failed(command, exit, output) else []
-    # That a slip was once mended where it stood says nothing about the same slip elsewhere.
-    return [
-        library.lesson("fix", each)
-        for each in found
-        if "in place" not in each.clues["traits"]
-        or any(path.rpartition("/")[2] in output for path in each.files)
-    ]
+
+def _may_help(found: Finding, output: str) -> bool:
+    """That a slip was once mended where it stood says nothing about the same slip elsewhere."""
+    traits = found.clues["traits"]
+    if "minor" not in traits or not found.files:
+        return True
+    is_there = any(path.rpartition("/")[2] in output for path in found.files)
+    return "common" not in traits and (is_there or "in place" not in traits)
+
+
+def _ends_well(output: str) -> bool:
+    """Some hosts give no status, and a passing run may print warnings."""
+    from onward.shell import reports
+
+    end = "\n".join(output[-2_000:].strip().splitlines()[-5:])
+    said = reports.reports_in(end)
+    is_fine = bool(said) and all(each.passed for each in said) and not reports.task_failed(end)
+    return is_fine and not errors_in(end)
 
 
 def for_text(library: "Library", text: str) -> list[Lesson]:
@@ -196,7 +207,8 @@ def _fits(found: Finding, error: Error) -> bool:
     shape, test, service, reach = found.clues["error"]
     for folder in found.clues["leftover"]:
         return error.sort == "missing" and folder in error.line
-    if not is_same_shape(shape, error.shape):
+    is_renamed = reach == "any" and differs_by_a_name(shape, error.shape)
+    if not (is_renamed or is_same_shape(shape, error.shape)):
         return False
     if any(a and b and a != b for a, b in ((test, error.test), (service, error.service))):
         return False

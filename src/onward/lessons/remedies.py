@@ -34,7 +34,9 @@ def _parts(step: Step) -> tuple[list[str], list[str]]:
     command = step.command
     kept = [it for it in (*command.assignments, *command.words) if not re.match(_SCRAPS, it)]
     lead = list(takewhile(lambda word: re.fullmatch(f"{_SETTING}|env|sudo|time", word), kept))
-    return [word for word in lead if "=" in word], kept[len(lead) :]
+    words = kept[len(lead) :]
+    rest = [it for at, it in enumerate(words) if it != "env" or words[at - 1] != "--"]
+    return [word for word in lead if "=" in word], rest
 
 
 def _said(words: list[str], root: str) -> str:

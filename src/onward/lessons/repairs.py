@@ -245,13 +245,6 @@ def _tries(run: Run, steps: tuple[Step, ...], output: str) -> list[_Try]:
     return tries
 
 
-def may_have_failed(command: str, exit: int | None, output: str) -> bool:
-    """Not if it only showed a file or a log, or is known to have passed."""
-    run = Run("", 0, None, command, None, exit, "exited", [])
-    tries = _tries(run, with_checks_by_output(steps_in(command), output), output)
-    return any(not it.step.is_idle and it.outcome.result != "passed" for it in tries)
-
-
 def _complains(output: str) -> bool:
     """For a command whose status is not known."""
     return any(each.sort in ("missing", "cause") for each in errors_in(output[-1_500:]))
