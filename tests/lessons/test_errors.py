@@ -7,7 +7,7 @@ from onward.lessons.errors import errors_in, may_hold_error
     "output",
     [
         "Exit code 1",
-        "error: script \"test\" exited with code 1",
+        'error: script "test" exited with code 1',
         "make: *** [Makefile:12: test] Error 2",
         "make[1]: *** [test] Error 1\nmake: Target 'all' not remade because of errors.",
         "=== 1 failed, 12 passed in 0.31s ===",

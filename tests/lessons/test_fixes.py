@@ -2,6 +2,7 @@ import pytest
 
 from onward.lessons import fixes
 from onward.lessons.library import Library
+
 from support.logs import ClaudeLog, CodexLog
 from support.repos import commit
 
@@ -175,7 +176,7 @@ def session(folder, *steps):
     for step in steps:
         if isinstance(step, tuple):
             log.run(*step)
-        elif " " not in step and "." in step:
+        elif " " not in step and step.endswith((".py", ".go")):
             log.edit(step)
         else:
             log.run(step)

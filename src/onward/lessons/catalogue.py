@@ -12,7 +12,7 @@ from onward.base.text import counted, plain
 from onward.history.discovery import catch_up
 from onward.home.caller import Caller
 from onward.lessons.additions import DISMISSED
-from onward.lessons.fixes import for_text
+from onward.lessons.fixes import for_text, is_notable
 from onward.lessons.library import Library
 from onward.lessons.model import KINDS, Finding, Kind, Lesson
 from onward.memory.vocabulary import choice
@@ -49,8 +49,13 @@ def page(
     is_here = caller.projects_in_scope(all_projects) is not None
     found: list[Lesson] = []
     for library in _learnt(caller, [caller.place.project] if is_here else _projects(caller), kinds):
-        found += library.lessons(kinds) if text is None else _matching(library, plain(text), kinds)
+        found += _listed(library, kinds) if text is None else _matching(library, plain(text), kinds)
     return pager.page(found, lambda each: each.ref)
+
+
+def _listed(library: Library, kinds: Sequence[Kind]) -> list[Lesson]:
+    found = ((kind, each) for kind in kinds for each in library.findings(kind))
+    return [library.lesson(kind, each) for kind, each in found if is_notable(each)]
 
 
 def _matching(library: Library, text: str, kinds: Sequence[Kind]) -> list[Lesson]:

@@ -20,7 +20,8 @@ _COMPLAINT = (
     r"|no required|no rule to|no module|not up.to.date|requires"
 )
 _ALARM = (
-    rf"err(?:or|!)|fail|fatal|panic|exception|abort|offen[cs]e|reformat|formatt|violation|diff in|style issues|[×✗✖]"
+    rf"err(?:or|!)|fail|fatal|panic|exception|abort|offen[cs]e|reformat|formatt|violation|diff in"
+    rf"|style issues|[×✗✖]"
     rf"|\.\w+:\d+:|{_COMPLAINT}"
 )
 _SCANNED = 60_000
@@ -30,10 +31,11 @@ _NAME = r"[`'\"‘]?([^\s`'\"‘’,;]+?)[`'\"’]?[.:]?(?:[\s,;]|$)"
 # Each needs a fix of its own, so here the name is the error.
 _MISSING = {
     "module": rf"(?:No module named|(?:find|resolve) (?:module|package|import|crate for|gem)"
-    rf"|Can't resolve|cannot load such file --|provid(?:es|ing) package|could not import"
+    rf"|Can't resolve|cannot load such file --|provides package|could not import"
     rf"|unresolved import|undeclared crate or module|unlinked crate|(?:ClassNotFoundException"
     rf"|NoClassDefFoundError):|find artifact|(?:cannot find|not found for) -l) ?{_NAME}"
     r"|package ([\w.]+) does not exist|([\w/+-]+\.h\w*)'?(?:: No such file| file not found)",
+    "entry": r"missing (go\.sum) entry",
     "program": rf"command not found: {_NAME}|([\w.+-]+): (?:command )?not found$"
     r"|\"([\w.+-]+)\": executable file not found|spawn (\S+) ENOENT|'(\S+)' is not recognized as",
 }
@@ -68,7 +70,8 @@ _IS_SLIP = (
 )
 _ASSERTS = r"(?i)assert|\bexpect|\bwant\b|\bgot\b"
 _TEST = (
-    r"(?:--- FAIL: |(?:FAILED|ERROR) \S+::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✕] (?!Test suite|Console)|FAIL +\S+ > "
+    r"(?:--- FAIL: |(?:FAILED|ERROR) \S+::|\(fail\) |(?:FAIL|ERROR): (?=\w+ \()|[●✕] (?!Test suite"
+    r"|Console)|FAIL +\S+ > "
     r"|not ok \d+ (?:- )?|_{3,} (?:\w+\.)?(?=test)|---- (?=\S+ stdout)|\d+\) |thread ')"
     r"(.+?)(?: - | \(| \[| _{3}| stdout|'.* panicked|$)"
 )
@@ -85,7 +88,8 @@ _BOILERPLATE = (
     r"|if )"
     r"|other declaration of|^(?:assert |except |def |import |self\.)|compilation (?:failure|error"
     r"|terminated)|lifecycle"
-    r"|^failed at the|not a problem with npm|^please refer|^execution failed for task|^(?:an )?error occurred while loading"
+    r"|^failed at the|not a problem with npm|^please refer|^execution failed for task"
+    r"|^(?:an )?error occurred while loading"
     r"|^(?:code|path|errno|syscall|command|workspace|location) \S+$"
     r"|\bPASSED\b"
     r"|during handling|ld returned|linker command|too many errors|while importing|\[Help \d\]$"
@@ -159,7 +163,10 @@ def _errors(lines: list[str]) -> Iterator[Error]:
     for at, line in enumerate(lines):
         before = lines[at - 1] if at else ""
         is_announced = bool(
-            re.search(r"panicked at \S+:$|^Caused by:$|^Execution failed for task|^\S+(?:Error|::\w+):$", before)
+            re.search(
+                r"panicked at \S+:$|^Caused by:$|^Execution failed for task|^\S+(?:Error|::\w+):$",
+                before,
+            )
         )
         line = line.removeprefix("> ") if is_announced else line
         if line in seen or not (is_announced or worth_reading.search(line.lower()) or "━" in line):

@@ -31,7 +31,7 @@ from onward.lessons.store import Conclusion, LessonStore, Standing
 _TEACHERS: dict[Kind, tuple[str, int]] = {
     "command": ("commands", 3),
     "rule": ("rules", 1),
-    # "fix": ("fixes", 1),
+    "fix": ("fixes", 1),
 }
 _BATCH = 20
 _LATEST_SESSIONS = 20

@@ -15,7 +15,7 @@ _SETTING = r"[A-Za-z_]\w*=.*"
 # Where a tool keeps its scraps is moved only to get round a sandbox.
 _SCRAPS = (
     rf"(?i)[\w-]*(?:cache|te?mp)[\w-]*=|(?:\w*(?:HOME|PATH|DIR|prefix)=|--[\w-]+=)?(?:{TEMPORARY}|\$\{{?TMP|\$\(mktemp)"
-    r"|--cache-(?:dir|folder)$"
+    r"|no:cacheprovider|\S*\.?cache\S*/|\.\S*cache$"
 )
 _SETS_UP = (
     r"(?i)(?:^|[\W_])(?:up|(?:re)?start|\w*migrat\w*|upgrade|seed|\w*gen|(?:re)?generate\w*|setup"
@@ -32,7 +32,12 @@ _NO_REMEDIES = ("gh", "curl", "wget", "open", "sed", "perl", "cat", "tee", "appl
 def _parts(step: Step) -> tuple[list[str], list[str]]:
     """Its settings and its words, without what only suits one sandbox."""
     command = step.command
-    kept = [it for it in (*command.assignments, *command.words) if not re.match(_SCRAPS, it)]
+    kept: list[str] = []
+    for word in (*command.assignments, *command.words):
+        if not re.match(_SCRAPS, word):
+            kept.append(word)
+        elif "=" not in word and kept and re.fullmatch(r"--[\w-]+|-[op]", kept[-1]):
+            kept.pop()
     lead = list(takewhile(lambda word: re.fullmatch(f"{_SETTING}|env|sudo|time", word), kept))
     words = kept[len(lead) :]
     rest = [it for at, it in enumerate(words) if it != "env" or words[at - 1] != "--"]

@@ -227,7 +227,9 @@ def _tries(run: Run, steps: tuple[Step, ...], output: str) -> list[_Try]:
     tries = []
     for at, step in enumerate(steps):
         result = found[at].result if at in found else "unknown"
-        if run.exit and not is_explained and blamed == [at] and step.has_status:
+        if (run.exit and not is_explained and blamed == [at] and step.has_status) or (
+            result == "not_run" and not run.exit and chain == [at] and _complains(output)
+        ):
             result = "failed"
         elif at not in found and at in chain:
             if run.exit == 0 and step.has_status:
