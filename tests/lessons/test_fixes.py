@@ -39,7 +39,8 @@ KNOWN = [
     ),
     (
         "pytest",
-        "E   RuntimeError: fixture cache 3fa85f64 is stale for run 1812 (user alice)\n1 failed in 1s",
+        "E   RuntimeError: fixture cache 3fa85f64 is stale for run 1812 (user alice)\n"
+        "1 failed in 1s",
         "./scripts/refresh.sh",
         "E   RuntimeError: fixture cache deadbeef is stale for run 7 (user bob)",
         "E   RuntimeError: fixture cache 3fa85f64 is locked",
@@ -126,7 +127,8 @@ KNOWN = [
     ),
     (
         "./gradlew test",
-        "* What went wrong:\nExecution failed for task ':test'.\n> SDK location is not set\nBUILD FAILED",
+        "* What went wrong:\nExecution failed for task ':test'.\n"
+        "> SDK location is not set\nBUILD FAILED",
         "export ANDROID_HOME=/opt/sdk",
         "Execution failed for task ':app:lint'.\n> SDK location is not set",
         "Execution failed for task ':test'.\n> There were failing tests. See the report at: file:///a",

@@ -92,7 +92,7 @@ _BOILERPLATE = (
     r"|^(?:an )?error occurred while loading"
     r"|^(?:code|path|errno|syscall|command|workspace|location) \S+$"
     r"|\bPASSED\b"
-    r"|during handling|ld returned|linker command|too many errors|while importing|\[Help \d\]$"
+    r"|during handling|ld returned|linker command|too many errors|while importing"
 )
 _FILLING = """a an the to of in is not be at for on error errors exception failed failure fail test
     tests assert assertion assertionerror assertionfailederror expect expected received got want but
@@ -218,7 +218,7 @@ def _shown(line: str) -> str:
     bare = re.sub(
         rf"^(?:{_LABEL}|\[warn\] |{_PLACE}(?::| -)? +|\w*sh:(?: line)? ?\d*:? )+", "", line
     )
-    return " ".join(bare.split())
+    return " ".join(bare.removesuffix("-> [Help 1]").split())
 
 
 def _stated(line: str, is_announced: bool, test: str) -> Error | None:
