@@ -308,3 +308,34 @@ def test_a_fix_fades_with_its_files(onward, repo):
     assert len(listed(onward)) == 1
     (repo / "settings.py").unlink()
     assert listed(onward) == []
+
+
+@pytest.mark.parametrize(
+    "removal", ["rm -f .git/index.lock", "git clean -fdx", "rm -rf ~/.m2", "rm -rf *"]
+)
+def test_a_remedy_that_may_lose_work_is_not_passed_on(onward, repo, removal):
+    error = "fatal: Unable to create '.git/index.lock': File exists."
+    session(repo, ("git commit -m a", error, 128), removal, "git commit -m a")
+    assert listed(onward) == pushed(onward, error) == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "said"),
+    [
+        ("tmp/run-81xQ", "removing a leftover folder in `tmp/`"),
+        (".cache/build", "running `rm -rf .cache/build`"),
+    ],
+)
+def test_a_removal_is_told_with_a_caution_and_without_a_random_name(onward, repo, folder, said):
+    error = f"error: Cannot find module 'react' from '{folder}/a.test.ts'"
+    session(repo, ("bun test", error, 1), f"rm -rf {folder}", "bun test")
+    [text] = listed(onward)
+    assert text.endswith(f"after {said}. Check first that nothing still needs it.")
+
+
+def test_a_long_command_is_told_by_what_was_put_in_front(onward):
+    check = f"go test ./cart -run {'|'.join(['TestDiscountIsApplied'] * 9)!r}"
+    session("/work/shop", (check, "zsh: command not found: go", 127), f"mise exec -- {check}")
+    [text] = listed(onward)
+    assert text.startswith("`go test ./cart …` failed")
+    assert text.endswith("It passed with `mise exec --` in front.")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _ERROR_WIDTH = 160
 _FILES_SHOWN = 4
 _INSTALLS_BY_NAME = r"\b(?:install|add|get|i)(?: -(?![re] )\S+)* [\w@]"
+_DRASTIC = r"(?i)(?:^|&& |xargs )(?:rm|p?kill|killall|dropdb) |\b(?:drop|reset|prune)\b|down -v"
 _OF_ANY_CAUSE = r"^failed$|syntax|indentation|^expected .*\bfound\b|unexpected token"
 
 
@@ -130,11 +131,15 @@ def _text(what: Observation, files: list[str]) -> str:
     listed = ", ".join(files[:_FILES_SHOWN]) + (f" and {more} more" if more > 0 else "")
     listed += f", where {what.change}" if what.change else ""
     steps = [f"editing {listed}"] * bool(files)
-    if what.commands:
+    if what.leftover:
+        steps.append(f"removing a leftover folder in `{what.leftover}`")
+    elif what.commands:
         steps.append("running " + ", then ".join(f"`{each}`" for each in what.commands))
     fix = [f"after {' and '.join(steps)}"] * bool(steps) + [what.form] * bool(what.form)
     error = one_line(what.error.line, _ERROR_WIDTH)
-    return f"`{what.check}` failed with “{error}”. It passed {', '.join(fix)}."
+    text = f"`{what.check}` failed with “{error}”. It passed {', '.join(fix)}."
+    is_drastic = any(re.search(_DRASTIC, each) for each in what.commands)
+    return text + " Check first that nothing still needs it." * is_drastic
 
 
 def current(findings: list[Finding], present: Present) -> list[Finding]:
@@ -151,14 +156,22 @@ def is_notable(found: Finding) -> bool:
     return "minor" not in found.clues.get("traits", ())
 
 
-def for_failure(library: "Library", output: str) -> list[Lesson]:
+def for_failure(
+    library: "Library", output: str, command: str = "", exit: int | None = None
+) -> list[Lesson]:
     """The fixes to put before an agent whose command printed this, the best first."""
     errors = errors_in(output)
     # A mere complaint beside a real error is not what went wrong.
     errors = [each for each in errors if each.sort != "hint"] or errors
     helpful = [each for each in library.findings("fix") if errors and _may_help(each, output)]
     found = _matching(helpful, errors)
-    return [] if not found or _ends_well(output) else [library.lesson("fix", it) for it in found]
+    if not found or _ends_well(output):
+        return []
+    from onward.lessons.repairs import may_have_failed
+
+    if command and not may_have_failed(command, exit, output):
+        return []
+    return [library.lesson("fix", each) for each in found]
 
 
 def _may_help(found: Finding, output: str) -> bool:

@@ -11,12 +11,14 @@ from onward.shell.folders import TEMPORARY, resolved
 from onward.shell.steps import Step
 
 _WIDTH = 140
+_TITLE_WIDTH = 70
 _SETTING = r"[A-Za-z_]\w*=.*"
 # Where a tool keeps its scraps is moved only to get round a sandbox.
 _SCRAPS = (
     rf"(?i)[\w-]*(?:cache|te?mp)[\w-]*=|(?:\w*(?:HOME|PATH|DIR|prefix)=|--[\w-]+=)?(?:{TEMPORARY}|\$\{{?TMP|\$\(mktemp)"
-    r"|no:cacheprovider|\S*\.?cache\S*/|\.\S*cache$"
+    r"|no:cacheprovider"
 )
+_MOVES_CACHE = r"--cache-(?:dir|folder|location)"
 _SETS_UP = (
     r"(?i)(?:^|[\W_])(?:up|(?:re)?start|\w*migrat\w*|upgrade|seed|\w*gen|(?:re)?generate\w*|setup"
     r"|prepare|(?:re)?install|rebuild|clean|protoc?|configure|update|deps|db|init)(?:$|[\W_])"
@@ -34,7 +36,9 @@ def _parts(step: Step) -> tuple[list[str], list[str]]:
     command = step.command
     kept: list[str] = []
     for word in (*command.assignments, *command.words):
-        if not re.match(_SCRAPS, word):
+        if kept and re.fullmatch(_MOVES_CACHE, kept[-1]):
+            kept.pop()
+        elif not re.match(_SCRAPS, word):
             kept.append(word)
         elif "=" not in word and kept and re.fullmatch(r"--[\w-]+|-[op]", kept[-1]):
             kept.pop()
@@ -74,7 +78,10 @@ def title(step: Step, root: str) -> str:
     if verbs.git_verb(step.command) == "commit":
         return "git commit"
     settings, words = _parts(step)
-    return one_line(_said([*settings, *words], root), 70)
+    if len(line := _said([*settings, *words], root)) > _TITLE_WIDTH:
+        plain = takewhile(lambda word: not re.fullmatch(r"--?\w.*", word), words)
+        line = f"{_said([*plain], root)} …"
+    return one_line(line, _TITLE_WIDTH)
 
 
 def scripts(step: Step, root: str) -> list[str]:
@@ -137,6 +144,19 @@ def is_confined(step: Step) -> bool:
     return any("=" in word and re.match(_SCRAPS, word) for word in words)
 
 
+def may_lose_work(step: Step, root: str) -> bool:
+    """Whether it deletes git's own files, untracked work, or what is not the project's."""
+    command = step.command
+    if command.program != "rm":
+        return verbs.git_verb(command) == "clean"
+    named = (word for word in command.words[1:] if word[:1] != "-")
+    removed = (paths.relative(resolved(word, step.folder) or "/", root) for word in named)
+    return any(
+        (root and paths.is_absolute(path)) or re.search(r"(?:^|/)\.git(?:/|$)|^[.*]*$", path)
+        for path in removed
+    )
+
+
 def leftover(steps: list[Step], error: str, root: str) -> str:
     """The folder in which the error arose, if removing that was all it took."""
     if len(steps) != 1 or steps[0].command.program != "rm":
@@ -145,7 +165,8 @@ def leftover(steps: list[Step], error: str, root: str) -> str:
     if paths.is_absolute(folder) or f"{folder}/" not in error:
         return ""
     # The next one will have another random name.
-    return re.sub(r"(?<=/)[^/]*(?:\d|[a-z][A-Z])[^/]*$", "", folder).rstrip("/") + "/"
+    parent = re.sub(r"(?<=/)[^/]*(?:\d|[a-z][A-Z])[^/]*$", "", folder)
+    return parent if parent != folder else ""
 
 
 def change_in(hunk: str) -> str:
@@ -155,9 +176,11 @@ def change_in(hunk: str) -> str:
 
     old, new = lines("-"), lines("+")
     old, new = [it for it in old if it not in new], [it for it in new if it not in old]
-    if len(new) > 1 or (new and len(old) > 1) or not (old or new):
+    if len(new) > 1 or not (old or new):
         return ""
     before, after = (f"`{one_line(''.join(it[:1]), 90)}`" for it in (old, new))
+    if new and len(old) > 1:
+        return f"the code became {after}"
     if old and new:
         return f"{before} became {after}" if before != after else ""
     return f"{before} was removed" if old else f"{after} was added"
@@ -199,6 +222,8 @@ def other_form(old: Step, new: Step, root: str) -> str:
         return f"when run in {f'`{folder}`' if folder else 'the top folder'}"
     if verbs.git_verb(new.command) == "commit":
         return ""
+    if before and after[-len(before) :] == before and len(shown(new, root)) > _TITLE_WIDTH:
+        return f"with `{_said(after[: -len(before)], root)}` in front"
     added = [word for word in after if word not in before]
     is_relaunched = before[:1] != after[:1]
     has_option = any(word[:1] == "-" and not re.match(_ONLY_SHOWS, word) for word in added)

@@ -178,6 +178,8 @@ class Repairs:
         commands = list(dict.fromkeys(remedies.shown(step, root) for step in steps))
         if not (files or commands or form) or len(commands) > _MOST_COMMANDS:
             return
+        if any(remedies.may_lose_work(step, root) for step in steps):
+            return
         if len(files) > _MOST_FILES or (files and it.prompts > (_MOST_PROMPTS if named else 0)):
             return
         is_own_doing = bool(it.written) and (
@@ -213,7 +215,7 @@ class Repairs:
         if len(hunks) > 1:
             names = re.findall(r"\b[a-z]+[A-Z_]\w+|(?<=[`'])[\w.]+(?=[`'])", it.error.line)
             hunks = [hunk for hunk in hunks if any(name in hunk for name in names)]
-        return remedies.change_in(hunks[0]) if hunks else ""
+        return remedies.change_in(hunks[-1]) if hunks else ""
 
 
 def _tries(run: Run, steps: tuple[Step, ...], output: str) -> list[_Try]:
@@ -245,6 +247,13 @@ def _tries(run: Run, steps: tuple[Step, ...], output: str) -> list[_Try]:
             _Try(step, Outcome(run, text, check, folder, result, run.exit, output, step.folder))
         )
     return tries
+
+
+def may_have_failed(command: str, exit: int | None, output: str) -> bool:
+    """Not if it only showed a file or a log, or is known to have passed."""
+    run = Run("", 0, None, command, None, exit, "exited", [])
+    tries = _tries(run, with_checks_by_output(steps_in(command), output), output)
+    return any(not it.step.is_idle and it.outcome.result != "passed" for it in tries)
 
 
 def _complains(output: str) -> bool:
