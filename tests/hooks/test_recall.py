@@ -106,6 +106,26 @@ def test_a_command_that_passed_gets_no_fix_unless_a_pipe_hid_its_status(taught, 
     assert FIX in failed(agent, f"{CHECK} 2>&1 | tail", ERROR, 0)
 
 
+def test_an_error_pasted_into_a_prompt_gets_its_fix_once(taught):
+    assert FIX in prompted(f"Why do I get this?\n{ERROR}")
+    assert FIX not in prompted(f"Still the same:\n{ERROR}")
+    assert added(**failure("claude")) == ""
+
+
+def test_a_session_is_told_its_own_fix_only_after_a_compaction(repo):
+    log = ClaudeLog(repo).user("Get the suite going").run(CHECK, ERROR, 1)
+    log.run(FIX, "Successfully installed").run(CHECK, "3 passed").assistant("It passes.")
+    ask("lessons")
+    assert added(**failure("claude"), session_id=log.id) == ""
+    reply_to("claude", hook_event_name="SessionStart", source="compact", session_id=log.id)
+    assert FIX in added(**failure("claude"), session_id=log.id)
+
+
+def test_a_few_words_of_an_error_find_its_fix(taught):
+    for words in ("stationdb", "no module named"):
+        assert [FIX in each["text"] for each in ask("lessons", words)["items"]] == [True]
+
+
 def test_an_interrupt_is_no_failure(taught):
     assert not failed("claude", is_interrupt=True)
     assert not failed("cursor", is_interrupt=True)

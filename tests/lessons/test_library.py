@@ -50,7 +50,7 @@ def test_the_command_line_lists_shows_remembers_and_dismisses_a_lesson(logs):
     assert ask("remember", "--from", lesson["ref"])["content"] == lesson["text"]
     assert ask("forget", lesson["ref"])["forgotten"] == [lesson["ref"]]
     assert ask("lessons")["items"] == []
-    failure("show", lesson["ref"])
+    assert "dismissed" in str(failure("show", lesson["ref"]))
     failure("remember", status=2)
     failure("lessons", "--kind", "nonsense", status=2)
 

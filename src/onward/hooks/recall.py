@@ -37,13 +37,14 @@ class Occasion:
     def at_failure(self, ended: Finished) -> str:
         if not (self._caller.home.config.recall.failures and self._prepare()):
             return ""
-        from onward.lessons.fixes import for_failure
         from onward.lessons.library import Library
+        from onward.lessons.recall import for_error
 
         library = Library(self._caller)
         self.is_behind |= bool(library.learn(kinds=["fix"]))
-        fixes = for_failure(library, ended.output, ended.command, ended.status)
-        return self._give("failure", [Addition(it.ref, f"{it.text} ({it.ref})") for it in fixes])
+        # After a compaction the agent no longer knows what it did itself.
+        own = None if self._since else self._event.listener
+        return self._give("failure", for_error(library, ended.output, own))
 
     def _prepare(self) -> bool:
         """Catch up briefly, and keep to this project. False if that is excluded."""

@@ -11,7 +11,7 @@ from onward.base.paging import Page, Pager
 from onward.base.text import counted, plain
 from onward.history.discovery import catch_up
 from onward.home.caller import Caller
-from onward.lessons.additions import DISMISSED
+from onward.lessons.additions import DISMISSED, dismissed
 from onward.lessons.fixes import for_text, is_notable
 from onward.lessons.library import Library
 from onward.lessons.model import KINDS, Finding, Kind, Lesson
@@ -59,12 +59,12 @@ def _listed(library: Library, kinds: Sequence[Kind]) -> list[Lesson]:
 
 
 def _matching(library: Library, text: str, kinds: Sequence[Kind]) -> list[Lesson]:
-    """The fixes for this error, and then the commands and rules that it bears on."""
+    """The fixes for this error, and then the other lessons that it bears on."""
     found = for_text(library, text) if "fix" in kinds else []
+    by_words = [kind for kind in kinds if kind != "fix" or not found]
     found += [
         library.lesson(kind, each)
-        for kind in kinds
-        if kind != "fix"
+        for kind in by_words
         for each in library.findings(kind)
         if _bears_on(each, text)
     ]
@@ -96,7 +96,13 @@ def resolve(caller: Caller, typed: str, dismissed_too: bool = False) -> Lesson:
         }
         if found:
             return found[refs.only_match(start, list(found), "lesson")]
-    raise refs.UnknownRefError("lesson", typed)
+    raise refs.UnknownRefError("lesson", typed, _why_gone(caller, start))
+
+
+def _why_gone(caller: Caller, start: str) -> str:
+    if any(ref.startswith(start) for ref in dismissed(caller.home)):
+        return f"It was dismissed, which `onward feedback {start} helpful` takes back."
+    return "A lesson goes with its sessions, files or commands, or once a memory says the same."
 
 
 def dismiss(caller: Caller, typed: str) -> Lesson:
