@@ -14,7 +14,9 @@ _KINDS = {"m-": "memory", "s-": "snapshot", "l-": "lesson"}
 
 class UnknownRefError(OnwardError):
     def __init__(self, what: str, typed: str, why: str = "") -> None:
-        super().__init__("not_found", f"No {what} has the ref {one_line(typed, 80)!r}. {why}".strip())
+        super().__init__(
+            "not_found", f"No {what} has the ref {one_line(typed, 80)!r}. {why}".strip()
+        )
 
 
 def tidy(typed: str) -> str:

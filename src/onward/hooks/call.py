@@ -140,8 +140,6 @@ class Call:
             return
         if stage in ("compacted", "owed") or (not stage and event.waits_for_a_prompt):
             self._brief(reply, after_compaction=stage == "compacted")
-            if not (reply.brief or event.waits_for_a_prompt):
-                reply.fault = ""  # The start hook says it once, and not every prompt again.
         else:
             self.seconds = _RECALL_SECONDS
         is_handed_over = OPENING in event.prompt or split_brief(event.prompt)[0]
@@ -188,7 +186,10 @@ class Call:
     def _end_brief(self) -> None:
         reply, self._briefing = self._briefing, None
         if reply:
-            reply.fault, session = self._fault, (reply.event.agent, reply.event.session)
+            event, session = reply.event, (reply.event.agent, reply.event.session)
+            # The start hook says it once, and not every prompt again.
+            was_said = event.kind == hook_events.PROMPT and not event.waits_for_a_prompt
+            reply.fault = "" if was_said and not reply.brief else self._fault
             if not reply.brief and self._state.stage(*session) == "briefing":
                 self._state.set_stage(*session, "owed")
 
