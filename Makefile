@@ -23,6 +23,7 @@ bench: bench-quality bench-speed
 bench-quality: $(READY)
 	$(BIN)/python -m benchmarks.quality $(DATA)
 	$(BIN)/python -m benchmarks.handoffs $(DATA)
+	$(BIN)/python -m benchmarks.recall $(DATA)
 	$(BIN)/python -m benchmarks.redaction $(DATA)
 
 bench-speed: $(READY) $(PEER)

@@ -77,6 +77,18 @@ def test_an_idle_or_unrelated_prompt_gets_nothing(onward, rounding, prompt):
     assert onward.context_for(prompt).text == ""
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"], ids=ascii)
+def test_of_a_pasted_run_only_its_trouble_and_its_files_count(onward, rounding, line_end):
+    def about(*lines):
+        return recalled(onward, line_end.join(["why is the printer offline?", *lines]))
+
+    log = ["[12:00:01] [Server] listening", "[TaxRates] loaded", "[Printer] no reply"]
+    assert about(*log) == []
+    assert about(*log, "[Server] failed to load TaxRates") == [f"{rounding.ref}/1"]
+    assert about("./print \\", "  --using TaxRates") == []
+    assert about("./print \\", "  --using billing/tax_rates.py") == [f"{rounding.ref}/1"]
+
+
 def test_a_prompt_that_only_steers_opens_nothing():
     code = """import sys
 from onward.lessons.recall import for_prompt

@@ -43,8 +43,8 @@ _ENOUGH = 0.55
 _FEW_FILES = 8
 # Every project has these, so naming one says little.
 _ANY_PROJECTS = (
-    r"(?i)(?:readme|changelog|agents|claude|package|tsconfig|pyproject|cargo|go|requirements"
-    r"|index|main|mod|lib|app|__init__|types|utils|config)\.\w+"
+    r"(?i)(?:readme|changelog|agents|claude|gemini|skill|package|tsconfig|pyproject|cargo|go"
+    r"|requirements|index|main|mod|lib|app|__init__|types|utils|config)\.\w+"
 )
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 from typing import NamedTuple
 
 from onward.words.query import content_terms
@@ -14,6 +13,11 @@ _MOST_FILES = 40
 _SHORT = 200
 _FILE = r"(?<![\w./-])(?:[\w./-]{1,200}/)?[\w-][\w.-]{0,80}\.[A-Za-z][a-z0-9]{0,5}\b(?![(/]|\.\w)"
 _IDENTIFIER = r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]*)+|[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+"
+# Three or more lines that each start with a time or a tag, as a program's log does.
+_LOG = r"(?m)(?:^[ \t]*(?:\[[\w:.-]{2,40}(?: \w+)?\]|[\d-]{10}[T ]\d|\d\d:\d\d:).*\n?){3,}"
+_TROUBLE = r"(?i)error\b|exception\b|\b(?:fail|fatal|panic)"
+_LONG_COMMAND = r"(?m)(?:^.* \\\r?\n)+.*"
+_UUID = r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 _CARRIES_ON = (
     r"(?i)^\W*(?:yes|yeah|yep|no|nope|also|and|but|wait|actually|oh)\b"
     r"|\b(?:it|this|that|these|those|them|still|instead|too|continue)\b"
@@ -69,11 +73,26 @@ def _topics(text: str) -> list[str]:
     return [term for term in terms if term in found]
 
 
+def _without_routine(text: str) -> str:
+    """A pasted run says much the same whatever is asked about it, apart from what went wrong."""
+
+    def trouble(log: re.Match[str]) -> str:
+        lines = (it for it in log[0].splitlines(keepends=True) if re.search(_TROUBLE, it))
+        # A tag names what reports the trouble, which is the same for any cause.
+        return "".join(re.sub(r"^(?:\s*\[[^\]]*\])+", "", it) for it in lines)
+
+    def files(command: re.Match[str]) -> str:
+        return " ".join(re.findall(_FILE, command[0]))
+
+    text = re.sub(rf"\bhttps?://\S+|{_UUID}", " ", text)
+    return re.sub(_LOG, trouble, re.sub(_LONG_COMMAND, files, text))
+
+
 def clues_in(prompt: str) -> Clues | None:
     """None for a prompt that only steers, such as "yes", "try again" or "commit and push"."""
     # What a person types stands before a long paste, or after it.
     text = prompt if len(prompt) <= _HEAD + _TAIL else f"{prompt[:_HEAD]}\n{prompt[-_TAIL:]}"
-    text = re.sub(r"\bhttps?://\S+", " ", text).replace("\\", "/")
+    text = _without_routine(text).replace("\\", "/")
     files = Counter(each for each in re.findall(_FILE, text) if len(each) > 3)
     prose = re.sub(_FILE, " ", text)
     tokens = re.findall(r"\w+", prose)
@@ -84,7 +103,7 @@ def clues_in(prompt: str) -> Clues | None:
     leading = _topics(re.sub(_FILE, " ", subject_of(text) or "")) if len(text) > _SHORT else []
     ranked = list(dict.fromkeys([*leading, *(word for word, _ in words.most_common())]))
     del ranked[_MOST_OF_A_KIND:]
-    pairs = pairwise(each.lower() for each in tokens)
+    pairs = re.findall(r"\b(?=(\w+)[\s-]+(\w+))", prose.lower())
     return Clues(
         [file for file, _ in files.most_common(_MOST_FILES)],
         [name for name, _ in names.most_common(_MOST_OF_A_KIND)],
