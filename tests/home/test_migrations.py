@@ -20,6 +20,8 @@ RELEASED = [
             "0d7cf9c59dbdb3b1",
             "5030f1e245398f0e",
             "469e5051f7e26e76",
+            "9427eded51c56cf0",
+            "9659f34c8dbbca18",
         ],
     ),
     (

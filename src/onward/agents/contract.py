@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from onward.base.times import Moment
 
 if TYPE_CHECKING:
     from onward.agents.hook_commands import Finished
@@ -25,6 +27,9 @@ RunState = Literal["exited", "unfinished", "running", "refused", "denied", "stop
 """What became of a command: it gave a status, never finished, was left running, was refused by the
 user, was denied by a sandbox (often with a status), was cut short, or ended with no status logged.
 """
+MAX_COUNT = 2**40
+Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
+Amount = Annotated[float, Meta(ge=0, le=MAX_COUNT)]
 
 
 class Step(Struct):
@@ -104,6 +109,39 @@ class Outcome(Struct, gc=False):
     """Only a command has one."""
 
 
+class Usage(Struct, gc=False, array_like=True):
+    """One call to a model. Of several records with one key, the largest of each figure counts."""
+
+    key: Annotated[int, Meta(ge=0, lt=2**62)]
+    """Equal in a call and in its copy in a fork."""
+    at: Moment | None
+    model: str | None
+    branch: str | None
+    input: Count = 0
+    """Without what was read from the cache or written to it."""
+    output: Count = 0
+    """With the model's reasoning."""
+    cache_read: Count = 0
+    cache_write: Count = 0
+    cost: Amount | None = None
+    """In US dollars, where the agent logged it."""
+    limit_hit: bool = False
+    """Whether a usage limit refused the call."""
+
+
+class LimitReading(Struct, gc=False):
+    """How much of one of its limits the agent said was used."""
+
+    name: str
+    """The agent's own name for the limit."""
+    used: Amount
+    """A share, where 1 is all of it."""
+    minutes: Count | None
+    """The length of its window."""
+    resets_at: Moment | None
+    seen_at: Moment
+
+
 class Update(Struct):
     """More of one session. If `after` is 0, it starts over, and is joined to what is stored."""
 
@@ -116,6 +154,8 @@ class Update(Struct):
     """The first and last numbers of each stretch of talk that the user took back."""
     root: str | None = None
     """The top of the repository, where the log names one above the session's folder."""
+    usage: list[Usage] = []
+    limits: list[LimitReading] = []
 
 
 class Batch(Struct):

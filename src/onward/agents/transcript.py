@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from onward.agents.contract import (
     Ending,
+    LimitReading,
     Message,
     Outcome,
     Role,
@@ -19,7 +20,9 @@ from onward.agents.contract import (
     StepStatus,
     Touch,
     Update,
+    Usage,
 )
+from onward.agents.metering import amount, count
 from onward.agents.run_states import state_of
 from onward.base import brief_marks, paths
 from onward.base.text import clean, one_line
@@ -202,8 +205,46 @@ class Transcript:
         self._tick()
         if limited or re.search(_RATE_LIMIT, message[:_FIELD_LIMIT]):
             self.end("rate_limited", message, resets_at)
+            self._meter(self.at and f"limit {self.at} {message}", None).limit_hit = True
         else:
             self.end("error", message)
+
+    def usage(
+        self,
+        key: object,
+        model: object = None,
+        *,
+        input: object = 0,
+        output: object = 0,
+        cache_read: object = 0,
+        cache_write: object = 0,
+        cost: object = None,
+    ) -> None:
+        """A call to a model, at the time of this record. `input` leaves out what was cached.
+
+        `key` is the call's id, which a fork's copy has too. Without one, its place stands for it.
+        """
+        counts = count(input), count(output), count(cache_read), count(cache_write)
+        if any(counts) or amount(cost):
+            call = self._meter(key, model, counts)
+            call.input, call.output, call.cache_read, call.cache_write = counts
+            call.cost = amount(cost)
+
+    def _meter(self, key: object, model: object, counts: tuple[int, ...] = ()) -> Usage:
+        session = self.session
+        key = key or (session.native_id, session.messages, self.at, counts)
+        named = session.model if model == session.model else field(model) or session.model
+        call = Usage(digest(str(key)), self.at, named, session.branch)
+        self._update.usage.append(call)
+        return call
+
+    def limit(
+        self, name: object, used: object, minutes: object = None, resets_at: int | None = None
+    ) -> None:
+        """How much of a limit is used at the time of this record, where 1 is all of it."""
+        if (share := amount(used)) is not None and self.at is not None:
+            new = LimitReading(field(name) or "", share, count(minutes) or None, resets_at, self.at)
+            self._update.limits = [it for it in self._update.limits if it.name != new.name] + [new]
 
     def prompt(self, text: str, key: str | None = None) -> None:
         """What a person typed. In a subagent's log the same place holds its parent's request."""

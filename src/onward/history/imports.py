@@ -78,3 +78,5 @@ def add_update(whole: dict[str, Update], update: Update) -> None:
     earlier.touches += update.touches
     earlier.outcomes += update.outcomes
     earlier.rewinds += update.rewinds
+    earlier.usage += update.usage
+    earlier.limits += update.limits

@@ -10,7 +10,7 @@ from onward.agents.contract import Ending, Role, RunState, Step
 from onward.base import refs, times
 from onward.base.text import cleaned
 from onward.base.times import Moment
-from onward.history import index, numbering
+from onward.history import index, numbering, usage
 from onward.history.origin import Origin, from_column
 from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
@@ -70,6 +70,8 @@ class PortableSession(Struct, omit_defaults=True):
     labels: list[tuple[Number, Number]] = []
     """Where the numbers in its messages' refs differ from their places."""
     started_by: contract.Starter | None = None
+    usage: list[contract.Usage] = []
+    limits: list[contract.LimitReading] = []
 
 
 def dump(db: Database, session: int) -> PortableSession:
@@ -85,6 +87,7 @@ def dump(db: Database, session: int) -> PortableSession:
         message.interim = bool(message.interim)
     sql = f"SELECT message & {MAX_NUMBER}, path, action FROM touches WHERE message BETWEEN ? AND ?"
     portable.touches = db.rows(sql, *id_range(session))
+    portable.usage, portable.limits = usage.calls(db, session), usage.readings(db, session)
     return cleaned(portable) if rechecks.holds(db, row["ref"]) else portable
 
 
@@ -110,9 +113,11 @@ def unindexed(portable: PortableSession) -> Prepared:
             for each in messages
             if each.failed or each.state or each.exit is not None
         ],
+        usage=portable.usage,
+        limits=portable.limits,
     )
     columns = msgspec.structs.asdict(portable)
-    del columns["messages"], columns["touches"]
+    del columns["messages"], columns["touches"], columns["usage"], columns["limits"]
     columns["plan"] = msgspec.json.encode(portable.plan).decode()
     columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
     columns["labels"] = numbering.to_column(sorted(portable.labels))

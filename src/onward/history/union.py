@@ -150,6 +150,8 @@ class Union:
             + [each for each in new.touches if each.number in from_new],
             [each for each in old.outcomes if each.number in told]
             + [each for each in new.outcomes if each.number in from_new],
+            usage=old.usage + new.usage,
+            limits=old.limits + new.limits,
         )
 
 

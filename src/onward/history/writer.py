@@ -10,7 +10,7 @@ from onward.agents.contract import Agent, Session, Update
 from onward.agents.registry import agents
 from onward.base.refs import trunk
 from onward.git.checkout import find_checkout
-from onward.history import clock, copies, index
+from onward.history import clock, copies, index, usage
 from onward.history.schema import MAX_NUMBER, id_range, message_id
 from onward.home.database import Database, marks
 from onward.home.places import Place
@@ -167,6 +167,7 @@ class Writer:
         # A command that wrote a file and then failed has still written it.
         failures = [(message,) for message, status, failed, _ in outcomes if failed and not status]
         db.run_many("DELETE FROM touches WHERE message = ?", failures)
+        usage.store(db, session, update)
         rewound = []
         for first, last in update.rewinds:
             sql = """UPDATE messages SET role = 'context', kind = 'rewound', searchable = 0

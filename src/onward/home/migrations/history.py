@@ -161,6 +161,37 @@ tokenize = 'porter unicode61 remove_diacritics 2'
             DELETE FROM conclusions;
         END;
         """,
+        # Each call to a model, which a fork's copy repeats, and the last reading of each limit.
+        """
+        CREATE TABLE usage (
+            session INTEGER NOT NULL,
+            key INTEGER NOT NULL,
+            at INTEGER,
+            model TEXT,
+            branch TEXT,
+            input INTEGER NOT NULL,      -- without what was cached
+            output INTEGER NOT NULL,
+            cache_read INTEGER NOT NULL,
+            cache_write INTEGER NOT NULL,
+            cost REAL,                   -- US dollars
+            limit_hit INTEGER NOT NULL,
+            PRIMARY KEY (session, key)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX usage_by_key ON usage (key);
+        CREATE TABLE limit_readings (
+            session INTEGER NOT NULL,
+            name TEXT NOT NULL,
+            used REAL NOT NULL,          -- 1 is all of it
+            minutes INTEGER,
+            resets_at INTEGER,
+            seen_at INTEGER NOT NULL,
+            PRIMARY KEY (session, name)
+        ) STRICT, WITHOUT ROWID;
+        CREATE TRIGGER unmeter_erased AFTER DELETE ON sessions BEGIN
+            DELETE FROM usage WHERE session = old.id;
+            DELETE FROM limit_readings WHERE session = old.id;
+        END;
+        """,
     ),
     "NORMAL",
 )
