@@ -10,10 +10,10 @@ from re import _compiler, _parser
 from typing import NamedTuple
 
 import onward
+from onward.base import days
 from onward.base.redaction import commands, pairs, shapes, syntax, tables
 from onward.brief import failures
 from onward.search import snippets
-from onward.words import periods
 
 _SCANNING = ("search", "findall", "finditer", "sub", "split")
 _ANCHORED = ("match", "fullmatch")
@@ -59,8 +59,8 @@ def _from_tables() -> Iterator[Expression]:
     links += (pairs._COOKIES, pairs._DESCRIBES, pairs._REST_OF_LINE, tables._INSERTED, tables._ROW)
     for pattern in (*links, pairs._ASSIGNED, pairs._SENTENCE, syntax._QUOTED, syntax._BARE):
         yield Expression("redaction.pairs", re.compile(pattern), "match")
-    for pattern in (*periods._CALENDAR, *periods._RELATIVE):
-        yield Expression("base.periods", re.compile(rf"\b{pattern}"), "search")
+    for pattern in days.IN_A_SENTENCE:
+        yield Expression("base.days", re.compile(rf"\b{pattern}"), "search")
     for _, pattern in failures._TELLING:
         yield Expression("recall.failures", re.compile(pattern), "search")
     yield Expression("base.snippet", re.compile(snippets._WORD.format("a")), "finditer")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from onward.base import days
 from onward.base.errors import UsageError
 from onward.base.text import counted
 
@@ -27,9 +28,9 @@ _AGE = (
     r"(\d{1,6}(?:\.\d+)?|last|an?) ?"
     r"(mo(?=nths?|\b)|s|m|h|d|w|y)(?:ec|econd|in|inute|our|r|ay|eek|nth|ear)?s?(?: ago)?"
 )
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
+_CLOCK = (
+    r"(?:(?P<day>.+?),? )??(?:at )?"
+    r"(?P<clock>\d\d?(?::\d\d){0,2} ?[ap]m|\d\d?(?::\d\d){1,2}|noon|midnight)"
 )
 
 
@@ -70,27 +71,77 @@ def from_log(value: object) -> int | None:
 
 
 def from_person(when: When, *, end_of_day: bool = False) -> int:
-    """A time as people type it: `2h`, `yesterday`, a date or a moment, in the local zone."""
-    if isinstance(when, str):
-        text = " ".join(when.lower().split())
-        if age := re.fullmatch(_AGE, text):
-            amount = float(age[1]) if age[1][0].isdigit() else 1
-            return max(0, now() - round(amount * _UNITS[age[2]]))
-        when = _calendar_time(when.strip())
-    if isinstance(when, datetime):
-        return round(when.timestamp() * SECOND)
-    midnight = datetime(when.year, when.month, when.day)
-    if end_of_day:
-        return round((midnight + timedelta(days=1)).timestamp() * SECOND) - 1
-    return round(midnight.timestamp() * SECOND)
+    """A time as people type it, in the local zone: `2h`, `tuesday 3pm`, `last week`, `Feb 3`.
+
+    Where it names one day or several, this is their start or, with `end_of_day`, their end.
+    """
+    return _typed(when, None)[end_of_day]
 
 
-def _calendar_time(text: str) -> date:
-    if (word := text.lower()) == "now":
-        return datetime.now()
-    if word in ("today", "yesterday"):
-        return date.today() - timedelta(days=word == "yesterday")
-    return _spelled(text, date.today().year)
+def between(since: When | None, until: When | None) -> tuple[int | None, int | None]:
+    """Both ends count in full. From Monday until Friday is one week's, on a Wednesday too."""
+    start = from_person(since) if since else None
+    if not until:
+        return start, None
+    end = from_person(until, end_of_day=True)
+    if start is None or start <= end:
+        return start, end
+    for days_to_recur in (6, 364):
+        end = _typed(until, day_of(start) + timedelta(days_to_recur))[1]
+        if start <= end:
+            return start, end
+    raise UsageError(f"The period would end ({local(end)}) before it starts ({local(start)}).")
+
+
+def day_of(moment: int) -> date:
+    return date.fromtimestamp(moment / SECOND)
+
+
+def span(first: date, last: date) -> tuple[int, int]:
+    """The first and last moments of these days, which are not all 24 hours long."""
+    start, after = (datetime(day.year, day.month, day.day) for day in (first, last + timedelta(1)))
+    return _moment(start), _moment(after) - 1
+
+
+def _moment(when: datetime) -> int:
+    # Windows cannot convert a local time near the epoch.
+    return 0 if when.date() <= _EPOCH.date() else round(when.timestamp() * SECOND)
+
+
+def _typed(when: When, latest: date | None) -> tuple[int, int]:
+    try:
+        meant = _meant(" ".join(when.split()), latest) if isinstance(when, str) else when
+        if isinstance(meant, datetime):
+            meant = _moment(meant)
+        if isinstance(meant, int):
+            return meant, meant
+        return span(meant, meant) if isinstance(meant, date) else span(*meant)
+    except (ValueError, OverflowError):
+        raise _unclear(str(when)) from None
+
+
+def _meant(typed: str, latest: date | None) -> int | date | days.Days:
+    text, today = typed.lower(), day_of(now())
+    if text == "now":
+        return now()
+    if text != "last day" and (parts := days.parts_of(text.removeprefix("the "))):
+        return days.named_by(parts, today, latest)
+    if age := re.fullmatch(_AGE, text):
+        amount = float(age[1]) if age[1][0].isdigit() else 1
+        return max(0, now() - round(amount * _UNITS[age[2]]))
+    timed = re.fullmatch(_CLOCK, text[:100])
+    if timed and (parts := days.parts_of(timed["day"] or "today")):
+        clock = {"noon": "12:00", "midnight": "0:00"}.get(timed["clock"], timed["clock"])
+        return _spelled(f"{days.named_by(parts, today, latest).first} {clock}", None, typed)
+    year = (latest or today).year
+    meant = _spelled(typed, year)
+    is_ahead = meant.toordinal() > (latest or today).toordinal()
+    return _spelled(typed, year - 1) if is_ahead else meant
+
+
+def _unclear(text: str) -> UsageError:
+    examples = "2h, 3 days ago, tuesday, last week, Feb 3 or 2026-03-31"
+    return UsageError(f"Cannot read {text!r} as a time. Try {examples}.")
 
 
 def from_file(text: str) -> int:
@@ -101,13 +152,15 @@ def from_file(text: str) -> int:
     return from_log(_spelled(text, None).isoformat()) or 0
 
 
-def _spelled(text: str, year: int | None) -> date:
+def _spelled(text: str, year: int | None, typed: str = "") -> date:
     """Any common spelling. A part that is missing or could be read two ways is not guessed."""
     from warnings import catch_warnings
 
     from dateutil.parser import UnknownTimezoneWarning, parse
 
-    unclear = UsageError(f"Cannot read {text!r} as a time. Try 2h, 3d, yesterday or 2026-03-31.")
+    unclear = _unclear(typed or text)
+    if year and (yearless := re.fullmatch(r"(\d\d?([/.])\d\d?)\.?", text)):
+        text = f"{yearless[1]}{yearless[2]}{year}"
     try:
         with catch_warnings(action="error", category=UnknownTimezoneWarning):
             one, other = (
@@ -121,7 +174,9 @@ def _spelled(text: str, year: int | None) -> date:
     except (ValueError, ArithmeticError, UnknownTimezoneWarning):
         raise unclear from None
     if swapped.date() != one.date():
-        raise UsageError(f"{text} could be day-first or month-first. Write it as YYYY-MM-DD.")
+        raise UsageError(
+            f"{text} could be day-first or month-first. Write {swapped.date()} or {one.date()}."
+        )
     return one if one.hour == other.hour else one.date()
 
 

@@ -27,8 +27,7 @@ def scope_of(
         caller.projects_in_scope(all_projects),
         _known_agent(sessions, MemoryStore.of(caller.home), agent) if agent else None,
         _known_source(sessions, source, caller.cwd) if source else None,
-        times.from_person(since) if since else None,
-        times.from_person(until, end_of_day=True) if until else None,
+        *times.between(since, until),
     )
 
 

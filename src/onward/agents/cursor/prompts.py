@@ -6,6 +6,7 @@ from contextlib import suppress
 from onward.agents import wrappers
 from onward.agents.transcript import Transcript
 from onward.base import times
+from onward.base.days import MONTHS
 
 _QUERY, _END_OF_QUERY = "<user_query>", "</user_query>"
 _INJECTED_TAGS = frozenset(
@@ -55,7 +56,7 @@ def _moment(text: str) -> int | None:
     if found := _MOMENT.search(text):
         name, day, year, hour, minute, second, half, sign, ahead, ahead_minutes = found.groups("0")
         with suppress(ValueError):
-            month = [each[:3] for each in times.MONTHS].index(name.lower()) + 1
+            month = [each[:3] for each in MONTHS].index(name.lower()) + 1
             clock = f"{int(hour) % 12 + 12 * (half == 'PM'):02}:{minute}:{second:0>2}"
             zone = f"{'-' if sign == '-' else '+'}{ahead:0>2}:{ahead_minutes:0>2}"
             return times.from_log(f"{year}-{month:02}-{day:0>2}T{clock}{zone}")
