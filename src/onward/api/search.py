@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from onward.lessons.ledger import Added
     from onward.lessons.model import Lesson
     from onward.lessons.preview import Recall
-    from onward.provenance.explain import Explanation
+    from onward.provenance.explanation import Explanation
     from onward.provenance.timeline import Event
     from onward.search.feedback import Feedback
     from onward.snapshots.capture import Snapshot
@@ -228,7 +228,11 @@ class SearchMethods(LessonMethods):
         limit: int = 20,
         cursor: str | None = None,
     ) -> "Explanation":
-        """The sessions that changed a file or folder, then those that only read it."""
+        """The sessions behind a file, a folder, `PATH:LINE`, `PATH:FROM-TO` or a commit.
+
+        For a file, those that changed it come before those that only read it. For a line or a
+        commit, the likeliest comes first.
+        """
         from onward.provenance.explain import explain
 
         pager = Pager(("explain", str(path), all_projects), limit, cursor)

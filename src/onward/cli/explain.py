@@ -7,24 +7,28 @@ from onward.base import times
 from onward.cli import output, rows
 from onward.cli.options import all_projects_option, open_onward, paging, reporting
 from onward.present import changes
-from onward.provenance.explain import Explanation
+from onward.provenance.explanation import Explanation
 
 
 @click.command()
-@click.argument("path", type=click.Path())
+@click.argument("path", metavar="PATH[:LINE]|COMMIT", type=click.Path())
 @all_projects_option
 @paging(Onward.explain)
 @reporting
 def explain(path: str, **options: Any) -> None:
-    """Say which sessions changed or read a file, and why."""
+    """Say which sessions are behind a file, a line or a commit, and why."""
     output.report(open_onward().explain(path, **options), _print)
 
 
 def _print(found: Explanation) -> None:
+    if commit := found.commit:
+        when = output.remarks(commit.at and times.local(commit.at))
+        output.line(f"Commit {commit.hash[:7]}", commit.subject, when)
+        output.line()
     if found.memories:
         output.table(map(rows.memory, found.memories))
         output.line()
-    if not found.items:
+    if found.note or not found.items:
         output.note(changes.untouched(found))
     for item in found.items:
         span = "..".join(

@@ -6,6 +6,7 @@ from msgspec import field
 
 from onward.base.errors import UsageError
 from onward.base.paging import Page
+from onward.brief.layout import code
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
 from onward.lessons.model import Lesson
@@ -14,6 +15,7 @@ from onward.mcp.tool import Call, TextPage, Tool, about, one_of
 from onward.memory.memories import MemoryDetail
 from onward.memory.vocabulary import TYPES
 from onward.present import changes
+from onward.provenance import targets
 from onward.search.results import KINDS
 from onward.snapshots.capture import Snapshot
 
@@ -166,7 +168,7 @@ class List(Tool, kw_only=True):
 
 
 class ExplainFile(Tool, kw_only=True):
-    """Which sessions changed or read a file and why, and the memories about it."""
+    """Which sessions wrote a file, PATH:LINE or commit and why, and related memories."""
 
     name: ClassVar = "explain_file"
     path: str
@@ -174,12 +176,22 @@ class ExplainFile(Tool, kw_only=True):
     cursor: str = ""
 
     def page(self, call: Call, cursor: str | None) -> TextPage:
-        found = call.onward.explain(call.inside_project(self.path), limit=self.limit, cursor=cursor)
+        target = targets.parse(self.path, call.onward.root, call.onward.folder)
+        path = call.inside_project(target.path)
+        if target.lines:
+            path += ":{}-{}".format(*target.lines)
+        elif target.may_be_commit and ".." not in self.path and self.path[:1] != "~":
+            path = self.path
+        found = call.onward.explain(path, limit=self.limit, cursor=cursor)
+        commit = found.commit
         entries = [
             *map(call.replies.memory, found.memories),
             *map(call.replies.file_session, found.items),
         ]
-        text = lines(RECORD, *entries) if entries else changes.untouched(found)
+        heading = commit and f"Commit {commit.hash[:7]} {code(commit.subject)}"
+        if not entries:
+            return lines(heading, changes.untouched(found)), None
+        text = lines(RECORD, heading, *entries, found.note)
         return text, found.next_cursor
 
 

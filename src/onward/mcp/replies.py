@@ -12,7 +12,7 @@ from onward.lessons.model import Lesson
 from onward.memory.memories import Memory, MemoryDetail
 from onward.present import changes, history, memories
 from onward.present.facts import Fact, stated
-from onward.provenance.explain import FileSession
+from onward.provenance.explanation import FileSession
 from onward.provenance.replay import Replay
 from onward.search.hits import Hit
 from onward.snapshots.capture import Snapshot

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from onward.base import times
 from onward.base.text import counted, one_line
 from onward.present.facts import Fact, logged, spaced, stated
-from onward.provenance.explain import Explanation, FileSession
+from onward.provenance.explanation import Explanation, FileSession
 from onward.provenance.replay import Replay
 from onward.snapshots.capture import Snapshot
 from onward.snapshots.store import TodoChange
@@ -56,13 +56,17 @@ def sections(replay: Replay, **markup: Callable[[Any], Entry]) -> Mapping[str, l
 
 
 def untouched(explanation: Explanation) -> str:
-    return f"No session is known to have edited or read {explanation.path}."
+    return explanation.note or f"No session is known to have edited or read {explanation.path}."
 
 
 def action(item: FileSession) -> str:
+    if item.weak:
+        return "weak match"
+    if item.action == "committed":
+        return f"{counted(item.edits, 'edit')}, committed" if item.edits else "committed"
     return counted(item.edits, "edit") if item.edits else "read"
 
 
 def reasons(item: FileSession) -> dict[str, str]:
-    said = {"Asked:": item.prompt, "Said:": item.reason}
+    said = {"Asked:": item.prompt, "Said:": item.reason, "Match:": item.how}
     return {lead: one_line(text, 300) for lead, text in said.items() if text}

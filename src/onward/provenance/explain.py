@@ -3,53 +3,27 @@
 import os
 from itertools import groupby
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from onward.base import paths, times
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
 from onward.git import commands as git
 from onward.git.checkout import real
-from onward.history.model import Filter, Stored
+from onward.history.model import Stored
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.location import absolute
-from onward.memory.memories import Memories, Memory
+from onward.memory.memories import Memories
+from onward.provenance import targets
+from onward.provenance.authors import Search
+from onward.provenance.commits import explain_commit
+from onward.provenance.explanation import Explanation, FileSession, credited
 from onward.provenance.replay import Commit
-from onward.words.gist import gist
 
 # People often commit an agent's work themselves, a while after it stopped.
 _COMMITTED_LATER = 12 * times.HOUR
 _COMMITS_SEARCHED = 500
-
-
-class FileSession(Struct):
-    ref: str
-    """The session's last edit of the file, or else its last read."""
-    session: str
-    agent: str
-    title: str
-    at: str | None
-    action: str
-    edits: int
-    reads: int
-    prompt: str | None
-    """What the user had asked."""
-    reason: str | None
-    """What the agent said about it."""
-    branch: str | None
-    start_commit: str | None
-    end_commit: str | None
-    commits: list[Commit]
-    """Commits of this file made during the session, or else the first one soon after."""
-
-
-class Explanation(Struct):
-    items: list[FileSession]
-    next_cursor: str | None
-    path: str
-    memories: list[Memory]
-    """Those anchored to the file."""
 
 
 def explain(
@@ -61,10 +35,10 @@ def explain(
     pager: Pager,
 ) -> Explanation:
     place = caller.place
-    scope = Filter(caller.projects_in_scope(all_projects))
-    roots = {
-        each.root for each in caller.home.projects.places(None if all_projects else place.project)
-    }
+    search = Search.of(caller, sessions, all_projects)
+    scope, roots = search.scope, search.roots
+    target = targets.parse(typed, caller.cwd, place.root)
+    typed = target.path
     file = valid_unicode(paths.normal(absolute(typed, caller.cwd)))
     own_roots = [place.root, place.worktree, *sorted(roots, key=len, reverse=True)]
     name = paths.relative(file, *own_roots)
@@ -74,13 +48,15 @@ def explain(
         [name] if os.path.exists(file) or paths.is_absolute(typed) else [name, paths.normal(typed)]
     )
     with sessions.db.reading():
-        roots |= sessions.roots_elsewhere(scope)
         for name in names:
             spellings = {file, *(paths.normal(name, root) for root in roots)}
             if touches := sessions.touching(sorted(spellings), scope):
                 break
         else:
             name = names[0]
+            # A file's name comes before a commit's.
+            if target.may_be_commit and (found := explain_commit(search, typed, pager)):
+                return found
         by_session = [list(its) for _, its in groupby(touches, key=lambda touch: touch[0])]
         by_session.sort(key=lambda its: all(action != "edit" for _, _, action in its))
         page: Page[list[tuple[int, int, str]]] = pager.page(by_session, lambda its: its[0][0])
@@ -105,28 +81,12 @@ def _describe(
     sessions: Sessions, touches: list[tuple[int, int, str]], commits: list[git.Commit]
 ) -> FileSession:
     stored = sessions.by_id(touches[0][0])
-    session = stored.session
     edits = [number for _, number, action in touches if action == "edit"]
-    touch = sessions.messages(stored, [edits[-1] if edits else touches[-1][1]])[0]
-    prompt = sessions.last(stored, "prompt", "task", before=touch.number)
-    first, last = sessions.exchange(stored, touch.number)
-    reason = sessions.last(stored, "reply", before=touch.number)
-    if reason is None or reason.number < first or len(reason.text) < 60:
-        reason = sessions.last(stored, "reply", before=last)
-    return FileSession(
-        ref=touch.ref,
-        session=session.ref,
-        agent=session.agent,
-        title=session.title,
-        at=touch.at or session.updated_at,
+    return replace(
+        credited(sessions, stored, edits[-1] if edits else touches[-1][1]),
         action="edited" if edits else "read",
         edits=len(edits),
         reads=len(touches) - len(edits),
-        prompt=gist(prompt.text, 300) if prompt else None,
-        reason=gist(reason.text, 300, is_reply=True) if reason and reason.number > first else None,
-        branch=session.branch,
-        start_commit=session.start_commit,
-        end_commit=session.end_commit,
         commits=_commits_of(stored, commits) if edits else [],
     )
 
