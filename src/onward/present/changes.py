@@ -39,7 +39,8 @@ def position(snapshot: Snapshot) -> list[Fact]:
 
 def anchor(replay: Replay, short_ref: Callable[[str], str]) -> str:
     snapshot = f"snapshot {short_ref(replay.anchor.ref)}, " if replay.anchor.ref else ""
-    return f"Since {snapshot}{times.local(replay.anchor.at)}"
+    start = f"{snapshot}{times.local(replay.anchor.at)}"
+    return f"From {start} to {times.local(replay.until)}" if replay.until else f"Since {start}"
 
 
 def sections(replay: Replay, **markup: Callable[[Any], Entry]) -> Mapping[str, list[Entry]]:

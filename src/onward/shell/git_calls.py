@@ -12,6 +12,8 @@ _PUSH_LINE = (
     r"|^Everything up-to-date"
 )
 _PULL_REQUEST = r"(?m)^\s*(https?://\S{1,200}/(?:pulls?|merge_requests)/\d+)\s*$"
+# A wrapper such as `rtk` exits with 0 although the commit failed.
+_COMMIT_FAILED = r"(?m)^FAILED: git commit|^husky - \S+ (?:script failed|hook exited)"
 _ELSEWHERE = ("--git-dir", "--work-tree", "GIT_DIR=", "GIT_WORK_TREE=")
 _DOES_NOTHING = {"--dry-run", "--help", "-h"}
 COMMITTING = ("commit", "cherry-pick", "revert")
@@ -122,6 +124,8 @@ def commit_made(call: GitCall, output: str, exit: int | None, is_alone: bool) ->
     subject, reported = _subject(call), reported_commits(output)
     if named := [each for each in reported if each.subject == subject]:
         return named[-1]
+    if is_alone and re.search(_COMMIT_FAILED, output):
+        return None
     if exit == 0 and call.decides_status and "--no-commit" not in call.arguments:
         if reported and is_alone:
             return reported[-1]

@@ -38,6 +38,9 @@ class Changes(NamedTuple):
     anchor_lost: bool = False
     end: str | None = None
     """The commit that the changes lead up to, if that is not the worktree as it is now."""
+    deleted: tuple[str, ...] = ()
+    reverted: tuple[str, ...] = ()
+    """Files whose uncommitted changes were discarded."""
 
 
 def _status(root: str) -> git.Status | None:
@@ -104,22 +107,38 @@ def changes_since(root: str, at: int, anchor: State | None) -> Changes:
         }
     else:
         files = committed | {path for path in dirty if _changed_at(f"{root}/{path}") >= at}
-    return Changes(commits, sorted(files), sorted(files & dirty), base, anchor_lost)
+    deleted = {path for path in files if not os.path.lexists(f"{root}/{path}")}
+    reverted = files - dirty - committed - deleted
+    marked = tuple(sorted(deleted)), tuple(sorted(reverted))
+    return Changes(commits, sorted(files), sorted(files & dirty), base, anchor_lost, None, *marked)
 
 
 def changes_between(root: str, start: State | int, end: State | int) -> Changes:
     """Each point is a snapshot or a time. Only snapshots know what was uncommitted."""
-    base, head = _head_at(root, start), _head_at(root, end)
-    commits, files = [], set()
+    # A commit made at the very start counts, as it does in `changes_since`.
+    base = _head_at(root, start if isinstance(start, State) else start - times.SECOND)
+    head = _head_at(root, end)
+    commits: list[git.Commit] = []
+    committed: dict[str, str] = {}
     if head and head != base:
         commits = git.log(root, f"-{_MAX_COMMITS}", f"{base}..{head}" if base else head, "--")
         names = git.ask(
-            root, *_DIFF, *_AS_STORED, "--name-only", "-z", base or _nothing(root), head
+            root, *_DIFF, *_AS_STORED, "--name-status", "-z", base or _nothing(root), head
         )
-        files = set(filter(None, (names or "").split("\0")))
+        fields = (names or "").split("\0")
+        committed = dict(zip(fields[1::2], fields[::2], strict=False))
     before, after = (set(each.files if isinstance(each, State) else ()) for each in (start, end))
     dirty = {each.path for each in after - before}
-    return Changes(commits, sorted(files | dirty), sorted(dirty), base, end=head or "")
+    at_end = {each.path: each.status for each in after}
+    gone = before if isinstance(end, State) else set()
+    discarded = {
+        it.path: it.status for it in gone if it.path not in at_end and it.path not in committed
+    }
+    files = committed.keys() | dirty | discarded.keys()
+    deleted = {path for path in files if "D" in (at_end.get(path) or committed.get(path, ""))}
+    deleted |= {path for path, status in discarded.items() if status[:1] in ("?", "A")}
+    marked = tuple(sorted(deleted)), tuple(sorted(discarded.keys() - deleted))
+    return Changes(commits, sorted(files), sorted(dirty), base, False, head or "", *marked)
 
 
 def _head_at(root: str, point: State | int) -> str | None:
@@ -132,10 +151,10 @@ def _head_at(root: str, point: State | int) -> str | None:
     return found[0].hash if found else None
 
 
-def undone(root: str, anchor: State | None) -> list[git.Commit]:
-    if not (anchor and anchor.head):
+def undone(root: str, anchor: State | None, changes: Changes) -> list[git.Commit]:
+    if not (anchor and anchor.head) or changes.end == "":
         return []
-    return git.log(root, f"-{_MAX_COMMITS}", f"HEAD..{anchor.head}", "--")
+    return git.log(root, f"-{_MAX_COMMITS}", f"{changes.end or 'HEAD'}..{anchor.head}", "--")
 
 
 def _differs(root: str, before: Uncommitted) -> bool:
@@ -183,7 +202,7 @@ def diff(root: str, changes: Changes) -> str:
 
 def _as_added(root: str, path: str) -> str:
     full = f"{root}/{path}"
-    header = f"--- /dev/null\n+++ b/{path}\n"
+    header = f"diff --git a/{path} b/{path}\n--- /dev/null\n+++ b/{path}\n"
     if os.path.islink(full) or not os.path.isfile(full):
         return header
     with open(full, "rb") as file:
