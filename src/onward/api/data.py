@@ -35,19 +35,23 @@ class DataMethods(Base):
         *,
         all_projects: bool = False,
         history: bool = False,
+        session: str | None = None,
         format: str | None = None,
         source_id: str | None = None,
         overwrite: bool = False,
     ) -> "Exported":
         """Write a `.json` file that `import_file` restores, or a `.md` file to read.
 
+        With `session`, it holds only that session and its subagents.
         The `format` called `snapshot` is the sessions as Snapshot v1, named `source_id`.
         A file that is there is replaced only if it is an earlier export, or with `overwrite`.
         """
         from onward.portable.exports import export
 
         file = absolute(path, self._caller.cwd)
-        return export(self._caller, file, format, all_projects, history, overwrite, source_id)
+        return export(
+            self._caller, file, format, all_projects, history, overwrite, source_id, session
+        )
 
     def ingest(
         self,

@@ -37,7 +37,7 @@ class MemoryMethods(LessonMethods):
     ) -> Saved:
         """Save a memory. `source` is the ref of the message that it came from.
 
-        With a lesson as its `source` it needs no content, and comes from that lesson's evidence.
+        Without `content`, the whole text of that message, or of a lesson, is saved.
         One that supersedes another takes over its type, importance and tags unless given its own.
         """
         if source and refs.is_lesson(source):
@@ -86,11 +86,17 @@ class MemoryMethods(LessonMethods):
         files: Files | None = None,
         confirm: bool = False,
         supersedes: str | None = None,
+        agent: str | None = None,
+        session: str | None = None,
     ) -> Memory:
-        """Add a revision. `confirm` anchors the memory to its files as they are now."""
+        """Add a revision. `confirm` anchors the memory to its files as they are now.
+
+        `agent` and `session` say who takes a todo that this puts in progress, as in `start_todo`.
+        """
         return Remembering(self._caller, self._memories).update(
-            ref, content, title, type, status, importance, tags, files, confirm, supersedes
-        )
+            ref, content, title, type, status, importance, tags, files, confirm, supersedes,
+            agent, session,
+        )  # fmt: skip
 
     def resolve(self, ref: str) -> "Memory | Resolution":
         """Mark a memory as resolved, or close a session's work until that session goes on."""
@@ -128,9 +134,21 @@ class MemoryMethods(LessonMethods):
         """Share the project's memories that are not retired, except todos and handoffs."""
         return Page(shared_edits.share_all(self._caller, self._memories), None)
 
-    def start_todo(self, ref: str) -> Memory:
-        """Mark a todo as in progress."""
-        return Remembering(self._caller, self._memories).set_todo(ref, "in_progress")
+    def start_todo(
+        self, ref: str, *, agent: str | None = None, session: str | None = None
+    ) -> Memory:
+        """Take a todo for a session: by default the one that runs this, and with "" for none.
+
+        One that another session has stays there unless that was cut off, and `warnings` says so.
+        """
+        return Remembering(self._caller, self._memories).set_todo(
+            ref, "in_progress", agent, session
+        )
+
+    def todo(self, ref: str) -> Memory:
+        """The todo that a ref names. Any other kind of memory is an error."""
+        memories = self._memories
+        return memories.shown(Remembering(self._caller, memories).todo(ref))
 
     def finish_todo(self, ref: str) -> Memory:
         """Mark a todo as done."""

@@ -10,6 +10,7 @@ from onward.brief import priorities
 from onward.brief.handoff import Handoff
 from onward.brief.layout import Layout, Section, excerpt, inline, listed
 from onward.brief.parts import Part, Rank, Wordings
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.lessons.additions import dismissed
 from onward.memory.memories import Memories
@@ -67,6 +68,12 @@ class MemoryText:
         self._sections.append(self._layout.section(f"## {heading}", gap))
         return self._sections[-1]
 
+    def _progress(self, memory: Revision) -> str:
+        if not (name := memory.taken_by):
+            return "in progress"
+        name = Sessions.of(self._caller.home).short(name) if ":" in name else name
+        return f"in progress, taken by {inline(name)} {times.ago(memory.taken_at or memory.at)}"
+
     def _remarks(self, memory: Revision) -> str:
         stale: list[str] | None = None if memory.files else []
         if memory.files:
@@ -77,7 +84,7 @@ class MemoryText:
             "edited on two machines" if self._memories.has_conflict(memory) else "",
             "its files were not checked" if stale is None else "",
             "a later edit differs" if isinstance(memory, Shared) and memory.hides_edit else "",
-            "in progress" if memory.status == "in_progress" else "",
+            self._progress(memory) if memory.status == "in_progress" else "",
             f"may be stale: {listed(stale, 3)} changed" if stale else "",
         ]
         return "; ".join(filter(None, remarks))

@@ -34,7 +34,7 @@ def save_handoff(
         text, type="handoff", title=title, source=source, agent=agent, session=session
     )
     if todo:
-        edits.set_todo(todo, "in_progress")
+        edits.hand_on(todo)
     memories.reread()
     HookState(caller.home.path).await_snapshots()
     taken = take_snapshot(caller, memories, snapshots, saved.agent, saved.session, None, "handoff")

@@ -10,7 +10,7 @@ from onward.base.text import counted
 from onward.cli import output
 from onward.cli.options import TEXT, all_projects_option, open_onward, paging, reporting
 from onward.lessons.ledger import Added
-from onward.search.feedback import Feedback
+from onward.search.feedback import OF_A_HIT, Feedback
 
 
 @click.command()
@@ -44,12 +44,15 @@ def feedback(
 
 
 def _row(label: Feedback) -> list[object]:
+    # Only a hit's labels bear on its reliability, which is 1 until there are enough of them.
+    is_rated = label.outcome in OF_A_HIT and label.reliability < 1
     return [
         output.short(label.ref),
         output.when(label.at),
         label.outcome,
-        output.dim(f"reliability {label.reliability:.2f}"),
-        output.joined(label.query, label.note),
+        output.joined(
+            is_rated and output.dim(f"reliability {label.reliability:.2f}"), label.query, label.note
+        ),
     ]
 
 

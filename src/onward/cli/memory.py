@@ -1,21 +1,24 @@
 """Commands that save, list and change memories."""
 
 import copy
+import shlex
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
 from onward.api import Onward
+from onward.base import times
 from onward.base.errors import OnwardError
-from onward.base.refs import is_lesson
-from onward.base.text import decoded
+from onward.base.text import decoded, one_line, printable
 from onward.cli import output, rows
 from onward.cli.options import (
     TEXT,
     all_projects_option,
     combined,
+    has_terminal,
     open_onward,
     paging,
     place_options,
@@ -24,11 +27,15 @@ from onward.cli.options import (
     tag_option,
     yes_option,
 )
+from onward.cli.search import search
 from onward.memory.edits import Saved
-from onward.memory.memories import Memory
+from onward.memory.memories import Memory, MemoryDetail
 from onward.memory.revision import DEFAULT_IMPORTANCE, MAX_CONTENT
+from onward.memory.takers import running_sessions
 from onward.memory.vocabulary import STATUSES, TYPES
+from onward.present import memories
 from onward.present.changes import resolution
+from onward.present.facts import spaced
 
 author_options = combined(
     click.option("--agent", metavar="NAME", type=TEXT, help="Who is writing."),
@@ -77,6 +84,44 @@ def content_of(words: tuple[str, ...]) -> str:
     return " ".join(words)
 
 
+def print_memory(onward: Onward, memory: MemoryDetail) -> None:
+    output.line(output.short(memory.ref), output.styled(memory.title, bold=True))
+    output.facts(
+        Type=f"{memory.type}, {spaced(memory.status)}, importance {memory.importance}",
+        Work=memories.taker(memory, onward.short_ref),
+        Project=memory.project or "every project",
+        Repository=memory.path,
+        Conflict=memory.conflict
+        and "edited on two machines; `onward update` or its --confirm settles it",
+        Tags=", ".join(memory.tags),
+        Files=output.joined(
+            ", ".join(memory.files), output.remarks(memories.staleness(memory.stale_files))
+        ),
+        Saved=output.joined(
+            times.local(memory.created_at), memory.agent and f"by {memory.agent}", gap=" "
+        ),
+        From=memory.source and onward.short_ref(memory.source),
+        Session=not memory.source and memory.session,
+    )
+    output.line()
+    output.line(memory.content)
+    if len(memory.chain) > 1:
+        output.section("Chain, oldest first", map(rows.memory, memory.chain))
+    if len(memory.revisions) > 1:
+        revisions = (
+            [
+                output.when(each.at),
+                each.type,
+                each.status,
+                f"{memories.NOT_CHOSEN}: {each.content}"
+                if each.conflict
+                else one_line(each.content, 80),
+            ]
+            for each in memory.revisions
+        )
+        output.section("Revisions", revisions)
+
+
 def report_memory(memory: Memory) -> None:
     output.report(memory, lambda memory: output.table([rows.memory(memory)]))
     if isinstance(memory, Saved) and not memory.created:
@@ -84,11 +129,22 @@ def report_memory(memory: Memory) -> None:
             "That text was saved before, and is left as it was. `onward update` changes it."
         )
     elif isinstance(memory, Saved) and memory.similar:
-        onward = setting("open")
-        similar = onward.short_ref(memory.similar)
-        title = onward.memory(memory.similar).title
-        command = f"onward update {onward.short_ref(memory.ref)} --supersedes {similar}"
-        output.note(f"It may supersede {similar} ({title}). If so: {command}")
+        _offer_to_supersede(setting("open"), memory, memory.similar)
+
+
+def _offer_to_supersede(onward: Onward, new: Memory, similar: str) -> None:
+    old, short = onward.memory(similar), onward.short_ref(similar)
+    # Some agents run commands in a terminal, where a question would wait for ever.
+    is_person = has_terminal() and sys.stderr.isatty() and not running_sessions()
+    if new.type != "decision" or setting("json") or not is_person:
+        home = ["--home", onward.home] if setting("home") else []
+        command = ["onward", "update", onward.short_ref(new.ref), "--supersedes", short, *home]
+        output.note(f"It may supersede {short} ({old.title}). If so: {shlex.join(command)}")
+    elif click.confirm(
+        printable(f"Does it replace {short} ({one_line(old.content, 200)})?"), err=True
+    ):
+        onward.update(new.ref, supersedes=similar)
+        output.note(f"{short} is superseded.")
 
 
 def report_memories(everything: bool, **filters: Any) -> None:
@@ -110,9 +166,9 @@ def report_memories(everything: bool, **filters: Any) -> None:
 def remember(text: tuple[str, ...], **options: Any) -> None:
     """Save a decision, preference, issue or other fact.
 
-    With - as TEXT, it is read from stdin. With --from LESSON, it can be left out.
+    With - as TEXT, it is read from stdin. With --from, it defaults to that message or lesson.
     """
-    if not (text or is_lesson(options["source"] or "")):
+    if not (text or options["source"]):
         raise click.UsageError("Missing argument 'TEXT...'.", click.get_current_context())
     report_memory(open_onward().remember(content_of(text), **options))
 
@@ -198,10 +254,26 @@ def share(ref: str | None, everything: bool) -> None:
 @click.group()
 @place_options
 def memory() -> None:
-    """Other names for remember and list."""
+    """Save, list, search and show memories."""
 
 
 _save = copy.copy(remember)
 _save.name = "save"
 memory.add_command(_save)
 memory.add_command(list_memories)
+
+_search = copy.copy(search)
+_search.help = "Find memories by any text."
+_search.params = [each for each in search.params if each.name not in ("kind", "source", "session")]
+_search.callback = lambda **options: click.get_current_context().invoke(
+    search, kind="memory", **options
+)
+memory.add_command(_search)
+
+
+@memory.command("show")
+@click.argument("ref")
+@reporting
+def show_memory(ref: str) -> None:
+    """Open a memory, with its revisions."""
+    output.report(open_onward().memory(ref), partial(print_memory, setting("open")))

@@ -2,6 +2,7 @@
 
 from onward.base.text import counted, one_line
 from onward.cli import output
+from onward.cli.options import setting
 from onward.history.model import Session
 from onward.memory.memories import Memory
 from onward.present import changes, history, memories
@@ -12,7 +13,8 @@ from onward.snapshots.store import TodoChange
 
 def memory(memory: Memory) -> list[object]:
     tags = " ".join(f"#{tag}" for tag in memory.tags)
-    remarks = output.remarks(tags, *memories.remarks(memory))
+    taker = memories.taker(memory, setting("open").short_ref)
+    remarks = output.remarks(taker, tags, *memories.remarks(memory))
     return [
         output.short(memory.ref),
         output.joined(memory.type, output.remarks(memories.status(memory.status)), gap=" "),

@@ -3,17 +3,18 @@ from typing import Any
 import click
 
 from onward.api import Onward
-from onward.base import refs, times
-from onward.base.text import ends, one_line
-from onward.cli import output, rows
+from onward.base import refs
+from onward.base.text import ends
+from onward.cli import output
 from onward.cli.lessons import print_lesson
+from onward.cli.memory import print_memory
 from onward.cli.options import open_onward, paging, reporting
 from onward.cli.snapshot import print_snapshot
 from onward.docs.documents import Document
 from onward.history.conversation import Conversation
 from onward.lessons.model import Lesson
 from onward.memory.memories import MemoryDetail
-from onward.present import history, memories
+from onward.present import history
 from onward.present.facts import spaced
 from onward.snapshots.capture import Snapshot
 
@@ -34,7 +35,7 @@ def show(ref: str, **options: Any) -> None:
             case Conversation():
                 _print_conversation(onward, found, refs.split_message(refs.tidy(ref))[1])
             case MemoryDetail():
-                _print_memory(onward, found)
+                print_memory(onward, found)
             case Lesson():
                 print_lesson(onward, found)
             case Document():
@@ -43,43 +44,6 @@ def show(ref: str, **options: Any) -> None:
                 print_snapshot(found)
 
     output.report(onward.show(ref, **options), as_text)
-
-
-def _print_memory(onward: Onward, memory: MemoryDetail) -> None:
-    output.line(output.short(memory.ref), output.styled(memory.title, bold=True))
-    output.facts(
-        Type=f"{memory.type}, {spaced(memory.status)}, importance {memory.importance}",
-        Project=memory.project or "every project",
-        Repository=memory.path,
-        Conflict=memory.conflict
-        and "edited on two machines; `onward update` or its --confirm settles it",
-        Tags=", ".join(memory.tags),
-        Files=output.joined(
-            ", ".join(memory.files), output.remarks(memories.staleness(memory.stale_files))
-        ),
-        Saved=output.joined(
-            times.local(memory.created_at), memory.agent and f"by {memory.agent}", gap=" "
-        ),
-        From=memory.source and onward.short_ref(memory.source),
-        Session=not memory.source and memory.session,
-    )
-    output.line()
-    output.line(memory.content)
-    if len(memory.chain) > 1:
-        output.section("Chain, oldest first", map(rows.memory, memory.chain))
-    if len(memory.revisions) > 1:
-        revisions = (
-            [
-                output.when(each.at),
-                each.type,
-                each.status,
-                f"{memories.NOT_CHOSEN}: {each.content}"
-                if each.conflict
-                else one_line(each.content, 80),
-            ]
-            for each in memory.revisions
-        )
-        output.section("Revisions", revisions)
 
 
 def _print_conversation(onward: Onward, page: Conversation, opened: int | None) -> None:

@@ -71,6 +71,7 @@ def import_path(path: str, **options: Any) -> None:
 @click.argument("file", type=click.Path(dir_okay=False))
 @all_projects_option
 @click.option("--history", is_flag=True, help="With the sessions.")
+@click.option("--session", metavar="REF", help="Only this session, with its subagents.")
 @click.option("--format", metavar="FORMAT", help="json, markdown, or snapshot for Snapshot v1.")
 @click.option("--source-id", metavar="ID", help="A snapshot's id. Default: onward.")
 @yes_option

@@ -52,6 +52,12 @@ class Ledger:
             "SELECT DISTINCT session FROM additions WHERE in_reach(project, session)"
         )
 
+    def lessons(self) -> dict[str, set[str]]:
+        """By project, the refs of those that were given."""
+        sql = """SELECT project, json_group_array(DISTINCT value) FROM additions, json_each(refs)
+            WHERE value GLOB 'l-*' AND NOT instr(value, ':') GROUP BY project"""
+        return {project: set(json.decode(given)) for project, given in self.db.rows(sql)}
+
     def listed(self, projects: Sequence[str] | None, session: str | None) -> list[Added]:
         """Newest first."""
         among = f"AND project IN ({marks(projects)})" if projects else ""

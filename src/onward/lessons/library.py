@@ -126,6 +126,11 @@ class Library:
         names = dict.fromkeys([self.project, *self._names])
         return [f"l-{stable_id(name, kind, found.key)[:8]}{project_mark(name)}" for name in names]
 
+    def every_ref(self) -> set[str]:
+        """Of faded and dismissed lessons too."""
+        found = ((kind, each) for kind in self._stores for each in self._concluded(kind))
+        return {ref for kind, each in found for ref in self.refs(kind, each)}
+
     @cached_property
     def _dismissed(self) -> set[str]:
         return {ref for ref in dismissed(self._caller.home) if ref.startswith("l-")}

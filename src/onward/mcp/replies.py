@@ -68,6 +68,7 @@ class Replies:
             self.short(memory.ref),
             memory.type,
             memories.status(memory.status),
+            memories.taker(memory, self._onward.short_ref),
             f"importance {memory.importance}",
             memory.updated_at[:10],
             listed(memory.tags, 5),

@@ -28,11 +28,11 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
     tags: list[str] = []
     files: Annotated[list[str], about("It is flagged as stale once these change")] = []
     supersedes: Annotated[str, about("The memory that it replaces")] = ""
-    source: Annotated[str, about("A message, or a lesson instead of content")] = ""
+    source: Annotated[str, about("A message or lesson; the default content")] = ""
     is_global: Annotated[bool, about("It holds in every project")] = False
 
     def run(self, call: Call) -> str:
-        if not (self.content or is_lesson(self.source)):
+        if not (self.content or self.source):
             raise UsageError("Give the `content` to save.")
         files = list(map(call.inside_project, self.files))
         saved = call.onward.remember(
@@ -40,8 +40,10 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
         )
         replies = call.replies
         hint = saved.similar and lines(
-            "If it replaces this one, say so with update_memory's `supersedes`:",
+            "It is close to this one:",
             replies.memory(call.onward.memory(saved.similar)),
+            f'If it replaces that, call update_memory(ref="{replies.short(saved.ref)}",'
+            f' supersedes="{replies.short(saved.similar)}").',
         )
         return lines(
             f"{'Saved' if saved.created else 'Already saved'} as {replies.short(saved.ref)}.", hint
@@ -82,7 +84,8 @@ class UpdateMemory(Tool, kw_only=True):
             raise UsageError(f"Only these can be cleared: {', '.join(_EMPTY)}.")
         emptied = {name: _EMPTY[name] for name in self.clear}
         given = self.given("clear", files=files) if files else self.given("clear")
-        return call.replies.memory(call.onward.update(**emptied | given))
+        changed = call.onward.update(**emptied | given, agent=call.agent, session=call.session)
+        return call.replies.memory(changed)
 
     def _close_or_open(self, call: Call) -> str:
         status = self.status and status_named(self.status)

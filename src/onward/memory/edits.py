@@ -17,10 +17,11 @@ from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.home.location import AnyPath, absolute
-from onward.memory import likeness, lineage, shared_edits, vocabulary
+from onward.memory import likeness, lineage, shared_edits, takers, vocabulary
 from onward.memory.memories import Memories, Memory, Selection
 from onward.memory.revision import (
     DEFAULT_IMPORTANCE,
+    MAX_CONTENT,
     Revision,
     checked,
     new_id,
@@ -32,6 +33,7 @@ from onward.memory.shared_files import Shared, as_file, is_foreign
 from onward.memory.store import MemoryStore, short_memory_ref
 
 Files = AnyPath | Iterable[AnyPath]
+_NOT_TAKEN = {"taken_by": None, "taken_at": None}
 
 
 class Saved(Memory):
@@ -96,6 +98,23 @@ class Remembering:
             raise OnwardError("not_found", f"{stored.session.ref} has no message {number}.")
         return stored.session.ref + ("" if number is None else f"/{number}")
 
+    def _text_of(self, ref: str) -> str:
+        """The whole of a message, or an error. Which part matters is not Onward's to guess."""
+        sessions = Sessions.of(self._caller.home)
+        stored, label, short = sessions.resolve(ref), sessions.split(ref)[1], sessions.short(ref)
+        if label is None:
+            raise UsageError(
+                f"{short} is a whole session. Give the text, or a message such as {short}/1."
+            )
+        text = tidy_text(sessions.messages(stored, [stored.number(label)])[0].text)
+        if len(text) > MAX_CONTENT:
+            raise OnwardError(
+                "too_large",
+                f"A memory can be {MAX_CONTENT:,} characters, and {short} is {len(text):,}."
+                " Nothing was saved. Give the part that matters as the text.",
+            )
+        return text
+
     def remember(
         self,
         content: str,
@@ -121,6 +140,8 @@ class Remembering:
             raise OnwardError("other_project", f"{old.memory} belongs to {old.project}, not here.")
         is_global = is_global or bool(old and old.project is None)
         source = source and self._message(source)
+        if source and not content:
+            content = self._text_of(source)
         agent, session = author(
             self._caller.home, agent, session or (source and refs.split_message(source)[0])
         )
@@ -211,6 +232,8 @@ class Remembering:
         files: Files | None = None,
         confirm: bool = False,
         supersedes: str | None = None,
+        agent: str | None = None,
+        session: str | None = None,
     ) -> Memory:
         """None leaves a field as it is. An empty title, tags or files clears it."""
         store, memory = self._memories.resolve(ref)
@@ -233,8 +256,21 @@ class Remembering:
             changes["supersedes"] = old.memory
         if not (changes or confirm):
             raise UsageError("Say what to change, such as the content or the status.")
+        starts = (changes.get("status"), changes.get("type", memory.type)) == (
+            "in_progress",
+            "todo",
+        )
+        taker = takers.identify(self._caller, ref, agent, session) if starts else None
+        if starts and memory.taken_by:
+            catch_up(self._caller)
         with store.db.writing(), shared_edits.exclusively(self._memories, memory.project):
             memory = self._memories.resolve(memory.memory)[1]
+            if starts:
+                # A repository's own file has no place for a taker.
+                if takers.may_take(self._caller, memory, taker) and store.get(memory.memory):
+                    changes |= {"taken_by": taker, "taken_at": times.now()}
+            elif "status" in changes:
+                changes |= _NOT_TAKEN
             if confirm and files is None:
                 changes["files"] = self._anchored_again(memory)
             is_disputed = store.has_conflict(memory.memory) or (
@@ -257,13 +293,13 @@ class Remembering:
         """In this home and in its shared file, whichever it has."""
         after = structs.replace(memory, **changes, at=times.next_moment())
         # An imported memory may be over today's limits, and must still be able to retire.
-        if not changes.keys() <= {"status", "files"}:
+        if not changes.keys() <= {"status", "files", *_NOT_TAKEN}:
             checked(after)
         if isinstance(after, Shared):
             if self._caller.home.reach.is_confined:
                 shared_edits.check_text_is_kept(self._memories, memory, after)
             shared_edits.rewrite(self._caller, self._memories, after)
-            changes = {name: getattr(after, name) for name in lineage.MEANING}
+            changes = {name: getattr(after, name) for name in (*lineage.MEANING, *_NOT_TAKEN)}
             # What is only masked for show has not changed.
             own = store.get(memory.memory)
             changes = {
@@ -296,8 +332,19 @@ class Remembering:
                 self._caller.warn(f"{name} is gone, so it is no anchor now. --file gives another.")
         return {name: hashed for name, hashed in hashes.items() if hashed}
 
-    def set_todo(self, ref: str, status: str) -> Memory:
-        return self.update(self.todo(ref).memory, status=status)
+    def set_todo(
+        self, ref: str, status: str, agent: str | None = None, session: str | None = None
+    ) -> Memory:
+        self.todo(ref)
+        return self.update(ref, status=status, agent=agent, session=session)
+
+    def hand_on(self, ref: str) -> None:
+        """Leave a todo in progress, and free for the next session to take."""
+        store, todo = self._memories.resolve(ref)
+        with store.db.writing(), shared_edits.exclusively(self._memories, todo.project):
+            todo = self.todo(todo.memory)
+            if todo.status != "in_progress" or todo.taken_by:
+                self._revise(store, todo, {"status": "in_progress", **_NOT_TAKEN})
 
     def todo(self, ref: str) -> Revision:
         memory = self._memories.resolve(ref)[1]

@@ -44,6 +44,9 @@ class Memory(Struct):
     """That file."""
     conflict: bool
     """Whether two machines edited it at once. The next edit, or confirming it, settles that."""
+    taken_by: str | None
+    """For a todo in progress, the ref of the session that took it, else its agent, if known."""
+    taken_at: str | None
 
 
 class Version(Struct):
@@ -300,6 +303,7 @@ class Memories:
         memory = self._masked(memory)
         stale_files = self.stale_files(memory)
         successor = self._successor(memory)
+        is_taken = memory.status == "in_progress"
         return Memory(
             ref=memory.memory,
             type=memory.type,
@@ -322,6 +326,8 @@ class Memories:
             origin="repository" if isinstance(memory, Shared) else "local",
             path=memory.path if isinstance(memory, Shared) else None,
             conflict=self.has_conflict(memory),
+            taken_by=memory.taken_by if is_taken else None,
+            taken_at=times.iso_or_none(memory.taken_at) if is_taken else None,
         )
 
     def detail(self, typed: str) -> MemoryDetail:

@@ -46,6 +46,9 @@ class Revision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     source: str | None = None
     agent: str | None = None
     session: str | None = None
+    taken_by: str | None = None
+    """For a todo in progress, the session that started it, or only its agent."""
+    taken_at: Moment | None = None
     shared_as: str | None = None
     """The file in its project that `share` wrote."""
     checkout: Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")] | None = None
@@ -114,5 +117,5 @@ def admitted(revision: AnyRevision) -> AnyRevision:
         importance=min(5, max(1, revision.importance)),
         tags=tuple(map(clean, revision.tags)),
         files={clean(path): clean(hashed) for path, hashed in revision.files.items()},
-        **{name: clean(text) for name in texts if (text := getattr(revision, name))},
+        **{name: clean(text) for name in (*texts, "taken_by") if (text := getattr(revision, name))},
     )

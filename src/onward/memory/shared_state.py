@@ -57,6 +57,7 @@ def beside_own(file: Shared, revisions: list[Revision]) -> Shared:
     file = structs.replace(
         file, is_own=True, source=own.source, agent=own.agent, session=own.session
     )
+    file = structs.replace(file, taken_by=own.taken_by, taken_at=own.taken_at)
     if not lineage.differ(file, own):
         return file
     is_known = any(not lineage.differ(file, each) for each in revisions)

@@ -91,9 +91,13 @@ def sessions_of(home: Home, names: tuple[str, ...] | None) -> Iterator[records.P
         with home.reach.hidden_too():
             listed = Sessions.of(home).listed(Filter(names), subagents=True)
         for each in listed:
-            session = records.dump(home.history, each)
-            session.project = session.project and home.projects.canonical(session.project)
-            yield session
+            yield session_of(home, each)
+
+
+def session_of(home: Home, id: int) -> records.PortableSession:
+    session = records.dump(home.history, id)
+    session.project = session.project and home.projects.canonical(session.project)
+    return session
 
 
 def folders_of(home: Home, names: tuple[str, ...] | None) -> list[Folder]:

@@ -1,4 +1,4 @@
-"""Writing a project, or all of them, to a file."""
+"""Writing a session, a project or all of them to a file."""
 
 import os
 import re
@@ -12,6 +12,8 @@ from onward.base.errors import OnwardError, UsageError
 from onward.git.checkout import read_text
 from onward.history import records
 from onward.history.discovery import catch_up
+from onward.history.model import Filter
+from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.vocabulary import choice
@@ -50,9 +52,12 @@ def export(
     history: bool,
     overwrite: bool,
     source_id: str | None,
+    session: str | None = None,
 ) -> Exported:
     format = format_for(path, format or (source_id and "snapshot"))
-    if history := history or format == "snapshot":
+    if session is not None and all_projects:
+        raise UsageError("Export either one session or all projects.")
+    if history := history or format == "snapshot" or session is not None:
         catch_up(caller)
     start = read_text(path, 200) if os.path.isfile(path) else ""
     if start and not re.match(_EXPORT_START, start) and not overwrite:
@@ -60,15 +65,33 @@ def export(
     names = caller.projects_in_scope(all_projects)
     done = Exported(path, format)
 
+    stored = Sessions.of(caller.home)
+    family = [] if session is None else markdown.with_subagents(stored, stored.resolve(session))
+
     def sessions() -> Iterator[records.PortableSession]:
-        for session in bundle.sessions_of(caller.home, names) if history else ():
-            done.sessions += 1
-            yield session
+        if family:
+            with caller.home.history.reading():
+                done.sessions = len(family)
+                yield from (bundle.session_of(caller.home, each.id) for each in family)
+        elif history:
+            for each in bundle.sessions_of(caller.home, names):
+                done.sessions += 1
+                yield each
+
+    def conversations() -> Iterator[str]:
+        with caller.home.history.reading():
+            for each in family or map(stored.by_id, stored.listed(Filter(names), subagents=True)):
+                done.sessions += 1
+                yield from markdown.session_as_markdown(stored, each)
 
     if format == "snapshot":
         pieces = snapshot_v1.encoded(
             source_id or snapshot_v1.OWN_SOURCE_ID, sessions(), caller.warnings
         )
+    elif format == "json" and family:
+        used = {path for each in family for path in (each.folder, each.session.cwd)}
+        folders = [each for each in bundle.folders_of(caller.home, None) if each.path in used]
+        pieces = export_file.encoded(export_file.Head(folders=folders), sessions())
     elif format == "json":
         head = export_file.Head(
             revisions=bundle.revisions_of(caller.home, names),
@@ -92,15 +115,15 @@ def export(
         pieces = export_file.encoded(head, sessions())
     else:
         memories = Memories(caller)
-        chosen = [memories.shown(each) for each in memories.select(names, Selection(status="all"))]
+        wanted = [] if family else memories.select(names, Selection(status="all"))
+        chosen = list(map(memories.shown, wanted))
         done.memories = len(chosen)
-        conversations = chain.from_iterable(map(markdown.session_as_markdown, sessions()))
         pieces = map(
             str.encode,
             chain(
                 [f"<!-- {export_file.FORMAT} -->\n\n"],
                 markdown.memories_as_markdown(chosen),
-                conversations,
+                conversations() if history else (),
             ),
         )
     with copy_at(caller.home.path, path) as file:

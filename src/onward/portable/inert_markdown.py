@@ -51,12 +51,22 @@ def _prose(lines: list[str]) -> list[str]:
     return [_line(each, may_be_table) for each in lines]
 
 
+def _fence(code: str) -> str:
+    return "`" * (1 + max(map(len, re.findall("`+", f"`` {code}"))))
+
+
+def verbatim(text: str) -> str:
+    """For a tool's input or output, which is not Markdown."""
+    text = "\n".join(inert(text).splitlines())
+    return f"{_fence(text)}\n{text}\n{_fence(text)}"
+
+
 def _lines(text: str) -> Iterator[str]:
     lines, done = inert(text).splitlines(), 0
     for token in _parser().parse("\n".join(lines) + "\n"):
         if token.type in ("fence", "code_block") and token.map:
             yield from _prose(lines[done : token.map[0]])
-            fence = "`" * (1 + max(map(len, re.findall("`+", f"`` {token.content}"))))
+            fence = _fence(token.content)
             language = token.info.strip().lower()
             is_shown = re.fullmatch(r"[\w+#-]+", language) and not re.fullmatch(_DRAWN, language)
             yield fence + (language if is_shown else "")

@@ -1,5 +1,8 @@
 """What a memory says."""
 
+from collections.abc import Callable
+
+from onward.base import times
 from onward.base.text import one_line
 from onward.memory.memories import Memory
 from onward.present.facts import Fact, stated
@@ -32,6 +35,13 @@ def origin(value: str | None) -> Fact | None:
 
 def staleness(files: list[str]) -> Fact | None:
     return Fact("stale: {} changed", files, "warning") if files else None
+
+
+def taker(memory: Memory, short: Callable[[str], str]) -> Fact | None:
+    if not (name := memory.taken_by):
+        return None
+    since = times.ago(times.from_log(memory.taken_at or memory.updated_at) or 0)
+    return Fact(f"taken by {{}} {since}", [short(name) if ":" in name else name])
 
 
 def remarks(memory: Memory) -> list[Fact]:

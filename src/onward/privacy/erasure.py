@@ -17,6 +17,7 @@ from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.home.intents import Intent
 from onward.home.location import default_home
+from onward.lessons.erasure import erase_lost_lessons
 from onward.lessons.ledger import Ledger
 from onward.memory import shared_edits
 from onward.memory.memories import Memories
@@ -195,7 +196,8 @@ def forget_sessions(caller: Caller, refs: list[str], block: bool = True) -> list
     """Returns the refs erased, with subagents and the handoffs that were built from them."""
     erased = erasure.forget(caller.home.history, refs, block=block)
     gone = list(dict.fromkeys(refs + erased))  # An attempt that stopped has erased some already.
-    if FeedbackStore.of(caller.home).erase(gone) | Ledger.of(caller.home).erase(gone):
+    was_named = FeedbackStore.of(caller.home).erase(gone) | Ledger.of(caller.home).erase(gone)
+    if was_named | erase_lost_lessons(caller):
         note_erased(caller, FeedbackStore.of(caller.home).db.scrub())
     note_erased(caller, erasure.scrub(caller.home.history), erase_vectors(caller, gone, []))
     in_kept_copies(caller, lambda kept: forget_sessions(kept, refs, block))

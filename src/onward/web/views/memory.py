@@ -151,7 +151,7 @@ def act(visit: Visit) -> Response:
     elif action == "share":
         onward.warnings.append(f"Commit {onward.share(ref).path} to share it.")
     elif action in STATUSES:
-        onward.update(ref, status=action)
+        onward.update(ref, status=action, session="")
     else:
         raise UsageError("There is no such action.")
     places = {"todos": visit.url("/todos"), "home": visit.url("/")}
