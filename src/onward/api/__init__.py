@@ -10,6 +10,7 @@ from onward.api.projects import ProjectMethods
 from onward.api.search import SearchMethods
 from onward.api.setup import SetupMethods
 from onward.api.sync import SyncMethods
+from onward.api.usage import UsageMethods
 
 if TYPE_CHECKING:
     from onward.docs.operations import Docs
@@ -24,6 +25,7 @@ class Onward(
     PrivacyMethods,
     SyncMethods,
     SetupMethods,
+    UsageMethods,
 ):
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 

@@ -18,7 +18,7 @@ from onward.home import diagnostics
 _GROUPS = {
     "Start": "demo setup hooks init status doctor completion",
     "Resume": "context replay handoff continue checkpoint",
-    "Find": "search show sessions explain lessons sources additions feedback",
+    "Find": "search show sessions explain lessons stats sources additions feedback",
     "Memory": "remember list update resolve archive share forget hidden unhide todo snapshot"
     " memory",
     "Docs": "docs",

@@ -2,7 +2,7 @@
 
 from onward.base import times
 from onward.base.refs import trunk
-from onward.history import index, sources
+from onward.history import index, sources, usage
 from onward.history.schema import NUMBER_BITS
 from onward.history.writer import erase_messages
 from onward.home.database import Database
@@ -48,6 +48,7 @@ def _erase_copies(db: Database, original: str) -> None:
     sql = "SELECT id, inherited FROM sessions WHERE forked_from = ? AND inherited"
     for session, inherited in db.rows(sql, original):
         sources.drop_bookmark(db, session)
+        usage.erase_copied(db, session, inherited)
         erase_messages(db, session, inherited)
         index.refill(db, session)
         sql = "UPDATE sessions SET plan = '[]' WHERE id = ? AND plan_number <= inherited"

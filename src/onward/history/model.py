@@ -14,6 +14,14 @@ from onward.home.database import marks
 SHOWN = "spoken AND in_reach(project, ref)"
 
 
+class Tokens(Struct):
+    input: int
+    """Without what was cached."""
+    output: int
+    cache_read: int
+    cache_write: int
+
+
 class Session(Struct):
     ref: str
     agent: str
@@ -35,6 +43,8 @@ class Session(Struct):
     source_gone: bool
     machine: str | None
     """None for this one."""
+    tokens: Tokens | None = None
+    """Of its own calls to models, where the agent logs them."""
 
 
 class Stored(Struct):

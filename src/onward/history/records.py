@@ -142,7 +142,9 @@ def summaries(db: Database) -> list[Summary]:
     """Newest first."""
     sql = """SELECT id, ref, project, folder, branch, parent NOT NULL AS is_subagent,
             origin NOT NULL AS is_foreign, iif(inherited, forked_from, NULL) AS copied_from,
-            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest) AS state
+            concat_ws(' ', messages, pieces, inherited, updated_at, ended, title, digest, (
+                SELECT sum(output + 1) FROM usage WHERE session = sessions.id
+            )) AS state
         FROM sessions WHERE spoken ORDER BY updated_at DESC"""
     return db.records(Summary, sql)
 

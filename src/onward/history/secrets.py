@@ -29,10 +29,23 @@ def _parts(db: Database) -> list[tuple[str, str, str]]:
     return parts
 
 
+def _has_usage(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM sqlite_schema WHERE name = 'usage'"))
+
+
+def _usage_names(db: Database, ref: str) -> list[str]:
+    """The models and branches that a session used before its last."""
+    sql = """SELECT DISTINCT usage.{0} FROM sessions CROSS JOIN usage ON session = id
+        WHERE ref = ?1 AND usage.{0} IS NOT sessions.{0}"""
+    both = f"{sql.format('model')} UNION {sql.format('branch')}"
+    return db.column(both, ref) if _has_usage(db) else []
+
+
 def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
     """Each with its session's ref and, unless it describes the session, its message's label."""
     sql = f"SELECT ref, plan, {','.join(_DESCRIPTIONS)} FROM sessions"
     for ref, plan, *values in db.rows(sql):
+        values += _usage_names(db, ref)
         yield from (
             (ref, None, text) for text in (*values, *(it.step for it in _plan(plan))) if text
         )
@@ -53,7 +66,7 @@ def holds_one(db: Database, ref: str) -> bool:
             for table, key, column in _parts(db)
         )
         parts = db.column(" UNION ALL ".join(selects), *id_range(session))
-        found = (*values, *(each.step for each in _plan(plan)), *parts)
+        found = (*values, *_usage_names(db, ref), *(each.step for each in _plan(plan)), *parts)
         return any(any(find_secrets(text)) for text in found if text)
     return False
 
@@ -81,6 +94,9 @@ def mask_text(db: Database, ref: str) -> None:
         for table, key, column in _parts(db)[1:]:
             sql = f"UPDATE {table} SET {column} = masked({column}) WHERE {key} BETWEEN ? AND ?"
             db.run(f"{sql} AND {column} NOT NULL", *ids)
+        if _has_usage(db):
+            sql = "UPDATE usage SET model = masked(model), branch = masked(branch)"
+            db.run(f"{sql} WHERE session = ?", session)
         descriptions = ",".join(f"{name} = masked({name})" for name in _DESCRIPTIONS)
         # A new digest has sync send it again, and `embed` look at it again.
         db.run(

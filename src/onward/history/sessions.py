@@ -10,7 +10,7 @@ from onward.agents.registry import agent_name
 from onward.base import refs, times
 from onward.base.redaction import redact
 from onward.base.text import cleaned, valid_unicode
-from onward.history import numbering, titles
+from onward.history import numbering, spending, titles
 from onward.history.model import SHOWN, Filter, Message, Session, Stored, Totals
 from onward.history.origin import from_column
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range, message_id
@@ -58,6 +58,7 @@ class Sessions:
         session = record(Session, row, source=row["name"], source_gone=row["state"] == "gone")
         session.project = session.project and self._projects.canonical(session.project)
         session.title = session.title or ""
+        session.tokens = spending.tokens(self.db, row["id"])
         session.started_at = times.iso_or_none(row["started_at"])
         session.updated_at = times.iso_or_none(row["updated_at"])
         plan = msgspec.json.decode(row["plan"], type=list[Step])

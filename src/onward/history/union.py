@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from onward.agents.contract import Message, Update
+from onward.agents.contract import Message, Update, Usage
 from onward.history.alignment import VARIANT, Alignment, says_all_of
 from onward.history.numbering import Shifts, shifted, shifts_of
 
@@ -98,11 +98,24 @@ class Union:
 
     @property
     def improves(self) -> bool:
-        """Whether the new copy has any message that the old lacks, or has more of one."""
+        """Whether the new copy has any message or usage that the old lacks, or has more of one."""
+        known = {each.key: each.output for each in self._old.update.usage}
+        if any(each.output > known.get(each.key, -1) for each in self._usage()):
+            return True
         return self._new.reader > self._old.reader or any(
             new and (not old or (len(new.text) > len(old.text) and self._is_better(old, new)))
             for old, new in self._rows
         )
+
+    def _usage(self) -> list[Usage]:
+        """Readers may differ in their keys, so the newer one speaks alone for the time it saw."""
+        older, newer = sorted((self._old, self._new), key=lambda copy: copy.reader)
+        if older.reader == newer.reader or not newer.update.usage:
+            return older.update.usage + newer.update.usage
+        seen = [each.at or 0 for each in newer.update.usage]
+        first, last = min(seen), max(seen)
+        beyond = [each for each in older.update.usage if not first <= (each.at or 0) <= last]
+        return beyond + newer.update.usage
 
     def labels(self) -> Shifts:
         """A stored message keeps its label. A new one keeps its own, if that is free."""
@@ -150,7 +163,7 @@ class Union:
             + [each for each in new.touches if each.number in from_new],
             [each for each in old.outcomes if each.number in told]
             + [each for each in new.outcomes if each.number in from_new],
-            usage=old.usage + new.usage,
+            usage=self._usage(),
             limits=old.limits + new.limits,
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from onward.agents.contract import LimitReading, Update, Usage
+from onward.history.schema import id_range
 from onward.home.database import Database
 
 COUNTS = ("input", "output", "cache_read", "cache_write")
@@ -31,6 +32,13 @@ def store(db: Database, session: int, update: Update) -> None:
 
 def _rows(session: int, records: Iterable[Usage | LimitReading]) -> list[tuple[object, ...]]:
     return [(session, *structs.astuple(each)) for each in records]
+
+
+def erase_copied(db: Database, session: int, inherited: int) -> None:
+    """The calls behind a fork's copied messages, while these are still there."""
+    sql = """DELETE FROM usage WHERE session = ?
+        AND coalesce(at, 0) <= (SELECT max(at) FROM messages WHERE id BETWEEN ? AND ?)"""
+    db.run(sql, session, *id_range(session, 0, inherited))
 
 
 def calls(db: Database, session: int) -> list[Usage]:

@@ -84,6 +84,9 @@ class Writer:
         inherited = max(inherited, update.session.inherited)
         if not inherited or not self.is_forgotten(origin):
             return False
+        copied = [each.at for each in update.messages if each.number <= inherited and each.at]
+        until = max(copied, default=-1)
+        update.usage = [each for each in update.usage if (each.at or 0) > until]
         update.messages = [each for each in update.messages if each.number > inherited]
         columns |= {"forked_from": origin, "inherited": inherited}
         if prompts := [each.text for each in update.messages if each.role == "user"]:

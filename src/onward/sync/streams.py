@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct, structs
 
+from onward.agents.contract import Usage
 from onward.base.text import decoded
 from onward.history.records import PortableMessage, PortableSession, Touch
 from onward.home.ledger import key_of
@@ -21,6 +22,7 @@ class Line(Struct, omit_defaults=True):
     session: PortableSession | None = None
     message: PortableMessage | None = None
     touches: list[Touch] = []
+    usage: Usage | None = None
 
 
 def read(item: Item, reader: Reader) -> PortableSession:
@@ -36,6 +38,7 @@ def read(item: Item, reader: Reader) -> PortableSession:
     latest = {line.message.number: line for line in lines if line.message}
     session.messages = [line.message for line in latest.values() if line.message]
     session.touches = [touch for line in latest.values() for touch in line.touches]
+    session.usage = list({line.usage.key: line.usage for line in lines if line.usage}.values())
     return session
 
 
@@ -50,14 +53,19 @@ def _message_lines(session: PortableSession) -> dict[int, Line]:
 def only_grew(before: PortableSession, after: PortableSession) -> bool:
     """Otherwise some text was erased or masked, and must leave the remote too."""
     texts = {each.number: each.text for each in after.messages}
-    return all(texts.get(each.number) == each.text for each in before.messages)
+    calls = {each.key: (each.model, each.branch) for each in after.usage}
+    return all(texts.get(each.number) == each.text for each in before.messages) and all(
+        calls.get(each.key) == (each.model, each.branch) for each in before.usage
+    )
 
 
 def additions(before: PortableSession | None, after: PortableSession) -> Iterator[bytes]:
     """In parts of a file's size. Only a line that is longer than that spans two."""
     known = _message_lines(before) if before else {}
     new = [line for number, line in _message_lines(after).items() if known.get(number) != line]
-    data = layout.lines([*new, Line(structs.replace(after, messages=[], touches=[]))])
+    sent = {each.key: each for each in before.usage} if before else {}
+    new += [Line(usage=each) for each in after.usage if sent.get(each.key) != each]
+    data = layout.lines([*new, Line(structs.replace(after, messages=[], touches=[], usage=[]))])
     start = 0
     while start < len(data):
         end = data.rfind(b"\n", start, start + FILE_BYTES) + 1 or start + FILE_BYTES

@@ -18,7 +18,7 @@ _ONLY_CLAUDE_WRITES = ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"
 class Claude(Agent):
     name = "claude"
     label = "Claude Code"
-    version = 3
+    version = 4
     program = "claude"
     variables = ("CLAUDE_CONFIG_DIR",)
 

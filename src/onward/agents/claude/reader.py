@@ -7,7 +7,7 @@ from array import array
 import msgspec
 
 from onward.agents import wrappers
-from onward.agents.claude import background, moves, typed
+from onward.agents.claude import background, moves, typed, usage
 from onward.agents.claude.records import BOOKKEEPING, Attachment, Block, Body, Record, text_of
 from onward.agents.claude.tools import ToolState, record_call, record_result
 from onward.agents.contract import Update
@@ -64,6 +64,7 @@ class _State(msgspec.Struct, omit_defaults=True):
     """The key of the session in the repository that the person is in."""
     parts: list[str] = msgspec.field(default_factory=lambda: [""])
     moving: bool = False
+    spent: dict[int, float] = {}
 
 
 class ClaudeReader:
@@ -98,6 +99,9 @@ class ClaudeReader:
         elif kind == "permission-mode":
             if own := self._open.get(self._state.part):
                 own.in_mode(record.permission_mode)
+        elif kind == "cost-state":
+            if own := self._open.get(self._state.part):
+                usage.record_cost(own, record, self._state.spent)
         elif kind == "relocated":
             self._state.moving = bool(self._open)
         elif kind not in BOOKKEEPING:
@@ -298,6 +302,7 @@ class ClaudeReader:
             return
         if not synthetic and body.model != transcript.session.model:
             transcript.session.model = field(body.model)
+        usage.record_tokens(transcript, record, body)
         # Many versions log no reason, so "Let me check." is all that shows more was coming.
         announces = body.stop_reason is None and _announces(text)
         final = not announces and body.stop_reason not in ("tool_use", "max_tokens", "pause_turn")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 
 class Part(Struct, gc=False):
@@ -23,6 +23,8 @@ class Body(Struct):
     content: str | list[Block | str] | None = None
     model: str | None = None
     stop_reason: str | None = None
+    id: Any = None
+    usage: Any = None
 
 
 class Attachment(Struct, rename="camel"):
@@ -66,6 +68,10 @@ class Record(Struct, rename="camel"):
     leaf_uuid: str | None = None
     ai_title: str | None = None
     custom_title: str | None = None
+    request_id: Any = None
+    cost: Any = field(default=None, name="costUSD")
+    model_usage: Any = None
+    start_time: Any = None
 
 
 class ResultDetail(Struct, rename="camel"):
@@ -80,7 +86,7 @@ class ResultDetail(Struct, rename="camel"):
 BOOKKEEPING = frozenset(
     {
         *("agent-name", "api-request", "api-request-blob", "api-request-route"),
-        *("api-request-shape", "atis-latch", "bridge-session", "call-started", "cost-state"),
+        *("api-request-shape", "atis-latch", "bridge-session", "call-started"),
         *("file-history-snapshot", "frame-link", "last-prompt", "mode"),
         *("pr-link", "progress", "queue-operation", "relocated", "result", "started"),
         *("tools-used", "worktree-state"),

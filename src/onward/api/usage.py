@@ -1,0 +1,29 @@
+"""What the agents used."""
+
+from typing import TYPE_CHECKING
+
+from onward.api.base import Base
+from onward.base.times import When
+from onward.search.scope import scope_of
+
+if TYPE_CHECKING:
+    from onward.provenance.stats import Stats
+
+
+class UsageMethods(Base):
+    def stats(
+        self,
+        *,
+        by: str = "day",
+        agent: str | None = None,
+        source: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        all_projects: bool = False,
+    ) -> "Stats":
+        """Tokens, logged cost and limits hit, by `day`, `agent`, `model`, `project` or `branch`."""
+        from onward.provenance.stats import stats
+
+        self._catch_up()
+        scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
+        return stats(self._caller.home, scope, by)
