@@ -128,7 +128,7 @@ def test_usage_outlives_its_log_and_travels(onward, repo, tmp_path):
     before = onward.stats()
     log.path.unlink()
     assert onward.stats() == before
-    run("export", tmp_path / "all.json")
+    run("export", tmp_path / "all.json", "--history")
     run("backup", tmp_path / "backup.tar.zst")
     for home, command in (
         ("a", ("import", tmp_path / "all.json")),
