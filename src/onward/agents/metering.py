@@ -13,3 +13,8 @@ def amount(value: object) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= MAX_COUNT:
         return float(value)
     return None
+
+
+def uncached(sent: object, *cached: object) -> int:
+    """The input of an agent whose own figure includes what was cached."""
+    return max(0, count(sent) - sum(map(count, cached)))

@@ -1,4 +1,4 @@
-"""Whether a session has grown so long that a fresh one would do better."""
+"""Whether a session has grown so long that a fresh one would do better, or is near a limit."""
 
 from itertools import pairwise
 
@@ -7,6 +7,7 @@ from msgspec import Struct
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.brief.latest import recent_sessions
+from onward.history.limits import Limit, current_limits
 from onward.history.model import Stored
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
@@ -30,13 +31,20 @@ class Checkpoint(Struct):
     files_changed: int
     outcome: str | None
     """What `feedback` was last told of it."""
+    limits: list[Limit] = []
+    """What the session's agent last logged of each limit that has not reset since."""
 
     @property
     def advice(self) -> str:
+        return "\n".join([self._verdict(), *(f"{each.summary}." for each in self.limits)])
+
+    def _verdict(self) -> str:
         if not self.reasons:
             return f"No need to hand off: {self.messages:,} messages in {self.minutes:,} minutes."
         how = "strongly advised" if self.level == "strong" else "advised"
         answer = f" Last answer: {self.outcome.replace('_', ' ')}." if self.outcome else ""
+        if any(each.is_nearly_spent for each in self.limits):
+            return f"A handoff to another agent is {how}: {', '.join(self.reasons)}.{answer}"
         return f"A handoff and a new session are {how}: {', '.join(self.reasons)}.{answer}"
 
 
@@ -60,8 +68,10 @@ def checkpoint(
     measures = stored.session.messages, minutes, files
     labels = (each.outcome for each in feedback.all() if each.ref == ref)
     outcome = next((each for each in labels if each in OF_A_CHECKPOINT), None)
-    for level, limits in _LEVELS.items():
-        compared = zip(measures, limits, _UNITS, strict=True)
-        if reasons := [f"{value:,} {unit}" for value, limit, unit in compared if value >= limit]:
-            return Checkpoint(ref, level, reasons, *measures, outcome)
-    return Checkpoint(ref, "none", [], *measures, outcome)
+    limits = [each for each in current_limits(sessions.db) if each.agent == stored.session.agent]
+    spent = [each.share for each in limits if each.is_nearly_spent]
+    for level, thresholds in _LEVELS.items():
+        compared = zip(measures, thresholds, _UNITS, strict=True)
+        if reasons := [f"{value:,} {unit}" for value, least, unit in compared if value >= least]:
+            return Checkpoint(ref, level, spent + reasons, *measures, outcome, limits)
+    return Checkpoint(ref, "advised" if spent else "none", spent, *measures, outcome, limits)

@@ -13,7 +13,7 @@ from onward.setup.overview import AgentStatus, Status
 @click.command()
 @reporting
 def status() -> None:
-    """Show this project and what the home holds."""
+    """Show this project, what the home holds, and the agents' limits."""
     onward = open_onward()
     output.report(onward.status(), lambda found: _print(onward, found))
 
@@ -35,6 +35,7 @@ def _print(onward: Onward, found: Status) -> None:
         )
     rows.append(["Home", f"{found.home} ({found.size / 1e6:,.1f} MB)"])
     rows += [[label(each.agent), _totals(each)] for each in found.agents]
+    rows += [["Limit", f"{label(each.agent)}: {each.summary}"] for each in found.limits]
     output.table([output.dim(name), value] for name, value in rows)
     output.warn([each for each in found.warnings if each not in onward.warnings])
 

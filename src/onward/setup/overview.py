@@ -10,6 +10,7 @@ from onward.base.version import __version__
 from onward.brief.latest import recent_sessions
 from onward.history import sources
 from onward.history.discovery import log_folders
+from onward.history.limits import Limit, current_limits
 from onward.history.model import Filter, Session, Totals
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
@@ -43,6 +44,8 @@ class Status(Struct):
     agents: list[AgentStatus]
     behind: int
     warnings: list[str]
+    limits: list[Limit] = []
+    """What the agents last logged of each limit that has not reset since."""
 
 
 def status(caller: Caller) -> Status:
@@ -94,4 +97,5 @@ def status(caller: Caller) -> Status:
         agents=by_agent,
         behind=caller.behind,
         warnings=[each.warning for each in read if each.warning],
+        limits=current_limits(caller.home.history),
     )

@@ -16,6 +16,7 @@ _HEADING = b"# aider chat started at "
 
 class Aider(Agent):
     name = "aider"
+    version = 3
     label = "Aider"
     variables = (_VARIABLE,)
 

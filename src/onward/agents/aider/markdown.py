@@ -79,7 +79,8 @@ class _Splitter:
         """0 for a quotation that opens a reply. A notice marks only the first of its lines."""
         if self._is_marked(start):
             return start + 1
-        if start > 1 and not self._lines[start - 1].strip():
+        is_usage = re.match(f"> (?:{_USAGE})", self._lines[start])
+        if start > 1 and not self._lines[start - 1].strip() and not is_usage:
             return 0
         at = bisect(self._marked, start)
         runs_on = at < len(self._marked) and self._speakers[self._marked[at]] == "model"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from onward.agents.aider.markdown import Passage
+from onward.agents.metering import uncached
 from onward.agents.transcript import Transcript, field
 
 _THINKING = re.compile(r"(?ms)^<(thinking-content-\w{1,64}|think)>.*?(?:</\1>|\Z)")
@@ -18,7 +19,8 @@ _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) ")
 _TEST_OPTION = re.compile(r" --test-cmd[ =](.+?)(?= --\w|$)")
 _FAILURE = re.compile(r"(?:litellm|openai)\.[\w.]+:|Model \S+ has hit a token limit")
 _CARRIES_ON = re.compile(r"(?:Attempt to fix \w+ errors|Add file to the chat)\?.*: [ya]\w*$")
-_NOT_WORTH_KEEPING = ("Tokens: ", "Repo-map: ")
+_TOKENS = re.compile(r"\b(\d[\d,]{0,12}(?:\.\d{1,3})?)(k?) (sent|received|cache hit|cache write)")
+_COST = re.compile(r"Cost: \$(\d{1,9}\.\d{1,20}) (?:message|request)")
 _COMMAND = "last command"
 
 
@@ -27,6 +29,7 @@ class SessionReader:
         self._transcript = transcript
         self._notices: list[str] = []
         self._has_begun = False
+        self._calls = 0
         self._interrupted = False
         self._test_command: str | None = None
         self._is_testing = False
@@ -107,11 +110,34 @@ class SessionReader:
             self._read(added[1])
         elif not self._has_begun:
             self._greeting(text)
+        elif text.startswith("Tokens: "):
+            self._usage(text)
         elif text.startswith("Running "):
             self._run(text.removeprefix("Running "))
-        elif text and not text.startswith(_NOT_WORTH_KEEPING):
+        elif text and not text.startswith("Repo-map: "):
             self._notices.append(text)
             self._outcome(text)
+
+    def _usage(self, report: str) -> None:
+        """Aider rounds its counts from a thousand up."""
+        counts = {
+            name: round(float(number.replace(",", "")) * (1000 if thousands else 1))
+            for number, thousands, name in _TOKENS.findall(report)
+        }
+        read, written, cost = (
+            counts.get("cache hit"),
+            counts.get("cache write"),
+            _COST.search(report),
+        )
+        self._calls += 1
+        self._transcript.usage(
+            (self._transcript.session.native_id, self._calls),
+            input=uncached(counts.get("sent"), read, written),
+            output=counts.get("received"),
+            cache_read=read,
+            cache_write=written,
+            cost=cost and float(cost[1]),
+        )
 
     def _edit(self, path: str) -> None:
         with self._keeping_the_ending():

@@ -22,7 +22,7 @@ _SERVERS = [
 class Cline(Agent):
     name = "cline"
     label = "Cline"
-    version = 2
+    version = 3
     variables = (
         *("CLINE_SESSION_DATA_DIR", "CLINE_DATA_DIR", "CLINE_DIR"),
         *("XDG_CONFIG_HOME", "APPDATA"),

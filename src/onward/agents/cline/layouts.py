@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from onward.agents.cline import SESSION_LOG_ENDING, TASK_LOG
+from onward.agents.cline import SESSION_LOG_ENDING, TASK_LOG, meter
 from onward.agents.cline.conversation import Conversation
 from onward.agents.contract import Batch
 from onward.agents.files import read_whole
@@ -56,6 +56,11 @@ def read(path: str, companions: list[str]) -> Iterator[Batch]:
     faults = Faults()
     if isinstance(log, list):
         transcripts = [_task(path, log, companion, faults)]
+        # Never one in place of the other while it is half written, or both would be kept.
+        if any(map(os.path.exists, companions)):
+            meter.record_shown(transcripts[0], _objects(companion))
+        else:
+            meter.record_metrics(transcripts[0], _objects(log))
     elif isinstance(as_object(log).get("messages"), list):
         transcripts = [_session(path, as_object(log), as_object(companion), faults)]
     elif _METADATA in as_object(log):
@@ -150,6 +155,7 @@ def _session(
     session.started_by = "script" if manifest.get("interactive") is False else None
     transcript.at = times.from_log(manifest.get("started_at"))
     _converse(Conversation(transcript, wraps_prompts=False), log["messages"], faults)
+    meter.record_metrics(transcript, _objects(log["messages"]))
     transcript.name(as_object(manifest.get("metadata")).get("title"), FROM_AGENT)
     if not any(each.get("ts") for each in _objects(log["messages"])):
         session.updated_at = times.from_log(log.get("updated_at"))

@@ -32,7 +32,7 @@ def _is_rollout(name: str) -> bool:
 class Codex(Agent):
     name = "codex"
     label = "Codex"
-    version = 2
+    version = 3
     program = "codex"
     variables = ("CODEX_HOME",)
 

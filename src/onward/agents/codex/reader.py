@@ -9,6 +9,7 @@ import msgspec
 
 from onward.agents import wrappers
 from onward.agents.codex import continuations, imports, wording
+from onward.agents.codex.meter import Meter, MeterState
 from onward.agents.codex.records import BOOKKEEPING, Document, Item, Line, texts_of
 from onward.agents.codex.tools import Tools, ToolState
 from onward.agents.contract import Batch, Update
@@ -34,12 +35,14 @@ _ITEM = msgspec.json.Decoder(Item)
 _DOCUMENT = msgspec.json.Decoder(Document)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "local_shell_call_output")
+_TURN_STARTS = ("task_started", "turn_started")
 _PROMPTS_KEPT = 50
 
 
 class _State(msgspec.Struct, omit_defaults=True):
     progress: Progress | None = None
     tools: ToolState = msgspec.field(default_factory=ToolState)
+    meter: MeterState = msgspec.field(default_factory=MeterState)
     lineage: str = ""
     """The last session named in the log. In a fork that copied its parent, it is the parent."""
     replies_in_events: bool = False
@@ -50,7 +53,6 @@ class _State(msgspec.Struct, omit_defaults=True):
     in_turn: bool = False
     importing: bool = False
     replied: bool = False
-    resets_at: int | None = None
     # Digests, by which a text is known when it is logged again in another form.
     request: int | None = None
     announced: int | None = None
@@ -69,6 +71,7 @@ class CodexReader:
             else Transcript.start(named[0] if named else f"rollout-{digest(path):x}")
         )
         self._tools = Tools(self._transcript, self._state.tools)
+        self._meter = Meter(self._transcript, self._state.meter)
         self._line_ends: dict[str, int | None] = {}
         """For earlier rollouts of the thread, the number of messages up to each offset."""
 
@@ -95,6 +98,8 @@ class CodexReader:
             return self.model_view(item) if item.type else self.describe(item)
         if record.type in ("event_msg", "turn_context") and record.payload.turn_id:
             self._note_turn(str(record.payload.turn_id))
+            if record.type == "turn_context" or record.payload.type in _TURN_STARTS:
+                self._meter.turn_began(record.payload.turn_id)
         match record.type:
             case "event_msg":
                 return self._event(record.payload.item or record.payload)
@@ -107,6 +112,8 @@ class CodexReader:
                 self._transcript.session.model = field(record.payload.model)
                 self._transcript.in_mode(as_object(record.payload.collaboration_mode).get("mode"))
                 self._tools.runs_under(as_object(record.payload.sandbox_policy))
+            case "token_usage_record":
+                self._meter.call_recorded(record.payload)
             case "compacted":
                 self._transcript.context(as_text(record.payload.message), "summary")
             case other if other not in BOOKKEEPING:
@@ -145,6 +152,7 @@ class CodexReader:
             own = session_id(continuations.own_id(self._path, named))
             session.native_id = named if own == named else f"{named}_{own}"
             session.forked_from = None if own == named else named
+        self._state.meter.total_is_inherited = bool(meta.history_base)
         git = as_object(meta.git)
         session.branch, session.start_commit = (
             field(git.get("branch")),
@@ -220,7 +228,7 @@ class CodexReader:
     def _event(self, item: Item) -> str | None:
         match item.type:
             case "token_count":
-                self._note_limits(item)
+                self._meter.counted(item, self._state.lineage)
             case "user_message" | "UserMessage":
                 text = as_text(item.message) or "\n".join(filter(None, texts_of(item.content)))
                 self._prompt(wording.split_prompt(text)[1], is_event=True)
@@ -341,15 +349,7 @@ class CodexReader:
     def _failed(self, message: str, info: object) -> None:
         self._state.replied = False
         limited = bool(re.search(r"usage_limit|rate_limit|\b429\b", as_text(info)))
-        self._transcript.fail(message, limited, self._state.resets_at)
-
-    def _note_limits(self, item: Item) -> None:
-        windows = [as_object(each) for each in as_object(item.rate_limits).values() if each]
-        spent = [
-            each for each in windows if msgspec.convert(each.get("used_percent") or 0, float) >= 100
-        ]
-        resets = [times.from_log(each.get("resets_at")) or 0 for each in spent]
-        self._state.resets_at = max(resets, default=0) or None
+        self._transcript.fail(message, limited, self._state.meter.resets_at)
 
 
 def _request_mark(text: str) -> int:

@@ -52,11 +52,15 @@ class Item(Struct):
     last_agent_message: Any = None
     turn_id: Any = None
     num_turns: int | None = None
-    rate_limits: Raw = Raw()
     goal: Any = None
     target: Any = None
     user_facing_hint: Any = None
     review_output: Any = None
+    # Usage
+    rate_limits: Raw = Raw()
+    info: Any = None
+    usage: Any = None
+    response_id: Any = None
     # The session
     timestamp: Any = None
     cwd: Any = None
@@ -89,7 +93,7 @@ class Document(Struct):
 
 BOOKKEEPING = frozenset(
     {
-        *("world_state", "token_usage_record", "inter_agent_communication_metadata"),
+        *("world_state", "inter_agent_communication_metadata"),
         *("reasoning", "ghost_snapshot", "additional_tools", "compaction"),
         *("tool_search_call", "tool_search_output", "image_generation_call"),
         *("agent_reasoning", "agent_reasoning_raw_content", "context_compacted"),

@@ -24,6 +24,7 @@ _EVENTS = (
 
 class Copilot(Agent):
     name = "copilot"
+    version = 3
     keeps_brief = False
     label = "Copilot CLI"
     program = "copilot"

@@ -9,6 +9,7 @@ from onward.agents import wrappers
 from onward.agents.contract import Update
 from onward.agents.copilot import workspace
 from onward.agents.copilot.tools import record_call, record_result
+from onward.agents.metering import count, uncached
 from onward.agents.shapes import as_object, decode, parse_object
 from onward.agents.transcript import (
     FROM_AGENT,
@@ -29,7 +30,7 @@ _READ = frozenset(
         *("session.context_changed", "session.error", "session.resume", "session.start"),
         *("session.task_complete", "session.title_changed", "subagent.failed"),
         *("system.notification", "tool.execution_complete", "tool.execution_start"),
-        *("tool.user_requested", "user.message", "session.mode_changed"),
+        *("tool.user_requested", "user.message", "session.mode_changed", "session.shutdown"),
     }
 )
 _BOOKKEEPING = (
@@ -37,6 +38,7 @@ _BOOKKEEPING = (
     *("external_tool.", "hook.", "model.", "permission.", "session.", "skill.", "subagent."),
     *("system.message", "tool.execution_p"),
 )
+_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _INJECTED_TAGS = (
     *("current_datetime", "reminder", "skill-context", "system_notification", "system_reminder"),
 )
@@ -55,6 +57,8 @@ class _State(msgspec.Struct, omit_defaults=True):
     current: str = ""
     start_event: int = 0
     shells: dict[str, str] = {}
+    totals: dict[str, list[int]] = {}
+    """Each model's tokens when the session was last closed."""
 
 
 _EVENT = msgspec.json.Decoder(_Event)
@@ -95,9 +99,29 @@ class CopilotReader:
             record_call(transcript, data)
         elif event.type == "tool.execution_complete":
             record_result(transcript, data, self._state.shells)
-        else:
+        elif event.type != "session.shutdown":
             _happening(transcript, event.type, data)
+        elif not event.agent_id:
+            self._usage(transcript, as_object(data.get("modelMetrics")))
         return None
+
+    def _usage(self, transcript: Transcript, models: dict[str, Any]) -> None:
+        """The totals include subagents, and run on across resumes unless they have fallen."""
+        for model, metrics in models.items():
+            logged = as_object(as_object(metrics).get("usage"))
+            total = [count(logged.get(name)) for name in _COUNTS]
+            before = self._state.totals.get(model, [0] * len(total))
+            self._state.totals[model] = total
+            grown = [new - old for new, old in zip(total, before, strict=True)]
+            sent, output, read, written = grown if min(grown) >= 0 else total
+            transcript.usage(
+                transcript.at and (transcript.at, model, total),
+                model,
+                input=uncached(sent, read, written),
+                output=output,
+                cache_read=read,
+                cache_write=written,
+            )
 
     def _start(self, logged_id: object, event: int) -> None:
         transcript = Transcript.start(session_id(logged_id) or self._id_in_path)
@@ -111,6 +135,7 @@ class CopilotReader:
                 self._open.popitem()
         self._open.setdefault(native_id, transcript)
         self._state.current, self._state.start_event = native_id, event
+        self._state.totals = {}
 
     def _transcript(self, agent: object) -> Transcript:
         if not self._state.current:

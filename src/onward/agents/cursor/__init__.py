@@ -25,6 +25,7 @@ def slug(folder: str) -> str:
 
 class Cursor(Agent):
     name = "cursor"
+    version = 3
     label = "Cursor"
     program = "cursor-agent"
     variables = ("CURSOR_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA")

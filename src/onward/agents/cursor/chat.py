@@ -86,6 +86,9 @@ class ChatReader:
                 record_prompt(transcript, text or _plain(as_object(bubble.rich_text).get("root")))
         elif bubble.type in (2, "ai"):
             self._assistant(bubble, "" if bubble.is_thought else text)
+            sent, output = map(as_object(bubble.token_count).get, ("inputTokens", "outputTokens"))
+            key = bubble.usage_uuid and (bubble.usage_uuid, sent, output)
+            transcript.usage(key, input=sent, output=output)
         else:
             return f"bubble type {bubble.type}"
         return None

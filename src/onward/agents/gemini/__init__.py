@@ -26,6 +26,7 @@ def _is_session(name: str) -> bool:
 
 class Gemini(Agent):
     name = "gemini"
+    version = 3
     label = "Gemini CLI"
     program = "gemini"
     variables = ("GEMINI_CLI_HOME",)

@@ -7,6 +7,7 @@ import msgspec
 
 from onward.agents import wrappers
 from onward.agents.gemini.tools import record_call, record_result
+from onward.agents.metering import count, uncached
 from onward.agents.shapes import as_object, expect
 from onward.agents.transcript import FROM_PROMPT, Progress, Transcript, digest, field, words_in
 from onward.base import times
@@ -28,6 +29,7 @@ _ACKNOWLEDGEMENTS = (
 _WORKSPACE = re.compile(
     r"\*\*Workspace Directories:\*\*\n +- (.+)|I'm currently working in the directory: (.+)"
 )
+_UNIQUE_ID_LENGTH = 32
 _SETTLED = ("success", "error", "cancelled")
 
 
@@ -37,6 +39,7 @@ class _Seen(msgspec.Struct, array_like=True):
     last: int = 0
     wording: int = 0
     calls: int = 0
+    is_copy: bool = False
 
 
 class ChatState(msgspec.Struct, omit_defaults=True):
@@ -81,7 +84,7 @@ class Chat:
         if not (seen := self.state.seen.get(digest(key))):
             seen = self.state.seen[digest(key)] = _Seen(transcript.session.messages + 1)
             if original := self._original(kind, texts):
-                seen.first, seen.wording = original, wording
+                seen.first, seen.wording, seen.is_copy = original, wording, True
                 return None
             self._words(record, texts, seen, key)
             self._function_parts(parts, has_calls=bool(record.get("toolCalls")))
@@ -89,8 +92,20 @@ class Chat:
             if seen.last >= seen.first:
                 transcript.rewind(seen.first, seen.last)
             self._words(record, texts, seen, key)
+        if record.get("tokens") and not seen.is_copy:
+            self._usage(record, key)
         self._tool_calls(expect(list, record.get("toolCalls") or []), seen, key)
         return None
+
+    def _usage(self, record: dict[str, Any], key: str) -> None:
+        tokens = as_object(record["tokens"])
+        self.transcript.usage(
+            key if len(key) >= _UNIQUE_ID_LENGTH else (self.transcript.session.native_id, key),
+            record.get("model"),
+            input=uncached(tokens.get("input"), tokens.get("cached")) + count(tokens.get("tool")),
+            output=count(tokens.get("output")) + count(tokens.get("thoughts")),
+            cache_read=tokens.get("cached"),
+        )
 
     def _original(self, kind: str, texts: list[str]) -> int | None:
         """The number of the message that this one is a compression's copy of, if it is."""

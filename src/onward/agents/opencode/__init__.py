@@ -29,6 +29,7 @@ def _chosen_database() -> str:
 
 class OpenCode(Agent):
     name = "opencode"
+    version = 3
     label = "OpenCode"
     program = "opencode"
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")

@@ -6,6 +6,7 @@ from typing import Any
 from onward.agents.contract import Update
 from onward.agents.jsonl import Faults
 from onward.agents.opencode.commands import Commands
+from onward.agents.opencode.meter import record_usage
 from onward.agents.opencode.tools import record_tool
 from onward.agents.shapes import (
     as_object,
@@ -62,6 +63,8 @@ class Conversation:
         logged = message.get("content") or message.get("parts") or stored
         for part in logged if isinstance(logged, Iterable) else expect(list, logged):
             self._faults.attempt(lambda each: parts.append(_parsed(each)), part)
+        if kind in ("assistant", "compaction"):
+            record_usage(transcript, message, parts)
         if kind == "user":
             self._user(message, parts)
         elif kind == "assistant":

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Pi(Agent):
     name = "pi"
+    version = 3
     label = "pi"
     program = "pi"
     variables = ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR")

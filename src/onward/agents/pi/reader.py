@@ -75,6 +75,7 @@ class _Reader:
         is_active = self._state.tree.is_active(link)
         entry = parse_object(line)
         transcript.at = times.from_log(entry.get("timestamp"))
+        self._usage(as_object(entry.get("message")) or entry, link.id)
         if link.type == "session":
             self._header(entry)
         elif link.type == "message":
@@ -94,6 +95,21 @@ class _Reader:
         elif link.type not in _BOOKKEEPING:
             return link.type or "untyped"
         return None
+
+    def _usage(self, record: dict[str, Any], key: str | None) -> None:
+        """A branch that was left has still been paid for, and a fork's copies by its parent."""
+        at, logged = self._transcript.at, as_object(record.get("usage"))
+        if logged and not (at and at < self._state.forked_at):
+            self._transcript.usage(
+                key and (key, at),
+                record.get("model"),
+                input=logged.get("input"),
+                output=logged.get("output"),
+                cache_read=logged.get("cacheRead"),
+                cache_write=logged.get("cacheWrite"),
+                # It logs 0 for a model whose price it does not know.
+                cost=as_object(logged.get("cost")).get("total") or None,
+            )
 
     def _header(self, header: dict[str, Any]) -> None:
         session = self._transcript.session
