@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onward import Onward, OnwardError
-from tests.support.command import ask, failure, run
-from tests.support.logs import ClaudeLog, CodexLog
-from tests.support.repos import commit, git
-from tests.support.server import server
+from support.command import ask, failure, run
+from support.logs import ClaudeLog, CodexLog
+from support.repos import commit, git
+from support.server import server
 
 BY_HAND = "function subtotal(items) {\n  return sum(items.map(price));\n}\n"
 ADDED = "function shipping(weight) {\n  return Math.ceil(weight) * RATE;\n}\n"
