@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from onward import Onward, OnwardError
+
 from support.command import ask, failure, run
 from support.logs import ClaudeLog, CodexLog
 from support.repos import commit, git
@@ -182,7 +183,11 @@ def test_lines_that_cannot_be_explained_say_why(shop, onward):
     shop.commit(cart=BY_HAND)
     (shop.folder / "logo.png").write_bytes(b"\x89PNG\0\0")
     assert "cart.js has 3 lines" in failure("explain", "cart.js:4")["message"]
-    for target, words in {"logo.png:1": "binary", "gone.js:1": "no file", ".git:1": "folder"}.items():
+    for target, words in {
+        "logo.png:1": "binary",
+        "gone.js:1": "no file",
+        ".git:1": "folder",
+    }.items():
         with pytest.raises(OnwardError, match=words):
             onward.explain(target)
     clone = shop.folder.parent / "clone"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from onward.base import times
@@ -120,7 +121,7 @@ class Authorship:
         """Blank lines belong to an edit that wrote the lines on both sides of them."""
         filled = [at for at, line in enumerate(self._file.lines) if line]
         origins = self._origins
-        for above, below in zip(filled, filled[1:], strict=False):
+        for above, below in pairwise(filled):
             if (writer := self._writers.get(above)) and writer is self._writers.get(below):
                 for line in range(above + 1, below):
                     if not origins or origins[line] in (origins[above], origins[below]):

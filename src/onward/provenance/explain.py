@@ -6,6 +6,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from onward.base import paths, times
+from onward.base.errors import UsageError
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
 from onward.git import commands as git
@@ -15,7 +16,7 @@ from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.location import absolute
 from onward.memory.memories import Memories
-from onward.provenance import targets
+from onward.provenance import lines, targets
 from onward.provenance.authors import Search
 from onward.provenance.commits import explain_commit
 from onward.provenance.explanation import Explanation, FileSession, credited
@@ -39,10 +40,11 @@ def explain(
     scope, roots = search.scope, search.roots
     target = targets.parse(typed, caller.cwd, place.root)
     typed = target.path
-    file = valid_unicode(paths.normal(absolute(typed, caller.cwd)))
-    own_roots = [place.root, place.worktree, *sorted(roots, key=len, reverse=True)]
-    name = paths.relative(file, *own_roots)
-    name = paths.relative(real(file), *own_roots) if name == file else name
+    if target.lines:
+        file, name = _on_disk(caller, search, typed)
+        with sessions.db.reading():
+            return lines.explain_lines(search, file, name, target.lines, pager)
+    file, name = _located(caller, search, typed)
     # A path as Onward prints it is relative to the root, and must work from a subfolder too.
     names = (
         [name] if os.path.exists(file) or paths.is_absolute(typed) else [name, paths.normal(typed)]
@@ -75,6 +77,30 @@ def explain(
         )
     ]
     return Explanation(items, page.next_cursor, name, anchored)
+
+
+def attribute_lines(caller: Caller, sessions: Sessions, typed: str) -> lines.FileLines:
+    search = Search.of(caller, sessions, all_projects=False)
+    file, name = _on_disk(caller, search, typed)
+    if paths.is_absolute(paths.relative(real(file), real(search.worktree))):
+        raise UsageError(f"{name} is outside the project.")
+    with sessions.db.reading():
+        return lines.attribute(search, file, name)
+
+
+def _located(caller: Caller, search: Search, typed: str) -> tuple[str, str]:
+    """A file's full path, and its name within the project."""
+    place = caller.place
+    file = valid_unicode(paths.normal(absolute(typed, caller.cwd)))
+    own_roots = [place.root, place.worktree, *sorted(search.roots, key=len, reverse=True)]
+    name = paths.relative(file, *own_roots)
+    return file, paths.relative(real(file), *own_roots) if name == file else name
+
+
+def _on_disk(caller: Caller, search: Search, typed: str) -> tuple[str, str]:
+    """From the working folder or else, as Onward prints paths, from the project's root."""
+    found = [_located(caller, search, it) for it in (typed, paths.normal(typed, search.worktree))]
+    return next((each for each in found if os.path.exists(each[0])), found[0])
 
 
 def _describe(

@@ -20,7 +20,9 @@ def logged_changes(
     """Each edit, and what an agent had read of the file before it wrote all of it anew."""
     touches = sessions.touching(sorted(spellings), scope)
     for session, its in groupby(touches, key=lambda touch: touch[0]):
-        actions = {number: action for _, number, action in sorted(its, key=lambda it: it[2] == "edit")}
+        actions = {
+            number: action for _, number, action in sorted(its, key=lambda it: it[2] == "edit")
+        }
         edits = [number for number, action in actions.items() if action == "edit"]
         if not edits:
             continue

@@ -3,6 +3,7 @@
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
@@ -130,8 +131,6 @@ def _read(file: str, name: str) -> list[str]:
 
 def _masked(texts: list[str]) -> list[str]:
     """As they would be in a log. A secret of several lines leaves the rest of them empty."""
-    from difflib import SequenceMatcher
-
     masked = clean("\n".join(texts)).split("\n")
     if len(masked) == len(texts):
         return masked

@@ -119,7 +119,10 @@ class Placing:
         file = self._file
         start, stop = shift + self._starts[first], shift + self._starts[end]
         top, bottom = file.line_at(start), file.line_at(stop - 1)
-        before, after = file.text[file.starts[top] : start], file.text[stop : file.starts[bottom + 1]]
+        before, after = (
+            file.text[file.starts[top] : start],
+            file.text[stop : file.starts[bottom + 1]],
+        )
         if before and (first or not self._was_around(before, "")):
             top += 1
         if after and (end < len(self._hunk) or not self._was_around("", after)):
