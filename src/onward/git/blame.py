@@ -30,7 +30,7 @@ def blame(root: str, path: str) -> list[Origin] | None:
     plain = _blame(root, path)
     traced = plain and _blame(root, path, "-M", "-C")
     if not plain or not traced or len(plain) != len(traced):
-        return plain and [origin for origin, _ in plain]
+        return [origin for origin, _ in plain] if plain else None
     rows = [(new, old, text) for (new, text), (old, _) in zip(plain, traced, strict=True)]
     removed = _removed_by(root, {new.commit for new, old, _ in rows if new != old})
     origins = []
