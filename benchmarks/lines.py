@@ -1,7 +1,8 @@
 """How often a line leads to the message that wrote it.
 
 Replays the edits in a folder of Claude Code logs into a scratch repository, with a commit after
-each session. A log holds each file as it was before an edit, so other people's changes come too.
+each session. A log holds each file as it was before an edit, so other changes come too.
+Lines are an `agent`'s, were there `earlier`, or changed `between` edits, often by a formatter.
 
     python -m benchmarks.lines LOGS PROJECT_ROOT
 """
@@ -67,12 +68,12 @@ def replay(edits, root, repo):
         if (name := result["filePath"][len(root) + 1 :]) not in files:
             files[name] = []
             if result.get("originalFile"):
-                save(name, result["originalFile"], None)
+                save(name, result["originalFile"], "earlier")
     commit(edits[0][0] - timedelta(hours=1))
     for (at, session, result), following in zip(edits, [*edits[1:], None], strict=True):
         name, before = result["filePath"][len(root) + 1 :], result.get("originalFile") or ""
         if before:
-            save(name, before, None)
+            save(name, before, "between")
         after = result.get("content") or before.replace(
             result["oldString"], result["newString"], -1 if result.get("replaceAll") else 1
         )
@@ -108,21 +109,26 @@ def main(folder, root):
                 ):
                     if text.strip():
                         outcome = _outcome(truth, writer and datetime.fromisoformat(writer.at))
-                        counts["agent" if truth else "other", outcome] += 1
+                        who = truth if isinstance(truth, str) else "agent"
+                        counts[who, outcome] += 1
                         if outcome != "right":
-                            print(outcome, f"{name}:{number}", text.strip()[:70], file=sys.stderr)
+                            print(
+                                who, outcome, f"{name}:{number}", text.strip()[:70], file=sys.stderr
+                            )
     print(f"{len(edits)} edits of {len(files)} files")
     for (who, outcome), count in sorted(counts.items()):
-        print(f"{who:6} {outcome:9} {count:6}")
+        print(f"{who:8} {outcome:9} {count:6}")
     print(
         f"seconds a file: median {sorted(seconds)[len(seconds) // 2]:.2f}, most {max(seconds):.2f}"
     )
 
 
 def _outcome(truth, found):
-    if truth and found:
-        return "right" if abs(truth - found) < timedelta(milliseconds=2) else "wrong"
-    return "missed" if truth else "credited" if found else "right"
+    if isinstance(truth, str):
+        return "credited" if found else "right"
+    if not found:
+        return "missed"
+    return "right" if abs(truth - found) < timedelta(milliseconds=2) else "wrong"
 
 
 if __name__ == "__main__":

@@ -56,10 +56,11 @@ class Authorship:
         written: set[int] = set()
         held: set[int] = set()
         for hunk, gone, came in differences:
-            removed.update(self._removed(change, hunk, without_moves(hunk.old, gone, all_came)))
-            if not change.by and hunk.old != hunk.new:
+            taken = set(self._removed(hunk, without_moves(hunk.old, gone, all_came)))
+            removed |= taken
+            if not (change.by or taken or hunk.old == hunk.new):
                 continue
-            came = without_moves(hunk.new, came, all_gone)
+            came = without_moves(hunk.new, came, all_gone) if change.by else set()
             placing = Placing(self._file, hunk.new, partial(self._was_around, hunk))
             is_possible = partial(self._is_possible, change, placing, came)
             for match in placing.matches(is_possible, everywhere=change.everywhere):
@@ -78,12 +79,12 @@ class Authorship:
         self._present |= held
         self._writers |= dict.fromkeys(written, change)
 
-    def _removed(self, change: Change, hunk: Hunk, gone: set[int]) -> Iterator[int]:
+    def _removed(self, hunk: Hunk, gone: set[int]) -> Iterator[int]:
         """Lines that were taken out, and so are there now because somebody put them back."""
         placing = Placing(self._file, hunk.old)
         for match in placing.matches() if gone else ():
-            # Without the lines that stood around it, it may be another line that reads the same.
-            if len(gone) == len(hunk.old) or not gone.issuperset(range(match.first, match.end)):
+            # Without the lines that stood around it, it may be other text that reads the same.
+            if match.end - match.first == len(hunk.old):
                 yield from (line for line, its in placing.sources(match) if gone.issuperset(its))
 
     def _is_possible(self, change: Change, placing: Placing, came: set[int], match: Match) -> bool:
