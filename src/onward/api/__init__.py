@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from onward.api.data import DataMethods
 from onward.api.homes import HomeMethods
+from onward.api.lines import LineMethods
 from onward.api.memory import MemoryMethods
 from onward.api.privacy import PrivacyMethods
 from onward.api.projects import ProjectMethods
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 class Onward(
     SearchMethods,
+    LineMethods,
     MemoryMethods,
     DataMethods,
     ProjectMethods,
