@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 from onward import Onward
 
+from support.command import run
 from support.logs import ClaudeLog, CodexLog
 from support.repos import commit, git
 
@@ -83,6 +84,25 @@ def test_git_adds_the_users_own_commits_once_and_nobody_elses(onward, repo, monk
     [day] = onward.replay(**ON_TUESDAY).days
     assert [each.subject for each in day.other_commits] == ["By hand"]
     assert day.entries[0].commits[0].hash == git(repo, "rev-parse", "HEAD~2").strip()
+
+
+def test_all_projects_have_a_page_each(onward, repo, user_home):
+    for folder in (repo, user_home / "other"):
+        cache_session(folder)
+    assert len(onward.replay(**ON_TUESDAY).days) == 1
+    assert len({day.project for day in onward.replay(**ON_TUESDAY, all_projects=True).days}) == 2
+
+
+def test_the_command_takes_a_day_and_says_less_of_each_in_a_week(repo):
+    cache_session(repo)
+    day = run("replay", "2026-03-03", cwd=repo).stdout
+    assert "Tuesday 2026-03-03" in day
+    assert "Add an eviction policy" in day and "Committed abc1234: Evict old responses" in day
+    for later in (4, 5):
+        ClaudeLog(repo, start=TUESDAY.replace(day=later)).turn("Explain the webhook scheme", "No.")
+    week = run("replay", "--since", "2026-03-02", "--until", "2026-03-08", cwd=repo).stdout
+    assert "Committed: Evict old responses" in week and "Add an eviction policy" not in week
+    assert "period alone" in run("replay", "today", "--since", "2h", cwd=repo, status=2).stderr
 
 
 def test_discarded_edits_show_as_reverted_or_deleted(onward, repo):

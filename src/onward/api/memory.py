@@ -209,8 +209,12 @@ class MemoryMethods(LessonMethods):
         snapshot: str | None = None,
         until: When | None = None,
         diff: bool = False,
+        all_projects: bool = False,
     ) -> "Replay":
-        """What happened since a time or a snapshot: by default this worktree's last, else a day."""
+        """What happened since a time or a snapshot: by default this worktree's last, else a day.
+
+        From a time, `days` is a work journal. For one day, give it as both `since` and `until`.
+        """
         from onward.provenance.replay import replay
 
         self._await_snapshots()
@@ -224,4 +228,5 @@ class MemoryMethods(LessonMethods):
             snapshot,
             diff,
             until,
+            all_projects,
         )

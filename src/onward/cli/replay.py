@@ -5,7 +5,7 @@ import click
 from onward.base import times
 from onward.base.errors import UsageError
 from onward.cli import output, rows
-from onward.cli.options import open_onward, reporting
+from onward.cli.options import all_projects_option, open_onward, reporting
 from onward.present import changes, journal
 from onward.provenance.replay import Replay, bounds
 
@@ -28,6 +28,7 @@ def _print_page(page: journal.Page) -> None:
 @click.option("--snapshot", "-s", metavar="REF", help="Since this snapshot.")
 @click.option("--until", metavar="TIME|REF", help="Up to this time or snapshot. Default: now.")
 @click.option("--diff", is_flag=True, help="With the changes themselves.")
+@all_projects_option
 @reporting
 def replay(period: tuple[str, ...], **options: Any) -> None:
     """Say what was done in a day or week, or since the last snapshot.
@@ -45,7 +46,7 @@ def replay(period: tuple[str, ...], **options: Any) -> None:
         output.line(output.joined(changes.anchor(found, onward.short_ref), age, gap=" "))
         for note in journal.notes(found):
             output.note(note)
-        for page in journal.pages(found.days, False):
+        for page in journal.pages(found.days, options["all_projects"]):
             _print_page(page)
         sections = changes.sections(
             journal.beside(found),
