@@ -20,6 +20,8 @@ from onward.present.facts import project_name
 from onward.search.hits import Hit
 from onward.search.results import KINDS
 
+_TRIED_ELSEWHERE = 5
+
 
 @click.command(context_settings=TAKES_ANY_TEXT)
 @click.argument("query", nargs=-1, required=True, type=TEXT)
@@ -53,9 +55,30 @@ def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
     options["status"] = options["status"] or ("all" if everything else None)
     page = onward.search(" ".join(query), **options)
     is_wide = options["all_projects"] or bool(options["session"])
-    output.report(page, lambda page: print_hits(onward, page, is_wide))
+
+    def show(page: Page[Hit]) -> None:
+        is_poor = not (is_wide or options["cursor"]) and all(hit.weak for hit in page.items)
+        others = _other_projects(onward, " ".join(query), options) if is_poor else []
+        if page.items or not others:
+            print_hits(onward, page, is_wide)
+        if others:
+            here = "Only weak matches" if page.items else "Nothing found"
+            output.note(
+                f"{here} in {onward.project}, but there are matches in {', '.join(others)}."
+                " --all-projects shows them."
+            )
+
+    output.report(page, show)
     if page.notice:
         output.note(page.notice)
+
+
+def _other_projects(onward: Onward, query: str, options: dict[str, Any]) -> list[str]:
+    """The names of the first few that have more than a weak match."""
+    wider: dict[str, Any] = {"all_projects": True, "keyword": True, "limit": _TRIED_ELSEWHERE}
+    hits = onward.search(query, **options | wider).items
+    projects = (hit.project for hit in hits if not hit.weak and hit.project != onward.project)
+    return [project_name(each) for each in dict.fromkeys(projects) if each]
 
 
 def print_hits(onward: Onward, page: Page[Hit], all_projects: bool) -> None:

@@ -1,6 +1,7 @@
 """What a hit, a session and a message say."""
 
-from onward.base.text import one_line
+from onward.base.text import counted, one_line
+from onward.history.message_outcome import Outcome
 from onward.history.model import Message, Session
 from onward.present import memories
 from onward.present.facts import Fact, logged, stated
@@ -14,11 +15,29 @@ def hit_kind(hit: Hit) -> str:
 def hit_facts(hit: Hit, width: int) -> list[Fact]:
     return stated(
         hit.kind == "history" and logged(one_line(hit.title, width)),
+        hit.weak and Fact("weak match", tone="label"),
+        *(_outcome_facts(hit.outcome, width) if hit.outcome else ()),
         memories.status(hit.status),
         hit.folded and f"+{hit.folded} like it",
         memories.origin(hit.origin),
         memories.staleness(hit.stale_files),
     )
+
+
+def _outcome_facts(outcome: Outcome, width: int) -> list[Fact]:
+    text, files = one_line(outcome.text or "", width), outcome.changed_files
+    commit = f" in {outcome.commit[:7]}" if outcome.commit else ""
+    if outcome.commits > 1:
+        commit = f" in {outcome.commits} commits"
+    said = {
+        "refused": Fact("refused by the user", tone="warning"),
+        "objected": Fact("the user answered: {}", [text], "warning"),
+        "reverted": Fact("reverted", tone="warning"),
+        "committed": Fact(f"committed{commit}", tone="label"),
+        "partly_committed": Fact(f"partly committed{commit}", tone="label"),
+    }
+    changed = files and Fact(f"{counted(len(files), 'file')} edited again since", tone="label")
+    return stated(said.get(outcome.status), changed)
 
 
 def machine(session: Session) -> Fact | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 FUSIONS = ("weighted", "rrf")
+CLEARLY_NEAR = 0.1
 _MEANING_WEIGHT = 0.45
 _RRF_K = 60
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from onward.history.message_outcome import Outcome
+
 
 class Hit(Struct, kw_only=True):
     ref: str
@@ -28,6 +30,10 @@ class Hit(Struct, kw_only=True):
     """From feedback, in a search that is risk-aware."""
     folded: int = 0
     """How many near-identical hits in its session it stands for."""
+    weak: bool = False
+    """Whether a message misses most of the query, and is not clearly near it in meaning."""
+    outcome: Outcome | None = None
+    """What came of a message, where the log shows it."""
 
 
 class Entry(NamedTuple):

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 
 import msgspec
 
-from onward.history.index import SESSION_SHIFT
+from onward.history.index import PIECE_BITS, SESSION_SHIFT
 from onward.history.model import Filter
+from onward.history.schema import message_id
 from onward.home.database import Database
 from onward.words.inflections import forms
 from onward.words.query import Query, any_of, quote
@@ -27,6 +29,8 @@ _FAVOUR = 4
 _ALWAYS_RANKED = 48
 _RANKED_ROWS = 30_000
 _COMMON_ROWS = 1_000
+# A word that is only elsewhere in the session counts for this much.
+_NEARBY = 0.5
 
 
 class Keywords:
@@ -94,12 +98,7 @@ class Keywords:
 
     def _together(self) -> Counter[int]:
         """For each row, the share of the query whose neighbouring words are close in it too."""
-        pieces = sum(self._lengths.values())
-        idfs = {
-            term: _idf(sum(counts.values()), pieces)
-            for term, counts in self._counts.items()
-            if counts
-        }
+        idfs = {term: idf for term, idf in self._rarities.items() if self._counts[term]}
         whole = 2 * sum(idfs.values())
         shares = {
             (first, second): (idfs[first] + idfs[second]) / whole
@@ -112,6 +111,27 @@ class Keywords:
             near = f"text : NEAR({' '.join(map(quote, pair))}, 2)"
             found.update(dict.fromkeys(self._db.column(sql, near, self._scope), shares[pair]))
         return found
+
+    def misses_most(self, session: int, number: int) -> bool:
+        """Whether a message has under half of the query, with each word weighed by its rarity.
+
+        A word that history lacks is the rarest of all.
+        """
+        sql = "SELECT 1 FROM search WHERE search MATCH ? AND rowid BETWEEN ? AND ? LIMIT 1"
+        first = message_id(session, number) << PIECE_BITS
+        rows = first, first + (1 << PIECE_BITS) - 1
+        weights = self._rarities
+        nearby = [term for term in weights if session in self._counts[term]]
+        lacking = sum(weights.values()) / 2 - _NEARBY * sum(weights[term] for term in nearby)
+        for term in nearby:
+            if lacking > 0 and self._db.value(sql, self._sought[term], *rows):
+                lacking -= (1 - _NEARBY) * weights[term]
+        return lacking > 0
+
+    @cached_property
+    def _rarities(self) -> dict[str, float]:
+        pieces = sum(self._lengths.values())
+        return {term: _idf(sum(its.values()), pieces) for term, its in self._counts.items()}
 
     def blocks(self, favoured: list[int]) -> Iterator[dict[int, float]]:
         """Rows and their scores, roughly best first. `favoured` sessions' rows come sooner."""

@@ -13,7 +13,7 @@ from onward.history.secrets import masked
 from onward.history.sessions import withheld_copies
 from onward.home import rechecks
 from onward.home.database import Database
-from onward.search.fusion import Fusion
+from onward.search.fusion import CLEARLY_NEAR, Fusion
 from onward.search.keywords import BLOCK, TOOL_WEIGHT, Keywords
 from onward.search.snippets import Matcher
 from onward.search.variety import Candidate, Found, varied
@@ -61,6 +61,13 @@ class Search:
             if first := next(ranked, None):
                 yield from chain([first], ranked)
                 return
+
+    def is_weak(self, found: Found) -> bool:
+        if self._closeness and self._closeness.fusion.is_near(found.similarity, CLEARLY_NEAR):
+            return False
+        if self.matcher.holds_literal(found.text):
+            return False
+        return self._keywords.misses_most(found.session, found.number)
 
     def _candidate(self, message: int, piece: int | None, score: float) -> Candidate | None:
         """None if it is outside the dates asked for, or has gone since its vector was made."""
@@ -118,8 +125,8 @@ class Search:
         if closeness:
             scores = closeness.fusion.scores(scores, similarities)
         return [
-            each._replace(found=each.found._replace(score=score))
-            for each, score in zip(block, scores, strict=True)
+            each._replace(found=each.found._replace(score=score, similarity=similarity))
+            for each, score, similarity in zip(block, scores, similarities, strict=True)
         ]
 
     def _literal_blocks(self) -> Iterator[list[Candidate]]:

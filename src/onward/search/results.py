@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from msgspec import structs
 
 from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
+from onward.history.aftermath import Aftermath
 from onward.history.model import Filter
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
@@ -21,7 +22,6 @@ from onward.search.fusion import FUSIONS
 from onward.search.hits import Entry, Hit
 from onward.search.labels import FeedbackStore
 from onward.search.messages import Search
-from onward.search.snippets import Matcher
 from onward.search.variety import Found
 from onward.words.query import Query
 
@@ -99,6 +99,7 @@ def search(
                 entries[position] = entries[position]._replace(score=lower)
             page = pager.page(entries, lambda entry: entry.key)
             hits = [entry.hit() for entry in page.items]
+            _add_outcomes(caller, sessions, hits, page.items)
         for hit, entry in zip(hits, page.items, strict=True):
             hit.score = round(entry.score, 4)
         if meaning:
@@ -122,6 +123,15 @@ def search(
         return results
 
 
+def _add_outcomes(
+    caller: Caller, sessions: Sessions, hits: list[Hit], entries: list[Entry]
+) -> None:
+    aftermath = Aftermath(sessions, caller.home.projects)
+    for hit, entry in zip(hits, entries, strict=True):
+        if hit.kind == "history":
+            hit.outcome = aftermath.of(*cast(tuple[int, int], entry.key))
+
+
 def _safest_first(feedback: FeedbackStore, entries: list[Entry]) -> list[Entry]:
     from onward.search.feedback import reliabilities
 
@@ -139,14 +149,14 @@ def _history(
 ) -> Iterator[Entry]:
     history = Search(sessions.db, query, scope, meaning.of_history(scope) if meaning else None)
     for found in history.results():
-        hit = partial(_history_hit, sessions, found, history.matcher)
+        hit = partial(_history_hit, sessions, found, history)
         yield Entry((found.session, found.number), found.score, hit)
 
 
-def _history_hit(sessions: Sessions, found: Found, matcher: Matcher) -> Hit:
+def _history_hit(sessions: Sessions, found: Found, history: Search) -> Hit:
     stored = sessions.by_id(found.session)
     session = stored.session
-    snippet, matches = matcher.snippet(found.text)
+    snippet, matches = history.matcher.snippet(found.text)
     return Hit(
         ref=stored.ref(found.number),
         kind="history",
@@ -159,4 +169,5 @@ def _history_hit(sessions: Sessions, found: Found, matcher: Matcher) -> Hit:
         role=found.role,
         matches=matches,
         folded=found.folded,
+        weak=history.is_weak(found),
     )

@@ -24,6 +24,7 @@ class Found(NamedTuple):
     score: float
     folded: int = 0
     """How many near-identical hits in the session this one stands for."""
+    similarity: float | None = None
 
 
 class Candidate(NamedTuple):
