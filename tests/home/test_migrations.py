@@ -22,6 +22,7 @@ RELEASED = [
             "469e5051f7e26e76",
             "9427eded51c56cf0",
             "9659f34c8dbbca18",
+            "01ffe336c456a9cd",
         ],
     ),
     (

@@ -51,6 +51,8 @@ class Session(Struct, omit_defaults=True):
     """Where the log has only a hash or a slug of its folder. Known folders are tried for it."""
     remote: str | None = None
     branch: str | None = None
+    branches: str | None = None
+    """Each branch that it has worked on, with spaces between. `Transcript` keeps this."""
     start_commit: str | None = None
     end_commit: str | None = None
     model: str | None = None

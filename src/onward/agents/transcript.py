@@ -408,6 +408,9 @@ class Transcript:
         return message
 
     def _add(self, role: Role, kind: str, text: str) -> Message:
+        session = self.session
+        if session.branch not in (None, ".invalid", *(seen := (session.branches or "").split())):
+            session.branches = " ".join(dict.fromkeys([*seen, *(session.branch or "").split()]))
         self.session.messages += 1
         message = Message(self.session.messages, role, kind, text, self.at)
         self._update.messages.append(message)

@@ -79,8 +79,9 @@ history_filters = combined(
     click.option(
         "--source", metavar="SOURCE", help="Only from this log, folder of logs or import."
     ),
-    click.option("--since", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31..."),
-    click.option("--until", metavar="TIME", help="A date counts to its end."),
+    click.option("--branch", metavar="NAME", help="Only sessions that worked on this branch."),
+    click.option("--since", metavar="TIME", help="2h, tuesday, last week, Feb 3, 2026-03-31..."),
+    click.option("--until", metavar="TIME", help="A day, week or month counts to its end."),
     all_projects_option,
 )
 

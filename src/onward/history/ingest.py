@@ -11,7 +11,7 @@ from msgspec import Struct
 from onward.agents.contract import walk
 from onward.agents.registry import agent_named, agents, recognise
 from onward.base.errors import OnwardError
-from onward.history import index, sources
+from onward.history import gone_folders, index, sources
 from onward.history.changes import Changes, Finder, Log, find_changes, has_outdated
 from onward.history.stats import ReadStats
 from onward.home.database import Database
@@ -60,6 +60,7 @@ def ingest(
     if named is None:
         changes = find_changes(db, chosen, find_logs, outdated_too=True)
     stats = _read_all(db, projects, changes.changed, progress)
+    gone_folders.follow_remotes(db, projects)
     sources.mark_gone(db, changes.gone)
     index.fill(db)
     warnings = stats.warnings + sources.warnings_about(db, {log.name for log in changes.changed})
@@ -79,6 +80,7 @@ def catch_up(db: Database, projects: Projects, changes: Changes, seconds: float)
     timeout, db.timeout = db.timeout, min(db.timeout, seconds)
     try:
         stats = Reader(db, projects).read(changed, deadline)
+        gone_folders.follow_remotes(db, projects, stats.refs)
         sources.mark_gone(db, gone)
         index.fill(db, deadline)
     except (apsw.BusyError, apsw.ReadOnlyError, apsw.FullError, apsw.IOError, apsw.CantOpenError):
@@ -105,7 +107,8 @@ def read_backlog(
         for log in find_changes(db, agents().values(), find_logs, outdated_too=True).changed:
             began = time.monotonic()
             with suppress(OSError):
-                Reader(db, projects).read([Log.at(log.agent, log.path)])
+                stats = Reader(db, projects).read([Log.at(log.agent, log.path)])
+                gone_folders.follow_remotes(db, projects, stats.refs)
             # It rests half of the time, so that a hook finds the store free.
             if wait(min(time.monotonic() - began, 1)):
                 return

@@ -110,6 +110,7 @@ class Filter(Struct, frozen=True):
     since: int | None = None
     until: int | None = None
     session: str | None = None
+    branch: str | None = None
 
     def covers(self, moment: int) -> bool:
         return (self.since or 0) <= moment and (self.until is None or moment <= self.until)
@@ -125,6 +126,9 @@ class Filter(Struct, frozen=True):
             conditions.append(
                 (f"source IN (SELECT id FROM sources WHERE {within})", [self.source] * 4)
             )
+        if self.branch:
+            was_on = "(sessions.branch = ? OR instr(' ' || branches || ' ', ' ' || ? || ' '))"
+            conditions.append((was_on, [self.branch] * 2))
         if self.session:
             conditions.append(("? IN (ref, parent)", [self.session]))
         if self.since is not None:

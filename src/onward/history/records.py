@@ -50,6 +50,7 @@ class PortableSession(Struct, omit_defaults=True):
     title: str | None = None
     model: str | None = None
     branch: str | None = None
+    branches: str | None = None
     start_commit: str | None = None
     end_commit: str | None = None
     started_at: Moment | None = None

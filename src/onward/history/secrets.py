@@ -14,7 +14,12 @@ from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
 from onward.words.titles import TITLE_WIDTH, title_of
 
-_DESCRIPTIONS = ("title", "end_detail", "branch", "model")
+
+def _descriptions(db: Database) -> list[str]:
+    """The columns that describe a session in this version of the file."""
+    wanted = ("title", "end_detail", "branch", "branches", "model", "remote")
+    columns = db.column("SELECT name FROM pragma_table_info('sessions')")
+    return [each for each in wanted if each in columns]
 
 
 def _plan(stored: str) -> list[Step]:
@@ -43,7 +48,7 @@ def _usage_names(db: Database, ref: str) -> list[str]:
 
 def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
     """Each with its session's ref and, unless it describes the session, its message's label."""
-    sql = f"SELECT ref, plan, {','.join(_DESCRIPTIONS)} FROM sessions"
+    sql = f"SELECT ref, plan, {','.join(_descriptions(db))} FROM sessions"
     for ref, plan, *values in db.rows(sql):
         values += _usage_names(db, ref)
         yield from (
@@ -59,7 +64,7 @@ def texts(db: Database) -> Iterator[tuple[str, int | None, str]]:
 
 
 def holds_one(db: Database, ref: str) -> bool:
-    sql = f"SELECT id, plan, {','.join(_DESCRIPTIONS)} FROM sessions WHERE ref = ?"
+    sql = f"SELECT id, plan, {','.join(_descriptions(db))} FROM sessions WHERE ref = ?"
     for session, plan, *values in db.rows(sql, ref):
         selects = (
             f"SELECT {column} FROM {table} WHERE {key} BETWEEN ?1 AND ?2"
@@ -97,7 +102,7 @@ def mask_text(db: Database, ref: str) -> None:
         if _has_usage(db):
             sql = "UPDATE usage SET model = masked(model), branch = masked(branch)"
             db.run(f"{sql} WHERE session = ?", session)
-        descriptions = ",".join(f"{name} = masked({name})" for name in _DESCRIPTIONS)
+        descriptions = ",".join(f"{name} = masked({name})" for name in _descriptions(db))
         # A new digest has sync send it again, and `embed` look at it again.
         db.run(
             f"UPDATE sessions SET {descriptions}, plan = ?, digest = ? WHERE id = ?",

@@ -190,7 +190,7 @@ class Writer:
         db, update = self.db, prepared.update
         columns = msgspec.structs.asdict(update.session) | prepared.columns
         columns |= clock.believable(columns, (each.at for each in update.messages))
-        del columns["last_cwd"], columns["remote"], columns["folder_hint"], columns["imported_from"]
+        del columns["last_cwd"], columns["folder_hint"], columns["imported_from"]
         columns = (
             {"digest": None, "origin": None} | columns | {"ref": prepared.ref, "source": source}
         )

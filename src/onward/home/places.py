@@ -36,6 +36,11 @@ class Place(NamedTuple):
         return int((self.birth or "0").partition(":")[0])
 
     @property
+    def is_only_logged(self) -> bool:
+        """No checkout was ever seen here."""
+        return self.evidence == LOGGED and not self.checkout
+
+    @property
     def has_no_remote(self) -> bool:
         return self.identity == holder_of(self.repository or "")
 
@@ -62,6 +67,12 @@ def is_gone(place: Place) -> bool:
 
 def was_at(owner: str, place: Place) -> bool:
     return owner == place.worktree or owner.startswith(f"{place.repository}@")
+
+
+def is_same_repository(one: str, other: str) -> bool:
+    """For two remotes of one folder: a repository keeps its name when its owner changes."""
+    names = {each.rpartition("/")[2].casefold() for each in (one, other)}
+    return len(names) == 1 and not (paths.is_absolute(one) or paths.is_absolute(other))
 
 
 def adopts(parent: Place, project: str | None) -> bool:

@@ -22,6 +22,7 @@ from onward.home.places import (
     adopts,
     is_gone,
     is_restored,
+    is_same_repository,
     is_started_over,
     place_below,
     was_at,
@@ -74,8 +75,40 @@ class Projects(Names):
         """The project of a remote that was logged in a checkout, which may have left it since."""
         if place.name and without_alias(place.name) == logged:
             return place.project
+        is_renamed = place.is_only_logged and is_same_repository(logged, place.project)
+        if is_renamed and self.canonical(logged) not in self.excluded():
+            return place.project
         sql = "SELECT 1 FROM departures WHERE checkout = ? AND old = ?"
         return place.project if self.db.value(sql, place.owner, logged) else self.canonical(logged)
+
+    def gone_top(self, path: str) -> Place | None:
+        """The top of the repository that a folder was in, if only logs tell of it."""
+        place = self.known(path)
+        if not (place and place.is_only_logged):
+            return None
+        nested = re.match(NESTED_WORKTREE, place.root)
+        top = (nested and self.known(nested[1])) or self.known(place.root)
+        return top if top and top.is_only_logged and not os.path.isdir(top.path) else None
+
+    def follow_remote(self, top: Place, remote: str, earlier: set[str]) -> None:
+        """A gone folder takes its newest remote, and what it wrote under the `earlier` ones."""
+        import json
+
+        new, excluded = self.canonical(remote), self.excluded()
+        left = set(map(self.canonical, earlier)) - {new} - excluded
+        if (top.project == new and not left) or {top.project, new} & excluded:
+            return
+        if not self.may_hold(new):
+            return
+        names = json.dumps([name for each in sorted(left) for name in self.names(each)])
+        with self.db.writing():
+            below = self._where("path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')", top.path)
+            own = [each for each in below if self.gone_top(each.path) == top]
+            for each in own:
+                self._save(each._replace(project=new, name=remote))
+            # With no `old`, since one folder's word does not rename a remote for other checkouts.
+            for owner in sorted({each.owner for each in own}) if left else ():
+                self._note(Departure("", new, owner, names))
 
     def look_again(self, project: str | None = None) -> None:
         """Notice the remotes that have changed, in checkouts where nothing has run since."""
@@ -312,6 +345,8 @@ class Projects(Names):
             project = self.canonical(child.project)
             if adopts(parent, None if paths.is_absolute(project) else project):
                 self._join(project, parent.project)
+                self._save(place_below(parent, child.path))
+            elif parent.is_only_logged and adopts(parent, self._meant(project, parent)):
                 self._save(place_below(parent, child.path))
 
     def _succeed_deleted_clones(self, place: Place) -> None:

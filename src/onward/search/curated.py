@@ -58,7 +58,9 @@ def memory_entries(
 ) -> Iterator[Entry]:
     chosen = [
         each
-        for each in ([] if scope.source else memories.select(scope.projects, wanted))
+        for each in (
+            [] if scope.source or scope.branch else memories.select(scope.projects, wanted)
+        )
         if each.at >= (scope.since or 0) and (scope.until is None or each.created_at <= scope.until)
     ]
     texts = [(each.memory, text_of(each)) for each in chosen]

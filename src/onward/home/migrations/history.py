@@ -192,6 +192,11 @@ tokenize = 'porter unicode61 remove_diacritics 2'
             DELETE FROM limit_readings WHERE session = old.id;
         END;
         """,
+        # Every branch that a session worked on, and the remote that its log names.
+        """
+        ALTER TABLE sessions ADD COLUMN branches TEXT;
+        ALTER TABLE sessions ADD COLUMN remote TEXT;
+        """,
     ),
     "NORMAL",
 )
