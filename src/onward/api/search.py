@@ -76,6 +76,7 @@ class SearchMethods(LessonMethods):
         session: str | None = None,
         agent: str | None = None,
         source: str | None = None,
+        branch: str | None = None,
         since: When | None = None,
         until: When | None = None,
         all_projects: bool = False,
@@ -90,11 +91,12 @@ class SearchMethods(LessonMethods):
         `session` keeps to one session of any project, its subagents and the memories it saved.
         """
         self._catch_up()
-        scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
+        filters = source, since, until, branch
+        scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
         wanted = Selection(type, status, tags, importance, agent, session)
         method = Method(keyword, fusion, threshold, risk_aware)
         stores = self._sessions, self._memories, self._feedback
-        asked = (source, since, until), limit, cursor
+        asked = filters, limit, cursor
         return search(
             self._caller, *stores, Query(query, exact), scope, kind, wanted, method, *asked
         )
@@ -157,6 +159,7 @@ class SearchMethods(LessonMethods):
         subagents: bool = False,
         agent: str | None = None,
         source: str | None = None,
+        branch: str | None = None,
         since: When | None = None,
         until: When | None = None,
         all_projects: bool = False,
@@ -165,8 +168,9 @@ class SearchMethods(LessonMethods):
     ) -> Page[Session]:
         """Newest first, with each subagent after its parent."""
         self._catch_up()
-        scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
-        question = "sessions", subagents, scope.projects, agent, source, since, until
+        filters = source, since, until, branch
+        scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
+        question = "sessions", subagents, scope.projects, agent, filters
         return session_page(self._sessions, scope, subagents, Pager(question, limit, cursor))
 
     def session(self, ref: str) -> Session:

@@ -101,6 +101,7 @@ def read_all(
             rebuild=rebuild,
             progress=progress,
         )
+    caller.follow_checkouts()
     if not (path or agent):
         caller.note_behind(0)
     return report

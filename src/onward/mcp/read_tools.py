@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import field
 
+from onward.base import times
 from onward.base.errors import UsageError
 from onward.base.paging import Page
 from onward.brief.layout import code
@@ -21,8 +22,9 @@ from onward.snapshots.capture import Snapshot
 
 _LARGEST_BUDGET = 5_000
 _LISTS = ("memories", "lessons", "sessions", "snapshots", "projects", "sources")
+_SESSIONS = ("sessions", "session", "history")
 
-Time = Annotated[str, about("2h, 3d, yesterday or a date")]
+Time = Annotated[str, about("2h, tuesday, last week, Feb 3")]
 
 
 class Context(Tool, kw_only=True):
@@ -60,6 +62,7 @@ class Search(Tool, kw_only=True):
     type: Annotated[str, about("Only memories of this type")] = ""
     agent: str = ""
     session: str = ""
+    branch: str = ""
     since: Time = ""
     until: str = ""
     exact: Annotated[bool, about("Match a substring")] = False
@@ -120,6 +123,9 @@ class List(Tool, kw_only=True):
     tag: str = ""
     stale: bool = False
     agent: str = ""
+    branch: str = ""
+    since: str = ""
+    until: str = ""
     all_projects: bool = False
     limit: int = 20
     cursor: str = ""
@@ -135,7 +141,12 @@ class List(Tool, kw_only=True):
         onward, replies = call.onward, call.replies
         everywhere = call.everywhere(self.all_projects)
         page: Page[Any]
-        match self.kind.lower() or (self.error and "lessons"):
+        kind = self.kind.lower() or (self.error and "lessons")
+        if self.branch or self.since or self.until:
+            if kind not in ("", *_SESSIONS) or self.type or self.tag or self.status or self.stale:
+                raise UsageError("Here branch, since and until are for sessions. Try `search`.")
+            kind = "sessions"
+        match kind:
             case "lessons" | "lesson":
                 page = onward.lessons(self.error or None, all_projects=everywhere, **paging)
                 shown = [replies.lesson(each, everywhere) for each in page.items]
@@ -147,15 +158,23 @@ class List(Tool, kw_only=True):
                     )
                 )
                 shown = list(map(replies.memory, page.items))
-            case "sessions" | "session" | "history":
-                page = onward.sessions(agent=self.agent or None, all_projects=everywhere, **paging)
+            case _ if kind in _SESSIONS:
+                others = "kind", "type", "status", "error", "tag", "stale"
+                page = onward.sessions(**self.given(*others, all_projects=everywhere, **paging))
                 shown = [replies.session(each, everywhere) for each in page.items]
             case "snapshots" | "snapshot":
                 page = onward.snapshots(all_projects=everywhere, **paging)
                 shown = list(map(replies.snapshot, page.items))
             case "projects":
                 page = onward.projects(**paging)
-                shown = [facts(each.project, f"{each.sessions} sessions") for each in page.items]
+                shown = [
+                    facts(
+                        each.project,
+                        f"{each.sessions} sessions",
+                        each.updated_at and times.local(each.updated_at),
+                    )
+                    for each in page.items
+                ]
             case "sources":
                 page = onward.sources(agent=self.agent or None, **paging)
                 shown = [
@@ -200,6 +219,7 @@ class Replay(Tool, kw_only=True):
 
     name: ClassVar = "replay"
     since: Time = ""
+    until: str = ""
     snapshot: str = ""
     diff: bool = False
     cursor: str = ""

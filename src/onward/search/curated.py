@@ -117,7 +117,7 @@ class Passage(NamedTuple):
 
 
 def doc_passages(caller: Caller, scope: Filter) -> list[Passage]:
-    if not caller.home.has_docs:
+    if scope.branch or not caller.home.has_docs:
         return []
     from onward.docs.documents import Documents
 
