@@ -70,7 +70,7 @@ class Replies:
             memories.status(memory.status),
             memories.taker(memory, self._onward.short_ref),
             f"importance {memory.importance}",
-            memory.updated_at[:10],
+            times.local(memory.updated_at)[:10],
             listed(memory.tags, 5),
             *memories.remarks(memory),
         )
@@ -88,7 +88,7 @@ class Replies:
             memory.files and f"Files: {listed(memory.files, 20)}",
             *(f"{name}: {self.short(ref)}" for name, ref in links.items() if ref),
             *(
-                f"Revision of {each.at[:10]}"
+                f"Revision of {times.local(each.at)[:10]}"
                 f" ({facts(each.status, each.conflict and memories.NOT_CHOSEN)}):"
                 f" {code(each.content, 120)}"
                 for each in memory.revisions[-6:-1]
@@ -97,7 +97,8 @@ class Replies:
 
     def lesson(self, lesson: Lesson, with_project: bool = False) -> str:
         sessions = counted(lesson.sessions, "session")
-        about = facts(lesson.ref, lesson.kind, sessions, with_project and lesson.project)
+        seen = lesson.last_seen and times.local(lesson.last_seen)[:10]
+        about = facts(lesson.ref, lesson.kind, sessions, seen, with_project and lesson.project)
         return lines(about, quoted(lesson.text))
 
     def lesson_in_full(self, lesson: Lesson) -> str:

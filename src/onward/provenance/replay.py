@@ -149,6 +149,8 @@ def replay(
         start = capture.latest(caller.home, snapshots, place) or times.now() - _WITHOUT_A_SNAPSHOT
     point = _point(caller, snapshots, until, is_end=True) if until else None
     if since and isinstance(start, int) and isinstance(point, int):
+        point = times.between(since, until)[1]
+    if since and isinstance(start, int) and isinstance(point, int):
         first, point = times.between(since, until)
         start = first or 0
     anchor, at = start if isinstance(start, State) else None, _moment(start)
