@@ -24,6 +24,7 @@ bench-quality: $(READY)
 	$(BIN)/python -m benchmarks.quality $(DATA)
 	$(BIN)/python -m benchmarks.handoffs $(DATA)
 	$(BIN)/python -m benchmarks.recall $(DATA)
+	$(BIN)/python -m benchmarks.commits $(DATA)
 	$(BIN)/python -m benchmarks.redaction $(DATA)
 
 bench-speed: $(READY) $(PEER)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from onward.git.commands import ask
+from onward.git.commands import Commit, ask, log
 
 _PLAIN = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative")
 
@@ -66,6 +66,11 @@ def changed_lines(diff: str) -> tuple[frozenset[str], frozenset[str]]:
     lines = [line for line in diff.split("\n") if not line.startswith(("+++ ", "--- "))]
     plus, minus = ({line[1:].strip() for line in lines if line[:1] == sign} for sign in "+-")
     return frozenset(plus - minus), frozenset(minus - plus)
+
+
+def ancestry(root: str, commit: str) -> list[Commit]:
+    """The commit and those before it, each with the time when it was first made."""
+    return log(root, "--format=%H %at %s", "-1000", commit, "--")
 
 
 def last_changed(root: str, commit: str, file: str) -> int | None:

@@ -21,12 +21,20 @@ class Made(NamedTuple):
     subject: str | None
 
 
+class Listed(NamedTuple):
+    """A commit that a session saw in a listing, which may cut its subject short."""
+
+    hash: str
+    subject: str
+    at: int | None
+
+
 def _holding(
     sessions: Sessions, scope: Filter, condition: str, *wanted: str
-) -> list[tuple[int, int, str]]:
+) -> list[tuple[int, int, int | None, str]]:
     where, values = scope.sql()
     return sessions.db.rows(
-        f"""SELECT own.id, messages.id & {MAX_NUMBER}, text
+        f"""SELECT own.id, messages.id & {MAX_NUMBER}, at, text
         FROM (SELECT id, inherited FROM sessions WHERE {where}) AS own CROSS JOIN messages
             ON messages.id > (own.id << {NUMBER_BITS}) + inherited
             AND messages.id <= (own.id << {NUMBER_BITS}) + {MAX_NUMBER}
@@ -40,7 +48,7 @@ def made(sessions: Sessions, scope: Filter) -> list[Made]:
     verbs = " OR ".join("instr(text, ?)" for _ in git_calls.COMMITTING)
     condition = f"kind = 'command' AND instr(text, 'git') AND ({verbs})"
     numbers: dict[int, set[int]] = {}
-    for session, number, _ in _holding(sessions, scope, condition, *git_calls.COMMITTING):
+    for session, number, _, _ in _holding(sessions, scope, condition, *git_calls.COMMITTING):
         numbers.setdefault(session, set()).add(number)
     found = []
     for session, its in numbers.items():
@@ -62,19 +70,19 @@ def _made_by(sessions: Sessions, stored: Stored, run: runs.Run) -> list[Made]:
     return [Made(stored, run.number, at, each.hash, each.subject) for each in commits if each]
 
 
-def listed(sessions: Sessions, scope: Filter, commit: str) -> dict[str, str]:
-    """Subjects by hash, where a session saw this commit in a listing such as `git log`'s."""
+def listed(sessions: Sessions, scope: Filter, commit: str) -> list[Listed]:
+    """Each time that a session saw this commit, as in the output of `git log`, oldest first."""
     line = re.compile(
         rf"(?m)^(?:[*| ]*|\[\S+ |commit )({commit[:7]}[0-9a-f]*)\]?(?: \([^)\n]*\))?"
         r"(?: |\n(?:\w+: .*\n)+\n {4})(\S.*)"
     )
     condition = "kind != 'edit' AND role IN ('tool', 'context') AND instr(text, ?)"
-    return {
-        hash: subject.strip()
-        for _, _, text in _holding(sessions, scope, condition, commit[:7])
+    return [
+        Listed(hash, subject.strip(), at)
+        for _, _, at, text in _holding(sessions, scope, condition, commit[:7])
         for hash, subject in line.findall(text)
         if is_same(hash, commit)
-    }
+    ]
 
 
 def is_same(one: str, other: str) -> bool:

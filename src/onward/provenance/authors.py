@@ -22,6 +22,7 @@ _FILES_DATED = 50
 _TELLING_LINE = 12
 _TELLING_SUBJECT = 4
 _ENOUGH_TEXT = 24
+CUT_SHORT = ("...", "…")
 
 
 class Search(NamedTuple):
@@ -56,6 +57,8 @@ class Author:
     """A session, with its subagents, and what ties it to a commit."""
 
     stored: Stored
+    compared: frozenset[str]
+    """The commit's lines that were looked for."""
     made: Made | None = None
     made_by: str | None = None
     """How `made` was recognised: `hash`, `subject` or `time`."""
@@ -71,7 +74,8 @@ class Author:
 
     @property
     def wrote(self) -> bool:
-        return sum(map(len, self.lines)) >= _ENOUGH_TEXT
+        lines = self.lines
+        return sum(map(len, lines)) >= _ENOUGH_TEXT or (bool(lines) and lines == self.compared)
 
     @property
     def matched(self) -> str:
@@ -84,16 +88,17 @@ def telling_lines(patch: Patch) -> frozenset[str]:
         frozenset(line for line in lines if len(line) >= _TELLING_LINE)
         for lines in (patch.added, patch.removed)
     )
-    return added or removed
+    return added or frozenset(it for it in patch.added if re.search(r"\w", it)) or removed
 
 
 def authors_of(search: Search, patch: Patch) -> list[Author]:
     """The likeliest first. `patches.read` gives the patch of a commit."""
     authors: dict[str, Author] = {}
+    compared = telling_lines(patch)
 
     def author(stored: Stored) -> Author:
         stored = search.sessions.get(stored.session.parent) or stored
-        return authors.setdefault(stored.session.ref, Author(stored))
+        return authors.setdefault(stored.session.ref, Author(stored, compared))
 
     edits = list(_edits(search, patch))
     for made, how in _makers(search, patch, edits):
@@ -167,31 +172,46 @@ def _plain(subject: str) -> str:
     return " ".join(re.sub(r"^[*-] | \(#\d+\)$", "", subject.strip()).casefold().split())
 
 
+def _is_subject(wanted: str, subject: str) -> bool:
+    stem = wanted.rstrip(".… ")
+    if wanted.endswith(CUT_SHORT) and len(stem.split()) >= _TELLING_SUBJECT:
+        return subject.startswith(stem)
+    return subject == wanted
+
+
 def _makers(search: Search, patch: Patch, edits: list[Edit]) -> list[tuple[Made, str]]:
     known = commits.made(search.sessions, search.scope)
-    subject, listed = _plain(patch.subject), set(map(_plain, patch.message.split("\n")[1:]))
+    subject, squashed = _plain(patch.subject), set(map(_plain, patch.message.split("\n")[1:]))
     editors = {edit.stored.id for edit in edits if edit.lines}
+    earlier = patches.ancestry(search.worktree, patch.parent) if patch.parent else []
+    moment = patch.authored or patch.committed or 0
 
-    def distance(made: Made) -> int:
-        return abs((made.at or 0) - (patch.authored or 0))
+    def distance(made: Made, at: int = moment) -> int:
+        return abs((made.at or 0) - at)
+
+    def is_another(made: Made) -> bool:
+        """Whether an earlier commit is the one that it made."""
+        return any(
+            (made.hash and it.hash.startswith(made.hash))
+            or (it.subject == made.subject and distance(made, it.at) <= distance(made))
+            for it in earlier
+        )
 
     def is_plausible(made: Made) -> bool:
         """Many commits are called "Fix tests", so a short subject needs more to go on."""
-        if not patch.authored or not made.at:
-            return len((made.subject or "").split()) >= _TELLING_SUBJECT
+        if made.at and moment and made.at > _latest(patch) + _SAME_RUN:
+            return False
         is_telling = len((made.subject or "").split()) >= _TELLING_SUBJECT
-        return made.at <= _latest(patch) + _SAME_RUN and (
-            is_telling or distance(made) <= _SAME_RUN or made.stored.id in editors
-        )
+        return is_telling or distance(made) <= _SAME_RUN or made.stored.id in editors
 
     found = [(it, "hash") for it in known if it.hash and commits.is_same(it.hash, patch.hash)]
-    named = [it for it in known if it.subject and is_plausible(it)]
-    for wanted in (subject, *sorted(listed - {subject})):
-        same = [it for it in named if _plain(it.subject or "") == wanted]
+    named = [(it, _plain(it.subject)) for it in known if it.subject and is_plausible(it)]
+    for wanted in (subject, *sorted(squashed - {subject})):
+        same = [it for it, its in named if _is_subject(wanted, its) and not is_another(it)]
         if same and not (found and wanted == subject):
             found.append((min(same, key=distance), "subject"))
     if not found and patch.authored:
         touched = {edit.stored.id for edit in edits}
         near = [it for it in known if distance(it) <= _SAME_MOMENT and it.stored.id in touched]
-        found = [(it, "time") for it in sorted(near, key=distance)[:1]]
+        found = [(it, "time") for it in sorted(near, key=distance) if not is_another(it)][:1]
     return found

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from onward.base.text import clean, counted
 from onward.git import patches
 from onward.git.patches import Patch
 from onward.history import commits
-from onward.provenance.authors import Author, Search, authors_of, telling_lines
+from onward.provenance.authors import CUT_SHORT, Author, Search, authors_of, telling_lines
 from onward.provenance.explanation import Explanation, FileSession, credited
 from onward.provenance.replay import Commit
 
@@ -44,7 +45,7 @@ def explain_commit(search: Search, typed: str, pager: Pager) -> Explanation | No
     items = [_describe(search, patch, each) for each in page.items]
     at = patch.authored or next((each.made.at for each in authors if each.made), None)
     commit = Commit(patch.hash, times.iso(at) if at else "", clean(patch.subject))
-    if not authors:
+    if all(each.matched == "files" for each in authors):
         note = f"No session is known to have written or made this commit. {note or ''}".strip()
     return Explanation(items, page.next_cursor, "", [], commit=commit, note=note)
 
@@ -53,9 +54,13 @@ def _from_logs(search: Search, typed: str) -> Patch | None:
     for made in commits.made(search.sessions, search.scope):
         if made.hash and commits.is_same(made.hash, typed):
             return Patch(max(made.hash, typed, key=len), made.subject or "")
-    for hash, subject in commits.listed(search.sessions, search.scope, typed).items():
-        return Patch(max(hash, typed, key=len), subject)
-    return None
+    if not (seen := commits.listed(search.sessions, search.scope, typed)):
+        return None
+    # Listings add dates and names to a subject, or cut it short.
+    subjects = Counter(each.subject for each in seen)
+    whole = [each for each in subjects if not each.endswith(CUT_SHORT)]
+    subject = min(whole, key=len) if whole else subjects.most_common(1)[0][0]
+    return Patch(max(seen[0].hash, typed, key=len), subject, committed=seen[0].at)
 
 
 def _unknown(worktree: str, typed: str) -> OnwardError:
@@ -110,10 +115,10 @@ def _how(patch: Patch, author: Author) -> str:
         if author.made.hash and author.made_by != "hash":
             parts[0] += f" (then {author.made.hash[:7]})"
     if author.wrote:
-        total = counted(len(telling_lines(patch)), "distinctive line")
-        parts.append(f"its edits hold {len(author.lines)} of {total} changed")
+        total = counted(len(telling_lines(patch)), "changed line")
+        parts.append(f"its edits hold {len(author.lines)} of the {total} compared")
     elif author.edits:
-        parts.append(f"it edited {len(author.files)} of {counted(len(patch.files), 'file')} before")
-        if not author.made:
+        parts.append(f"it had edited {len(author.files)} of {counted(len(patch.files), 'file')}")
+        if not author.made and not author.lines:
             parts.append("the commit's text is not in its log")
     return "; ".join(parts)
