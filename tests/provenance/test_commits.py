@@ -122,8 +122,8 @@ def test_matches_reach_another_machine_by_sync_and_by_export(repo, tmp_path):
     log = writes(here.log())
     remote = bare_repository(tmp_path / "remote.git")
     for machine in (here, synced):
-        machine.run("sync", "init", remote)
-        machine.run("sync")
+        machine.run("sync", "init", remote, "--history", "--yes")
+        machine.sync()
     here.run("export", tmp_path / "all.json")
     imported.run("import", tmp_path / "all.json")
     for machine in (synced, imported):
