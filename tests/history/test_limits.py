@@ -70,3 +70,15 @@ def test_a_reading_that_a_fork_copied_is_not_taken_for_a_new_one(repo):
 
     with Onward() as onward:
         assert shares(onward.status().limits)[0] == ("codex", "5-hour", 57)
+
+
+def test_claude_code_logs_a_limit_only_when_it_refuses(repo):
+    quota = {"status": "rejected", "rateLimitType": "five_hour", "resetsAt": time.time() + HOUR}
+    message = {"model": "<synthetic>", "content": [{"type": "text", "text": "Come back later"}]}
+    log = ClaudeLog(repo).turn("Go", "Done")
+    log.record("assistant", message=message, isApiErrorMessage=True, quotaLimits=quota)
+
+    with Onward() as onward:
+        assert [each.share for each in onward.status().limits] == [
+            "100% of the five hour limit used"
+        ]

@@ -84,6 +84,6 @@ def _added(added: Added) -> list[object]:
 @click.option("--session", metavar="REF", help="Default: the running one, else the latest.")
 @reporting
 def checkpoint(session: str | None) -> None:
-    """Say whether a session has grown long enough to hand off."""
+    """Say whether a session is long enough, or near enough to a limit, to hand off."""
     found = open_onward().checkpoint(session)
     output.say(found, output.short(found.session), found.advice)

@@ -297,6 +297,9 @@ class ClaudeReader:
             limited = record.error == "rate_limit" or record.api_error_status == 429
             limited = limited or record.api_error == "usage_limit_reached"
             transcript.fail(text, limited, times.from_log(_reset_time(record, text)))
+            if (quota := as_object(record.quota_limits)).get("status") == "rejected":
+                resets_at = times.from_log(quota.get("resetsAt"))
+                transcript.limit(quota.get("rateLimitType") or "usage", 1, None, resets_at)
             return
         if synthetic and text.startswith(("No response requested", "(no content)")):
             return
