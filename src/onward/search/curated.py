@@ -11,6 +11,7 @@ from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
 from onward.memory.revision import Revision
 from onward.memory.shared_files import is_foreign
+from onward.search.fusion import CLEARLY_NEAR
 from onward.search.hits import Entry, Hit
 from onward.search.short_texts import rank_texts
 from onward.search.snippets import Matcher
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
     from onward.search.semantic.meaning import Meaning
 
 # A text that holds less of the query than this waits behind the best of the history,
-# unless its meaning is this far past the threshold.
+# unless its meaning is clearly near.
 _ENOUGH_OF_A_MEMORY, _ENOUGH_OF_A_DOC = 1 / 3, 2 / 3
-_CLEARLY_NEAR = 0.1
 
 
 class _Match(NamedTuple):
@@ -43,7 +43,7 @@ def _matches(
         scores = {at: 0.0 for at, each in enumerate(similar) if fusion.is_near(each)} | scores
         fused = fusion.scores(list(scores.values()), [similar[at] for at in scores])
         scores = dict(zip(scores, fused, strict=True))
-        strong |= {at for at in scores if fusion.is_near(similar[at], _CLEARLY_NEAR)}
+        strong |= {at for at in scores if fusion.is_near(similar[at], CLEARLY_NEAR)}
     found = [_Match(at, score, at not in strong) for at, score in scores.items()]
     return sorted(found, key=lambda each: -each.score), matcher
 
