@@ -199,10 +199,7 @@ def _describe(search: Search, lines: list[_Line]) -> FileSession:
 
 
 def _nobody(lines: list[_Line], name: str) -> str:
-    return (
-        f"No session is known to have written {_named(lines)} of {one_line(name, 200)}: "
-        "a person, a program or a session whose log is not here did."
-    )
+    return f"No session is known to have written {_named(lines)} of {one_line(name, 200)}."
 
 
 def _named(lines: list[_Line]) -> str:
