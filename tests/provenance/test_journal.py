@@ -5,6 +5,7 @@ from onward import Onward
 from support.command import run
 from support.logs import ClaudeLog, CodexLog
 from support.repos import commit, git
+from support.server import server
 
 MONDAY, TUESDAY = (datetime(2026, 3, day, 12).astimezone(UTC) for day in (2, 3))
 ON_TUESDAY = {"since": "2026-03-03", "until": "2026-03-03"}
@@ -145,3 +146,11 @@ def test_a_decision_superseded_after_the_end_does_not_look_live(onward):
     onward.remember("Use spaces", type="decision", supersedes=old.ref)
     [shown] = onward.replay(snapshot=start, until=end).memories
     assert (shown.content, shown.status) == ("Use tabs", "superseded")
+
+
+def test_an_agent_reads_a_days_journal_of_its_own_project_only(repo):
+    cache_session(repo)
+    with server() as connection:
+        day = connection.call("replay", **ON_TUESDAY)
+        assert "## Tuesday 2026-03-03" in day and "Committed abc1234: `Evict old responses`" in day
+        assert "all_projects" in connection.call("replay", all_projects=True, fails=True)

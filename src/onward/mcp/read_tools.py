@@ -215,15 +215,16 @@ class ExplainFile(Tool, kw_only=True):
 
 
 class Replay(Tool, kw_only=True):
-    """Commits, changed files, todos, memories and sessions since the last snapshot, or a time."""
+    """What was asked, done, committed and left open, by day. Default: since the last snapshot."""
 
     name: ClassVar = "replay"
     since: Time = ""
     until: str = ""
     snapshot: str = ""
     diff: bool = False
+    all_projects: bool = False
     cursor: str = ""
 
     def page(self, call: Call, cursor: str | None) -> TextPage:
         found = call.onward.replay(**self.given("cursor"))
-        return call.replies.replay(found), None
+        return call.replies.replay(found, self.all_projects), None

@@ -1,6 +1,7 @@
 """Results as compact text for a model. Logged text is always quoted."""
 
 import re
+from collections.abc import Iterator
 
 from onward.api import Onward
 from onward.base import times
@@ -10,7 +11,7 @@ from onward.history.conversation import Conversation
 from onward.history.model import Message, Session
 from onward.lessons.model import Lesson
 from onward.memory.memories import Memory, MemoryDetail
-from onward.present import changes, history, memories
+from onward.present import changes, history, journal, memories
 from onward.present.facts import Fact, stated
 from onward.provenance.explanation import FileSession
 from onward.provenance.replay import Replay
@@ -149,9 +150,16 @@ class Replies:
             snapshot.files and f"uncommitted {listed([each.path for each in snapshot.files], 8)}",
         )
 
-    def replay(self, replay: Replay) -> str:
+    def _journal_page(self, page: journal.Page) -> Iterator[str]:
+        yield f"## {facts(*page.heading)}"
+        for item in page.items:
+            yield f"- {item.lead} {facts(*item.says, item.ref and self.short(item.ref))}"
+            yield from (f"  {facts(detail)}" for detail in item.details)
+
+    def replay(self, replay: Replay, with_project: bool) -> str:
+        pages = journal.pages(replay.days, with_project)
         sections = changes.sections(
-            replay,
+            journal.beside(replay),
             commit=lambda each: f"{each.hash[:7]} {code(each.subject)}",
             file=lambda path: facts(code(path), replay.remark(path)),
             todo=self.todo,
@@ -160,9 +168,10 @@ class Replies:
         )
         return lines(
             changes.anchor(replay, self.short),
-            replay.anchor.commit_gone and changes.COMMIT_GONE,
+            *journal.notes(replay),
+            *(lines(*self._journal_page(page)) for page in pages),
             *(lines(f"## {name}", *entries) for name, entries in sections.items()),
-            not sections and changes.NOTHING_HAPPENED,
+            not (sections or replay.days) and changes.NOTHING_HAPPENED,
             replay.diff and lines("## Diff", quoted(replay.diff)),
         )
 
