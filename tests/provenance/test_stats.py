@@ -83,6 +83,7 @@ def test_a_session_is_divided_by_local_day_and_by_branch(repo):
 
     assert rows() == [("2026-03-01", 70), ("2026-03-02", 5)]
     assert rows("--by", "branch") == [("main", 70), ("fix", 5)]
+    assert rows("--branch", "main") == [("2026-03-01", 70)]
     assert rows("--by", "agent", "--since", "2026-03-02") == [("claude", 5)]
     assert rows("--by", "agent", "--until", "2026-03-01") == [("claude", 70)]
 

@@ -17,6 +17,7 @@ class UsageMethods(Base):
         by: str = "day",
         agent: str | None = None,
         source: str | None = None,
+        branch: str | None = None,
         since: When | None = None,
         until: When | None = None,
         all_projects: bool = False,
@@ -25,5 +26,7 @@ class UsageMethods(Base):
         from onward.provenance.stats import stats
 
         self._catch_up()
-        scope = scope_of(self._caller, self._sessions, all_projects, agent, source, since, until)
+        scope = scope_of(
+            self._caller, self._sessions, all_projects, agent, source, since, until, branch
+        )
         return stats(self._caller.home, scope, by)

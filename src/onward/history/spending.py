@@ -54,8 +54,8 @@ def tokens(db: Database, session: int) -> Tokens | None:
 
 
 def shares(db: Database, scope: Filter) -> list[Share]:
-    """The period selects calls, so a session that crosses its edge counts in part."""
-    where, values = structs.replace(scope, since=None, until=None).sql()
+    """A period or a branch selects calls, so a session may count in part."""
+    where, values = structs.replace(scope, since=None, until=None, branch=None).sql()
     if scope.since is not None or scope.until is not None:
         period = "{} BETWEEN ? AND ?"
         values += [scope.since or 0, 2**62 if scope.until is None else scope.until]
@@ -74,4 +74,5 @@ def shares(db: Database, scope: Filter) -> list[Share]:
             SELECT 1 FROM usage WHERE session = sessions.id AND {_IS_OWN}
         )"""
     with db.reading():
-        return [Share(*row) for sql in (calls, unmetered) for row in db.rows(sql, *values)]
+        found = [Share(*row) for sql in (calls, unmetered) for row in db.rows(sql, *values)]
+    return [each for each in found if scope.branch in (None, each.branch)]
