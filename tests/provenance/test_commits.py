@@ -124,7 +124,7 @@ def test_matches_reach_another_machine_by_sync_and_by_export(repo, tmp_path):
     for machine in (here, synced):
         machine.run("sync", "init", remote, "--history", "--yes")
         machine.sync()
-    here.run("export", tmp_path / "all.json")
+    here.run("export", tmp_path / "all.json", "--history")
     imported.run("import", tmp_path / "all.json")
     for machine in (synced, imported):
         assert matches(machine, commit(machine.repo, {"pay.py": RETRY})) == [(log.ref, "text")]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from onward.base import times
+from onward.base import paths, times
 from onward.history import runs
 from onward.history.model import Filter, Stored
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS
@@ -83,6 +83,12 @@ def listed(sessions: Sessions, scope: Filter, commit: str) -> list[Listed]:
         for hash, subject in line.findall(text)
         if is_same(hash, commit)
     ]
+
+
+def folders(sessions: Sessions, scope: Filter) -> list[str]:
+    where, values = scope.sql()
+    sql = f"SELECT DISTINCT cwd FROM sessions WHERE {where} AND cwd NOT NULL"
+    return [paths.normal(each) for each in sessions.db.column(sql, *values)]
 
 
 def is_same(one: str, other: str) -> bool:

@@ -37,6 +37,10 @@ class Search(NamedTuple):
         place, scope = caller.place, Filter(caller.projects_in_scope(all_projects))
         places = caller.home.projects.places(None if all_projects else place.project)
         roots = {each.root for each in places} | sessions.roots_elsewhere(scope)
+        # An import does not say where its project was, so its outermost folders stand in.
+        for folder in sorted(commits.folders(sessions, scope), key=len):
+            if not roots.intersection(paths.upwards(folder)):
+                roots.add(folder)
         return cls(sessions, scope, roots, place.worktree)
 
 
