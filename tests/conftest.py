@@ -29,14 +29,14 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(scope="session")
-def bare_environment(tmp_path_factory):
-    """A PATH with no agent on it, and somewhere to keep compiled modules."""
+def bare_environment(tmp_path_factory, pytestconfig):
+    """A PATH with no agent on it, and somewhere to keep compiled modules between runs."""
     folder = tmp_path_factory.mktemp("bin")
     for program in PROGRAMS:
         (folder / program).symlink_to(shutil.which(program))
     return {
         "PATH": str(folder),
-        "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode")),
+        "PYTHONPYCACHEPREFIX": str(pytestconfig.cache.mkdir("bytecode")),
         "GIT_CONFIG_NOSYSTEM": "1",
         "LANG": "C.UTF-8",
         "HF_HUB_OFFLINE": "1",

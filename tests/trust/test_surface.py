@@ -18,9 +18,22 @@ def pinned(file=surface.PINNED):
     return set(file.read_text(encoding="utf-8").splitlines())
 
 
+def required_arguments(lines):
+    parts = (line.partition("(") for line in lines)
+    return {name: set(re.findall(r"\w+", arguments)) for name, _, arguments in parts}
+
+
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_nothing_that_was_released_is_gone(release):
-    assert pinned(release / "surface.txt") - surface.surface() == set()
+    today = surface.surface()
+    changed = pinned(release / "surface.txt") - today
+    required = required_arguments(today - pinned(release / "surface.txt"))
+    # An argument may become optional.
+    assert [
+        name
+        for name, before in required_arguments(changed).items()
+        if name not in required or not required[name] < before
+    ] == []
 
 
 def test_what_is_new_is_pinned_too():
