@@ -57,7 +57,7 @@ def rules(onward):
                 "write the commit message in English",
                 "commit messages must be in English",
             ],
-            "write the commit message in English",
+            "commit messages must be in English",
         ),
         (
             [
