@@ -154,3 +154,15 @@ def test_an_agent_reads_a_days_journal_of_its_own_project_only(repo):
         day = connection.call("replay", **ON_TUESDAY)
         assert "## Tuesday 2026-03-03" in day and "Committed abc1234: `Evict old responses`" in day
         assert "all_projects" in connection.call("replay", all_projects=True, fails=True)
+
+
+def test_a_lone_question_has_the_whole_line(repo):
+    asked = "Review the changes in this branch and compare them with the release notes"
+    CodexLog(repo, start=TUESDAY).turn(asked, "They agree.")
+    assert asked in run("replay", "2026-03-03").stdout
+
+
+def test_an_empty_list_of_sessions_names_its_filters(repo):
+    cache_session(repo)
+    shown = run("sessions", "--branch", "gone", "--since", "2026-03-03")
+    assert "No sessions on branch gone in that period" in shown.stderr

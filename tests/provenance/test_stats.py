@@ -89,9 +89,30 @@ def test_a_session_is_divided_by_local_day_and_by_branch(repo):
 
 
 def test_every_limit_counts_although_the_session_went_on(onward, repo):
-    answer(ClaudeLog(repo).user("Fix it").limit().user("Go on").limit().user("Go on"), 5)
+    log = answer(ClaudeLog(repo).user("Fix it").limit().user("Go on"), 5)
+    answer(log.limit().user("Go on"), 5)
     assert onward.sessions().items[0].ended == "completed"
     assert onward.stats().totals.limit_hits == 2
+
+
+def test_refused_retries_are_one_hit_until_the_next_day(onward, repo):
+    log = ClaudeLog(repo, start=datetime(2026, 3, 1, tzinfo=UTC))
+    log.user("Fix it").limit().limit().user("Go on").limit()
+    assert onward.stats().totals.limit_hits == 1
+    log.clock = datetime(2026, 3, 2, tzinfo=UTC)
+    log.user("Go on").limit()
+    assert onward.stats().totals.limit_hits == 2
+
+
+def test_a_subagent_whose_parent_is_unknown_adds_tokens_but_no_session(onward, repo):
+    answer(ClaudeLog(repo).user("Fix the login"), 70)
+    gone = ClaudeLog(repo).user("Review it")
+    answer(gone.subagent("abc").user("Look around"), 5)
+    gone.path.unlink()
+    totals = onward.stats().totals
+    assert totals.sessions == totals.sessions_with_tokens == len(onward.sessions().items) == 1
+    assert totals.output == 75
+    assert "1 subagent whose parent" in run("stats").stderr
 
 
 def test_running_totals_of_cost_count_once(onward, repo):

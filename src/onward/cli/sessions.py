@@ -17,5 +17,8 @@ def sessions(**options: Any) -> None:
     onward = open_onward()
     is_wide = options["all_projects"]
     widen = "" if is_wide else f" in {onward.project}. Try --all-projects"
+    branch = f" on branch {options['branch']}" if options["branch"] else ""
+    period = " in that period" if options["since"] or options["until"] else ""
+    nothing = f"No sessions{branch}{period}{widen}."
     page = onward.sessions(**options)
-    output.report_rows(page, lambda each: rows.session(each, is_wide), f"No sessions{widen}.")
+    output.report_rows(page, lambda each: rows.session(each, is_wide), nothing)

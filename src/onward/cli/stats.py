@@ -99,6 +99,9 @@ def _bar(value: int, most: int, room: int) -> str:
 
 def _print_gaps(totals: Amounts) -> None:
     everyone = counted(totals.sessions, "session")
+    if totals.orphaned_subagents:
+        orphans = counted(totals.orphaned_subagents, "subagent")
+        output.note(f"The tokens include {orphans} whose parent session is not known.")
     if missing := totals.sessions - totals.sessions_with_tokens:
         output.note(f"No tokens are known for {missing:,} of {everyone}.")
     if 0 < totals.sessions_with_cost < totals.sessions:

@@ -23,6 +23,19 @@ _IS_OWN = f"""NOT EXISTS (
             OR coalesce(sessions.parent, sessions.ref) = coalesce(other.parent, other.ref)
         )
 )"""
+# Agents and people retry. A refusal soon after another, with no reply between, is the same hit.
+_IS_NEW_HIT = f"""CASE WHEN usage.limit_hit THEN NOT EXISTS (
+    SELECT 1 FROM usage AS earlier
+    WHERE earlier.session = usage.session AND earlier.limit_hit
+        AND usage.at - earlier.at BETWEEN 1 AND {60 * times.MINUTE}
+        AND NOT EXISTS (
+            SELECT 1 FROM usage AS reply WHERE reply.session = usage.session
+                AND reply.output AND reply.at BETWEEN earlier.at AND usage.at
+        )
+) ELSE 0 END"""
+_OWNER = """ref, coalesce(parent, ref), parent NOT NULL AND NOT EXISTS (
+    SELECT 1 FROM sessions AS starter WHERE starter.ref = sessions.parent AND starter.spoken
+)"""
 # Every time zone's day starts on a quarter of an hour.
 _STRETCH = 15 * times.MINUTE
 
@@ -30,8 +43,12 @@ _STRETCH = 15 * times.MINUTE
 class Share(NamedTuple):
     """What a session used with one model, on one branch, within one local day."""
 
+    log: str
+    """The session or subagent that made the calls."""
     session: str
     """For a subagent, its parent."""
+    is_orphan: bool
+    """Whether it is a subagent's whose parent is not among the sessions."""
     agent: str
     project: str | None
     at: int | None
@@ -62,13 +79,13 @@ def shares(db: Database, scope: Filter) -> list[Share]:
     else:
         period = "1"
     moment = "coalesce(at, updated_at)"
-    calls = f"""SELECT coalesce(parent, ref), agent, project, min({moment}), usage.model,
-            usage.branch, {_SUMS}, sum(cost), sum(limit_hit)
+    calls = f"""SELECT {_OWNER}, agent, project, min({moment}), usage.model,
+            usage.branch, {_SUMS}, sum(cost), sum({_IS_NEW_HIT})
         FROM sessions CROSS JOIN usage ON session = id
         WHERE {where} AND {period.format(moment)} AND {_IS_OWN}
         GROUP BY id, {moment} / {_STRETCH}, usage.model, usage.branch"""
     # Of a session with no figures, its ending is all that tells of a limit.
-    unmetered = f"""SELECT coalesce(parent, ref), agent, project, updated_at, model, branch,
+    unmetered = f"""SELECT {_OWNER}, agent, project, updated_at, model, branch,
             0, 0, 0, 0, NULL, ended = 'rate_limited' AND messages > inherited
         FROM sessions WHERE {where} AND {period.format("updated_at")} AND NOT EXISTS (
             SELECT 1 FROM usage WHERE session = sessions.id AND {_IS_OWN}

@@ -75,7 +75,8 @@ def _in_a_line(entry: Entry) -> Item:
 
 def _some(lead: str, texts: list[str], most: int, ref: str | None = None) -> Iterator[Item]:
     if texts := list(dict.fromkeys(texts)):
-        shown = [logged(one_line(text, _QUESTION_WIDTH)) for text in texts[:most]]
+        width = max(_WIDTH // len(texts), _QUESTION_WIDTH)
+        shown = [logged(one_line(text, width)) for text in texts[:most]]
         rest = len(texts) - most
         yield Item(lead, stated(*shown, rest > 0 and f"and {rest} more"), ref)
 
@@ -97,7 +98,7 @@ def _items(day: Day, is_full: bool) -> Iterator[Item]:
     if questions and (is_full or not changes):
         yield from _some("Asked", [each.asked for each in questions], _QUESTIONS, questions[0].ref)
     for entry in (each for each in day.entries if each.left_open):
-        says = stated(logged(one_line(entry.asked, _QUESTION_WIDTH)), logged(entry.left_open))
+        says = stated(logged(one_line(entry.asked, _WIDTH)), logged(entry.left_open))
         yield Item("Open", says, entry.ref)
 
 

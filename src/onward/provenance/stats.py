@@ -27,6 +27,8 @@ class Amounts(Struct):
     limit_hits: int
     sessions_with_tokens: int
     sessions_with_cost: int
+    orphaned_subagents: int
+    """Subagents whose own session is not known. Their tokens count, but not as sessions."""
 
     @property
     def tokens(self) -> int:
@@ -68,16 +70,20 @@ def _grouping(home: Home, by: str, shares: list[Share]) -> Callable[[Share], str
     return lambda it: getattr(it, by)
 
 
-def _amounts(shares: list[Share]) -> tuple[int, int, int, int, int, float | None, int, int, int]:
+def _amounts(
+    shares: list[Share],
+) -> tuple[int, int, int, int, int, float | None, int, int, int, int]:
+    listed = [it for it in shares if not it.is_orphan]
     costs = [it.cost for it in shares if it.cost is not None]
     return (
-        len({it.session for it in shares}),
+        len({it.session for it in listed}),
         sum(it.input for it in shares),
         sum(it.output for it in shares),
         sum(it.cache_read for it in shares),
         sum(it.cache_write for it in shares),
         round(sum(costs), 6) if costs else None,
         sum(it.limit_hits for it in shares),
-        len({it.session for it in shares if it.input or it.output or it.cache_read}),
-        len({it.session for it in shares if it.cost is not None}),
+        len({it.session for it in listed if it.input or it.output or it.cache_read}),
+        len({it.session for it in listed if it.cost is not None}),
+        len({it.log for it in shares if it.is_orphan}),
     )
