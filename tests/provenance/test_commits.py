@@ -145,3 +145,32 @@ def test_an_unknown_commit_and_a_shallow_clone_are_explained(onward, repo, tmp_p
 def test_a_file_named_like_a_commit_is_the_file(onward, repo):
     log = writes(ClaudeLog(repo), "deadbeef")
     assert matches(onward, "deadbeef") == [(log.ref, "path")]
+
+
+CAUSE = "Calls failed because the gateway drops one in ten."
+
+
+@pytest.mark.parametrize(
+    ("before", "closing", "body", "reason"),
+    [
+        ("Now I have the full picture. Let me implement all three changes.", CAUSE, "", CAUSE),
+        (f"Now I have the full picture. {CAUSE} Let me fix it.", "Done.", "", CAUSE),
+        ("Let me start with the backend.", "All 12 tests pass. Here's a summary:", "", None),
+        ("", "Payments are tried five times.", f"\n\n{CAUSE}\n\nCo-Authored-By: An Agent", CAUSE),
+    ],
+)
+def test_the_reason_tells_why_or_is_left_out(onward, repo, before, closing, body, reason):
+    log = ClaudeLog(repo).user("Improve pay.py").assistant(before, "tool_use")
+    log.tool("Write", {"file_path": log.spelled("pay.py"), "content": RETRY}).assistant(closing)
+    made = committed(repo, log.user("Commit it"), {"pay.py": RETRY}, SUBJECT)
+    log.run(f'git commit -am "{SUBJECT}{body}"', f"[main {made[:7]}] {SUBJECT}")
+    assert onward.explain(made).items[0].reason == reason
+
+
+def test_an_edit_of_part_of_a_line_is_matched_by_its_text(onward, repo):
+    commit(repo, {"pay.py": RETRY})
+    log = ClaudeLog(repo).user("Rename it")
+    edit = {"file_path": log.spelled("pay.py"), "old_string": "backoff", "new_string": "wait"}
+    log.tool("Edit", edit | {"replace_all": True})
+    made = commit(repo, {"pay.py": RETRY.replace("backoff", "wait")})
+    assert matches(onward, made) == [(log.ref, "text")]

@@ -22,6 +22,7 @@ _FILES_DATED = 50
 _TELLING_LINE = 12
 _TELLING_SUBJECT = 4
 _ENOUGH_TEXT = 24
+_MOST_PARTS = 20
 CUT_SHORT = ("...", "…")
 
 
@@ -136,13 +137,28 @@ def _edits(search: Search, patch: Patch) -> Iterator[Edit]:
         for session, its in numbers.items():
             stored = sessions.by_id(session)
             for message in sessions.messages(stored, its):
-                changed = patches.changed_lines(message.text)[is_removal]
+                added, removed = patches.changed_lines(message.text)
+                changed = removed if is_removal else added | _replaced_in(patch, added, removed)
                 if message.kind != "edit" and not is_removal:
                     # A command that writes a file holds its text without signs.
                     changed = frozenset(map(str.strip, message.text.split("\n")))
                 edit = Edit(stored, message, file, wanted & changed)
                 if not message.failed and edit.at <= _latest(patch) + times.SECOND:
                     yield edit
+
+
+def _replaced_in(patch: Patch, added: frozenset[str], removed: frozenset[str]) -> set[str]:
+    """The commit's lines that come of replacing a part of a line, as an edit may."""
+    if max(len(added), len(removed)) > _MOST_PARTS:
+        return set()
+    return {
+        line
+        for old in removed
+        for before in patch.removed
+        if old and old in before
+        for new in added
+        if (line := before.replace(old, new)) in patch.added and line != before
+    }
 
 
 def _latest(patch: Patch) -> int:

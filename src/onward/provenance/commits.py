@@ -15,6 +15,7 @@ from onward.git.patches import Patch
 from onward.history import commits
 from onward.provenance.authors import CUT_SHORT, Author, Search, authors_of, telling_lines
 from onward.provenance.explanation import Explanation, FileSession, credited
+from onward.provenance.reason import reason_for_commit
 from onward.provenance.replay import Commit
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
@@ -83,8 +84,10 @@ def _describe(search: Search, patch: Patch, author: Author) -> FileSession:
         stored = author.made.stored
         number = _first_edit_before(search, author.made) or author.made.number
     item = credited(search.sessions, stored, number)
+    body = reason_for_commit(search.sessions, author.made) if author.made else None
     return replace(
         item,
+        reason=body or item.reason,
         session=author.stored.session.ref,
         title=author.stored.session.title,
         action="committed" if author.made else "edited",

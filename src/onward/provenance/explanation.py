@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
-from onward.history.model import Message, Stored
+from onward.history.model import Stored
 from onward.history.sessions import Sessions
 from onward.memory.memories import Memory
+from onward.provenance.reason import reason_for_edit
 from onward.provenance.replay import Commit
 from onward.words.gist import gist
 
@@ -54,7 +55,6 @@ def credited(sessions: Sessions, stored: Stored, number: int) -> FileSession:
     session = stored.session
     message = sessions.messages(stored, [number])[0]
     prompt = sessions.last(stored, "prompt", "task", before=number)
-    reason = _reason(sessions, stored, number)
     return FileSession(
         ref=message.ref,
         session=session.ref,
@@ -65,17 +65,9 @@ def credited(sessions: Sessions, stored: Stored, number: int) -> FileSession:
         edits=1,
         reads=0,
         prompt=gist(prompt.text, 300) if prompt else None,
-        reason=gist(reason.text, 300, is_reply=True) if reason else None,
+        reason=reason_for_edit(sessions, stored, number),
         branch=session.branch,
         start_commit=session.start_commit,
         end_commit=session.end_commit,
         commits=[],
     )
-
-
-def _reason(sessions: Sessions, stored: Stored, number: int) -> Message | None:
-    first, last = sessions.exchange(stored, number)
-    reason = sessions.last(stored, "reply", before=number)
-    if reason is None or reason.number < first or len(reason.text) < 60:
-        reason = sessions.last(stored, "reply", before=last)
-    return reason if reason and reason.number > first else None
