@@ -1,6 +1,7 @@
 """What came of one message: whether it was refused, or its edits committed, undone or changed."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 
 import msgspec
@@ -30,9 +31,11 @@ _QUOTED_WIDTH = 100
 class Aftermath:
     """For one page of hits, several of which are often from one session."""
 
-    def __init__(self, sessions: Sessions, projects: Projects) -> None:
+    def __init__(
+        self, sessions: Sessions, projects: Projects, stored: Callable[[int], Stored]
+    ) -> None:
         self._sessions, self._db = sessions, sessions.db
-        self._stored = cache(sessions.by_id)
+        self._stored = stored
         self._roots = cache(lambda session: roots_of(projects, self._stored(session)))
         self._git = cache(lambda it: GitTrail(sessions, self._stored(it), self._roots(it)))
 

@@ -45,20 +45,20 @@ class Sessions:
     def of(cls, home: Home) -> "Sessions":
         return cls(home.history, home.projects)
 
-    def _select(self, where: str, *values: Any) -> list[Stored]:
+    def _select(self, where: str, *values: Any, with_tokens: bool = True) -> list[Stored]:
         rows = self.db.named(
             f"""SELECT sessions.*, name, state, origin ->> 'machine' AS machine
             FROM sessions JOIN sources ON sources.id = source
             WHERE in_reach(project, ref) AND {where}""",
             *values,
         )
-        return [self._stored(row) for row in list(rows)]
+        return [self._stored(row, with_tokens) for row in list(rows)]
 
-    def _stored(self, row: dict[str, Any]) -> Stored:
+    def _stored(self, row: dict[str, Any], with_tokens: bool) -> Stored:
         session = record(Session, row, source=row["name"], source_gone=row["state"] == "gone")
         session.project = session.project and self._projects.canonical(session.project)
         session.title = session.title or ""
-        session.tokens = spending.tokens(self.db, row["id"])
+        session.tokens = spending.tokens(self.db, row["id"]) if with_tokens else None
         session.started_at = times.iso_or_none(row["started_at"])
         session.updated_at = times.iso_or_none(row["updated_at"])
         plan = msgspec.json.decode(row["plan"], type=list[Step])
@@ -80,8 +80,9 @@ class Sessions:
         found = self.matching(self.split(typed)[0])
         return found[0] if len(found) == 1 else None
 
-    def by_id(self, session: int) -> Stored:
-        return self._select("sessions.id = ?", session)[0]
+    def by_id(self, session: int, with_tokens: bool = True) -> Stored:
+        """Adding up its tokens takes longer than all the rest."""
+        return self._select("sessions.id = ?", session, with_tokens=with_tokens)[0]
 
     def get(self, ref: str | None) -> Stored | None:
         return next(iter(self._select("ref = ?", ref)), None)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import chain
 from typing import Protocol
 
@@ -45,6 +46,8 @@ class Search:
         self._scope = scope
         self._closeness = closeness
         self._keywords = Keywords(db, query, scope)
+        self._withheld = cache(partial(withheld_copies, db))
+        self._is_unchecked = cache(partial(rechecks.holds, db))
         spans = self._keywords.spans
         self._period = query.period(max((last for _, last in spans.values()), default=None))
         self.matcher = Matcher(query, self._keywords.prefixes)
@@ -77,11 +80,9 @@ class Search:
         # A title is row 0, and leads to the first message.
         ids = id_range(session, number, number or MAX_NUMBER)
         for key, role, at, text, inherited, title, ref in self._db.rows(sql, *ids, session):
-            if key & MAX_NUMBER <= inherited and key & MAX_NUMBER <= withheld_copies(
-                self._db, session
-            ):
+            if key & MAX_NUMBER <= inherited and key & MAX_NUMBER <= self._withheld(session):
                 return None
-            if rechecks.holds(self._db, ref):
+            if self._is_unchecked(ref):
                 text, title = redact(text), masked(title)
             parts = [title or ""] if not number else [text]
             parts = pieces(text, role == "tool")[piece:] if number and piece is not None else parts
@@ -125,8 +126,10 @@ class Search:
         if closeness:
             scores = closeness.fusion.scores(scores, similarities)
         return [
-            each._replace(found=each.found._replace(score=score, similarity=similarity))
-            for each, score, similarity in zip(block, scores, similarities, strict=True)
+            Candidate(found._replace(score=score, similarity=similarity), is_copy, text)
+            for (found, is_copy, text), score, similarity in zip(
+                block, scores, similarities, strict=True
+            )
         ]
 
     def _literal_blocks(self) -> Iterator[list[Candidate]]:

@@ -1,7 +1,7 @@
 """One search over everything."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, cast
 
@@ -11,7 +11,7 @@ from onward.base import times
 from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
 from onward.history.aftermath import Aftermath
-from onward.history.model import Filter
+from onward.history.model import Filter, Stored
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.memory.memories import Memories, Selection
@@ -85,8 +85,10 @@ def search(
             kept += curated.memory_entries(memories, query, scope, wanted, meaning)
         if "doc" in kinds and not (scope.agent or scope.source or scope.session):
             kept += curated.doc_entries(caller, query, scope, meaning)
+        stored = cache(partial(sessions.by_id, with_tokens=False))
         with sessions.db.reading():
-            history = _history(sessions, query, scope, meaning) if "history" in kinds else iter(())
+            history = _history(sessions, stored, query, scope, meaning)
+            history = history if "history" in kinds else iter(())
             entries = [each for each in kept if not each.is_weak]
             entries += islice(history, _HISTORY_BEFORE_WEAK_MATCHES)
             entries += [each for each in kept if each.is_weak]
@@ -99,7 +101,7 @@ def search(
                 entries[position] = entries[position]._replace(score=lower)
             page = pager.page(entries, lambda entry: entry.key)
             hits = [entry.hit() for entry in page.items]
-            _add_outcomes(caller, sessions, hits, page.items)
+            _add_outcomes(Aftermath(sessions, caller.home.projects, stored), hits, page.items)
         for hit, entry in zip(hits, page.items, strict=True):
             hit.score = round(entry.score, 4)
         if meaning:
@@ -123,10 +125,7 @@ def search(
         return results
 
 
-def _add_outcomes(
-    caller: Caller, sessions: Sessions, hits: list[Hit], entries: list[Entry]
-) -> None:
-    aftermath = Aftermath(sessions, caller.home.projects)
+def _add_outcomes(aftermath: Aftermath, hits: list[Hit], entries: list[Entry]) -> None:
     for hit, entry in zip(hits, entries, strict=True):
         if hit.kind == "history":
             hit.outcome = aftermath.of(*cast(tuple[int, int], entry.key))
@@ -145,16 +144,20 @@ def _safest_first(feedback: FeedbackStore, entries: list[Entry]) -> list[Entry]:
 
 
 def _history(
-    sessions: Sessions, query: Query, scope: Filter, meaning: "Meaning | None"
+    sessions: Sessions,
+    stored: Callable[[int], Stored],
+    query: Query,
+    scope: Filter,
+    meaning: "Meaning | None",
 ) -> Iterator[Entry]:
     history = Search(sessions.db, query, scope, meaning.of_history(scope) if meaning else None)
     for found in history.results():
-        hit = partial(_history_hit, sessions, found, history)
+        hit = partial(_history_hit, stored, found, history)
         yield Entry((found.session, found.number), found.score, hit)
 
 
-def _history_hit(sessions: Sessions, found: Found, history: Search) -> Hit:
-    stored = sessions.by_id(found.session)
+def _history_hit(by_id: Callable[[int], Stored], found: Found, history: Search) -> Hit:
+    stored = by_id(found.session)
     session = stored.session
     snippet, matches = history.matcher.snippet(found.text)
     return Hit(

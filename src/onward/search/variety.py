@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 _REPEAT_PENALTY = 0.5
@@ -12,6 +13,7 @@ _MOST_PENALTIES = 12
 _LEAST_FOLDED = 160
 _FIGURES = re.compile(r"\b[a-f]{0,6}\d[\da-f]*")
 _COMPARED = 1_000
+_SPACES_AND_FIGURES = bytes(range(33)) + b"0123456789abcdef"
 
 
 class Found(NamedTuple):
@@ -33,9 +35,20 @@ class Candidate(NamedTuple):
     whole_text: str
 
 
-def _fingerprint(text: str) -> int:
+def _fingerprinter() -> Callable[[str], int]:
     """Equal for texts that differ only in spacing, letter case, numbers, times and hashes."""
-    return hash("".join(_FIGURES.sub("0", text[:_COMPARED].lower()).split()))
+    firsts: dict[bytes, str] = {}
+    without_figures = cache(lambda text: "".join(_FIGURES.sub("0", text).split()))
+
+    def fingerprint(text: str) -> int:
+        # Figures are slow to find, so they are sought only in texts that agree in their outline.
+        text = text[:_COMPARED].lower()
+        outline = text.encode("ascii", "ignore").translate(None, _SPACES_AND_FIGURES)
+        first = firsts.setdefault(outline, text)
+        is_same = text == first or without_figures(text) == without_figures(first)
+        return hash(outline if is_same else (outline, without_figures(text)))
+
+    return fingerprint
 
 
 def varied(blocks: Iterable[list[Candidate]]) -> Iterator[Found]:
@@ -44,6 +57,7 @@ def varied(blocks: Iterable[list[Candidate]]) -> Iterator[Found]:
     seen: set[tuple[int, int]] = set()
     repeats: Counter[int] = Counter()
     from_session: Counter[int] = Counter()
+    fingerprint_of = _fingerprinter()
     ceiling, scale = 1.0, 0.0
     for block in blocks:
         originals = {each.whole_text for each in block if not each.is_copy}
@@ -52,7 +66,7 @@ def varied(blocks: Iterable[list[Candidate]]) -> Iterator[Found]:
             if (found.session, found.number) in messages:
                 continue
             messages.add((found.session, found.number))
-            fingerprint = _fingerprint(found.text)
+            fingerprint = fingerprint_of(found.text)
             key = found.session, fingerprint if len(found.text) >= _LEAST_FOLDED else hash(text)
             if key in kept:
                 kept[key] = kept[key]._replace(folded=kept[key].folded + 1)
