@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from onward import Onward
 
+from support.daemons import end_daemons_under
 from support.embedding import running_endpoint
 from support.repos import make_repo
 
@@ -43,8 +44,15 @@ def bare_environment(tmp_path_factory, pytestconfig):
     }
 
 
+@pytest.fixture
+def no_daemon_left(tmp_path):
+    """After `setup --yes`, any hook starts one."""
+    yield
+    end_daemons_under(tmp_path)
+
+
 @pytest.fixture(autouse=True)
-def user_home(tmp_path, monkeypatch, bare_environment):
+def user_home(tmp_path, no_daemon_left, monkeypatch, bare_environment):
     home = tmp_path.resolve() / "home"
     home.mkdir()
     for name in set(os.environ) - set(KEPT):

@@ -59,7 +59,7 @@ def setup_on_a_terminal(typed):
 
 
 def test_setup_asks_once_about_other_projects_and_yes_keeps_the_answer(hosts):
-    assert "other projects" in setup_on_a_terminal(b"y\ny\n")
+    assert "other projects" in setup_on_a_terminal(b"y\ny\ny\n")
     assert "other projects" not in setup_on_a_terminal(b"n\n")
     left = ask("setup", "--yes", "--no-model")["left_to_you"]
     assert all_projects(hosts) is True

@@ -9,6 +9,7 @@ from onward.home import config
 if TYPE_CHECKING:
     from threading import Event
 
+    from onward.daemon.life import DaemonStatus
     from onward.daemon.service import Service
     from onward.setup.doctor import Diagnosis
     from onward.setup.installer import Setup
@@ -79,12 +80,40 @@ class SetupMethods(Base):
         work_off(self._caller.reopened, stop, report)
 
     def daemon(
-        self, stop: "Event", report: Callable[[str], None] = lambda _: None, *, rescan: float = 300
+        self,
+        stop: "Event",
+        report: Callable[[str], None] = lambda _: None,
+        *,
+        rescan: float = 300,
+        on_demand: bool = False,
     ) -> None:
-        """Read logs as they change, and all of them every `rescan` seconds, until `stop` is set."""
+        """Read logs as they change, and all of them every `rescan` seconds, until `stop` is set.
+
+        With `on_demand` it also leaves when it is idle, forbidden or upgraded.
+        """
         from onward.daemon import loop
 
-        loop.run(self._caller.reopened, stop, report, rescan)
+        loop.run(self._caller.reopened, stop, report, rescan, on_demand)
+
+    def daemon_status(self) -> "DaemonStatus":
+        """Whether this home's daemon is running, and whether hooks may start it."""
+        from onward.daemon import life
+
+        return life.status(self._caller.home.path)
+
+    def stop_daemon(self) -> "DaemonStatus":
+        """Stop this home's daemon, whoever started it, and wait until it has ended."""
+        from onward.daemon import life
+
+        return life.stop(self._caller.home.path)
+
+    def daemon_allowed(self) -> bool | None:
+        """Whether hooks may start the daemon. None until the user has answered."""
+        return config.load(self._caller.home.shared_path).daemon.on_demand
+
+    def allow_daemon(self, allowed: bool) -> None:
+        """Set whether hooks may start the daemon."""
+        self._caller.home.configure({"daemon.on_demand": allowed}, shared=True)
 
     def install_daemon(self) -> "Service":
         """Have the system start the daemon at login."""

@@ -19,6 +19,7 @@ from onward.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from onward.daemon.life import DaemonStatus
     from onward.daemon.service import Service
 
 
@@ -58,17 +59,40 @@ def hook(agent: str, wait: bool) -> None:
     show_default=True,
     help="How often to look at every log, changed or not.",
 )
+@click.option("--on-demand", is_flag=True, help="Leave when idle, as when a hook starts it.")
 @place_options
-def daemon(rescan: float) -> None:
+def daemon(rescan: float, on_demand: bool) -> None:
     """Read logs as they change, so that none is deleted unread."""
     if click.get_current_context().invoked_subcommand:
         return
-    stop = threading.Event()
+    ending = threading.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: stop.set())
+        signal.signal(each, lambda *_: ending.set())
     if hasattr(os, "nice"):
         os.nice(10)
-    open_onward().daemon(stop, output.note, rescan=rescan)
+    open_onward().daemon(ending, output.note, rescan=rescan, on_demand=on_demand)
+
+
+@daemon.command()
+@reporting
+def status() -> None:
+    """Say whether it is running."""
+    output.report(open_onward().daemon_status(), lambda found: output.line(found.summary))
+
+
+@daemon.command()
+@reporting
+def stop() -> None:
+    """Stop it, and wait until it has ended."""
+    output.report(open_onward().stop_daemon(), _print_stop)
+
+
+def _print_stop(found: "DaemonStatus") -> None:
+    output.line("Stopped the daemon." if found.stopped else "No daemon was running.")
+    if found.allowed:
+        output.note(
+            "The next hook starts one, unless config.toml has `on_demand = false` under `[daemon]`."
+        )
 
 
 def _print(service: "Service") -> None:

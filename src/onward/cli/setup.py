@@ -22,6 +22,7 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
+from onward.daemon import demand
 
 if TYPE_CHECKING:
     from onward.setup.installer import Setup
@@ -60,7 +61,9 @@ def _wire(onward: Onward, dry_run: bool, **choices: Any) -> "Setup":
     pending = [each for each in plan.changes if each.action in _DONE]
     if as_text and not plan.agents:
         output.note("No agent was found. Name one with --agent to set it up anyway.")
-    if pending and not dry_run:
+    if choices.get("remove") and not (pending or dry_run):
+        onward.setup(**choices)  # No file is left to change, but a daemon may be left to stop.
+    elif pending and not dry_run:
         if as_text and not setting("yes"):
             _print_changes(plan)
         confirm(f"Change {counted(len(pending), 'file')}? `--dry-run` shows each line.")
@@ -87,6 +90,24 @@ def _ask_about_reach(onward: Onward) -> None:
         output.note(
             "Each agent sees only its own project and the global memories."
             " `all_projects = true` under `[mcp]` in config.toml lets it see the others."
+        )
+
+
+def _ask_about_daemon(onward: Onward) -> None:
+    if not demand.IS_POSSIBLE or onward.daemon_allowed() is not None:
+        return
+    question = (
+        "May hooks start a background process that makes them and searches faster?"
+        " It leaves after half an hour idle."
+    )
+    if setting("yes"):
+        onward.allow_daemon(True)
+    elif has_terminal():
+        onward.allow_daemon(click.confirm(question, default=True, err=True))
+    if onward.daemon_allowed() and not setting("json"):
+        output.note(
+            "Hooks will start the daemon, a background process that leaves after half an hour idle."
+            " `on_demand = false` under `[daemon]` in config.toml forbids that."
         )
 
 
@@ -123,9 +144,10 @@ def _finish(plan: "Setup", **more: object) -> None:
 def setup(no_model: bool, **choices: Any) -> None:
     """Have every agent start briefed: hooks, MCP server and skill.
 
-    It asks once whether agents may look beyond their own project (--yes keeps them to it), and
-    then reads their logs. Running it again changes nothing. With --project, a host that has no
-    working folder, such as Claude Desktop, is given that project.
+    It asks once whether agents may look beyond their own project (--yes keeps them to it) and
+    whether hooks may start the daemon (--yes agrees), and then reads their logs. Running it again
+    changes nothing. With --project, a host that has no working folder, such as Claude Desktop, is
+    given that project.
     """
     onward = open_onward()
     choices["project"] = setting("project")
@@ -134,6 +156,7 @@ def setup(no_model: bool, **choices: Any) -> None:
         _finish(plan)
         return
     _ask_about_reach(onward)
+    _ask_about_daemon(onward)
     # The answer decides whether a host with no working folder still needs a project.
     plan.left_to_you = onward.setup(
         choices["agents"], project=choices["project"], dry_run=True
@@ -150,7 +173,13 @@ def setup(no_model: bool, **choices: Any) -> None:
             output.section("Try", [[f"onward search --all-projects {shlex.quote(query)}"]])
         else:
             output.line("No sessions yet. Work as usual; `onward demo` shows what is to come.")
-    _finish(plan, found=found, sample_query=query, model_fetched=has_model)
+    _finish(
+        plan,
+        found=found,
+        sample_query=query,
+        model_fetched=has_model,
+        daemon_allowed=onward.daemon_allowed(),
+    )
 
 
 @click.group()

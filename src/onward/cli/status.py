@@ -34,6 +34,8 @@ def _print(onward: Onward, found: Status) -> None:
             ["Latest", output.joined(output.short(last.ref), ending, one_line(last.title, 50))]
         )
     rows.append(["Home", f"{found.home} ({found.size / 1e6:,.1f} MB)"])
+    if found.daemon and (found.daemon.running or found.daemon.allowed):
+        rows.append(["Daemon", found.daemon.summary.removesuffix(".")])
     rows += [[label(each.agent), _totals(each)] for each in found.agents]
     rows += [["Limit", f"{label(each.agent)}: {each.summary}"] for each in found.limits]
     output.table([output.dim(name), value] for name, value in rows)

@@ -4,12 +4,14 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import apsw
 
 from onward.agents.registry import agents
-from onward.base.errors import EXPECTED, OnwardError, explained
+from onward.base.errors import EXPECTED, explained
+from onward.daemon import demand
+from onward.daemon.life import Life
 from onward.daemon.masks import mask_stored
 from onward.history.discovery import catch_up, log_folders, read_backlog
 from onward.home import diagnostics
@@ -66,20 +68,21 @@ def _embed_backlog(caller: Caller, stop: threading.Event) -> None:
         return
 
 
-def run(opened: Opener, stop: threading.Event, tell: Reporter, rescan: float) -> None:
+def run(
+    opened: Opener, stop: threading.Event, tell: Reporter, rescan: float, on_demand: bool
+) -> None:
     def report(news: str) -> None:
         diagnostics.logger().info(f"daemon: {news}")
         tell(news)
 
-    with ExitStack() as stack:
-        with closing(opened()) as caller:
-            try:
-                stack.enter_context(locked(caller.home.path, "daemon", timeout=0.5))
-            except apsw.BusyError:
-                message = f"A daemon is already running for {caller.home.path}."
-                raise OnwardError("already_running", message) from None
-            diagnostics.log_to(caller.home.path)
-            report(f"Keeping {caller.home.path} up to date.")
+    with closing(opened()) as caller:
+        home = caller.home.path
+    if on_demand and not demand.is_allowed(home):
+        return
+    life = Life(home, on_demand)
+    with life.begun(stop, report):
+        diagnostics.log_to(home)
+        report(f"Keeping {home} up to date.")
         # On a thread of its own, so that a slow network holds up no reading of logs.
         threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
         try:

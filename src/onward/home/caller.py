@@ -20,7 +20,7 @@ from onward.home.places import Place
 from onward.home.reach import AgentReach
 
 CATCH_UP_SECONDS = 3.0
-_PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
+PROJECT_VARIABLES = ("ONWARD_PROJECT", "MEMORY_PROJECT", "CONTEXTPOCKET_PROJECT")
 _BEHIND = " not read yet, so this may be incomplete. `onward ingest` catches up."
 
 
@@ -49,7 +49,7 @@ class Caller:
         """Those of them that may tell of other projects, which `confine` takes back."""
         self.just_erased: list[str] = []
         """The refs of an erasure that had stopped, and was finished for this caller."""
-        from_environment = filter(None, map(os.environ.get, _PROJECT_VARIABLES))
+        from_environment = filter(None, map(os.environ.get, PROJECT_VARIABLES))
         self._project = os.fspath(project) if project else next(from_environment, None)
         self._refile = refile
         self._given_home = home

@@ -14,7 +14,7 @@ DEFAULT_BUDGET = 1_000
 UNFINISHED_BUDGET = 2_000
 _LEAST_BUDGET = 50
 _LARGEST_FILE = 1_000_000
-_NOT_ABOUT_LOGS = ("brief", "recall", "mcp", "search", "embedding", "sync")
+_NOT_ABOUT_LOGS = ("brief", "recall", "mcp", "search", "embedding", "sync", "daemon")
 _CHOICES = {"fusion", "provider"}
 
 
@@ -80,6 +80,13 @@ class McpSettings(_Table):
     """Whether an agent may look beyond its own project. Unset, it may not, and `setup` asks."""
 
 
+class DaemonSettings(_Table):
+    on_demand: bool | None = None
+    """Whether hooks start the daemon. Unset, they do not, and `setup` asks."""
+    idle_minutes: Annotated[float, Meta(gt=0)] = 30
+    """How long one that a hook started stays without a request."""
+
+
 class Config(_Table):
     discover: bool = True
     agents: dict[str, AgentSettings] = {}
@@ -89,6 +96,7 @@ class Config(_Table):
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)
     sync: SyncSettings = msgspec.field(default_factory=SyncSettings)
+    daemon: DaemonSettings = msgspec.field(default_factory=DaemonSettings)
 
 
 def load(home: str, only_logs: bool = False) -> Config:

@@ -17,6 +17,8 @@ AUTOMATIC_BACKUPS = "backups"
 PENDING = "pending"
 STAGING = ".onward-staging-"
 """The start of the name of a folder in which a backup is unpacked."""
+never_remade: set[str] = set()
+"""Homes that this process works in unattended. If one is deleted, making a folder in it fails."""
 
 
 def absolute(path: AnyPath, cwd: str | None = None) -> str:
@@ -152,6 +154,9 @@ def _write_line(path: str, text: str) -> None:
 
 def make_private_folder(path: str) -> None:
     if not os.path.isdir(path):
+        for home in tuple(never_remade):
+            if f"{path}{os.sep}".startswith(home + os.sep):
+                os.stat(home)
         os.makedirs(path, mode=0o700, exist_ok=True)
     elif not os.listdir(path):
         # An empty folder made for us becomes ours. One with other files in it keeps its mode.

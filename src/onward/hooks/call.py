@@ -8,6 +8,7 @@ from collections.abc import Callable
 from onward.agents import hook_events
 from onward.agents.hook_events import Event
 from onward.base.brief_marks import OPENING, split_brief
+from onward.daemon import demand
 from onward.home import diagnostics
 from onward.home.hook_state import HookState
 from onward.home.location import choose_home, pending_files
@@ -33,6 +34,7 @@ class Call:
         self._home = home
         self._began = time.monotonic()
         self._folder = self._chosen_home = ""
+        self._is_shared_home = False
         self._unsent: list[Reply] = []
         self._briefing: Reply | None = None
         """The reply, for as long as its brief is being made."""
@@ -68,6 +70,15 @@ class Call:
     def has_more_to_do(self) -> bool:
         return bool(self._snapshot or self._behind or pending_files(self._chosen_home))
 
+    @property
+    def lacks_a_daemon(self) -> bool:
+        """A project's local home gets none, or every such project would keep a process."""
+        return self._is_shared_home and demand.is_due(self._chosen_home)
+
+    def start_daemon(self) -> None:
+        if self._is_shared_home:
+            self._try(lambda: demand.start(self._chosen_home))
+
     def finish(self) -> None:
         self._try(self._catch_up)
         self._try(self._recover)
@@ -77,7 +88,8 @@ class Call:
             self._state.end_snapshot(self._snapshot[2])
 
     def _work_in(self, folder: str) -> None:
-        self._chosen_home, self._folder = choose_home(self._home, folder)[0], folder
+        self._chosen_home, local = choose_home(self._home, folder)
+        self._folder, self._is_shared_home = folder, self._chosen_home != local
         diagnostics.log_to(self._chosen_home)
 
     @property

@@ -25,9 +25,12 @@ class Hook:
         self._watch()
         call.take(data := sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
         self._print()
-        if not call.has_more_to_do:
+        if not (call.has_more_to_do or call.lacks_a_daemon):
             return
-        if not self._in_background or self._detached():
+        if not self._in_background:
+            call.finish()
+        elif self._detached():
+            call.start_daemon()
             call.finish()
         elif sys.platform == "win32" and call.is_recording:
             call.leave_to_another()

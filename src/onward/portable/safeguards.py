@@ -206,6 +206,8 @@ def _narrower(now: Config, then: Config) -> dict[str, object]:
     changes: dict[str, object] = {}
     if then.mcp.all_projects and not now.mcp.all_projects:
         changes["mcp.all_projects"] = False
+    if then.daemon.on_demand != now.daemon.on_demand:
+        changes["daemon.on_demand"] = now.daemon.on_demand
     if then.discover and not now.discover:
         changes["discover"] = False
     for name, settings in now.agents.items():

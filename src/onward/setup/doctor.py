@@ -13,13 +13,13 @@ from onward.agents.registry import agents
 from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.text import clean, counted, one_line
+from onward.daemon import demand, life
 from onward.history import sources
 from onward.history.discovery import catch_up, checked_config
 from onward.home import diagnostics, intents
 from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.home.location import absolute, program
-from onward.home.locks import is_held
 from onward.memory.memories import Memories
 from onward.privacy.secrets import Secret, audit
 from onward.setup import installer
@@ -51,8 +51,7 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         checks += _sync(caller.home)
         checks += _shared_files(caller)
     checks += [_handshake(caller.home.path), *_hook_failures(caller.home.path)]
-    running = os.access(caller.home.path, os.W_OK) and is_held(caller.home.path, "daemon")
-    checks.append(Check("Daemon", OK, "Running." if running else "Not running; nothing needs it."))
+    checks.append(_daemon(caller.home.path))
     found = None
     if secrets:
         try:
@@ -60,6 +59,14 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         except EXPECTED as error:
             checks.append(Check("Secrets", PROBLEM, explained(error).message))
     return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
+
+
+def _daemon(home: str) -> Check:
+    found = life.status(home)
+    if found.allowed and not found.running and demand.has_failed(home):
+        detail = "The last one that a hook started did not end in good order. Nothing needs it."
+        return Check("Daemon", ADVICE, detail, "onward daemon")
+    return Check("Daemon", OK, found.summary)
 
 
 def _audited(caller: Caller, fix: bool) -> list[Secret]:

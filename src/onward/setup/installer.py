@@ -113,6 +113,8 @@ class Installer:
         else:
             with locked(self._home, "setup", timeout=60):
                 changes = [self._change(file, *about, apply=True) for file, about in files.items()]
+                if self._remove:
+                    self._dismiss_daemon(hosts.values())
         steps = {
             name: step
             for name in chosen
@@ -128,6 +130,16 @@ class Installer:
                     f" {steps.get(name, '')}"
                 ).strip()
         return Setup(chosen, changes, steps, not dry_run)
+
+    def _dismiss_daemon(self, hosts: Iterable[Wiring]) -> None:
+        from onward.daemon import demand, life
+        from onward.home.config_edits import change
+
+        hooks = (piece for host in hosts for piece in host.pieces if piece.part == "hooks")
+        if demand.is_allowed(self._home) and not any(map(is_wired, hooks)):
+            # An agent that is still running keeps its hooks, which would start it again.
+            change(self._home, {"daemon.on_demand": None})
+        life.stop(self._home, only_on_demand=True)
 
     def _sees_nothing(self, name: str, wiring: Wiring) -> bool:
         if agents()[name].has_working_folder or _has_project(wiring):

@@ -8,6 +8,8 @@ from msgspec import Struct
 from onward.agents.registry import agents
 from onward.base.version import __version__
 from onward.brief.latest import recent_sessions
+from onward.daemon import life
+from onward.daemon.life import DaemonStatus
 from onward.history import sources
 from onward.history.discovery import log_folders
 from onward.history.limits import Limit, current_limits
@@ -46,6 +48,7 @@ class Status(Struct):
     warnings: list[str]
     limits: list[Limit] = []
     """What the agents last logged of each limit that has not reset since."""
+    daemon: DaemonStatus | None = None
 
 
 def status(caller: Caller) -> Status:
@@ -98,4 +101,5 @@ def status(caller: Caller) -> Status:
         behind=caller.behind,
         warnings=[each.warning for each in read if each.warning],
         limits=current_limits(caller.home.history),
+        daemon=life.status(caller.home.path),
     )
