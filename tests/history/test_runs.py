@@ -73,7 +73,7 @@ def test_commands_stored_without_a_folder_or_state_are_runs_too(onward, repo):
     onward.ingest()
     log.path.unlink()
     with closing(sqlite3.connect(f"{onward.home}/history.db")) as db, db:
-        db.execute("UPDATE messages SET folder = NULL, state = NULL")
+        db.execute("UPDATE stored_messages SET folder = NULL, state = NULL")
     assert [each[2] for each in states(onward, log)] == ["exited", "stopped", "unfinished"]
 
 

@@ -23,6 +23,7 @@ RELEASED = [
             "9427eded51c56cf0",
             "9659f34c8dbbca18",
             "01ffe336c456a9cd",
+            "68ccede92554207a",
         ],
     ),
     (

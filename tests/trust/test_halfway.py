@@ -18,7 +18,7 @@ from onward.setup.checks import OK, Check
 from support.command import ask, failure, run
 from support.interruptions import BROKEN, FULL, KILL, stopped
 from support.logs import ClaudeLog
-from support.looking import eventually
+from support.looking import eventually, holds
 from support.machines import bare_repository
 
 TEXT = "zanzibar"
@@ -46,7 +46,7 @@ def state():
 
 def holders(*folders):
     files = (path for folder in folders for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if TEXT.encode() in path.read_bytes().lower()]
+    return [path for path in files if holds(path, TEXT)]
 
 
 @pytest.fixture

@@ -252,4 +252,4 @@ def _remade(
         texts = [(each.number, each.role, each.text) for each in update.messages if each.searchable]
         rows = list(index.rows_for(texts, previous))
     columns = columns | {"native_id": native_id}
-    return Prepared(ref, update, columns, rows, prepared.had_forgotten_text)
+    return Prepared(ref, update, columns, rows, prepared.had_forgotten_text, prepared.packed)

@@ -5,8 +5,11 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import apsw
+
 from onward.history import titles
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, SEARCH_TABLE, id_range, message_id
+from onward.home import packing
 from onward.home.database import Database
 from onward.words.tokens import indexable
 
@@ -135,7 +138,13 @@ def refill(db: Database, session: int) -> None:
 def is_only_damage(db: Database) -> bool:
     """Whether all the other tables are sound."""
     sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%'"
-    return not any(map(db.fault, db.column(sql)))
+    if any(map(db.fault, db.column(sql))):
+        return False
+    try:
+        db.run(packing.READ_ALL)
+    except apsw.CorruptError:
+        return False
+    return True
 
 
 def replace_damaged(db: Database) -> None:

@@ -16,6 +16,7 @@ from onward.history.schema import MAX_NUMBER, id_range
 from onward.history.writer import Prepared
 from onward.home import rechecks
 from onward.home.database import Database, record
+from onward.home.packing import packed
 
 Number = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 Touch = tuple[Number, str, Literal["read", "edit"]]
@@ -96,7 +97,8 @@ def prepare(portable: PortableSession) -> Prepared:
     """Ready to store, with its secrets masked by today's rules."""
     prepared = unindexed(cleaned(portable))
     texts = [(it.number, it.role, it.text) for it in prepared.update.messages if it.searchable]
-    return prepared._replace(rows=list(index.rows_for(texts)))
+    long = packed(it.text for it in prepared.update.messages)
+    return prepared._replace(rows=list(index.rows_for(texts)), packed=long)
 
 
 def unindexed(portable: PortableSession) -> Prepared:
@@ -123,7 +125,7 @@ def unindexed(portable: PortableSession) -> Prepared:
     columns["origin"] = msgspec.json.encode(portable.origin).decode() if portable.origin else None
     columns["labels"] = numbering.to_column(sorted(portable.labels))
     ref = f"{portable.agent}:{portable.native_id}"
-    return Prepared(ref, update, columns, [], False)
+    return Prepared(ref, update, columns, [], False, {})
 
 
 class Summary(NamedTuple):

@@ -12,6 +12,7 @@ from onward.base.text import cleaned, one_line
 from onward.history import index, numbering
 from onward.history.schema import MAX_NUMBER, NUMBER_BITS, id_range
 from onward.home.database import Database
+from onward.home.packing import packed
 from onward.words.titles import TITLE_WIDTH, title_of
 
 
@@ -30,8 +31,21 @@ def _parts(db: Database) -> list[tuple[str, str, str]]:
     """The table, key and column of each text that a message has in this version of the file."""
     parts = [("messages", "id", "text"), ("touches", "message", "path")]
     if db.value("SELECT 1 FROM pragma_table_info('messages') WHERE name = 'folder'"):
-        parts.append(("messages", "id", "folder"))
+        parts.append(("stored_messages" if _packs(db) else "messages", "id", "folder"))
     return parts
+
+
+def _packs(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM sqlite_schema WHERE name = 'stored_messages'"))
+
+
+def _replace_text(db: Database, message: int, text: str) -> None:
+    if _packs(db):
+        blob = packed([text]).get(text)
+        sql = "UPDATE stored_messages SET plain = ?, packed = ? WHERE id = ?"
+        db.run(sql, "" if blob else text, blob, message)
+    else:
+        db.run("UPDATE messages SET text = ? WHERE id = ?", text, message)
 
 
 def _has_usage(db: Database) -> bool:
@@ -91,7 +105,7 @@ def mask_text(db: Database, ref: str) -> None:
         for message, kind, text in db.rows(sql, *ids):
             if (after := redact(text)) == text:
                 continue
-            db.run("UPDATE messages SET text = ? WHERE id = ?", after, message)
+            _replace_text(db, message, after)
             if kind in ("prompt", "task"):
                 titles = title_of([after]), title_of([text]), one_line(text, TITLE_WIDTH)
                 sql = "UPDATE sessions SET title = ? WHERE title IN (?, ?) AND id = ?"

@@ -13,6 +13,7 @@ from onward.git.checkout import find_checkout
 from onward.history import clock, copies, index, usage
 from onward.history.schema import MAX_NUMBER, id_range, message_id
 from onward.home.database import Database, marks
+from onward.home.packing import packed
 from onward.home.places import Place
 from onward.home.projects import Projects
 from onward.words.titles import title_of
@@ -29,6 +30,8 @@ class Prepared(NamedTuple):
     columns: dict[str, Any]
     rows: list[index.Row]
     had_forgotten_text: bool
+    packed: dict[str, bytes]
+    """Long texts, compressed. One that is not here is compressed as it is stored."""
 
 
 class Writer:
@@ -74,7 +77,9 @@ class Writer:
         update.messages = [each for each in update.messages if each.number <= MAX_NUMBER]
         texts = [(each.number, each.role, each.text) for each in update.messages if each.searchable]
         previous = index.last_prose(self.db, ref) if update.after and texts else ""
-        return Prepared(ref, update, columns, list(index.rows_for(texts, previous)), had_copies)
+        rows = list(index.rows_for(texts, previous))
+        long = packed(each.text for each in update.messages)
+        return Prepared(ref, update, columns, rows, had_copies, long)
 
     def _drop_forgotten_copies(self, ref: str, update: Update, columns: dict[str, Any]) -> bool:
         """Keep a forgotten session from coming back inside a fork's log."""
@@ -142,13 +147,15 @@ class Writer:
         sql = "SELECT title FROM sessions WHERE ref = ?"
         old_title = db.value(sql, prepared.ref) if update.after else None
         session = self._store_session(source, prepared)
+        long = prepared.packed
+        long = long | packed(each.text for each in update.messages if each.text not in long)
         db.run_many(
-            """INSERT INTO messages
-                (id, role, kind, text, at, tool, call, key, searchable, folder, interim)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            """INSERT INTO stored_messages
+                (id, role, kind, plain, packed, at, tool, call, key, searchable, folder, interim)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
-                (message_id(session, m.number), m.role, m.kind, m.text, m.at, m.tool, m.call, m.key,
-                 m.searchable, m.folder, m.interim)
+                (message_id(session, m.number), m.role, m.kind, "" if m.text in long else m.text,
+                 long.get(m.text), m.at, m.tool, m.call, m.key, m.searchable, m.folder, m.interim)
                 for m in update.messages
             ),
         )  # fmt: skip
@@ -165,7 +172,7 @@ class Writer:
             (message_id(session, o.number), o.exit, o.failed, o.state) for o in update.outcomes
         ]
         db.run_many(
-            "UPDATE messages SET exit = ?2, failed = ?3, state = ?4 WHERE id = ?1", outcomes
+            "UPDATE stored_messages SET exit = ?2, failed = ?3, state = ?4 WHERE id = ?1", outcomes
         )
         # A command that wrote a file and then failed has still written it.
         failures = [(message,) for message, status, failed, _ in outcomes if failed and not status]
@@ -173,7 +180,7 @@ class Writer:
         usage.store(db, session, update)
         rewound = []
         for first, last in update.rewinds:
-            sql = """UPDATE messages SET role = 'context', kind = 'rewound', searchable = 0
+            sql = """UPDATE stored_messages SET role = 'context', kind = 'rewound', searchable = 0
                 WHERE id BETWEEN ? AND ? AND role IN ('user', 'assistant') RETURNING id"""
             rewound += db.column(sql, *id_range(session, first, last))
         if keys := [message.key for message in update.messages if message.key]:
@@ -223,5 +230,5 @@ def _checksum(update: Update) -> str:
 
 
 def erase_messages(db: Database, session: int, last: int = MAX_NUMBER) -> None:
-    db.run("DELETE FROM messages WHERE id BETWEEN ? AND ?", *id_range(session, 0, last))
+    db.run("DELETE FROM stored_messages WHERE id BETWEEN ? AND ?", *id_range(session, 0, last))
     db.run("DELETE FROM touches WHERE message BETWEEN ? AND ?", *id_range(session, 0, last))

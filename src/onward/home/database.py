@@ -12,6 +12,7 @@ from onward.base import deadline
 from onward.base.errors import OnwardError
 from onward.base.refs import AFTER_EVERY_PREFIX
 from onward.home.location import make_private_folder
+from onward.home.packing import Unpacker
 
 BUSY_TIMEOUT_SECONDS = 60.0
 IN_MEMORY = ":memory:"
@@ -58,6 +59,7 @@ class Database:
     def _connect(self, name: str, flags: int) -> None:
         self.connection = apsw.Connection(name, flags=flags | apsw.SQLITE_OPEN_URI)
         self.connection.set_busy_handler(self._wait)
+        self.connection.create_scalar_function("unpacked", Unpacker(), 1, deterministic=True)
         self.show_only(lambda project, ref: True)
 
     def show_only(self, test: Callable[[Any, Any], bool]) -> None:

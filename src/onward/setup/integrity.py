@@ -10,7 +10,7 @@ from onward.base.errors import EXPECTED, explained
 from onward.base.text import one_line
 from onward.docs.sets import all_sets
 from onward.history import index
-from onward.home import intents
+from onward.home import intents, packing
 from onward.home.caller import Caller
 from onward.home.database import Database
 from onward.home.folder import Home
@@ -73,9 +73,11 @@ def _folder(home: str, fix: bool) -> Check:
     return Check("Home", OK, home)
 
 
-def _database(home: Home, name: str, opened: Callable[[], Database]) -> Check:
+def _database(home: Home, name: str, opened: Callable[[], Database], reading: str = "") -> Check:
+    """`reading` is a query that fails on damage which SQLite itself cannot see."""
     try:
         if not (fault := opened().fault()):
+            opened().run(reading)
             return Check(name, OK, _INTACT)
     except EXPECTED as error:
         failure = explained(error)
@@ -92,7 +94,7 @@ def _database(home: Home, name: str, opened: Callable[[], Database]) -> Check:
 
 
 def _history(home: Home, fix: bool) -> Check:
-    check = _database(home, "history.db", lambda: home.history)
+    check = _database(home, "history.db", lambda: home.history, packing.READ_ALL)
     with suppress(*EXPECTED):
         db = home.history
         if (check.fix or db.fault("search")) and index.is_only_damage(db):

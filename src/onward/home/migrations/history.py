@@ -197,6 +197,15 @@ tokenize = 'porter unicode61 remove_diacritics 2'
         ALTER TABLE sessions ADD COLUMN branches TEXT;
         ALTER TABLE sessions ADD COLUMN remote TEXT;
         """,
+        # A long text is compressed. Write to the table, and read from the view.
+        """
+        ALTER TABLE messages RENAME TO stored_messages;
+        ALTER TABLE stored_messages RENAME COLUMN text TO plain;
+        ALTER TABLE stored_messages ADD COLUMN packed BLOB;
+        CREATE VIEW messages AS
+        SELECT *, iif(packed IS NULL, plain, CAST(unpacked(packed) AS TEXT)) AS text
+        FROM stored_messages;
+        """,
     ),
     "NORMAL",
 )
