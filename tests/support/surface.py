@@ -16,7 +16,7 @@ from onward.base.paging import Page
 from onward.cli.main import root
 from onward.docs.operations import Docs
 from onward.home.config import Config
-from onward.mcp.server import RESOURCES, TOOLS
+from onward.mcp.offer import RESOURCES, TOOLS
 
 PINNED = Path(__file__).parents[1] / "trust/surface.txt"
 DOCS = Path(__file__).parents[2] / "docs"

@@ -5,23 +5,22 @@ import sys
 import anyio
 
 from onward.base.errors import OnwardError
-
-# Room for the largest doc with every character escaped.
-_LONGEST_REQUEST = 64 * 1024 * 1024
+from onward.mcp.opening import LONGEST_REQUEST, next_line
 
 
 class Requests(anyio.AsyncFile[str]):
     """They end at the first that is too long, since where the next one starts is not known."""
 
-    def __init__(self) -> None:
+    def __init__(self, already_read: list[bytes]) -> None:
         super().__init__(sys.stdin)
+        self._already_read = iter(already_read)
         self._was_too_long = False
 
     async def readline(self) -> str:
-        line = await anyio.to_thread.run_sync(sys.stdin.buffer.readline, _LONGEST_REQUEST + 1)
-        self._was_too_long = len(line) > _LONGEST_REQUEST
+        line = next(self._already_read, None) or await anyio.to_thread.run_sync(next_line)
+        self._was_too_long = len(line) > LONGEST_REQUEST
         return "" if self._was_too_long else line.decode(errors="replace")
 
     def check(self) -> None:
         if self._was_too_long:
-            raise OnwardError("too_large", f"A request can be {_LONGEST_REQUEST >> 20} MiB.")
+            raise OnwardError("too_large", f"A request can be {LONGEST_REQUEST >> 20} MiB.")
