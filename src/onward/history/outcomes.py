@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from onward.history.runs import Run
 from onward.shell import reports, verbs
@@ -23,8 +24,7 @@ _SHARE_TASKS = ({"npm", "yarn", "pnpm", "turbo"}, {"rake", "rails"})
 _RUN_THE_TESTS = (("mvn", "verify"), ("gradle", "build"), ("gradle", "check"))
 
 
-@dataclass(eq=False)
-class Outcome:
+class Outcome(Struct, eq=False):
     run: Run
     text: str
     """The part of the command line that is the check."""

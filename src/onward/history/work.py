@@ -1,7 +1,8 @@
 """A session as pieces of work: each is a request and the turns that served it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from onward.base import paths
 from onward.history.model import Stored
@@ -13,18 +14,17 @@ from onward.words.requests import follows_up
 _READ_OF_A_PROMPT = 2_000
 
 
-@dataclass(eq=False)
-class Work:
+class Work(Struct, eq=False):
     stored: Stored
     roots: tuple[str | None, ...]
     first: int
     """The number of the message that asked for it."""
     at: int | None
     last: int = MAX_NUMBER
-    prompts: list[int] = field(default_factory=list)
-    answers: list[int] = field(default_factory=list)
+    prompts: list[int] = []
+    answers: list[int] = []
     """The last reply of each turn."""
-    edits: list[tuple[int, str]] = field(default_factory=list)
+    edits: list[tuple[int, str]] = []
     """Message numbers and the project's files. A subagent's edit has the number of the request."""
 
     @property

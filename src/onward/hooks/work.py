@@ -6,9 +6,7 @@ from onward.agents.hook_events import Event
 from onward.agents.registry import agent_named
 from onward.history import discovery
 from onward.home.caller import Caller
-from onward.memory.memories import Memories
 from onward.privacy import refile
-from onward.snapshots.store import SnapshotStore
 
 _BACKGROUND_SECONDS = 60
 
@@ -20,7 +18,9 @@ def opened(event: Event, home: str | None, seconds: float) -> "closing[Caller]":
 
 
 def snapshot(event: Event, home: str | None, moment: int) -> None:
+    from onward.memory.memories import Memories
     from onward.snapshots.capture import take_snapshot
+    from onward.snapshots.store import SnapshotStore
 
     with opened(event, home, 0) as caller:
         if caller.place.project not in caller.home.projects.excluded():

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+from onward.base.patterns import Pattern
 from onward.lessons.rule_terms import Topic, is_choice, terms_of
 
 
@@ -33,59 +34,59 @@ class Instruction(Struct, frozen=True, array_like=True):
         return bool(self.wanted and self.banned) or bool(_CHANGE_OF_MIND.search(self.words))
 
 
-_LEAD_IN = re.compile(
+_LEAD_IN = Pattern(
     r"(?i)(?:[-*•,:!\s]+|\d+[.)] |(?:ok(?:ay)?|yes|yeah|yep|great|good|thanks|nice|and|but|so|then"
     r"|now|also|again|actually|wait|oh|hey|just|maybe|please|pls|nope|ugh|btw|important|note"
     r"|reminder|rule|no(?=[,.!:]| -| (?:we|you|i|it|use|don|do|please)\b))\b(?!-))*"
 )
-_ASKING = re.compile(
+_ASKING = Pattern(
     r"(?i)(?:(?:can|could|would|will) (?:you|we)|let['’]?s|i(?: want| need|['’]d like| would like)"
     r" you to|i(?:['’]ve)? (?:already )?(?:told you|asked you|said)(?: to)?|as i said|i think"
     r"|please|also|just|maybe|you can(?= stop)"
     r"|we (?:should|need|have(?= to))(?! ?not|n['’]t)(?: to)?)\b[,:]? ?"
 )
-_DUTY = re.compile(
+_DUTY = Pattern(
     r"(?i)(?:(?:make|be) sure|ensure|remember|(?:don['’]?t|do not|never) forget|you forgot"
     r"|you (?:didn['’]?t|did not)"
     r"|(?:we must|you (?:should|must|need|have(?= to)))(?! ?not|n['’]t))\b"
     r"[,:]?(?: (?:to|that|you|about)\b)* ?"
 )
 _FROM_NOW = r"from now on|going forward|in (?:the )?future|as a rule|next time|(?:every|each) time"
-_ALWAYS = re.compile(
+_ALWAYS = Pattern(
     rf"(?i)(?:(?:we |you )?always|{_FROM_NOW}|in this (?:project|repo\w*|codebase)"
     r"|siempre|sempre|toujours|immer|всегда)\b,? ?"
     r"|总是|始终|一定要"
 )
-_BAN = re.compile(
+_BAN = Pattern(
     r"(?i)(?:(?:we |you )?(?:should |must )?(?:never|don['’]?t|do not|dont|no longer|must not"
     r"|mustn['’]?t|should not|shouldn['’]?t)(?: ever| want(?: you to)?| need to)?|not to|avoid"
     r"|(?:stop|quit|you keep)(?= \w+ing\b)|no need (?:to|for)|no more|no"
     r"|i (?:don['’]?t|do not|never) (?:want|like)(?: you to)?"
     r"|nunca|jamais|niemals|никогда не|не)\b ?|不要|禁止|别"
 )
-_ASK_FIRST = re.compile(r"(?i)(?:ask|check with|confirm)\b.{0,20}? before (?:you )?")
-_STANDING = re.compile(
+_ASK_FIRST = Pattern(r"(?i)(?:ask|check with|confirm)\b.{0,20}? before (?:you )?")
+_STANDING = Pattern(
     rf"(?i)\b(?:always|never|any ?more|no (?:more|longer)|stop \w+ing|{_FROM_NOW}|whenever"
     r"|siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b|总是|始终|禁止"
 )
-_CHANGE_OF_MIND = re.compile(
+_CHANGE_OF_MIND = Pattern(
     r"(?i)\b(?:any ?more|no (?:more|longer)|stop|from now on|going forward|instead|switch\w*)\b"
     r"|\bunless (?:i|asked|told)\b"
 )
-_FOR_ONCE = re.compile(
+_FOR_ONCE = Pattern(
     r"(?i)\b(?:for now|this time|this once|right now|just now|yet|today|for the moment"
     r"|this one|at this (?:point|stage)|(?:in|for) this (?:case|session|pr|task))\b"
 )
-_POINTED = re.compile(
+_POINTED = Pattern(
     r"(?i)(?:(?!\b(?:unless|until|without|when|if)\b).)*?"
     r"(?:\b(?:this|these|those|it|them)|(?:^|^\w+ |\b(?:for|in|on|to) )that)\b"
     r"(?! (?:project|repo|codebase))"
 )
-_LEAVE = re.compile(
+_LEAVE = Pattern(
     r"(?i)(?:you (?:can|may)|feel free to|it(?:['’]?s| is) (?:fine|ok|okay) to) (.*)"
     r"|(.*) (?:is|are) (?:fine|ok|okay|allowed)\b"
 )
-_NO_ORDER = re.compile(
+_NO_ORDER = Pattern(
     r"(?i)(?:mind|worry|worries|know|think|see|understand|get|care|have|problems?|idea|luck|errors?"
     r"|changes?|difference|effect|output|thanks?|wait|way|such|rush|matter|clue|dice|works?|sure"
     r"|fails?|seen|heard|stop|hesitate|bother|results?|\w+[^e]ed)\b"
@@ -100,23 +101,23 @@ _OTHER_VERBS = (
     r"|install|import|split|squash|rebase|commit|push|merge|fix|open|check|remove|delete|test"
     r"|start|continue|review|implement|refactor|show|tell|try|mention|give|verify|build|deploy"
 )
-_MANNER = re.compile(rf"(?i)(?:{_MANNER_VERBS})\b")
-_VERB = re.compile(rf"(?i)(?:{_MANNER_VERBS}|{_OTHER_VERBS})\b")
+_MANNER = Pattern(rf"(?i)(?:{_MANNER_VERBS})\b")
+_VERB = Pattern(rf"(?i)(?:{_MANNER_VERBS}|{_OTHER_VERBS})\b")
 _OPENER = (
     rf"(?:{_MANNER_VERBS}|{_OTHER_VERBS}|always|never|don['’]?t|do not|no|avoid|stop|please|also"
     r"|just|remember|ensure|then|can|could|let['’]?s|we|you|it|they|i|that|this|when)\b"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = Pattern(
     rf"(?i)(?:,? (?:and then|and|but|then)|[,:]) (?={_OPENER})|; | [-–—]+ |，"
     r"|,? (?=(?:because|since|so that|otherwise)\b)"
 )
-_CONDITION = re.compile(r"(?i)(?:before|after|when(?:ever)?|once|every time|each time)\b[^,]*$")
-_CONTRAST = re.compile(r"(?i),? (?:instead of|rather than|and not)\b|,? not\b(?! to\b)| over\b")
-_SCOPE = re.compile(
+_CONDITION = Pattern(r"(?i)(?:before|after|when(?:ever)?|once|every time|each time)\b[^,]*$")
+_CONTRAST = Pattern(r"(?i),? (?:instead of|rather than|and not)\b|,? not\b(?! to\b)| over\b")
+_SCOPE = Pattern(
     r"(?i) (?:for|to|in|into|on|with|before|after|afterwards|when|whenever|if|unless|until|without"
     r"|that|which|so|as|about|under|from|at)\b"
 )
-_REQUIREMENT = re.compile(
+_REQUIREMENT = Pattern(
     r"(?i)(?P<subject>(?:\S+ ){1,5}?)(?:(?P<ban>(?:should|must)(?: not|n['’]t| never)"
     r"|(?:is|are) (?:forbidden|banned|not allowed))|should|must|(?:has|have|needs?) to|go(?:es)? in"
     r"|belongs?)\b"
@@ -132,31 +133,29 @@ _UPKEEP = (
     r"changelog|change log|release notes|docs|documentation|readme|docstrings?|jsdoc|type hints"
     r"|type annotations|translations|changeset|lockfile|openapi"
 )
-_NEW_TEST = re.compile(
+_NEW_TEST = Pattern(
     rf"(?i)\b(?:{_MAKE}(?: by| with| (?:it|this|that|\w+ \w+) (?:with|by|in))?{_FEW}"
     r"|(?:is|are) there(?: an?y?)?) (?:tests?|test ?cases?|specs|coverage)\b"
     r"(?! (?:data|repo|user|page|button|account|server|script|tag|mode|fail|pass|run)\w*)"
     r"|^(?:the |a )?tests?(?: too| as well| for \w+)?\W*$|\btests (?:are|is) (?:required|mandatory)"
 )
-_KEPT_UP = re.compile(
+_KEPT_UP = Pattern(
     rf"(?i)\b(?:{_KEEP_UP}|{_MAKE})(?: [\w-]+){{0,4}}? [@`]?({_UPKEEP})\b"
     rf"|^(?:the |a )?[@`]?({_UPKEEP})\b(?:\W*$|.*\b(?:updated?|entry|up.to.date|too|as well)\b)"
 )
-_CHECK = re.compile(r"(?i)(?:re-?)?run\b|lint\b|format\b|regenerate\b|.* pass(?:es)?\W*$")
-_ROUTINE = re.compile(r"(?i)\b(?:before|after|afterwards|first|when|as you go|too|as well)\b")
-_SORT_OF_COMMIT = re.compile(
+_CHECK = Pattern(r"(?i)(?:re-?)?run\b|lint\b|format\b|regenerate\b|.* pass(?:es)?\W*$")
+_ROUTINE = Pattern(r"(?i)\b(?:before|after|afterwards|first|when|as you go|too|as well)\b")
+_SORT_OF_COMMIT = Pattern(
     r"(?i)(?:do|make|create|split|put|keep|write)\b.* (small|smaller|atomic|separate|individual"
     r"|meaningful|logical|focused) commits\b"
 )
-_HOW_TO_WRITE = re.compile(r"(?i)(?:write|add|include|mention|install|import)\b.* (?:in|with) ")
+_HOW_TO_WRITE = Pattern(r"(?i)(?:write|add|include|mention|install|import)\b.* (?:in|with) ")
 # Doing one of these unasked does harm, so no recurrence makes a rule of it.
-_ON_REQUEST = re.compile(
+_ON_REQUEST = Pattern(
     r"(?i)(?:\w+ )?(?:commit|push|merge|deploy|release|publish|ship)\b(?! messages?| format)"
 )
-_TASK = re.compile(
-    r"(?i)(?:fix|check|review|remove|delete|open|continue|start|look|try|find|run)\b"
-)
-_CHECKER = re.compile(
+_TASK = Pattern(r"(?i)(?:fix|check|review|remove|delete|open|continue|start|look|try|find|run)\b")
+_CHECKER = Pattern(
     r"(?i)test|spec|lint|format|fmt|check|build|mypy|pyright|ruff|tsc|clippy|prettier|vet|rubocop"
 )
 # What is said of nothing but these is about the turn: "don't change anything", "use option 2".
@@ -243,9 +242,7 @@ def _read(clause: str, is_sequel: bool) -> Instruction | None:
     return _order(words, rest, marks, is_sequel)
 
 
-def _order(
-    words: str, rest: str, marks: set[re.Pattern[str]], is_sequel: bool
-) -> Instruction | None:
+def _order(words: str, rest: str, marks: set[Pattern], is_sequel: bool) -> Instruction | None:
     """`rest` is the clause without the marks of asking, duty and lasting that opened it."""
     force = Force.STANDING if _STANDING.search(words) else Force.MANNER
     if ask := _ASK_FIRST.match(rest):

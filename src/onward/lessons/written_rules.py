@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
-from onward.agents.contract import configured_folder
+from onward.agents.contract import configured_folder, walk
 from onward.lessons.instructions import instructions_in, practice_in
 from onward.lessons.model import Present
 from onward.lessons.rule_terms import Topic, spellings_of, terms_of
@@ -29,6 +28,7 @@ _USERS_FILES = (
 _IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"
 _MOST_BYTES = 200_000
 _MOST_FILES = 100
+_DEEPEST = 5
 _MOST_PARAGRAPHS = 200
 _NEGATION = r"\b(?:never|not|no|\w+n['’]t|avoid|stop|instead of|rather than|over)\b"
 _PROHIBITION = r"\b(?:forbidden|banned|prohibited|off.limits|read.only|not allowed|discouraged)\b"
@@ -94,17 +94,18 @@ def _says(sentence: str, topic: Topic, is_ban: bool) -> bool:
 
 
 def _instruction_files(present: Present) -> Iterator[str]:
-    paths = [Path(configured_folder(*folder), name) for *folder, name in _USERS_FILES]
-    if present.root:
-        root = Path(present.root)
-        by_name = {name.lower(): root / name for name in os.listdir(root)}
-        paths += [by_name.get(name.lower(), root / name) for name in _FILES]
-        paths += [path for name in _FOLDERS for path in sorted((root / name).rglob("*.md*"))]
+    paths = [os.path.join(configured_folder(*folder), name) for *folder, name in _USERS_FILES]
+    if root := present.root:
+        by_name = {name.lower(): name for name in os.listdir(root)}
+        paths += [os.path.join(root, by_name.get(name.lower(), name)) for name in _FILES]
+        for name in _FOLDERS:
+            paths += sorted(walk(os.path.join(root, name), lambda it: ".md" in it, _DEEPEST))
     for path in islice(paths, _MOST_FILES):
         # A pipe of that name would never answer.
         if not os.path.isfile(path):
             continue
-        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        with suppress(OSError), open(path, encoding="utf-8-sig", errors="replace") as file:
             yield (text := file.read(_MOST_BYTES))
-            imported = (path.parent / name for name in re.findall(_IMPORT, text))
+            names = (os.path.join(os.path.dirname(path), it) for it in re.findall(_IMPORT, text))
+            imported = map(os.path.normpath, names)
             paths += [each for each in imported if each not in paths]

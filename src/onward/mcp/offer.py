@@ -45,7 +45,12 @@ def tool_list(read_only: bool) -> dict[str, Any]:
 def resource_list() -> dict[str, Any]:
     return {
         "resources": [
-            {"uri": uri, "name": uri.rpartition("/")[2], "title": title, "mimeType": "text/markdown"}
+            {
+                "uri": uri,
+                "name": uri.rpartition("/")[2],
+                "title": title,
+                "mimeType": "text/markdown",
+            }
             for uri, (title, _) in RESOURCES.items()
         ]
     }
