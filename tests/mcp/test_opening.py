@@ -45,6 +45,7 @@ def test_the_tools_are_listed_before_the_sdk_is_loaded(repo):
         input="".join(map(line_of, opening)),
         capture_output=True,
         encoding="utf-8",
+        check=False,
     )
     welcome, listing = map(json.loads, done.stdout.splitlines())
     assert welcome["result"]["protocolVersion"] == "2025-06-18"
