@@ -1,48 +1,41 @@
 """Whether anyone notices Onward running, as ratios within one run.
 
-Run as `python -m benchmarks.speed DATA`, where DATA holds `tools/grow_home.py`. It needs Linux.
-The peer is agentsview's own binary, which runs with no network but loopback.
+Run as `python -m benchmarks.speed DATA`, where DATA holds `tools/grow_home.py` and
+`logs/one-project`. It needs Linux. The peer is agentsview's own binary, which runs with no network
+but loopback. Without it, the rows that compare with it show Onward's figure alone.
 """
 
 import argparse
-import json
 import os
-import statistics
 import subprocess
-import sys
 import time
-import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.scratch import ONWARD, grown_home, timed
+from benchmarks import hooks
+from benchmarks.logs import Log, copy_real_logs
+from benchmarks.scratch import ONWARD, grown_home, scratch_home, timed
+from benchmarks.timing import (
+    Figures,
+    Ways,
+    await_rest,
+    first_read,
+    medians,
+    megabytes,
+    resident,
+    resident_megabytes,
+    row,
+)
 
+PARTS = ("ingest", "search", "hooks", "memory", "append", "real")
 QUERIES = ("test", "session hook", "config file error", "why did the build fail", "websocket")
-ROUNDS = 25
-# Time for a hook's detached work to end, so that it does not slow what is measured next.
-SETTLE_SECONDS = 1.5
+SEARCH = [ONWARD, "search", "--keyword"]
 PEER_SEARCH = "session search --fts --include-one-shot --include-automated --include-children"
-Figures = dict[str, float]
-
-
-def medians(ways: dict[str, Callable[[], float]], rounds: int = ROUNDS) -> Figures:
-    """The ways take turns, so that all meet the same noise. The first round is a warm-up."""
-    seconds = [[way() for way in ways.values()] for _ in range(rounds + 1)][1:]
-    return dict(zip(ways, map(statistics.median, zip(*seconds, strict=True)), strict=True))
-
-
-def megabytes(folder: Path) -> float:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
-
-
-def first_read(command: list[str], **settings: object) -> tuple[float, float]:
-    """Seconds, and the megabytes of the largest of its processes."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **settings) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+HOOKS = ("Start", "Prompt", "Failure", "Turn-end")
+MODES = ("not resident", "resident")
+PROJECT = "code/project-01"
 
 
 def searching(command: list[str], folder: Path) -> Callable[[], float]:
@@ -50,119 +43,148 @@ def searching(command: list[str], folder: Path) -> Callable[[], float]:
     return lambda: timed([*command, "--json", "--", next(queries)], cwd=folder)
 
 
-class Log:
-    """A Claude Code log that grows a line at a time."""
-
-    def __init__(self, home: Path, project: Path) -> None:
-        self.id, self._project = str(uuid.uuid4()), project
-        self.path = home / f".claude/projects/growing/{self.id}.jsonl"
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-
-    def append(self, lines: int = 1, words: int = 20) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            for _ in range(lines):
-                text = " ".join(f"word{number}" for number in range(words))
-                record = {
-                    "type": "user",
-                    "uuid": str(uuid.uuid4()),
-                    "sessionId": self.id,
-                    "cwd": str(self._project),
-                    "timestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-                    "message": {"role": "user", "content": text},
-                }
-                file.write(json.dumps(record) + "\n")
+def ingest(home: Path, peer: str | None) -> Figures:
+    timed([ONWARD, "demo"])  # Compiles the modules.
+    seconds, memory = first_read([ONWARD, "ingest"], cwd=home / PROJECT)
+    figures = {"ingest": seconds, "memory": memory, "size": megabytes(home / ".onward")}
+    if peer:
+        os.environ.update(AGENTSVIEW_TELEMETRY_ENABLED="0", AGENTSVIEW_DISABLE_UPDATE_CHECK="1")
+        seconds, memory = first_read([peer, "sync"], env=os.environ | {"AGENTSVIEW_NO_DAEMON": "1"})
+        figures |= {"peer ingest": seconds, "peer memory": memory}
+        figures["peer size"] = megabytes(home / ".agentsview")
+    return figures
 
 
-def hooks(home: Path, project: Path) -> Figures:
-    log = Log(home, project)
-
-    def hook(event: str, pause: float) -> float:
-        log.append()
-        payload = {"hook_event_name": event, "session_id": str(uuid.uuid4()), "cwd": str(project)}
-        seconds = timed([ONWARD, "hook", "claude"], input=json.dumps(payload).encode())
-        time.sleep(pause)
-        return seconds
-
+@contextmanager
+def search_ways(project: Path, peer: str | None) -> Iterator[Ways]:
     ways = {
-        "python": lambda: timed([sys.executable, "-c", "pass"]),
-        "start hook": lambda: hook("SessionStart", 0),
-        "turn hook": lambda: hook("Stop", SETTLE_SECONDS),
+        "one project": searching(SEARCH, project),
+        "all projects": searching([*SEARCH, "--all-projects"], project),
     }
-    return medians(ways, rounds=15)
+    if not peer:
+        yield ways
+        return
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([peer, "serve", "--no-browser", "--no-sync"], **quiet) as server:
+        try:
+            time.sleep(10)
+            yield ways | {"peer": searching([peer, *PEER_SEARCH.split()], project)}
+        finally:
+            server.terminate()
 
 
-def appending(home: Path, project: Path) -> Figures:
-    small, large = Log(home, project), Log(home, project)
+def answers(home: Path, mode: str, parts: set[str], peer: str | None, rounds: int) -> Figures:
+    figures = {}
+    if "search" in parts:
+        with search_ways(home / PROJECT, peer) as ways:
+            figures |= medians(ways, rounds)
+    if "hooks" in parts:
+        figures |= medians(hooks.hook_ways(home, home / PROJECT), rounds)
+    return {f"{name}, {mode}": seconds for name, seconds in figures.items()}
+
+
+def daemon_memory(home: Path, pid: int, rounds: int) -> Figures:
+    """At rest after every kind of request, and again after many more."""
+    ways = hooks.hook_ways(home, home / PROJECT)
+    del ways["python"], ways["Turn-end"]
+    ways["search"] = searching([*SEARCH, "--all-projects"], home / PROJECT)
+    figures = {}
+    for name, times in (("idle", len(QUERIES)), ("idle later", rounds * 10)):
+        medians(ways, times)
+        await_rest(pid)
+        figures[name] = resident_megabytes(pid)
+    return figures
+
+
+def appending(home: Path, rounds: int) -> Figures:
+    small, large = Log(home, home / PROJECT), Log(home, home / PROJECT)
     small.append(10)
     large.append(27_000, words=480)
     assert large.path.stat().st_size >= 100e6
 
     def one_more_line(log: Log) -> float:
         log.append()
-        return timed([ONWARD, "ingest"], cwd=project)
+        return timed([ONWARD, "ingest"], cwd=home / PROJECT)
 
-    return medians({"small": lambda: one_more_line(small), "large": lambda: one_more_line(large)})
-
-
-def beside_the_peer(peer: str, home: Path, project: Path) -> Figures:
-    os.environ.update(AGENTSVIEW_TELEMETRY_ENABLED="0", AGENTSVIEW_DISABLE_UPDATE_CHECK="1")
-    seconds, memory = first_read([peer, "sync"], env=os.environ | {"AGENTSVIEW_NO_DAEMON": "1"})
-    figures = {"peer ingest": seconds, "peer memory": memory}
-    figures["peer size"] = megabytes(home / ".agentsview")
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([peer, "serve", "--no-browser", "--no-sync"], **quiet) as server:
-        try:
-            time.sleep(10)
-            ways = {
-                "peer search": searching([peer, *PEER_SEARCH.split()], project),
-                "search beside peer": searching([ONWARD, "search", "--keyword"], project),
-                "search all": searching([ONWARD, "search", "--keyword", "--all-projects"], project),
-            }
-            return figures | medians(ways)
-        finally:
-            server.terminate()
+    ways = {"small": lambda: one_more_line(small), "large": lambda: one_more_line(large)}
+    return medians(ways, rounds)
 
 
-def measure(data: Path, size: int, peer: str | None) -> Figures:
+def measure(data: Path, size: int, parts: set[str], peer: str | None, rounds: int) -> Figures:
     with grown_home(data, size) as home:
-        project = home / "code/project-01"
-        timed([ONWARD, "demo"])  # Compiles the modules.
-        seconds, memory = first_read([ONWARD, "ingest"], cwd=project)
-        figures = {"ingest": seconds, "memory": memory, "size": megabytes(home / ".onward")}
-        figures |= beside_the_peer(peer, home, project) if peer else {}
-        figures |= medians({"search": searching([ONWARD, "search", "--keyword"], project)})
-        return figures | hooks(home, project) | appending(home, project)
+        figures = ingest(home, peer if parts & {"ingest", "search"} else None)
+        if parts & {"search", "hooks", "memory"}:
+            hooks.teach(home, home / PROJECT)
+            figures |= answers(home, "not resident", parts, peer, rounds)
+            with resident(home) as pid:
+                figures |= answers(home, "resident", parts, peer, rounds)
+                figures |= daemon_memory(home, pid, rounds) if "memory" in parts else {}
+        return figures | (appending(home, rounds) if "append" in parts else {})
 
 
-def row(what: str, ours: float, theirs: float, unit: str = "s") -> None:
-    print(f"| {what} | {ours:.4g} {unit} | {theirs:.4g} {unit} | {ours / theirs:.2f} |", flush=True)
+def beside_the_peer(what: str, ours: float, theirs: float | None, unit: str = "s") -> None:
+    if theirs:
+        row(f"{what}, against agentsview", ours, theirs, unit)
+    else:
+        print(f"| {what} | {ours:.4g} {unit} | | |", flush=True)
+
+
+def print_ingest(logs: str, got: Figures) -> None:
+    beside_the_peer(f"First ingest of {logs}", got["ingest"], got.get("peer ingest"))
+    beside_the_peer("Its largest process", got["memory"], got.get("peer memory"), "MB")
+    beside_the_peer(f"Store for {logs}", got["size"], got.get("peer size"), "MB")
+
+
+def print_grown(got: Figures, size: int, parts: set[str]) -> None:
+    if "ingest" in parts:
+        print_ingest(f"{size:,} MB of grown logs", got)
+    for mode in MODES if "search" in parts else ():
+        for scope in ("one project", "all projects"):
+            name = f"{scope}, {mode}"
+            beside_the_peer(f"Search in {name}", got[name], got.get(f"peer, {mode}"))
+    for mode in MODES if "hooks" in parts else ():
+        for hook in HOOKS:
+            ours, bare = got[f"{hook}, {mode}"], got[f"python, {mode}"]
+            row(f"{hook} hook, {mode}, against bare Python", ours, bare)
+    if "memory" in parts:
+        row("The idle daemon after many requests, and before", got["idle later"], got["idle"], "MB")
+    if "append" in parts:
+        row("A line added to a 100 MB log, against a small one", got["large"], got["small"])
+
+
+def print_tenfold(large: Figures, got: Figures) -> None:
+    names = {"ingest": "first ingest", "memory": "its largest process"}
+    for mode in MODES:
+        for scope in ("one project", "all projects"):
+            names[f"{scope}, {mode}"] = f"search in {scope}, {mode}"
+        names |= {f"{hook}, {mode}": f"{hook.lower()} hook, {mode}" for hook in HOOKS}
+    for name in filter(large.__contains__, names):
+        unit = "MB" if name == "memory" else "s"
+        row(f"At ten times the size: {names[name]}", large[name], got[name], unit)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=lambda path: Path(path).resolve())
     parser.add_argument("--peer", type=os.path.abspath, help="agentsview's binary")
-    parser.add_argument("--megabytes", type=int, default=1_000)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="these parts")
+    parser.add_argument("--megabytes", type=int, default=1_000, help="of grown logs")
+    parser.add_argument("--real-megabytes", type=int, default=350, help="of real logs")
+    parser.add_argument("--rounds", type=int, default=25, help="runs for each median")
     parser.add_argument("--tenfold", action="store_true", help="also at ten times the size")
     options = parser.parse_args()
     if options.peer and Path("/proc/net/route").read_text().strip().count("\n"):
         parser.error("the peer runs only without a network: see `make bench-speed`")
-    got = measure(options.data, options.megabytes, options.peer)
-    print("| What | Onward | Against | Ratio |\n|---|---|---|---|")
-    if options.peer:
-        row("First ingest, against agentsview", got["ingest"], got["peer ingest"])
-        row("Largest process, likewise", got["memory"], got["peer memory"], "MB")
-        row("Size on disk, likewise", got["size"], got["peer size"], "MB")
-        row("Keyword search, likewise", got["search beside peer"], got["peer search"])
-        row("The same in all projects", got["search all"], got["peer search"])
-    row("Turn-end hook, against bare Python", got["turn hook"], got["python"])
-    row("Session-start hook, likewise", got["start hook"], got["python"])
-    row("A line added to a 100 MB log, against a small one", got["large"], got["small"])
-    if options.tenfold:
-        large = measure(options.data, options.megabytes * 10, None)
-        for name in ("ingest", "memory", "search", "turn hook", "start hook"):
-            unit = "MB" if name == "memory" else "s"
-            row(f"At ten times the size: {name}", large[name], got[name], unit)
+    data, size, parts, rounds = options.data, options.megabytes, set(options.only), options.rounds
+    print("| What | Onward | Against | Ratio |\n|---|---|---|---|", flush=True)
+    if "real" in parts:
+        with scratch_home() as home:
+            copy_real_logs(data, home, options.real_megabytes)
+            print_ingest(f"{options.real_megabytes:,} MB of real logs", ingest(home, options.peer))
+    if parts - {"real"}:
+        print_grown(got := measure(data, size, parts, options.peer, rounds), size, parts)
+        if options.tenfold:
+            print_tenfold(measure(data, size * 10, parts & {"search", "hooks"}, None, rounds), got)
 
 
 if __name__ == "__main__":

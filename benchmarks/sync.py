@@ -8,8 +8,9 @@ import os
 import subprocess
 from pathlib import Path
 
+from benchmarks.logs import Log
 from benchmarks.scratch import ONWARD, grown_home, timed
-from benchmarks.speed import Log, medians, megabytes, row
+from benchmarks.timing import medians, megabytes, row
 
 
 def main() -> None:
