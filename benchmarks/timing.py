@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.scratch import ONWARD, timed
@@ -61,12 +61,24 @@ def _daemon_pid() -> int | None:
     return process and process["pid"]
 
 
+def _family(pid: int) -> list[list[str]]:
+    """The fields of /proc/PID/stat after the name, for the daemon and its worker."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = file.read_text().rpartition(")")[2].split()
+            if str(pid) in (file.parent.name, fields[1]):
+                found.append(fields)
+    return found
+
+
 def await_rest(pid: int) -> None:
     """Until it uses under a twentieth of a core."""
 
     def processor_seconds() -> float:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return sum(int(each[11]) + int(each[12]) for each in _family(pid)) / os.sysconf(
+            "SC_CLK_TCK"
+        )
 
     before = -1.0
     while (now := processor_seconds()) - before > 0.1:
@@ -75,5 +87,4 @@ def await_rest(pid: int) -> None:
 
 
 def resident_megabytes(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return sum(int(each[21]) for each in _family(pid)) * os.sysconf("SC_PAGE_SIZE") / 1e6

@@ -168,10 +168,11 @@ def test_forget_and_restore_hold_while_it_runs(home, repo, tmp_path):
     assert not files_holding(home, "aardvark")
     run("remember", "wombat")
     assert ask("search", "wombat")["items"]
+    assert life.status(str(home)).process == process
     run("restore", backup, "--yes")
     found = [bool(ask("search", word)["items"]) for word in ("pangolin", "wombat", "aardvark")]
     assert found == [True, False, False]
-    assert life.status(str(home)).process == process
+    assert not diagnostics.failures(str(home))
 
 
 def test_a_restore_does_not_lift_the_ban(home, tmp_path):

@@ -99,13 +99,13 @@ class SetupMethods(Base):
         """Whether this home's daemon is running, and whether hooks may start it."""
         from onward.daemon import life
 
-        return life.status(self._caller.home.path)
+        return life.status(life.served_from(self._caller.home))
 
     def stop_daemon(self) -> "DaemonStatus":
         """Stop this home's daemon, whoever started it, and wait until it has ended."""
         from onward.daemon import life
 
-        return life.stop(self._caller.home.path)
+        return life.stop(life.served_from(self._caller.home))
 
     def daemon_allowed(self) -> bool | None:
         """Whether hooks may start the daemon. None until the user has answered."""

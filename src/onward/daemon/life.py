@@ -20,6 +20,7 @@ from onward.base.files import replacing
 from onward.daemon import demand
 from onward.git.checkout import read_text
 from onward.home import config
+from onward.home.folder import Home
 from onward.home.location import never_remade
 from onward.home.locks import is_held, locked
 
@@ -61,6 +62,11 @@ def _record_file(home: str) -> str:
 
 def _is_running(home: str) -> bool:
     return os.access(home, os.W_OK) and is_held(home, "daemon")
+
+
+def served_from(home: Home) -> str:
+    """A local home is served by the daemon of `~/.onward`, unless one was started for it."""
+    return home.path if _is_running(home.path) else home.shared_path
 
 
 def status(home: str) -> DaemonStatus:

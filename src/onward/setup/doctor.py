@@ -51,7 +51,7 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         checks += _sync(caller.home)
         checks += _shared_files(caller)
     checks += [_handshake(caller.home.path), *_hook_failures(caller.home.path)]
-    checks.append(_daemon(caller.home.path))
+    checks.append(_daemon(life.served_from(caller.home)))
     found = None
     if secrets:
         try:

@@ -101,5 +101,5 @@ def status(caller: Caller) -> Status:
         behind=caller.behind,
         warnings=[each.warning for each in read if each.warning],
         limits=current_limits(caller.home.history),
-        daemon=life.status(caller.home.path),
+        daemon=life.status(life.served_from(caller.home)),
     )
