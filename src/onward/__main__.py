@@ -4,6 +4,19 @@ import gc
 import os
 import sys
 
+from onward.daemon import client
+
+
+def _hook(arguments: list[str]) -> None:
+    payload = b""
+    if "--wait" not in arguments and (file := client.find(arguments)):
+        payload, is_whole = client.read_payload()
+        if is_whole and client.ask(file, arguments, payload):
+            os._exit(0)
+    from onward.hooks.main import main as hook
+
+    hook(arguments, payload)
+
 
 def main() -> None:
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
@@ -15,10 +28,16 @@ def main() -> None:
     name_at = 0
     while arguments[name_at:] and arguments[name_at].startswith(("--home", "--project")):
         name_at += 1 if "=" in arguments[name_at] else 2
-    if arguments[name_at : name_at + 1] == ["hook"] and not {"-h", "--help"} & set(arguments):
-        from onward.hooks.main import main as hook
-
-        hook(arguments[name_at + 1 :] + arguments[:name_at])
+    name = "".join(arguments[name_at : name_at + 1])
+    rest = arguments[name_at + 1 :] + arguments[:name_at]
+    if name == "hook" and not {"-h", "--help"} & set(arguments):
+        _hook(rest)
+    if (
+        client.only_reads(name, rest)
+        and (file := client.find(rest))
+        and client.ask(file, arguments)
+    ):
+        os._exit(0)
     from onward.cli.main import run
 
     run()

@@ -83,12 +83,12 @@ def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    status = _invoke(sys.argv[1:])
+    status = invoke(sys.argv[1:])
     gc.freeze()  # Spares the collections that tearing the interpreter down would run.
     sys.exit(status)
 
 
-def _invoke(arguments: list[str]) -> int:
+def invoke(arguments: list[str]) -> int:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     as_json = "--json" in options
     try:

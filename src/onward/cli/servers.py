@@ -1,6 +1,5 @@
 """Commands that agents and the system start."""
 
-import os
 import signal
 import threading
 from typing import TYPE_CHECKING
@@ -68,8 +67,6 @@ def daemon(rescan: float, on_demand: bool) -> None:
     ending = threading.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
         signal.signal(each, lambda *_: ending.set())
-    if hasattr(os, "nice"):
-        os.nice(10)
     open_onward().daemon(ending, output.note, rescan=rescan, on_demand=on_demand)
 
 

@@ -1,6 +1,7 @@
 """Keeping a home up to date while nobody is asking."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import apsw
 from onward.agents.registry import agents
 from onward.base.errors import EXPECTED, explained
 from onward.daemon import demand
+from onward.daemon.answering import kept_answering
 from onward.daemon.life import Life
 from onward.daemon.masks import mask_stored
 from onward.history.discovery import catch_up, log_folders, read_backlog
@@ -80,7 +82,10 @@ def run(
     if on_demand and not demand.is_allowed(home):
         return
     life = Life(home, on_demand)
-    with life.begun(stop, report):
+    with life.begun(stop, report), kept_answering(home, life.note_use):
+        if sys.platform == "linux":
+            # Only there does a thread have a priority of its own, which answers do not inherit.
+            os.nice(10)
         diagnostics.log_to(home)
         report(f"Keeping {home} up to date.")
         # On a thread of its own, so that a slow network holds up no reading of logs.

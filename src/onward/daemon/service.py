@@ -23,7 +23,6 @@ Description=Onward: keeps coding agents' history up to date
 ExecStart={command}
 {variables}Restart=on-failure
 RestartSec=30
-Nice=10
 
 [Install]
 WantedBy=default.target
@@ -64,7 +63,6 @@ def install(home: str) -> Service:
             "EnvironmentVariables": variables,
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
-            "ProcessType": "Background",
         }
         data, steps = plistlib.dumps(settings), [["launchctl", "load", "-w", file]]
     else:

@@ -50,7 +50,8 @@ def brief(
         agent = agent_named(event.agent)
         has_brief = stage == "briefed" and agent.keeps_brief
         asked = state.claim_session(event.agent, event.folder) if is_new else None
-        made = start.brief(event, home, after_compaction, has_brief, noted, asked)
+        is_relayed = bool(reply.hand_over)
+        made = start.brief(event, home, after_compaction, has_brief, noted, asked, is_relayed)
     reply.summary, reply.notice = made.summary, made.notice
     reply.brief = agent.hook_context(made.text, event, state)
     _record(reply, home)
@@ -65,5 +66,7 @@ def _record(reply: Reply, home: str | None) -> None:
         from onward.hooks.work import opened
         from onward.lessons.ledger import note_brief
 
+        if reply.hand_over:
+            reply.hand_over()
         with suppress(*EXPECTED), deadline.within(0.3), opened(reply.event, home, 0) as caller:
             note_brief(caller, reply.event.ref, reply.brief)

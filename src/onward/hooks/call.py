@@ -130,7 +130,7 @@ class Call:
             return
         event = Event(self._agent, payload)
         self._work_in(event.folder)
-        self._unsent.append(reply := Reply(event))
+        self._unsent.append(reply := self._reply_to(event))
         state, session = self._state, (event.agent, event.session)
         if event.kind in (hook_events.COMPACTION, hook_events.COMPACTED):
             state.note_compaction(*session)
@@ -144,6 +144,9 @@ class Call:
             if event.kind == hook_events.COMPACTION:
                 state.set_stage(*session, "compacted")
             self._snapshot = event, time.time_ns() // 1_000_000, state.begin_snapshot()
+
+    def _reply_to(self, event: Event) -> Reply:
+        return Reply(event)
 
     def _at_prompt(self, reply: Reply) -> None:
         event = reply.event
@@ -182,8 +185,11 @@ class Call:
         from onward.hooks import recall
 
         seconds = min(_RECALL_SECONDS, self.seconds_left) - _RESERVE_SECONDS / 2
-        with recall.occasion(reply.event, self._home, self._state, seconds) as occasion:
-            reply.recalled = occasion.at_failure(failed) if failed else occasion.at_prompt()
+        with recall.occasion(reply, self._home, self._state, seconds) as occasion:
+            if failed:
+                occasion.at_failure(failed)
+            else:
+                occasion.at_prompt()
             self._behind = reply.event if occasion.is_behind else self._behind
 
     def _brief(self, reply: Reply, after_compaction: bool) -> None:

@@ -7,23 +7,28 @@ import time
 
 from onward.hooks.call import LARGEST_PAYLOAD, Call
 
-_BACKGROUND_SECONDS = 120
+BACKGROUND_SECONDS = 120
+
+
+def named_in(arguments: list[str]) -> tuple[str, str | None]:
+    """The agent and the home."""
+    words = [part for word in arguments for part in _split_option(word)]
+    home = words[words.index("--home") + 1] if "--home" in words[:-1] else None
+    names = [word for word in words if word != home and not word.startswith("-")]
+    return names[0].lower().removesuffix("-code") if names else "", home
 
 
 class Hook:
     def __init__(self, arguments: list[str]) -> None:
-        words = [part for word in arguments for part in _split_option(word)]
-        home = words[words.index("--home") + 1] if "--home" in words[:-1] else None
-        names = [word for word in words if word != home and not word.startswith("-")]
         self._arguments = arguments
-        self._in_background = "--wait" not in words
-        self._call = Call(names[0].lower().removesuffix("-code") if names else "", home)
+        self._in_background = "--wait" not in arguments
+        self._call = Call(*named_in(arguments))
         self._printing = _thread.allocate_lock()
 
-    def run(self) -> None:
+    def run(self, already_read: bytes) -> None:
         call = self._call
         self._watch()
-        call.take(data := sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
+        call.take(data := already_read + sys.stdin.buffer.read(LARGEST_PAYLOAD + 1))
         self._print()
         if not (call.has_more_to_do or call.lacks_a_daemon):
             return
@@ -61,7 +66,7 @@ class Hook:
         os.setsid()
         for stream in range(3):
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-        self._call.seconds, self._printing = _BACKGROUND_SECONDS, _thread.allocate_lock()
+        self._call.seconds, self._printing = BACKGROUND_SECONDS, _thread.allocate_lock()
         self._watch()
         return True
 
@@ -85,9 +90,9 @@ def _run_again_detached(arguments: list[str], data: bytes) -> None:
     process.stdin.close()
 
 
-def main(arguments: list[str]) -> None:
+def main(arguments: list[str], already_read: bytes = b"") -> None:
     try:
-        Hook(arguments).run()
+        Hook(arguments).run(already_read)
     finally:
         # Nothing is left to flush, and tearing the interpreter down takes a tenth of the time.
         os._exit(0)

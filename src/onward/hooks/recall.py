@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from onward.agents.hook_commands import Finished
-from onward.agents.hook_events import Event
 from onward.base import deadline
 from onward.base.errors import EXPECTED, explained
 from onward.history import discovery
 from onward.home.caller import Caller
 from onward.home.hook_state import HookState
+from onward.hooks.reply import Reply
 from onward.hooks.work import opened
 from onward.lessons.additions import Addition, dismissed, fitted, framed, is_among
 from onward.lessons.ledger import Ledger, Moment
@@ -19,24 +19,25 @@ _LOCK_SECONDS = 0.1
 
 
 class Occasion:
-    def __init__(self, caller: Caller, event: Event, state: HookState) -> None:
+    def __init__(self, caller: Caller, reply: Reply, state: HookState) -> None:
         self.is_behind = False
         self._caller = caller
-        self._event = event
+        self._reply = reply
+        self._event = event = reply.event
         # What was added before a compaction has left the agent's context.
         self._since = 0 if event.subagent else state.compacted_at(event.agent, event.session)
 
-    def at_prompt(self) -> str:
+    def at_prompt(self) -> None:
         if not (self._caller.home.config.recall.prompts and self._prepare()):
-            return ""
+            return
         from onward.lessons.recall import for_prompt
 
         found = for_prompt(self._caller, self._event.prompt, self._event.ref, self._unwanted())
-        return self._give("prompt", found)
+        self._give("prompt", found)
 
-    def at_failure(self, ended: Finished) -> str:
+    def at_failure(self, ended: Finished) -> None:
         if not (self._caller.home.config.recall.failures and self._prepare()):
-            return ""
+            return
         from onward.lessons.library import Library
         from onward.lessons.recall import for_error
 
@@ -44,7 +45,7 @@ class Occasion:
         self.is_behind |= bool(library.learn(kinds=["fix"]))
         # After a compaction the agent no longer knows what it did itself.
         own = None if self._since else self._event.listener
-        return self._give("failure", for_error(library, ended.output, own))
+        self._give("failure", for_error(library, ended.output, own))
 
     def _prepare(self) -> bool:
         """Catch up briefly, and keep to this project. False if that is excluded."""
@@ -64,9 +65,9 @@ class Occasion:
         home = self._caller.home
         return Ledger.of(home).given(self._event.listener, self._since) | dismissed(home)
 
-    def _give(self, moment: Moment, found: list[Addition]) -> str:
+    def _give(self, moment: Moment, found: list[Addition]) -> None:
         if not found:
-            return ""
+            return
         ledger, project = Ledger.of(self._caller.home), self._caller.place.project
         # Asked again under the lock, since hooks run side by side.
         with ledger.db.writing():
@@ -74,12 +75,16 @@ class Occasion:
             new = fitted(each for each in found if not is_among(each.ref, unwanted))
             if text := framed(new):
                 ledger.note(self._event.listener, project, moment, [it.ref for it in new], text)
-        return text
+                if self._reply.hand_over:
+                    # If it does not arrive, the note is rolled back.
+                    self._reply.recalled = text
+                    self._reply.hand_over()
+        self._reply.recalled = text
 
 
 @contextmanager
 def occasion(
-    event: Event, home: str | None, state: HookState, seconds: float
+    reply: Reply, home: str | None, state: HookState, seconds: float
 ) -> Iterator[Occasion]:
-    with deadline.within(seconds), opened(event, home, 0) as caller:
-        yield Occasion(caller, event, state)
+    with deadline.within(seconds), opened(reply.event, home, 0) as caller:
+        yield Occasion(caller, reply, state)

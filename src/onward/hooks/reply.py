@@ -1,13 +1,20 @@
 """What a hook has to say so far, and its wording for the host."""
 
 import json
+from collections.abc import Callable
 
 from onward.agents.hook_events import Event
 
 
+class Declined(BaseException):
+    """The daemon drops this call, and the hook's own process makes it."""
+
+
 class Reply:
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: Event, hand_over: Callable[[], None] | None = None) -> None:
         self.event = event
+        self.hand_over = hand_over
+        """In the daemon: has the reply printed, which must come before any record of it."""
         self.brief = ""
         self.summary = ""
         """The brief in one line, for the user."""

@@ -14,6 +14,7 @@ from onward.history.changes import Changes
 from onward.history.sessions import Sessions
 from onward.home import config, rechecks
 from onward.home.caller import Caller
+from onward.hooks.reply import Declined
 from onward.hooks.work import opened
 from onward.lessons.library import Library
 from onward.memory.memories import Memories
@@ -41,6 +42,7 @@ def brief(
     has_brief: bool,
     note_fault: Callable[[BaseException], None],
     asked: tuple[str, int] | None = None,
+    is_relayed: bool = False,
 ) -> Start:
     with opened(event, home, 0) as caller:
         may_read_logs = _settle_config(caller, note_fault)
@@ -77,6 +79,8 @@ def brief(
         with suppress(*EXPECTED):
             is_due = rechecks.is_due(caller.home) or Library(caller).backlog > _FEW_MESSAGES
             caller.home.memory[0].timeout = _LOCK_SECONDS
+            if is_relayed and rechecks.having(caller.home.memory[0], rechecks.FOUND):
+                raise Declined  # The notice is given only once, and must not be lost on the way.
             notice = None if found.is_empty else rechecks.notice(caller.home)
     if found.is_empty and caller.unread:
         note_fault(OnwardError("busy", f"It could not read {', '.join(caller.unread)} in time."))
