@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import count
 
-import msgspec
-
 from onward.history.index import PIECE_BITS, SESSION_SHIFT
 from onward.history.model import Filter
 from onward.history.schema import message_id
 from onward.home.database import Database
+from onward.search.postings import IN_SESSIONS, Postings, listed
 from onward.words.inflections import forms
 from onward.words.query import Query, any_of, quote
 
@@ -29,6 +28,8 @@ _FAVOUR = 4
 _ALWAYS_RANKED = 48
 _RANKED_ROWS = 30_000
 _COMMON_ROWS = 1_000
+# The first block comes from the most promising sessions: this many rows, in this many at least.
+_SCORED_ROWS, _SCORED_SESSIONS = 5_000, 50
 # A word that is only elsewhere in the session counts for this much.
 _NEARBY = 0.5
 
@@ -43,8 +44,7 @@ class Keywords:
         )
         self._lengths = {session: length for session, length, _, _ in rows}
         self.spans = {session: (first or 0, last or 0) for session, _, first, last in rows}
-        self._in_scope = f"rowid >> {SESSION_SHIFT} IN (SELECT value FROM json_each(?))"
-        self._scope = msgspec.json.encode(list(self._lengths)).decode()
+        self._postings = Postings(db, self._lengths)
         self._sought = {
             term: any_of(forms(db.connection, "search", term)) for term in self._ranked_terms()
         }
@@ -63,10 +63,11 @@ class Keywords:
         if len(terms) <= _ALWAYS_RANKED:
             return terms
         sql = f"""SELECT count(*), max(rowid) - min(rowid) FROM
-            (SELECT rowid FROM search WHERE search MATCH ? AND {self._in_scope} LIMIT ?)"""
+            (SELECT rowid FROM search WHERE {self._postings.where} LIMIT ?)"""
         present = []
         for term in terms:
-            rows, spread = self._db.rows(sql, f"text : {quote(term)}", self._scope, _COMMON_ROWS)[0]
+            values = f"text : {quote(term)}", self._postings.listed, _COMMON_ROWS
+            rows, spread = self._db.rows(sql, *values)[0]
             # Where counting stops, the term whose rows lie further apart is the rarer.
             present += [(rows, -spread, term)] if rows else []
         chosen: list[str] = []
@@ -79,9 +80,7 @@ class Keywords:
 
     def _count(self, term: str) -> dict[int, int]:
         """How many pieces of each session hold the term."""
-        sql = f"""SELECT rowid >> {SESSION_SHIFT}, count(*) FROM search
-            WHERE search MATCH ? AND {self._in_scope} GROUP BY 1"""
-        return dict(self._db.rows(sql, f"text : {self._sought[term]}", self._scope))
+        return self._postings.counts(f"text : {self._sought[term]}")
 
     def _session_scores(self) -> dict[int, float]:
         """BM25 of each whole session, over pieces rather than words."""
@@ -106,10 +105,9 @@ class Keywords:
             if first in idfs and second in idfs
         }
         found: Counter[int] = Counter()
-        sql = f"SELECT rowid FROM search WHERE search MATCH ? AND {self._in_scope}"
         for pair in sorted(shares, key=lambda pair: -shares[pair])[:_MOST_PAIRS]:
             near = f"text : NEAR({' '.join(map(quote, pair))}, 2)"
-            found.update(dict.fromkeys(self._db.column(sql, near, self._scope), shares[pair]))
+            found.update(dict.fromkeys(self._postings.rows(near), shares[pair]))
         return found
 
     def misses_most(self, session: int, number: int) -> bool:
@@ -138,19 +136,10 @@ class Keywords:
         if not self.session_scores:
             return
         tool_weight = 1 if self._query.looks_like_an_error else TOOL_WEIGHT
-        sql = f"""SELECT rowid,
-                -bm25(search, 1, {_PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
-            FROM search WHERE search MATCH ? AND {self._in_scope} AND bm25(search, 1, 0) < 0
-            ORDER BY score * iif({self._in_scope}, {_FAVOUR}, 1) DESC, rowid LIMIT ? OFFSET ?"""
-        expression = self._query.expression("text", self._sought.values())
-        values = expression, self._scope, msgspec.json.encode(favoured).decode()
         together = self._together()
         best = 0.0
-        done = 0
-        for round_ in count():
-            wanted = BLOCK * 4**round_
-            rows = self._db.rows(sql, *values, wanted, done)
-            best = best or max((score for _, score in rows), default=1)
+        for rows in self._best_rows(self._promising(together, favoured), favoured, tool_weight):
+            best = best or max((score for _, score in rows), default=0)
             for start in range(0, len(rows), BLOCK):
                 yield {
                     row: _ROW_WEIGHT * score / best
@@ -158,6 +147,51 @@ class Keywords:
                     + self.session_scores.get(row >> SESSION_SHIFT, 0)
                     for row, score in rows[start : start + BLOCK]
                 }
+
+    def _promising(self, together: Counter[int], favoured: list[int]) -> list[int]:
+        """The sessions whose rows can score highest, as far as is known before BM25."""
+        closest = {row >> SESSION_SHIFT: share for row, share in together.most_common()[::-1]}
+        first = set(favoured)
+        promise = {
+            session: (session in first, score + _PAIR_WEIGHT * closest.get(session, 0))
+            for session, score in self.session_scores.items()
+        }
+        chosen: list[int] = []
+        rows = 0
+        for session in sorted(promise, key=promise.__getitem__, reverse=True):
+            if rows >= _SCORED_ROWS and len(chosen) >= _SCORED_SESSIONS:
+                break
+            chosen.append(session)
+            # Those from the time asked about come on top, so they hide no other.
+            if session not in first:
+                matches = sum(counts.get(session, 0) for counts in self._counts.values())
+                rows += min(matches, self._lengths[session])
+        return chosen
+
+    def _best_rows(
+        self, promising: list[int], favoured: list[int], tool_weight: float
+    ) -> Iterator[list[tuple[int, float]]]:
+        """By BM25, in ever longer batches. Every row that matches is in one of them."""
+        expression = self._query.expression("text", self._sought.values())
+
+        def best(among: Postings, wanted: int, skipped: int) -> list[tuple[int, float]]:
+            sql = f"""SELECT rowid,
+                    -bm25(search, 1, {_PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
+                FROM search WHERE {among.where} AND bm25(search, 1, 0) < 0
+                ORDER BY score * iif({IN_SESSIONS}, {_FAVOUR}, 1) DESC, rowid LIMIT ? OFFSET ?"""
+            return self._db.rows(sql, expression, among.listed, listed(favoured), wanted, skipped)
+
+        given: set[int] = set()
+        # A phrase leaves few rows to score, and they may be in any session.
+        if len(promising) < len(self.session_scores) and not self._query.phrases:
+            rows = best(Postings(self._db, promising), BLOCK, 0)
+            given = {row for row, _ in rows}
+            yield rows
+        done = 0
+        for round_ in count(bool(given)):
+            wanted = BLOCK * 4**round_
+            rows = best(self._postings, wanted, done)
+            yield [each for each in rows if each[0] not in given]
             if len(rows) < wanted:
                 return
             done += wanted
