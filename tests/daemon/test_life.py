@@ -74,6 +74,12 @@ def test_setup_with_nobody_to_ask_agrees_to_nothing_and_yes_keeps_a_no(home):
     assert not demand.is_locked(demand.attempt_file(str(home)))
 
 
+def test_a_project_with_a_local_home_uses_the_shared_daemon(home):
+    run("init", "--local")
+    process = started(home)
+    assert ask("daemon", "status")["process"]["pid"] == process.pid
+
+
 def test_racing_hooks_start_one_and_the_next_hook_follows_a_stop(home):
     with ThreadPoolExecutor(6) as pool:
         (first,) = {each.pid for each in pool.map(lambda _: started(home), range(6))}

@@ -11,7 +11,7 @@ from onward.base.brief_marks import OPENING, split_brief
 from onward.daemon import demand
 from onward.home import diagnostics
 from onward.home.hook_state import HookState
-from onward.home.location import choose_home, pending_files
+from onward.home.location import choose_home, default_home, named_home, pending_files
 from onward.hooks.reply import Reply
 
 TYPE_CHECKING = False  # Importing `typing` would slow the hooks that have nothing to say.
@@ -34,7 +34,6 @@ class Call:
         self._home = home
         self._began = time.monotonic()
         self._folder = self._chosen_home = ""
-        self._is_shared_home = False
         self._unsent: list[Reply] = []
         self._briefing: Reply | None = None
         """The reply, for as long as its brief is being made."""
@@ -72,12 +71,15 @@ class Call:
 
     @property
     def lacks_a_daemon(self) -> bool:
-        """A project's local home gets none, or every such project would keep a process."""
-        return self._is_shared_home and demand.is_due(self._chosen_home)
+        return demand.is_due(self._daemons_home)
 
     def start_daemon(self) -> None:
-        if self._is_shared_home:
-            self._try(lambda: demand.start(self._chosen_home))
+        self._try(lambda: demand.start(self._daemons_home))
+
+    @property
+    def _daemons_home(self) -> str:
+        """Never a project's local home, or every such project would keep a process."""
+        return named_home(self._home) or default_home()
 
     def finish(self) -> None:
         self._try(self._catch_up)
@@ -88,8 +90,7 @@ class Call:
             self._state.end_snapshot(self._snapshot[2])
 
     def _work_in(self, folder: str) -> None:
-        self._chosen_home, local = choose_home(self._home, folder)
-        self._folder, self._is_shared_home = folder, self._chosen_home != local
+        self._chosen_home, self._folder = choose_home(self._home, folder)[0], folder
         diagnostics.log_to(self._chosen_home)
 
     @property
