@@ -153,7 +153,7 @@ class Keywords:
         closest = {row >> SESSION_SHIFT: share for row, share in together.most_common()[::-1]}
         first = set(favoured)
         promise = {
-            session: (session in first, score + _PAIR_WEIGHT * closest.get(session, 0))
+            session: (session in first, score + _PAIR_WEIGHT * closest.get(session, 0), -session)
             for session, score in self.session_scores.items()
         }
         chosen: list[int] = []
