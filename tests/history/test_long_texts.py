@@ -9,7 +9,7 @@ import pytest
 
 from onward import Onward
 from onward.base import redaction
-from onward.history import secrets
+from onward.history import index, secrets
 from onward.home.database import Database
 from onward.home.migrations import history
 
@@ -48,6 +48,11 @@ def test_a_long_text_takes_less_room_and_is_read_and_searched_whole(onward, repo
     assert said(onward, log.ref)[-1] == ("assistant", text)
     assert "quetzalcoatlus" in found(onward, "etzalcoatl", keyword=True)[0]
     assert len(frames(onward)[0]) < len(text) / 3
+
+
+def test_the_line_numbers_of_a_file_that_was_read_are_not_search_words():
+    [row] = index.rows_for([(1, "tool", "   403→retry(503)\n   404→# 7→8")])
+    assert row.text.split() == ["retry(503)", "#", "7→8"]
 
 
 def test_a_forgotten_long_text_leaves_every_file(repo, home):

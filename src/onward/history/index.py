@@ -1,6 +1,7 @@
 """The search table: one row for each piece of a message."""
 
 import math
+import re
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -45,6 +46,11 @@ def pieces(text: str, is_tool: bool) -> list[str]:
     return [*found, text[start:]]
 
 
+def _unnumbered(piece: str) -> str:
+    """Without the margin of a file that was read, which would be a sixth of the table."""
+    return re.sub(r"\n *+[0-9]++→", "\n", "\n" + piece) if "→" in piece else piece
+
+
 def rows_for(messages: Iterable[tuple[int, str, str]], previous: str = "") -> Iterator[Row]:
     """Rows for searchable messages, given as number, role and text.
 
@@ -57,7 +63,7 @@ def rows_for(messages: Iterable[tuple[int, str, str]], previous: str = "") -> It
             start, end = end, end + len(piece)
             if is_tool and start >= _INDEXED_END and end <= len(text) - _INDEXED_END:
                 continue
-            words = indexable(piece)
+            words = indexable(_unnumbered(piece) if is_tool else piece)
             offset = number << PIECE_BITS | position << 1 | is_tool
             yield Row(offset, words, "" if is_tool else previous)
             previous = previous if is_tool else words
