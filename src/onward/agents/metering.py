@@ -5,6 +5,8 @@ from onward.agents.contract import MAX_COUNT
 
 def count(value: object) -> int:
     """A number of tokens, or 0."""
+    if type(value) is int:
+        return value if 0 <= value <= MAX_COUNT else 0
     return int(amount(value) or 0)
 
 

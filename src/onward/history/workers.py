@@ -4,6 +4,7 @@ Workers are fresh processes rather than `multiprocessing` ones, which would eith
 that has threads or run the caller's script again. Each writes to the store itself.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -92,4 +93,6 @@ def _work(home: str) -> None:
 
 
 if __name__ == "__main__":
+    # Reading makes many objects and no cycles, so the usual collections would find nothing.
+    gc.set_threshold(100_000)
     _work(sys.argv[1])

@@ -307,7 +307,7 @@ class ClaudeReader:
             transcript.session.model = field(body.model)
         usage.record_tokens(transcript, record, body)
         # Many versions log no reason, so "Let me check." is all that shows more was coming.
-        announces = body.stop_reason is None and _announces(text)
+        announces = body.stop_reason is None and bool(text) and _announces(text)
         final = not announces and body.stop_reason not in ("tool_use", "max_tokens", "pause_turn")
         transcript.reply(text, record.uuid, final=final)
         for block in _blocks(body):

@@ -23,7 +23,7 @@ _WORD = r"[^\s|;&]{1,200}"
 _ARGUMENT = r"[^,()\n]{1,200}, ?"
 _USER = rf"(?:{QUOTE}[^\"'\\\n]{{1,100}}+{QUOTE}|\w{{1,30}})"
 _THEN_TEXT = rf" ?(?={QUOTE})"
-# What leads up to the password, with a word that must be there.
+# What leads up to the password, with a word that must be there. A literal start is far faster.
 _POSITIONS = (
     ("htpasswd", rf"htpasswd -\w{{0,3}}b\w{{0,3}} (?:-\w )?(?:[./]{_WORD} )?{_WORD} "),
     ("rabbitmqctl", rf"rabbitmqctl (?:add_user|change_password) {_WORD} "),
@@ -35,8 +35,8 @@ _POSITIONS = (
     ("pass:", r"-pass(?:in|out|word)? pass:"),
     ("AUTH ", r"AUTH (?:default )?"),
     ("vault ", r"vault (?:login|operator unseal) "),
-    ("onnect", rf"[cC]onnect(?:ion)?\({_ARGUMENT}{QUOTE}\w{{1,40}}{QUOTE},{_THEN_TEXT}"),
-    ("reds", r"[cC]reds(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
+    ("onnect", rf"onnect(?<=[cC]onnect)(?:ion)?\({_ARGUMENT}{QUOTE}\w{{1,40}}{QUOTE},{_THEN_TEXT}"),
+    ("reds", r"reds(?<=[cC]reds)(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("redentials", r"redentials(?: are|:| =)? [\"'`]?[\w.@-]{1,60}[:/]"),
     ("ssh-keygen", r"ssh-keygen [^\n]{0,200}?-N "),
     ("mc alias", rf"mc alias set {_WORD} {_WORD} {_WORD} "),
@@ -55,7 +55,7 @@ _POSITIONS = (
         for word in ("log in", "ogin", "redentials")
     ),
 )
-HINTS = [hint for hint, _ in _POSITIONS]
+HINTS = frozenset(hint for hint, _ in _POSITIONS)
 
 
 def _command_before(text: str, at: int) -> str:
@@ -94,9 +94,9 @@ def _follows_a_user(command: str) -> bool:
 
 
 def find(text: str, hints: set[str]) -> Iterator[Found]:
-    if " -" in text or '"-' in text:
+    if "-" in text and (" -" in text or '"-' in text):
         yield from _options(text)
-    for hint, pattern in _POSITIONS:
+    for hint, pattern in () if hints.isdisjoint(HINTS) else _POSITIONS:
         for lead in re.finditer(pattern, text) if hint in hints and hint in text else ():
             found = value_at(text, lead.end(), True)
             if found and values.is_chosen(text[slice(*found[0])]):

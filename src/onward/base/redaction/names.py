@@ -73,7 +73,8 @@ def is_about(word: str) -> bool:
 
 def is_kind_of_key(before: str) -> bool:
     """Whether the text ends with a word such as the first of "API key"."""
-    last = re.search(r"([a-z]{3,12}) $", before.lower().replace("\\n", " "))
+    before = before.lower().replace("\\n", " ")
+    last = re.search(r"([a-z]{3,12}) $", before) if " " in before[-2:] else None
     return bool(last and last[1] in _KEY_KINDS)
 
 

@@ -179,10 +179,12 @@ def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
         is_key = (
             is_full_name and word.start() > end and len(value) != 40 and values.is_generated(value)
         )
+        if not (is_key or values.is_unmistakable(value)):
+            continue
         describes = compiled(_DESCRIBES).match(text, word.start())
         is_id = compiled(_ID_FIELD).search(text, max(0, word.start() - 9), word.start())
         is_path = value.startswith("/") and value.count("/") > 3
-        if (is_key or values.is_unmistakable(value)) and not (describes or is_id or is_path):
+        if not (describes or is_id or is_path):
             return word.start(), word.start() + len(value)
     return None
 
@@ -190,11 +192,12 @@ def _on_the_line(text: str, start: int, end: int, kind: Kind) -> Span | None:
 def _nearby(text: str, at: int, kind: Kind) -> Span | None:
     if not (found := value_at(text, at + 2 * text.startswith("**", at))):
         return None
-    value = text[slice(*found[0])]
+    if not _is_credential(value := text[slice(*found[0])], kind):
+        return None
     is_other = re.fullmatch(r"[0-9a-f]{7,12}|m-[0-9a-f]+|--?[a-z-]+\d*|[\w-]+=[^=].*", value)
     is_commit = kind == Kind.HINT and re.fullmatch("[0-9a-f]{40}", value)
     is_other = is_other or re.fullmatch(r"[a-z]+\d?(?:_[a-z]+\d?){2,}", value)
-    return found[0] if not (is_other or is_commit) and _is_credential(value, kind) else None
+    return None if is_other or is_commit else found[0]
 
 
 def _bare_key(text: str, end: int) -> Span | None:

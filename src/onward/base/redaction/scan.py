@@ -15,18 +15,18 @@ _BEFORE_A_RUN = 50
 _SIEVE = Sieve((*shapes.HINTS, *commands.HINTS, *names.HINTS, "cookie"))
 
 
-def _long_runs(text: str) -> list[Span]:
+def _long_runs(narrow: bytes) -> list[Span]:
     """Each stretch that could be a token. Most text has few or none."""
-    marks = text.encode("ascii", "replace").translate(_RUN_MARKS) + b"\0"
+    marks = narrow.translate(_RUN_MARKS) + b"\0"
     runs, end = [], 0
     while (start := marks.find(_RUN, end)) >= 0:
         runs.append((start, end := marks.find(0, start)))
     return runs
 
 
-def _around(text: str, runs: list[Span]) -> str:
+def _around(narrow: bytes, runs: list[Span]) -> str:
     """The runs, with what leads up to each."""
-    return " ".join({text[max(0, start - _BEFORE_A_RUN) : end] for start, end in runs})
+    return b" ".join({narrow[max(0, at - _BEFORE_A_RUN) : end] for at, end in runs}).decode()
 
 
 def _wrapped(text: str, runs: list[Span]) -> Iterator[Found]:
@@ -49,8 +49,9 @@ def _wrapped(text: str, runs: list[Span]) -> Iterator[Found]:
 def find(text: str) -> Iterator[Found]:
     # This one letter grows when lowered, which would shift every later offset.
     lowered = text.replace("İ", "I").lower()
-    runs = _long_runs(text)
-    if near := _around(text, runs):
+    narrow = text.encode("ascii", "replace")
+    runs = _long_runs(narrow)
+    if near := _around(narrow, runs):
         yield from private_keys.find(text, near)
         yield from _wrapped(text, runs)
     hints = _SIEVE.hints_in(lowered)

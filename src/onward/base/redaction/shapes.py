@@ -208,7 +208,9 @@ RULES = (
         for prefix in ("MT", "Nj", "Nz", "OD", "OT")
     ),
 )
-HINTS = [rule.hint for rule in RULES if rule.any_case]
+HINTS = {rule.hint for rule in RULES}
+_LONG_HINTS = {rule.hint for rule in RULES if rule.is_long}
+_SHORT_RULES = [(at, rule) for at, rule in enumerate(RULES) if not rule.is_long]
 
 
 @cache
@@ -217,25 +219,16 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 @cache
-def _by_hint(is_long: bool, any_case: bool) -> dict[str, list[int]]:
-    """Positions in `RULES`, in which the earlier of two rules names a secret."""
-    found: dict[str, list[int]] = {}
-    for position, rule in enumerate(RULES):
-        if (rule.is_long, rule.any_case) == (is_long, any_case):
-            found.setdefault(rule.hint, []).append(position)
-    return found
-
-
-def _hinted(text: str, is_long: bool, any_case: bool) -> list[int]:
-    rules = _by_hint(is_long, any_case)
-    return [position for hint in rules if hint in text for position in rules[hint]]
+def _long_rules(hint: str) -> list[int]:
+    return [at for at, rule in enumerate(RULES) if rule.is_long and rule.hint == hint]
 
 
 def find(text: str, lowered: str, near: str, hints: set[str]) -> Iterator[Found]:
     """`near` is the parts of the text that could be tokens."""
-    hinted = _hinted(text, False, False) + _hinted(" ".join(hints), False, True)
+    hinted = [at for at, rule in _SHORT_RULES if rule.hint in (hints if rule.any_case else text)]
     if near:
-        hinted += _hinted(near, True, False)
+        hinted += [at for hint in hints & _LONG_HINTS if hint in near for at in _long_rules(hint)]
+    # The earlier of two rules names a secret.
     for position in sorted(hinted):
         name, _, pattern, _, any_case, confirm, _ = RULES[position]
         compiled = _compiled(pattern)

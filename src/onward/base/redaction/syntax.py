@@ -31,8 +31,8 @@ def value_at(text: str, at: int, is_whole_word: bool = False) -> tuple[Span, boo
         return quoted.span(2), True
     if not (bare := compiled(_BARE).match(text, at)):
         return None
-    value = re.split(_NEXT_FIELD, bare[0], maxsplit=1)[0]
+    value = compiled(_NEXT_FIELD).split(bare[0], 1)[0]
     if not is_whole_word:
-        value = re.split(r",(?!\w)|[)\]}>][,;.)\]}({:]", value, maxsplit=1)[0]
+        value = compiled(r",(?!\w)|[)\]}>][,;.)\]}({:]").split(value, 1)[0]
     value = value.rstrip(",;.:)]}\\|").removesuffix("**")
     return (at, at + len(value)), False

@@ -1,6 +1,7 @@
 """Telling a credential from the placeholders, words and code that stand in the same places."""
 
 import re
+from functools import lru_cache
 
 Span = tuple[int, int]
 Found = tuple[Span, str]
@@ -131,6 +132,7 @@ def is_passphrase(value: str) -> bool:
     )
 
 
+@lru_cache(maxsize=2_048)
 def is_unmistakable(value: str) -> bool:
     """For anywhere near a credential's name: no word, name, hash or id is written like this."""
     has_all = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[\w!#%^*+@$&/=-]{10,200}", value)
