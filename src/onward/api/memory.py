@@ -8,13 +8,12 @@ from onward.base import refs
 from onward.base.paging import Page
 from onward.base.times import When
 from onward.brief.resolution import Resolution, set_resolved
-from onward.memory import shared_edits
-from onward.memory.edits import Files, Remembering, Saved
 from onward.memory.memories import Memory, MemoryDetail, Selection
 from onward.memory.revision import tidy_tags
 from onward.search.lookup import kind_of
 
 if TYPE_CHECKING:
+    from onward.memory.edits import Files, Remembering, Saved
     from onward.provenance.replay import Replay
     from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
 
@@ -29,12 +28,12 @@ class MemoryMethods(LessonMethods):
         importance: int | None = None,
         tags: str | Iterable[str] = (),
         supersedes: str | None = None,
-        files: Files = (),
+        files: "Files" = (),
         source: str | None = None,
         is_global: bool = False,
         agent: str | None = None,
         session: str | None = None,
-    ) -> Saved:
+    ) -> "Saved":
         """Save a memory. `source` is the ref of the message that it came from.
 
         Without `content`, the whole text of that message, or of a lesson, is saved.
@@ -44,7 +43,7 @@ class MemoryMethods(LessonMethods):
             lesson = self.lesson(source)
             content, source = content or lesson.text, lesson.evidence[0]
             type = type or ("preference" if lesson.kind == "rule" else None)
-        return Remembering(self._caller, self._memories).remember(
+        return self._remembering.remember(
             content, type=type, title=title, importance=importance, tags=tags,
             supersedes=supersedes, files=files, source=source, is_global=is_global,
             agent=agent, session=session,
@@ -83,7 +82,7 @@ class MemoryMethods(LessonMethods):
         status: str | None = None,
         importance: int | None = None,
         tags: str | Iterable[str] | None = None,
-        files: Files | None = None,
+        files: "Files | None" = None,
         confirm: bool = False,
         supersedes: str | None = None,
         agent: str | None = None,
@@ -93,7 +92,7 @@ class MemoryMethods(LessonMethods):
 
         `agent` and `session` say who takes a todo that this puts in progress, as in `start_todo`.
         """
-        return Remembering(self._caller, self._memories).update(
+        return self._remembering.update(
             ref, content, title, type, status, importance, tags, files, confirm, supersedes,
             agent, session,
         )  # fmt: skip
@@ -128,10 +127,14 @@ class MemoryMethods(LessonMethods):
 
     def share(self, ref: str) -> Memory:
         """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
+        from onward.memory import shared_edits
+
         return shared_edits.share(self._caller, self._memories, ref)
 
     def share_all(self) -> Page[Memory]:
         """Share the project's memories that are not retired, except todos and handoffs."""
+        from onward.memory import shared_edits
+
         return Page(shared_edits.share_all(self._caller, self._memories), None)
 
     def start_todo(
@@ -141,18 +144,15 @@ class MemoryMethods(LessonMethods):
 
         One that another session has stays there unless that was cut off, and `warnings` says so.
         """
-        return Remembering(self._caller, self._memories).set_todo(
-            ref, "in_progress", agent, session
-        )
+        return self._remembering.set_todo(ref, "in_progress", agent, session)
 
     def todo(self, ref: str) -> Memory:
         """The todo that a ref names. Any other kind of memory is an error."""
-        memories = self._memories
-        return memories.shown(Remembering(self._caller, memories).todo(ref))
+        return self._memories.shown(self._remembering.todo(ref))
 
     def finish_todo(self, ref: str) -> Memory:
         """Mark a todo as done."""
-        return Remembering(self._caller, self._memories).set_todo(ref, "resolved")
+        return self._remembering.set_todo(ref, "resolved")
 
     def handoff(
         self,
@@ -230,3 +230,9 @@ class MemoryMethods(LessonMethods):
             until,
             all_projects,
         )
+
+    @property
+    def _remembering(self) -> "Remembering":
+        from onward.memory.edits import Remembering
+
+        return Remembering(self._caller, self._memories)

@@ -2,17 +2,30 @@
 
 import os
 import stat
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 
 from onward.base import deadline
 
 # A larger file is data rather than code, and hashing it would hold up a hook.
 _LARGEST_READ = 8 * 1024 * 1024
+_SMALL = 16 * 1024
 
 
 def sha256(data: bytes) -> str:
-    import hashlib  # It loads OpenSSL, which most searches and hooks can do without.
+    return str(_hasher(len(data) <= _SMALL).sha256(data).hexdigest())
 
-    return hashlib.sha256(data).hexdigest()
+
+@cache
+def _hasher(is_small: bool) -> ModuleType:
+    """`hashlib` is the faster, but loads OpenSSL, which most searches and hooks can do without."""
+    if is_small:
+        with suppress(ImportError):
+            return import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    return import_module("hashlib")
 
 
 def file_hash(path: str) -> str | None:

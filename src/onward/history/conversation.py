@@ -53,7 +53,7 @@ def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) 
         ]
         calls = (each for each in shown if each.role == "tool" and each.kind != "result")
         output = [result for call in calls for result in sessions.results(stored, call)]
-        children = [child.session for child in sessions.children(session.ref)]
+        children = [child.session for child in sessions.children(session.ref, with_tokens=True)]
     items = sorted(shown + output, key=lambda each: each.number)
     return Stretch(items, session, children, first, last, start)
 

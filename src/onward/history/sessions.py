@@ -158,25 +158,28 @@ class Sessions:
         return ordered
 
     def recent(self, scope: Filter, folders: list[str] | None, limit: int) -> list[Stored]:
-        """People's own sessions in these folders, newest first."""
+        """People's own sessions in these folders, newest first, without their tokens."""
         where, values = scope.sql()
         if folders is not None:
             listed = "(SELECT value FROM json_each(?))"
             where += f" AND origin IS NULL AND (folder IN {listed} OR cwd IN {listed})"
             values += [msgspec.json.encode(folders).decode()] * 2
-        return self._select(f"{where} AND {_LATEST}", *values, limit)
+        return self._select(f"{where} AND {_LATEST}", *values, limit, with_tokens=False)
 
     def recent_elsewhere(self, scope: Filter, limit: int) -> list[Stored]:
         where, values = scope.sql()
-        return self._select(f"{where} AND origin NOT NULL AND {_LATEST}", *values, limit)
+        return self._select(
+            f"{where} AND origin NOT NULL AND {_LATEST}", *values, limit, with_tokens=False
+        )
 
     def roots_elsewhere(self, scope: Filter) -> set[str]:
         where, values = scope.sql()
         sql = f"SELECT origin ->> 'root' FROM sessions WHERE {where} AND origin NOT NULL"
         return set(self.db.column(sql, *values)) - {None}
 
-    def children(self, ref: str) -> list[Stored]:
-        return self._select("parent = ? AND spoken ORDER BY started_at", ref)
+    def children(self, ref: str, with_tokens: bool = False) -> list[Stored]:
+        where = "parent = ? AND spoken ORDER BY started_at"
+        return self._select(where, ref, with_tokens=with_tokens)
 
     def numbers(self, stored: Stored, first: int, last: int, tools: bool) -> list[int]:
         sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?

@@ -149,7 +149,7 @@ class Library:
         sessions = Sessions.of(home)
         with self._db.reading():
             try:
-                stored = sessions.by_id(session)
+                stored = sessions.by_id(session, with_tokens=False)
             except IndexError:
                 # It was erased a moment ago.
                 return []

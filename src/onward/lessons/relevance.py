@@ -182,7 +182,8 @@ class Relevance:
                     chosen[row >> SESSION_SHIFT].setdefault(row, set()).add(term)
         for session, passages in chosen.items():
             deadline.check()
-            pieces = work_in(self._sessions, self._projects, self._sessions.by_id(session))
+            stored = self._sessions.by_id(session, with_tokens=False)
+            pieces = work_in(self._sessions, self._projects, stored)
             its = [self._match(work, passages) for work in pieces]
             found += sorted(its, key=lambda each: each.score)[-1:]
         found.sort(key=lambda each: (-each.score, -(each.work.at or 0)))

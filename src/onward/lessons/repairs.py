@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from onward.base import paths
 from onward.base.text import one_line
@@ -37,24 +38,22 @@ _NOT_IN_THE_CODE = (
 _STYLE = ("rule", "format")
 
 
-@dataclass(eq=False)
-class _Try:
+class _Try(Struct, eq=False):
     """One command of a line, and how it came out."""
 
     step: Step
     outcome: Outcome
 
 
-@dataclass(eq=False)
-class _Open:
+class _Open(Struct, eq=False):
     """An error, since the last run that showed it."""
 
     error: Error
     failed: _Try
     written: frozenset[str]
     """What the session had edited when the error first came."""
-    steps: list[Step] = field(default_factory=list)
-    edits: list[tuple[int, str]] = field(default_factory=list)
+    steps: list[Step] = []
+    edits: list[tuple[int, str]] = []
     prompts: int = 0
     ended_by: _Try | None = None
     """A run that no longer had this error, though it failed with another."""

@@ -91,7 +91,7 @@ def with_subagents(sessions: Sessions, stored: Stored) -> list[Stored]:
     while waiting:
         if (each := waiting.pop()).id not in found:
             found[each.id] = each
-            waiting += reversed(sessions.children(each.session.ref))
+            waiting += reversed(sessions.children(each.session.ref, with_tokens=True))
     return list(found.values())
 
 

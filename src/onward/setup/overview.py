@@ -94,12 +94,16 @@ def status(caller: Caller) -> Status:
         memories=len(live),
         open_todos=sum(each.type == "todo" for each in live),
         stale_memories=sum(bool(memories.stale_files(each)) for each in live),
-        last_session=next(
-            (each.session for each in recent_sessions(caller, Sessions.of(caller.home))), None
-        ),
+        last_session=_last_session(caller),
         agents=by_agent,
         behind=caller.behind,
         warnings=[each.warning for each in read if each.warning],
         limits=current_limits(caller.home.history),
         daemon=life.status(life.served_from(caller.home)),
     )
+
+
+def _last_session(caller: Caller) -> Session | None:
+    sessions = Sessions.of(caller.home)
+    with_tokens = (sessions.get(each.session.ref) for each in recent_sessions(caller, sessions))
+    return next((each.session for each in with_tokens if each), None)
