@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import onward
 from onward.base import days
+from onward.base.patterns import Pattern
 from onward.base.redaction import commands, pairs, shapes, syntax, tables
 from onward.brief import failures
 from onward.search import snippets
@@ -76,6 +77,8 @@ def _in_module(name: str, source: str) -> Iterator[Expression]:
                 how = "finditer" if method in _SCANNING[1:] else method
                 if isinstance(names[owner], re.Pattern):
                     yield Expression(name, names[owner], how)
+                elif isinstance(names[owner], Pattern):
+                    yield Expression(name, names[owner].compiled, how)
                 elif owner == "re":
                     words = [ast.unparse(each) for each in [*call.args, *call.keywords]]
                     flags = re.findall(r"\bre\.([A-Z]+)\b", " ".join(words[1:]))

@@ -38,6 +38,9 @@ def main() -> None:
         and client.ask(file, arguments)
     ):
         os._exit(0)
+    from onward.base.startup import import_msgspec_alone
+
+    import_msgspec_alone()
     from onward.cli.main import run
 
     run()

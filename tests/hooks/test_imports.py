@@ -42,6 +42,7 @@ def test_a_search_imports_nothing_that_only_other_commands_need(repo):
 NOT_FOR_A_REPLY = {
     *("click", "dataclasses", "hashlib", "logging", "pathlib", "onward.api", "onward.memory.edits"),
     *("onward.agents.claude.reader", "onward.agents.codex.reader", "onward.snapshots.store"),
+    "inspect",
 }
 PROMPT = "Fix the retry timer of the flaky webhook in hooks.py"
 FAILURE = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": "KeyError: 'retry'"}

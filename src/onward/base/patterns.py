@@ -12,23 +12,23 @@ class Pattern:
         self._text = text
 
     @cached_property
-    def _compiled(self) -> re.Pattern[str]:
+    def compiled(self) -> re.Pattern[str]:
         return re.compile(self._text)
 
     def match(self, text: str) -> re.Match[str] | None:
-        return self._compiled.match(text)
+        return self.compiled.match(text)
 
     def fullmatch(self, text: str) -> re.Match[str] | None:
-        return self._compiled.fullmatch(text)
+        return self.compiled.fullmatch(text)
 
     def search(self, text: str) -> re.Match[str] | None:
-        return self._compiled.search(text)
+        return self.compiled.search(text)
 
     def finditer(self, text: str) -> Iterator[re.Match[str]]:
-        return self._compiled.finditer(text)
+        return self.compiled.finditer(text)
 
     def split(self, text: str, maxsplit: int = 0) -> list[str]:
-        return self._compiled.split(text, maxsplit)
+        return self.compiled.split(text, maxsplit)
 
     def sub(self, replacement: str, text: str, count: int = 0) -> str:
-        return self._compiled.sub(replacement, text, count)
+        return self.compiled.sub(replacement, text, count)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from onward.agents import hook_events
 from onward.agents.hook_events import Event
 from onward.base.brief_marks import OPENING, split_brief
+from onward.base.startup import import_msgspec_alone
 from onward.daemon import demand
 from onward.home import diagnostics
 from onward.home.hook_state import HookState
@@ -161,6 +162,7 @@ class Call:
         is_handed_over = OPENING in event.prompt or split_brief(event.prompt)[0]
         if is_handed_over or self._fault or not (event.session and event.is_typed):
             return
+        import_msgspec_alone()
         from onward.words.requests import clues_in
 
         if clues_in(event.prompt):
@@ -175,6 +177,7 @@ class Call:
         event, self.seconds = reply.event, _RECALL_SECONDS
         if not (event.session and may_hold_error(event.result)):
             return
+        import_msgspec_alone()
         from onward.agents.registry import agent_named
         from onward.shell.failures import can_print_own_error
 
@@ -194,6 +197,7 @@ class Call:
             self._behind = reply.event if occasion.is_behind else self._behind
 
     def _brief(self, reply: Reply, after_compaction: bool) -> None:
+        import_msgspec_alone()
         from onward.hooks import briefing
 
         self._briefing, state = reply, self._state
