@@ -13,8 +13,8 @@ import onward
 from onward.base import days
 from onward.base.patterns import Pattern
 from onward.base.redaction import commands, pairs, shapes, syntax, tables
-from onward.brief import failures
 from onward.search import snippets
+from onward.shell import reports
 
 _SCANNING = ("search", "findall", "finditer", "sub", "split")
 _ANCHORED = ("match", "fullmatch")
@@ -62,8 +62,8 @@ def _from_tables() -> Iterator[Expression]:
         yield Expression("redaction.pairs", re.compile(pattern), "match")
     for pattern in days.IN_A_SENTENCE:
         yield Expression("base.days", re.compile(rf"\b{pattern}"), "search")
-    for _, pattern in failures._TELLING:
-        yield Expression("recall.failures", re.compile(pattern), "search")
+    for _, pattern in reports._TELLING:
+        yield Expression("shell.reports", re.compile(pattern), "search")
     yield Expression("base.snippet", re.compile(snippets._WORD.format("a")), "finditer")
 
 
