@@ -11,6 +11,7 @@ import pytest
 import onward
 from onward import Onward
 from onward.daemon import demand, life
+from onward.git.checkout import read_text
 from onward.home import diagnostics
 
 from support.command import ONWARD, ask, run
@@ -41,7 +42,7 @@ def has_ended(home):
 
 
 def logged(home):
-    return Path(diagnostics.log_file(str(home))).read_text()
+    return read_text(diagnostics.log_file(str(home)))
 
 
 @pytest.fixture
