@@ -163,7 +163,7 @@ def test_without_git_only_what_needs_it_fails(lived_in, tmp_path, monkeypatch):
     [
         ("memory.db", damage),
         ("memory.db", lambda path: path.write_bytes(b"")),
-        ("history.db", lambda path: damage(path, "messages")),
+        ("history.db", lambda path: damage(path, "stored_messages")),
         ("history.db", lambda path: os.truncate(path, 8192)),
         ("projects.db", damage),
     ],
