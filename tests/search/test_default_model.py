@@ -22,6 +22,8 @@ def test_the_model_is_fetched_by_setup_and_then_works_offline_from_any_folder(re
     log.turn(
         "Customers get billed twice for one order", "The webhook is retried, so I made it safe"
     )
+    hashes = " ".join(f"{7**power:x}"[:12] for power in range(20, 65))
+    log.turn(f"{hashes} and then the printer ran out of ink and jammed", "Noted, thank you")
     log.turn("Make the sidebar collapse on phones", "It now folds away below 600 pixels")
     assert ask("setup", "--yes", "--no-model")["model_fetched"] is False
     assert ask("setup", "--yes", env=FOR_DOWNLOADS)["model_fetched"] is True
@@ -36,6 +38,7 @@ def test_the_model_is_fetched_by_setup_and_then_works_offline_from_any_folder(re
         return [hit["snippet"] for hit in ask("search", query)["items"]]
 
     assert snippets("duplicate payments")[0] == "Customers get billed twice for one order"
+    assert len(snippets("toner cartridge empty, paper stuck")) == 1
     assert snippets("recipe for lentil soup") == []
     shutil.move(next((user_home / ".onward/models").iterdir()), user_home / "mine")
     (user_home / ".onward/config.toml").write_text('[embedding]\nmodel = "~/mine"')

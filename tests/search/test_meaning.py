@@ -235,3 +235,36 @@ def test_a_proxy_is_used_only_for_another_machine(logs, endpoint, onward, monkey
     with pytest.raises(OnwardError, match="answered 404"):
         onward.embed()
     assert {path for path, _, _ in endpoint.requests} == {f"{host}/api/embed"}
+
+
+# So long that each of its pieces is more than an endpoint is given at once.
+LONG_PASTE = "- " * 60_000 + LOGIN
+
+
+def test_the_end_of_a_passage_too_long_for_the_model_is_found(endpoint, repo, onward):
+    ClaudeLog(repo).turn(LONG_PASTE, "I will look into that now")
+    onward.embed(batch=5)
+    assert [hit.role for hit in onward.search("authentication trouble").items] == ["user"]
+    assert max(map(len, endpoint.texts)) <= 2_000
+    assert max(len(body["input"]) for _, _, body in endpoint.requests) == 5
+
+
+def test_vectors_of_only_a_start_are_replaced_and_the_others_kept(
+    logs, endpoint, repo, onward, monkeypatch
+):
+    log = ClaudeLog(repo)
+    log.turn(LONG_PASTE, "I will look into that now")
+    onward.remember("x" * 150 + " money")
+    with monkeypatch.context() as before:
+        before.setattr("onward.search.passages.VERSION", 1)
+        before.setattr("onward.search.semantic.endpoint.Endpoint.reads_whole", lambda *_: True)
+        onward.embed()
+    assert LOGIN in found(onward, "authentication trouble")
+    monkeypatch.setattr("onward.search.semantic.endpoint._LONGEST_TEXT", 150)
+    endpoint.requests.clear()
+    onward.embed()
+    assert any(text.endswith(f"- {LOGIN}") for text in endpoint.texts)
+    assert any(text.endswith("x money") for text in endpoint.texts)
+    assert BILLING not in endpoint.texts
+    log.turn(BILLING, "I will look into that now")
+    assert onward.embed().embedded == 1

@@ -7,12 +7,15 @@ from onward.home.database import Database
 
 # "OK" and "go on" are near every short query, and answer none.
 _SHORTEST_BYTES = 12
+VERSION = 2
+"""Raised when passages need other vectors, so that those stored are checked again."""
 
 
 def stamps(db: Database, scope: Filter) -> dict[int, str]:
     """By session, newest first: something that changes when its passages do."""
     where, values = scope.sql()
-    sql = f"""SELECT id, concat_ws(' ', ref, messages, pieces, inherited, updated_at, digest)
+    sql = f"""SELECT id,
+            concat_ws(' ', {VERSION}, ref, messages, pieces, inherited, updated_at, digest)
         FROM sessions WHERE {where} ORDER BY updated_at DESC"""
     return dict(db.rows(sql, *values))
 

@@ -25,10 +25,7 @@ class Postings:
         self._sessions = sessions
         first, last = min(sessions, default=0), max(sessions, default=0)
         self._is_sparse = len(sessions) * _SPARSE < last - first
-        between = f"rowid >= {first << SESSION_SHIFT} AND rowid < {last + 1 << SESSION_SHIFT}"
-        # Bounds make each row half as slow again, so they must leave out many.
-        is_narrow = (last - first) * 2 < (db.value("SELECT max(id) FROM sessions") or 0)
-        self._between = between if is_narrow else "true"
+        self._between = f"rowid >= {first << SESSION_SHIFT} AND rowid < {last + 1 << SESSION_SHIFT}"
         self.where = f"search MATCH ? AND {self._between} AND {IN_SESSIONS}"
         """Takes an expression, and then `listed`."""
         self.listed = listed(sessions)

@@ -61,7 +61,8 @@ def _owned_texts(caller: Caller) -> list[tuple[str, str]]:
 
 
 def _fingerprint(home: Home, owned: list[tuple[str, str]]) -> str:
-    return stable_id(home.config.embedding, owned, passages.stamps(home.history, Filter()))
+    stamps = passages.stamps(home.history, Filter())
+    return stable_id(passages.VERSION, home.config.embedding, owned, stamps)
 
 
 def embed(
@@ -89,7 +90,11 @@ def embed(
     done = Embedded(model.name, remaining=len(waiting))
 
     def batches() -> Generator[int, None, None]:
-        yield from embedder.add_texts(texts, embedder.store.texts(owner for owner, _ in owned))
+        stored = embedder.store.texts(owner for owner, _ in owned)
+        whole = [
+            each.key for each in texts if embedder.is_whole(each.text, stored.get(each.key, b""))
+        ]
+        yield from embedder.add_texts(texts, {key: stored[key] for key in whole})
         for session in waiting:
             its = passages.passages(caller.home.history, session)
             yield from embedder.add_session(session, stamps[session], its)

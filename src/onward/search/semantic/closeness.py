@@ -37,14 +37,15 @@ class SessionCloseness:
             ]
 
     def nearest(self) -> list[int]:
-        return [row for _, row in sorted(self._near)[:_NEAREST]]
+        return list(dict.fromkeys(row for _, row in sorted(self._near)[:_NEAREST]))
 
     def similarity(self, row: int, text: str) -> float | None:
         session, offset = divmod(row, 1 << self._shift)
         if session not in self._sessions:
             return None
         offsets, digests, found, topic = self._sessions[session]
-        at = int(numpy.searchsorted(offsets, offset))
-        if at == len(offsets) or offsets[at] != offset or digests[at] != digest(text):
+        at, end = offsets.searchsorted((offset, offset + 1)).tolist()
+        if at == end or digests[at] != digest(text):
             return None
-        return (1 - _SESSION_WEIGHT) * float(found[at]) + _SESSION_WEIGHT * topic
+        nearest_part: float = max(found[at:end].tolist())
+        return (1 - _SESSION_WEIGHT) * nearest_part + _SESSION_WEIGHT * topic

@@ -4,7 +4,7 @@ import textwrap
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import apsw
 import numpy
@@ -28,10 +28,12 @@ _UNRELATED = (
 _HIGHEST_BASELINE = 0.8
 # A long session is saved on the way, so that stopping loses little.
 _SAVED_EVERY = 256
-_LONGEST_TEXT = 2_000
+# Halving stops here, even if a prefix alone fills the model.
+_SHORTEST_HALVED = 100
 # A model reads only the start of a text, so a longer query is the mean of its parts.
 _QUERY_PART = 800
 _INTEGER = "<u4"
+Key = TypeVar("Key")
 
 
 class Text(NamedTuple):
@@ -66,12 +68,36 @@ class Embedder:
         self._batch = batch or model.batch
         self._prefix = settings.text_prefix
         parts = textwrap.wrap(query, _QUERY_PART) if len(query) > _QUERY_PART else [query]
+        parts = [each for part in parts for each in self._parts(part, settings.query_prefix)]
         vectors = unit(model.embed([settings.query_prefix + part for part in parts]))
         self.query: Floats = unit(vectors.mean(axis=0))
         self.store = VectorStore(db, f"{model.name} {len(self.query)} {self._prefix}".strip())
 
+    def _parts(self, text: str, prefix: str) -> list[str]:
+        """The text, halved between words until the model reads each part to its end."""
+        if len(text) < _SHORTEST_HALVED or self.model.reads_whole(prefix + text):
+            return [text]
+        middle = len(text) // 2
+        cut = max(text.rfind(gap, middle // 2, middle) for gap in " \n") + 1 or middle
+        return self._parts(text[:cut], prefix) + self._parts(text[cut:], prefix)
+
+    def is_whole(self, text: str, vectors: bytes) -> bool:
+        """Whether there is a vector for each part of the text, and not only for its start."""
+        return len(vectors) == len(self._parts(text, self._prefix)) * len(self.query)
+
+    def _batches(self, texts: dict[Key, str]) -> Iterator[dict[Key, bytes]]:
+        """The texts that each batch completes, with their parts' vectors laid end to end."""
+        parts = {key: self._parts(text, self._prefix) for key, text in texts.items()}
+        waiting = [(key, part) for key, its in parts.items() for part in its]
+        made: dict[Key, list[bytes]] = {key: [] for key in texts}
+        for start in range(0, len(waiting), self._batch):
+            keys, batch = zip(*waiting[start : start + self._batch], strict=True)
+            for key, vector in zip(keys, packed(self._embed(batch)), strict=True):
+                made[key].append(vector)
+            yield {key: b"".join(made[key]) for key in keys if len(made[key]) == len(parts[key])}
+
     def _embed(self, texts: Sequence[str]) -> Floats:
-        vectors = self.model.embed([self._prefix + text[:_LONGEST_TEXT] for text in texts])
+        vectors = self.model.embed([self._prefix + text for text in texts])
         if vectors.shape[1] != len(self.query):
             raise OnwardError("bad_model", f"{self.model.name} changed the length of its vectors.")
         return vectors
@@ -87,10 +113,8 @@ class Embedder:
 
     def add_texts(self, texts: Sequence[Text], vectors: dict[TextKey, bytes]) -> Iterator[int]:
         """Add those that `vectors` lacks, to it and to the store. Yields each batch's size."""
-        missing = list({each.key: each.text for each in texts if each.key not in vectors}.items())
-        for start in range(0, len(missing), self._batch):
-            keys, batch = zip(*missing[start : start + self._batch], strict=True)
-            made = dict(zip(keys, packed(self._embed(batch)), strict=True))
+        missing = {each.key: each.text for each in texts if each.key not in vectors}
+        for made in self._batches(missing):
             vectors |= made
             with suppress(apsw.ReadOnlyError, apsw.BusyError):
                 self.store.save_texts(made)
@@ -98,37 +122,44 @@ class Embedder:
 
     def add_session(self, session: int, stamp: str, passages: dict[int, str]) -> Iterator[int]:
         """`passages` are by their offsets. Yields each batch's size, and saves when closed."""
-        width = len(self.query)
-        vectors = {
-            each: stored.vectors[at * width : (at + 1) * width]
-            for stored in self.store.sessions([session])
-            for at, each in enumerate(integers(stored.digests).tolist())
-        }
         digests = {offset: digest(text) for offset, text in passages.items()}
-        missing = list(
-            {
-                digests[at]: text for at, text in passages.items() if digests[at] not in vectors
-            }.items()
-        )
+        texts = {digests[offset]: text for offset, text in passages.items()}
+        vectors = {
+            key: its
+            for key, its in self._stored(session).items()
+            if key in texts and self.is_whole(texts[key], its)
+        }
 
         def save() -> None:
             done = {offset: each for offset, each in digests.items() if each in vectors}
+            parts = [len(vectors[each]) // len(self.query) for each in done.values()]
             self.store.save_session(
                 SessionVectors(
                     session,
                     stamp if len(done) == len(digests) else None,
-                    numpy.array(list(done), _INTEGER).tobytes(),
-                    numpy.array(list(done.values()), _INTEGER).tobytes(),
+                    numpy.array(list(done), _INTEGER).repeat(parts).tobytes(),
+                    numpy.array(list(done.values()), _INTEGER).repeat(parts).tobytes(),
                     b"".join(vectors[each] for each in done.values()),
                 )
             )
 
+        saved = len(vectors)
         try:
-            for start in range(0, len(missing), self._batch):
-                if start and start % _SAVED_EVERY < self._batch:
+            for made in self._batches({key: texts[key] for key in texts if key not in vectors}):
+                vectors |= made
+                if len(vectors) - saved >= _SAVED_EVERY:
                     save()
-                keys, batch = zip(*missing[start : start + self._batch], strict=True)
-                vectors |= zip(keys, packed(self._embed(batch)), strict=True)
-                yield len(batch)
+                    saved = len(vectors)
+                yield len(made)
         finally:
             save()
+
+    def _stored(self, session: int) -> dict[int, bytes]:
+        """By digest. A passage's offset and digest are there once for each of its parts."""
+        width = len(self.query)
+        found: dict[tuple[int, int], bytes] = {}
+        for stored in self.store.sessions([session]):
+            offsets, digests = integers(stored.offsets), integers(stored.digests)
+            for at, key in enumerate(zip(offsets.tolist(), digests.tolist(), strict=True)):
+                found[key] = found.get(key, b"") + stored.vectors[at * width : (at + 1) * width]
+        return {key: vectors for (_, key), vectors in found.items()}

@@ -23,6 +23,7 @@ _OLLAMA_URL, _OLLAMA_MODEL = "http://127.0.0.1:11434", "nomic-embed-text"
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES_IN_BULK = 3
 _LONGEST_PAUSE = 60
+_LONGEST_TEXT = 2_000
 _LARGEST_REPLY = 64 * 1024 * 1024
 
 
@@ -83,6 +84,9 @@ class Endpoint:
         self._headers = {"Content-Type": "application/json"}
         if key := os.environ.get(settings.api_key_env, "").strip():
             self._headers["Authorization"] = f"Bearer {key}"
+
+    def reads_whole(self, text: str) -> bool:
+        return len(text) <= _LONGEST_TEXT
 
     def embed(self, texts: Sequence[str]) -> "Floats":
         import numpy

@@ -30,6 +30,9 @@ class Model(Protocol):
     batch: int
     """How many texts are best given at once."""
 
+    def reads_whole(self, text: str) -> bool:
+        """False if the end of this text would be cut off."""
+
     def embed(self, texts: Sequence[str]) -> "Floats":
         """A row for each text."""
 

@@ -37,6 +37,9 @@ class OnnxModel:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self.embed(["Does it run?"])
 
+    def reads_whole(self, text: str) -> bool:
+        return len(self._tokenizer.encode(text).ids) < _MOST_TOKENS
+
     def embed(self, texts: Sequence[str]) -> Floats:
         # One at a time: padding costs what batches save, and an int8 model's results would
         # depend on what else is in the batch.
