@@ -30,6 +30,13 @@ def test_a_date_in_the_query_lifts_that_time_and_hides_no_other(repo, onward):
     assert sessions(onward, "why was the deploy broke last week")[0] == recent
 
 
+def test_a_date_in_a_pasted_report_lifts_nothing(repo, onward):
+    on("2025-03-10", repo, "The upload page has a new colour")
+    same_fault = on("2025-06-10", repo, "The upload stalls behind the proxy")
+    report = "Upload stalls behind the proxy\n\nSeen on the build of 2025-03-10"
+    assert sessions(onward, report)[0] == same_fault
+
+
 def test_the_time_asked_about_is_reached_past_hundreds_of_better_matches(repo, onward):
     wanted = on("2025-03-10", repo, "Among many other things we looked at the cache for a while")
     log = ClaudeLog(repo)

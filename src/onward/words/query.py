@@ -68,9 +68,9 @@ class Query:
         return bool(re.search(_ERROR_LIKE, self.text))
 
     def period(self, latest: int | None = None) -> Period | None:
-        """The time that it asks about. A date in a pasted error is no such thing."""
+        """The time that it asks about. A date in pasted text or an error is no such thing."""
         period = None if self.exact else period_in(self._unquoted, latest)
-        return None if not period or self.looks_like_an_error else period
+        return None if not period or self.looks_like_an_error or _is_pasted(self.text) else period
 
     @property
     def has_meaning(self) -> bool:
