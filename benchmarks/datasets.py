@@ -85,11 +85,21 @@ def hadoop(folder: Path) -> Iterator[Haystack]:
     yield Haystack("hadoop", sessions, questions)
 
 
-def about_coding_logs() -> tuple[dict[str, list[Question]], list[str]]:
-    """Model-labelled questions by their wording, and queries that nothing should answer."""
+def as_pasted(reports: Haystack) -> list[Question]:
+    """Each question as the start of its whole report, in place of the title alone."""
+    texts = {f"set:{each['native_id']}": each["events"][0]["text"] for each in reports.sessions}
+    return [each._replace(text=texts[each.own][:500]) for each in reports.questions]
+
+
+def about_coding_logs(logs: str) -> tuple[dict[str, list[Question]], list[str]]:
+    """Model-labelled questions by their group, and queries that nothing should answer.
+
+    `logs` is "public" or "projects". Those held out are for scoring only, never for tuning.
+    """
     listed = json.loads(Path(__file__).with_name("questions.json").read_bytes())
-    by_wording: dict[str, list[Question]] = {}
+    groups: dict[str, list[Question]] = {}
     for each in listed["questions"]:
-        question = Question(each["question"], set(each["sessions"]))
-        by_wording.setdefault(each["wording"], []).append(question)
-    return by_wording, listed["unrelated"]
+        if each.get("logs", "public") == logs:
+            group = f"{each['wording']} words" + ", held out" * each.get("held_out", False)
+            groups.setdefault(group, []).append(Question(each["question"], set(each["sessions"])))
+    return groups, listed["unrelated"]

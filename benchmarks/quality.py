@@ -1,13 +1,13 @@
 """Whether the right session comes first.
 
-Run as `python -m benchmarks.quality DATA`, where DATA holds `retrieval/` and `logs/public/`.
+Run as `python -m benchmarks.quality DATA`, where DATA holds `retrieval/` and `logs/`.
 """
 
 import argparse
 import json
 import re
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from benchmarks.scratch import scratch_home
 from onward import Onward, OnwardError
 
 LIMIT = 20
+LOGS = {"public": "logs/public/*/", "projects": "logs/*-project*/sessions/"}
 STOP_WORDS = set(
     """a an and are as at be been but by can did do does for from had has have he her his how i if
     in into is it its not of on or she so that the their them they this to was we were what when
@@ -76,12 +77,31 @@ def imported(haystack: Haystack, home: Path) -> Onward:
     return onward
 
 
-def with_public_logs(data: Path, home: Path) -> Onward:
-    onward = Onward(home / "coding", home, discover=False)
-    for log in sorted((data / "logs/public").glob("*/")):
+def with_logs(folders: Iterable[Path], home: Path, name: str) -> Onward:
+    onward = Onward(home / name, home, discover=False)
+    for folder in sorted(folders):
         with suppress(OnwardError):
-            onward.ingest(log)
+            onward.ingest(folder)
     return onward
+
+
+def weak_marks(onward: Onward, name: str, keyword: bool) -> Iterator[str]:
+    """How often the first right hit is marked as weak, and a hit for an unrelated query is not."""
+
+    def hits(text: str) -> list:
+        return onward.search(text, all_projects=True, limit=LIMIT, keyword=keyword).items
+
+    groups, unrelated = datasets.about_coding_logs(name)
+    way = f"{name} logs, {'keywords' if keyword else 'model'}"
+    for group, questions in groups.items():
+        right = (
+            [hit for hit in hits(each.text) if hit.session in each.answers] for each in questions
+        )
+        marks = [bool(its[0].weak) for its in right if its]
+        yield f"Right hits marked weak, {way}, {group}: {sum(marks)} of {len(marks)}"
+    found = [its for its in map(hits, unrelated) if its]
+    unmarked = sum(not all(hit.weak for hit in its) for its in found)
+    yield f"Unrelated queries, {way}: {len(found)} of {len(unrelated)} hit, {unmarked} not weakly"
 
 
 def report(ranks: Ranks) -> None:
@@ -106,15 +126,16 @@ def main() -> None:
                     ways = {"plain FTS5": plain_fts5(haystack, db)}
                     ways |= finders(onward, not options.no_model)
                     score(ranks, name, haystack.questions, ways)
-        with with_public_logs(options.data, home) as onward:
-            ways = finders(onward, not options.no_model)
-            by_wording, unrelated = datasets.about_coding_logs()
-            for wording, questions in by_wording.items():
-                score(ranks, f"Coding logs, {wording} words", questions, ways)
-            report(ranks)
-            for way, find in ways.items():
-                answered = sum(bool(find(query)) for query in unrelated)
-                print(f"Unrelated queries with a hit, {way}: {answered} of {len(unrelated)}")
+                    if name == "Hadoop":
+                        score(ranks, "Hadoop, pasted", datasets.as_pasted(haystack), ways)
+        for name, folders in LOGS.items():
+            with with_logs(options.data.glob(folders), home, name) as onward:
+                ways = finders(onward, not options.no_model)
+                for group, questions in datasets.about_coding_logs(name)[0].items():
+                    score(ranks, f"{name} logs, {group}", questions, ways)
+                for keyword in {True, options.no_model}:
+                    print(*weak_marks(onward, name, keyword), sep="\n")
+    report(ranks)
 
 
 if __name__ == "__main__":
