@@ -11,10 +11,12 @@ import threading
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import apsw
 import pytest
 
 import onward
 from onward.daemon import client
+from onward.home.hook_state import HookState
 
 from support.command import ask, run
 from support.logs import ClaudeLog
@@ -172,6 +174,21 @@ def test_it_sees_a_new_line_another_folder_of_logs_and_a_new_config(home, repo, 
     assert "okapi" in relayed("search", "okapi", env={"CLAUDE_CONFIG_DIR": f"{user_home}/other"})[0]
     (home / "config.toml").write_text("[recall]\nprompts = false\n")
     assert relayed("hook", "claude", input=payload("prompt")) == ("", "")
+
+
+def test_a_hook_is_answered_while_an_ingest_holds_the_history(home, repo):
+    with closing(apsw.Connection(str(home / "history.db"))) as ingest:
+        ingest.set_busy_timeout(60_000)
+        ingest.execute("BEGIN IMMEDIATE")
+        ClaudeLog(repo).user("aardvark")
+        assert WORK in relayed("hook", "claude", input=payload("prompt"))[0]
+
+
+def test_a_brief_that_is_given_only_once_is_left_to_the_hook(home, repo):
+    state = HookState(str(home))
+    state.leave_brief("claude", str(repo), state.keep_brief("Carry on with the okapi."), None)
+    assert relayed("hook", "claude", input=payload("start")) is None
+    assert "okapi" in run("hook", "claude", input=payload("start")).stdout
 
 
 def test_what_writes_reads_stdin_or_fails_is_left_to_the_command(home, repo):

@@ -132,6 +132,8 @@ def ask(file: str, arguments: list[str], payload: bytes | None = None) -> bool:
             printed = _answer(link, file, arguments, payload)
         except OSError:
             return False
+        except KeyboardInterrupt:
+            os._exit(130 if payload is None else 0)
         try:
             _print(printed)
             send(link, True)
