@@ -8,6 +8,13 @@ import pytest
 TERMS = {"capabilities": {"roots": {}}, "clientInfo": {"name": "host", "version": "1"}}
 INITIALIZED = {"method": "notifications/initialized"}
 
+META = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+DISCOVER = {"id": 0, "method": "server/discover", "params": {"_meta": META}}
+STATELESS_LIST = {"id": 1, "method": "tools/list", "params": {"_meta": META}}
+
 
 def initialize(version):
     return {"id": 0, "method": "initialize", "params": TERMS | {"protocolVersion": version}}
@@ -37,9 +44,15 @@ def exchange(*options):
     assert server.returncode == 0
 
 
-def test_the_tools_are_listed_before_the_sdk_is_loaded(repo):
+@pytest.mark.parametrize(
+    "opening",
+    [
+        [initialize("2025-06-18"), INITIALIZED, {"id": "a", "method": "tools/list"}],
+        [DISCOVER, STATELESS_LIST],
+    ],
+)
+def test_the_tools_are_listed_before_the_sdk_is_loaded(repo, opening):
     program = "import sys; sys.modules['mcp'] = None; from onward.__main__ import main; main()"
-    opening = [initialize("2025-06-18"), INITIALIZED, {"id": "a", "method": "tools/list"}]
     done = subprocess.run(
         [sys.executable, "-c", program, "serve"],
         input="".join(map(line_of, opening)),
@@ -48,7 +61,7 @@ def test_the_tools_are_listed_before_the_sdk_is_loaded(repo):
         check=False,
     )
     welcome, listing = map(json.loads, done.stdout.splitlines())
-    assert welcome["result"]["protocolVersion"] == "2025-06-18"
+    assert "tools" in welcome["result"]["capabilities"]
     assert "search" in [each["name"] for each in listing["result"]["tools"]]
 
 
@@ -67,3 +80,9 @@ def test_a_host_may_open_in_another_way(repo, version):
     with exchange() as ask:
         assert ask(initialize(version))["protocolVersion"].startswith("2025")
         assert not ask(INITIALIZED, {"id": 1, "method": "tools/call", "params": call})["isError"]
+
+
+def test_the_early_answers_without_a_handshake_are_those_of_the_sdk(repo):
+    with exchange() as ask:
+        early = ask(DISCOVER), ask(STATELESS_LIST)
+        assert (ask(DISCOVER), ask(STATELESS_LIST)) == early

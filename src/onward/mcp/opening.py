@@ -8,13 +8,30 @@ import sys
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from onward.base.version import __version__
 from onward.mcp import offer
 
 # Room for the largest doc with every character escaped.
 LONGEST_REQUEST = 64 * 1024 * 1024
+_PREFIX = "io.modelcontextprotocol/"
+# From this version on there is no handshake, and every message says who sends it.
+_STATELESS = "2026-07-28"
+_SERVER = {"name": "onward", "version": __version__}
+_WELCOME: dict[str, Any] = {
+    "capabilities": {
+        "resources": {"listChanged": False, "subscribe": False},
+        "tools": {"listChanged": False},
+    },
+    "instructions": offer.INSTRUCTIONS,
+}
+_ENVELOPE = {
+    "resultType": "complete",
+    "cacheScope": "private",
+    "ttlMs": 0,
+    "_meta": {f"{_PREFIX}serverInfo": _SERVER},
+}
 
 
 class Opening(NamedTuple):
@@ -35,6 +52,14 @@ class _Terms(Struct, rename="camel"):
     client_info: _Client
 
 
+class _Params(Struct):
+    meta: dict[str, Any] = field(default_factory=dict, name="_meta")
+
+    @property
+    def is_stateless(self) -> bool:
+        return self.meta.get(f"{_PREFIX}protocolVersion") == _STATELESS
+
+
 class _Message(Struct, tag_field="method"):
     jsonrpc: Literal["2.0"]
 
@@ -50,9 +75,15 @@ class _Initialized(_Message, tag="notifications/initialized"):
 
 class _ListTools(_Message, tag="tools/list"):
     id: int | str
+    params: _Params | None = None
 
 
-_Expected = _Initialize | _Initialized | _ListTools
+class _Discover(_Message, tag="server/discover"):
+    id: int | str
+    params: _Params
+
+
+_Expected = _Initialize | _Initialized | _ListTools | _Discover
 
 
 def next_line() -> bytes:
@@ -70,27 +101,23 @@ def answer_opening(read_only: bool) -> Opening:
         except (ValueError, RecursionError):
             return None
 
-    if not isinstance(first := heard(), _Initialize):
+    if isinstance(first := heard(), _Discover) and first.params.is_stateless:
+        lines.pop()
+        _reply(first.id, _WELCOME | _ENVELOPE | {"supportedVersions": [_STATELESS]})
+        if isinstance(asked := heard(), _ListTools) and asked.params and asked.params.is_stateless:
+            lines.pop()
+            _reply(asked.id, offer.tool_list(read_only) | _ENVELOPE)
         return Opening(lines, False)
-    _reply(first.id, _welcome(first.params.protocol_version))
+    if not isinstance(first, _Initialize):
+        return Opening(lines, False)
+    version = first.params.protocol_version
+    _reply(first.id, _WELCOME | {"protocolVersion": version, "serverInfo": _SERVER})
     if isinstance(message := heard(), _Initialized):
         message = heard()
     if isinstance(message, _ListTools):
         lines.pop()
         _reply(message.id, offer.tool_list(read_only))
     return Opening(lines, True)
-
-
-def _welcome(protocol_version: str) -> dict[str, Any]:
-    return {
-        "protocolVersion": protocol_version,
-        "capabilities": {
-            "resources": {"listChanged": False, "subscribe": False},
-            "tools": {"listChanged": False},
-        },
-        "serverInfo": {"name": "onward", "version": __version__},
-        "instructions": offer.INSTRUCTIONS,
-    }
 
 
 def _reply(request: int | str, result: dict[str, Any]) -> None:
