@@ -69,6 +69,17 @@ def test_what_has_no_vector_yet_is_found_by_its_words_and_the_search_says_so(log
     assert "1 session" in results.notice
 
 
+def test_tool_output_comes_before_what_is_meant_only_if_it_holds_most_of_the_query(
+    logs, repo, onward
+):
+    log = ClaudeLog(repo)
+    log.turn("Tidy the build folder please", "I will tidy it now")
+    log.run("make", "trouble with the linker cache")
+    onward.embed()
+    assert found(onward, "authentication credentials trouble")[0] == LOGIN
+    assert "linker" in found(onward, "authentication trouble linker cache")[0]
+
+
 def test_a_memory_saved_a_moment_ago_needs_no_embed(endpoint, onward):
     ref = onward.remember("Money is integer cents").ref
     assert found(onward, "billing") == ["Money is integer cents"]

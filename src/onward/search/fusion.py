@@ -5,7 +5,7 @@ from collections.abc import Sequence
 FUSIONS = ("weighted", "rrf")
 # A text this far past the threshold is a good match, whatever its words.
 CLEARLY_NEAR = 0.1
-_MEANING_WEIGHT = 0.45
+_MEANING_WEIGHT = 0.6
 _RRF_K = 60
 
 

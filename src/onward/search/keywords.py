@@ -18,10 +18,9 @@ from onward.words.query import Query, any_of, quote
 BLOCK = 300
 TOOL_WEIGHT = 0.45
 _PREVIOUS_WEIGHT = 0.5
-# A row's score: its own BM25, its session's, and how much of the query stands together in it.
-_ROW_WEIGHT, _SESSION_WEIGHT, _PAIR_WEIGHT = 0.55, 0.45, 0.45
 _MOST_PAIRS = 12
-_SATURATION, _LENGTH_EFFECT = 0.6, 0.5
+# BM25's usual k1 and b.
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75
 # Enough to bring rows from the time asked about into the first block.
 _FAVOUR = 4
 # A long query is ranked by its rarest terms: this many, and more while their rows are few.
@@ -93,7 +92,7 @@ class Keywords:
                 damping = _SATURATION * (1 + _LENGTH_EFFECT * (lengths[session] / mean - 1))
                 scores[session] = scores.get(session, 0) + idf * times / (times + damping)
         best = max(scores.values(), default=0)
-        return {session: _SESSION_WEIGHT * score / best for session, score in scores.items()}
+        return {session: score / best for session, score in scores.items()}
 
     def _together(self) -> Counter[int]:
         """For each row, the share of the query whose neighbouring words are close in it too."""
@@ -132,7 +131,11 @@ class Keywords:
         return {term: _idf(sum(its.values()), pieces) for term, its in self._counts.items()}
 
     def blocks(self, favoured: list[int]) -> Iterator[dict[int, float]]:
-        """Rows and their scores, roughly best first. `favoured` sessions' rows come sooner."""
+        """Rows and their scores, roughly best first. `favoured` sessions' rows come sooner.
+
+        A score has three equal parts: the row's BM25, its session's, and how much of the query
+        stands together in it.
+        """
         if not self.session_scores:
             return
         tool_weight = 1 if self._query.looks_like_an_error else TOOL_WEIGHT
@@ -142,8 +145,8 @@ class Keywords:
             best = best or max((score for _, score in rows), default=0)
             for start in range(0, len(rows), BLOCK):
                 yield {
-                    row: _ROW_WEIGHT * score / best
-                    + _PAIR_WEIGHT * together[row] * (tool_weight if row & 1 else 1)
+                    row: score / best
+                    + together[row] * (tool_weight if row & 1 else 1)
                     + self.session_scores.get(row >> SESSION_SHIFT, 0)
                     for row, score in rows[start : start + BLOCK]
                 }
@@ -153,7 +156,7 @@ class Keywords:
         closest = {row >> SESSION_SHIFT: share for row, share in together.most_common()[::-1]}
         first = set(favoured)
         promise = {
-            session: (session in first, score + _PAIR_WEIGHT * closest.get(session, 0), -session)
+            session: (session in first, score + closest.get(session, 0), -session)
             for session, score in self.session_scores.items()
         }
         chosen: list[int] = []

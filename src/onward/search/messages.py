@@ -21,7 +21,7 @@ from onward.search.variety import Candidate, Found, varied
 from onward.words.query import Query
 
 _LITERAL_BOOST = 1.3
-_PERIOD_WEIGHT = 0.9
+_PERIOD_WEIGHT = 2
 _NEAR_THE_PERIOD = 0.2
 
 
@@ -35,6 +35,9 @@ class Closeness(Protocol):
 
     def similarity(self, row: int, text: str) -> float | None:
         """None unless the row has a vector, made from this text."""
+
+    def topic(self, session: int) -> float | None:
+        """How near the session is as a whole. None unless it has vectors."""
 
 
 class Search:
@@ -124,13 +127,32 @@ class Search:
             scores.append(score + _PERIOD_WEIGHT * self._nearness(found.session, found.at))
             similarities.append(similarity)
         if closeness:
-            scores = closeness.fusion.scores(scores, similarities)
+            scores = self._fused(closeness, [each.found for each in block], scores, similarities)
         return [
             Candidate(found._replace(score=score, similarity=similarity), is_copy, text)
             for (found, is_copy, text), score, similarity in zip(
                 block, scores, similarities, strict=True
             )
         ]
+
+    def _fused(
+        self,
+        closeness: Closeness,
+        block: list[Found],
+        scores: list[float],
+        similarities: list[float | None],
+    ) -> list[float]:
+        """Tool output has no vectors, and a stray word in it must not outrank what is meant.
+
+        So where even the best such row is a weak match, each takes its session's similarity.
+        """
+        unknown = [at for at, each in enumerate(similarities) if each is None]
+        if unknown and self.is_weak(block[max(unknown, key=scores.__getitem__)]):
+            similarities = [
+                closeness.topic(found.session) if each is None else each
+                for found, each in zip(block, similarities, strict=True)
+            ]
+        return closeness.fusion.scores(scores, similarities)
 
     def _literal_blocks(self) -> Iterator[list[Candidate]]:
         """Messages that hold the query as it stands, in any letter case, newest session first."""

@@ -11,7 +11,6 @@ from onward.search.semantic.vectors import similarities
 _NEAREST = 100
 _NEAREST_IN_A_SESSION = 20
 # A passage counts for more in a session that is about the same thing throughout.
-_SESSION_WEIGHT = 0.25
 _PASSAGES_OF_A_TOPIC = 5
 
 
@@ -48,4 +47,7 @@ class SessionCloseness:
         if at == end or digests[at] != digest(text):
             return None
         nearest_part: float = max(found[at:end].tolist())
-        return (1 - _SESSION_WEIGHT) * nearest_part + _SESSION_WEIGHT * topic
+        return (nearest_part + topic) / 2
+
+    def topic(self, session: int) -> float | None:
+        return self._sessions[session][-1] if session in self._sessions else None
