@@ -159,7 +159,7 @@ def test_forgetting_erases_every_revision_from_every_file(onward, repo):
 def test_a_memory_knows_the_message_it_came_from(onward, repo):
     log = ClaudeLog(repo).turn("Which store?", "SQLite")
     saved = onward.remember("We chose SQLite", source=f"{log.ref[:12]}/2")
-    assert (saved.source, saved.session, saved.agent) == (f"{log.ref}/2", log.ref, "claude")
+    assert (saved.source, saved.session, saved.agent) == (f"{log.ref}/2", log.ref, None)
 
 
 def test_one_search_puts_a_matching_memory_first(onward, repo):

@@ -26,7 +26,7 @@ class MemoryMethods(LessonMethods):
         type: str | None = None,
         title: str | None = None,
         importance: int | None = None,
-        tags: str | Iterable[str] = (),
+        tags: str | Iterable[str] | None = None,
         supersedes: str | None = None,
         files: "Files" = (),
         source: str | None = None,
@@ -38,6 +38,7 @@ class MemoryMethods(LessonMethods):
 
         Without `content`, the whole text of that message, or of a lesson, is saved.
         One that supersedes another takes over its type, importance and tags unless given its own.
+        An empty `session` says that no session is saving it, even if one started this process.
         """
         if source and refs.is_lesson(source):
             lesson = self.lesson(source)
@@ -59,14 +60,18 @@ class MemoryMethods(LessonMethods):
         agent: str | None = None,
         session: str | None = None,
         stale: bool = False,
+        by_update: bool = False,
         all_projects: bool = False,
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[Memory]:
-        """Newest first, of at least this `importance`. A `status` or "all" shows retired ones."""
+        """Newest first, of at least this `importance`. A `status` or "all" shows retired ones.
+
+        With `by_update`, the one that was changed last comes first.
+        """
         projects = self._caller.projects_in_scope(all_projects)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
-        return self._memories.page(projects, wanted, stale, limit, cursor)
+        return self._memories.page(projects, wanted, stale, by_update, limit, cursor)
 
     def memory(self, ref: str) -> MemoryDetail:
         """One memory, with its revisions and those that it replaced or was replaced by."""

@@ -17,6 +17,7 @@ from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import FOLDER, Shared, is_foreign
 from onward.memory.store import short_memory_ref
+from onward.memory.vocabulary import file_fates
 from onward.words.gist import gist
 
 _HEADINGS = {
@@ -79,13 +80,15 @@ class MemoryText:
         if memory.files:
             with deadline.optional("files", []), deadline.within(self._checks_end - monotonic()):
                 stale = self._memories.stale_files(memory)
+        fates = file_fates(stale, self._memories.deleted_files(memory)) if stale else []
+        happened = ", ".join(f"{listed(files, 3)} {fate}" for files, fate in fates)
         remarks = [
             short_memory_ref(self._memories.stores, memory.memory),
             "edited on two machines" if self._memories.has_conflict(memory) else "",
             "its files were not checked" if stale is None else "",
             "a later edit differs" if isinstance(memory, Shared) and memory.hides_edit else "",
             self._progress(memory) if memory.status == "in_progress" else "",
-            f"may be stale: {listed(stale, 3)} changed" if stale else "",
+            f"may be stale: {happened}" if stale else "",
         ]
         return "; ".join(filter(None, remarks))
 

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from onward.base import refs
 from onward.brief.assembly import handoff_from_log
 from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
@@ -27,9 +28,10 @@ def save_handoff(
     if text is None:
         catch_up(caller)
         source, title, text = handoff_from_log(caller, Sessions.of(caller.home), session)
+        session = session or refs.split_message(source)[0]
     edits = Remembering(caller, memories)
     if todo:
-        edits.todo(todo)
+        memories.check_not_replaced(edits.todo(todo))
     saved = edits.remember(
         text, type="handoff", title=title, source=source, agent=agent, session=session
     )

@@ -94,9 +94,7 @@ def print_memory(onward: Onward, memory: MemoryDetail) -> None:
         Conflict=memory.conflict
         and "edited on two machines; `onward update` or its --confirm settles it",
         Tags=", ".join(memory.tags),
-        Files=output.joined(
-            ", ".join(memory.files), output.remarks(memories.staleness(memory.stale_files))
-        ),
+        Files=output.joined(", ".join(memory.files), output.remarks(*memories.staleness(memory))),
         Saved=output.joined(
             times.local(memory.created_at), memory.agent and f"by {memory.agent}", gap=" "
         ),
@@ -170,6 +168,7 @@ def remember(text: tuple[str, ...], **options: Any) -> None:
     """
     if not (text or options["source"]):
         raise click.UsageError("Missing argument 'TEXT...'.", click.get_current_context())
+    options["tags"] = options["tags"] or None
     report_memory(open_onward().remember(content_of(text), **options))
 
 

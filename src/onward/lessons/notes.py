@@ -15,6 +15,7 @@ from onward.memory.memories import Memories
 from onward.memory.revision import Revision
 from onward.memory.shared_files import is_foreign
 from onward.memory.store import short_memory_ref
+from onward.memory.vocabulary import file_fates
 from onward.words.gist import gist
 from onward.words.requests import Clues
 from onward.words.stems import stems
@@ -131,7 +132,9 @@ class Notes:
         kind = "open todo" if memory.type == "todo" else memory.type
         remarks = [short_memory_ref(self._memories.stores, note.ref), times.local(memory.at)[:10]]
         if stale := self._memories.stale_files(memory):
-            remarks.append(f"may be stale: {one_line(', '.join(stale), 80)} changed")
+            fates = file_fates(stale, self._memories.deleted_files(memory))
+            happened = (f"{one_line(', '.join(files), 80)} {fate}" for files, fate in fates)
+            remarks.append(f"may be stale: {', '.join(happened)}")
         whose = "The repository's" if is_foreign(memory) else "Saved"
         title = f"{one_line(memory.title, 80)}: " if memory.title else ""
         return Addition(note.ref, f"{whose} {kind} ({', '.join(remarks)}): {title}{text}")

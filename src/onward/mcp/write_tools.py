@@ -25,7 +25,7 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
     type: Annotated[str, one_of(TYPES)] = ""
     title: str = ""
     importance: Importance | None = None
-    tags: list[str] = []
+    tags: list[str] | None = None
     files: Annotated[list[str], about("It is flagged as stale once these change")] = []
     supersedes: Annotated[str, about("The memory that it replaces")] = ""
     source: Annotated[str, about("A message or lesson; the default content")] = ""

@@ -44,7 +44,10 @@ class Saved(Memory):
 
 
 def author(home: Home, agent: str | None, session: str | None) -> tuple[str | None, str | None]:
-    """The agent and the session's ref: as given, else those that started this process."""
+    """The agent and the session's ref: as given, else those that started this process.
+
+    An empty `session` says that none is writing.
+    """
     agent = agent or os.environ.get("MEMORY_AGENT")
     refuse_secrets(agent)
     agent = agent_name(tidy_text(agent)) if agent else None
@@ -55,9 +58,11 @@ def author(home: Home, agent: str | None, session: str | None) -> tuple[str | No
         if ":" not in session and agent:
             session = f"{agent}:{session}"
     for name, each in agents().items():
-        if not session and agent in (None, name) and (running := each.running_session()):
+        if session is None and agent in (None, name) and (running := each.running_session()):
             session = f"{name}:{running}"
-    return agent or (session.partition(":")[0] if session and ":" in session else None), session
+    return agent or (
+        session.partition(":")[0] if session and ":" in session else None
+    ), session or None
 
 
 class Remembering:
@@ -68,7 +73,8 @@ class Remembering:
     def _is_in(self, worktree: str) -> bool:
         return not worktree or worktree in paths.upwards(real(self._caller.cwd))
 
-    def _anchors(self, files: Files, is_global: bool) -> dict[str, str]:
+    def _anchors(self, files: Files, is_global: bool, kept: dict[str, str]) -> dict[str, str]:
+        """Those in `kept` stay as they are, since naming a file again confirms nothing."""
         place = self._memories.place
         anchors = {}
         for file in [files] if isinstance(files, str | os.PathLike) else files:
@@ -76,17 +82,20 @@ class Remembering:
             # From outside the project, its own file is meant before a namesake here.
             places = places if self._is_in(place.worktree) else places[::-1]
             path = next(filter(os.path.exists, places), places[0])
-            if (hashed := file_hash(path)) is None:
-                raise OnwardError(
-                    "not_found", f"There is no file at {path} to anchor the memory to."
-                )
             name = paths.normal(path)
             if not is_global:
                 name = paths.relative(name, place.root)
                 name = (
                     paths.relative(real(path), place.worktree) if paths.is_absolute(name) else name
                 )
-            anchors[valid_unicode(name)] = hashed
+            name, typed = valid_unicode(name), os.fspath(file)
+            if typed in kept and not os.path.exists(path):
+                name = typed
+            if (hashed := kept[name] if name in kept else file_hash(path)) is None:
+                raise OnwardError(
+                    "not_found", f"There is no file at {path} to anchor the memory to."
+                )
+            anchors[name] = hashed
         return anchors
 
     def _message(self, typed: str) -> str:
@@ -122,7 +131,7 @@ class Remembering:
         type: str | None = None,
         title: str | None = None,
         importance: int | None = None,
-        tags: str | Iterable[str] = (),
+        tags: str | Iterable[str] | None = None,
         supersedes: str | None = None,
         files: Files = (),
         source: str | None = None,
@@ -142,9 +151,8 @@ class Remembering:
         source = source and self._message(source)
         if source and not content:
             content = self._text_of(source)
-        agent, session = author(
-            self._caller.home, agent, session or (source and refs.split_message(source)[0])
-        )
+        agent, writing_in = author(self._caller.home, agent, session)
+        session = refs.split_message(source)[0] if source and not session else writing_in
         kind = vocabulary.type_named(type) if type else old.type if old else "note"
         if importance is None:
             importance = old.importance if old else DEFAULT_IMPORTANCE
@@ -168,8 +176,8 @@ class Remembering:
             title=" ".join(tidy_text(title or "").split()) or None,
             content=tidy_text(content),
             importance=importance,
-            tags=tidy_tags(tags) or (old.tags if old else ()),
-            files=self._anchors(files, is_global),
+            tags=old.tags if old and tags is None else tidy_tags(tags or ()),
+            files=self._anchors(files, is_global, {}),
             supersedes=old.memory if old else None,
             source=source or None,
             agent=agent,
@@ -237,13 +245,14 @@ class Remembering:
     ) -> Memory:
         """None leaves a field as it is. An empty title, tags or files clears it."""
         store, memory = self._memories.resolve(ref)
+        kept = {} if confirm else memory.files
         given: dict[str, Any] = {
             "content": None if content is None else tidy_text(content),
             "type": None if type is None else vocabulary.type_named(type),
             "status": None if status is None else vocabulary.status_named(status),
             "importance": importance,
             "tags": None if tags is None else tidy_tags(tags),
-            "files": None if files is None else self._anchors(files, memory.project is None),
+            "files": None if files is None else self._anchors(files, memory.project is None, kept),
         }
         changes = {name: value for name, value in given.items() if value is not None}
         if title is not None:
@@ -292,6 +301,8 @@ class Remembering:
     def _revise(self, store: MemoryStore, memory: Revision, changes: dict[str, Any]) -> Revision:
         """In this home and in its shared file, whichever it has."""
         after = structs.replace(memory, **changes, at=times.next_moment())
+        if after.is_live:
+            self._memories.check_not_replaced(memory)
         # An imported memory may be over today's limits, and must still be able to retire.
         if not changes.keys() <= {"status", "files", *_NOT_TAKEN}:
             checked(after)

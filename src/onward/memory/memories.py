@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from onward.agents.registry import agent_name
 from onward.base import deadline, refs, times
+from onward.base.errors import OnwardError
 from onward.base.hashes import file_hash
 from onward.base.paging import Page, Pager
 from onward.home import hidden, rechecks
@@ -14,7 +15,7 @@ from onward.home.caller import Caller
 from onward.memory import lineage, shared_files, shared_state, vocabulary
 from onward.memory.revision import Revision, admitted, tidy_tags
 from onward.memory.shared_files import Shared
-from onward.memory.store import MemoryStore
+from onward.memory.store import MemoryStore, short_memory_ref
 
 
 class Memory(Struct):
@@ -29,6 +30,8 @@ class Memory(Struct):
     stale: bool
     stale_files: list[str]
     """The anchored files that have changed or gone."""
+    deleted_files: list[str]
+    """Those of them that have gone."""
     project: str | None
     """None for a global memory."""
     supersedes: str | None
@@ -254,12 +257,15 @@ class Memories:
         projects: tuple[str, ...] | None,
         wanted: Selection,
         only_stale: bool,
+        by_update: bool,
         limit: int,
         cursor: str | None,
     ) -> Page[Memory]:
-        pager = Pager(("memories", projects, wanted, only_stale), limit, cursor)
+        pager = Pager(("memories", projects, wanted, only_stale, by_update), limit, cursor)
         found = self.select(projects, wanted)
         chosen = [each for each in found if not only_stale or self.stale_files(each)]
+        if by_update:
+            chosen.sort(key=lambda each: each.at, reverse=True)
         page = pager.page(chosen, lambda each: each.memory)
         return Page(list(map(self.shown, page.items)), page.next_cursor)
 
@@ -286,10 +292,32 @@ class Memories:
             if not self._hashes[path] or memory.files[name] not in ("", self._hashes[path])
         ]
 
+    def deleted_files(self, memory: Revision) -> list[str]:
+        if not memory.files or not (folder := self.folder_of(memory.project)):
+            return []
+        return [name for name in memory.files if not os.path.exists(os.path.join(folder, name))]
+
+    def check_not_replaced(self, memory: Revision) -> None:
+        """A retired memory must not come back in force beside what replaced it."""
+        chain = [memory]
+        while not memory.is_live and (newer := self._newer(chain[-1])) and newer not in chain:
+            chain.append(newer)
+        for newer in chain[1:]:
+            old, new = (short_memory_ref(self.stores, each.memory) for each in (memory, newer))
+            told = f"{old} was replaced by {new} ({newer.heading}). To bring it back, first"
+            is_named_in_file = newer is chain[1] and (
+                memory.shared_as or isinstance(memory, Shared)
+            )
+            if is_named_in_file and isinstance(newer, Shared):
+                raise OnwardError("retired", f"{told} remove `supersedes` from {newer.path}.")
+            if newer.status not in ("superseded", "archived"):
+                raise OnwardError("retired", f"{told} archive {new}.")
+
     def _successor(self, memory: Revision) -> Revision | None:
+        return self._newer(memory) if memory.status == "superseded" else None
+
+    def _newer(self, memory: Revision) -> Revision | None:
         found = (store.successor(memory.memory) for store in self.stores)
-        if memory.status != "superseded":
-            return None
         files = self.shared(memory.project).values() if memory.project else ()
         shown = (each for each in files if not self._is_hidden(each))
         in_files = (each for each in shown if each.supersedes == memory.memory)
@@ -315,6 +343,7 @@ class Memories:
             files=list(memory.files),
             stale=bool(stale_files),
             stale_files=stale_files,
+            deleted_files=self.deleted_files(memory),
             project=memory.project and self._caller.home.projects.canonical(memory.project),
             supersedes=memory.supersedes,
             superseded_by=successor.memory if successor else None,

@@ -37,3 +37,9 @@ def status_named(typed: str) -> str:
 def status_shown(type: str, status: str) -> str:
     for_todos = {stored: shown for shown, stored in _TODO_STATUSES.items()}
     return for_todos.get(status, status) if type == "todo" else status
+
+
+def file_fates(stale: list[str], deleted: list[str]) -> list[tuple[list[str], str]]:
+    """A stale memory's files, grouped by the word for what happened to them."""
+    changed = [name for name in stale if name not in deleted]
+    return [each for each in ((changed, "changed"), (deleted, "deleted")) if each[0]]

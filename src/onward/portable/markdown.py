@@ -8,7 +8,7 @@ from onward.brief.layout import code, listed
 from onward.history.model import Message, Stored
 from onward.history.sessions import Sessions
 from onward.memory.memories import Memory
-from onward.memory.vocabulary import TYPES
+from onward.memory.vocabulary import TYPES, file_fates
 from onward.portable.inert_markdown import phrase, quotation, verbatim
 
 _HEADINGS = {"progress": "Progress"}
@@ -32,7 +32,10 @@ def _memory(memory: Memory) -> str:
         memory.updated_at[:10],
         memory.tags and f"tags {listed(memory.tags, 20)}",
         memory.superseded_by and f"replaced by `{memory.superseded_by}`",
-        memory.stale and f"**stale**: {listed(memory.stale_files, 20)} changed",
+        *(
+            f"**stale**: {listed(files, 20)} {fate}"
+            for files, fate in file_fates(memory.stale_files, memory.deleted_files)
+        ),
     ]
     about = ", ".join(str(fact) for fact in facts if fact)
     return f"### {phrase(memory.title)}\n\n{about}\n\n{quotation(memory.content)}\n\n"

@@ -20,7 +20,7 @@ def hit_facts(hit: Hit, width: int) -> list[Fact]:
         memories.status(hit.status),
         hit.folded and f"+{hit.folded} like it",
         memories.origin(hit.origin),
-        memories.staleness(hit.stale_files),
+        *memories.staleness(hit),
     )
 
 

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from onward.base import times
 from onward.base.text import one_line
 from onward.memory.memories import Memory
+from onward.memory.vocabulary import file_fates
 from onward.present.facts import Fact, stated
+from onward.search.hits import Hit
 
 NOT_CHOSEN = "conflict, not chosen"
 
@@ -33,8 +35,15 @@ def origin(value: str | None) -> Fact | None:
     return Fact("from the repository", tone="label") if value == "repository" else None
 
 
-def staleness(files: list[str]) -> Fact | None:
-    return Fact("stale: {} changed", files, "warning") if files else None
+def staleness(found: Memory | Hit) -> list[Fact]:
+    fates = file_fates(found.stale_files, found.deleted_files)
+    return [Fact(f"stale: {{}} {fate}", files, "warning") for files, fate in fates]
+
+
+def what_happened(memory: Memory) -> str:
+    """To the files of a stale one."""
+    fates = file_fates(memory.stale_files, memory.deleted_files)
+    return "; ".join(f"{', '.join(files)} {fate}" for files, fate in fates)
 
 
 def taker(memory: Memory, short: Callable[[str], str]) -> Fact | None:
@@ -49,6 +58,6 @@ def remarks(memory: Memory) -> list[Fact]:
     return stated(
         memory.project is None and Fact("global", tone="label"),
         origin(memory.origin),
-        staleness(memory.stale_files),
+        *staleness(memory),
         memory.conflict and Fact("conflict: edited on two machines", tone="warning"),
     )

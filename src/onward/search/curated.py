@@ -99,6 +99,7 @@ def _memory_hit(memories: Memories, memory: Revision, matcher: Matcher) -> Hit:
         status=shown.status,
         stale=shown.stale,
         stale_files=shown.stale_files,
+        deleted_files=shown.deleted_files,
         origin=shown.origin,
     )
 

@@ -25,6 +25,7 @@ class Hit(Struct, kw_only=True):
     status: str | None = None
     stale: bool = False
     stale_files: list[str] = []
+    deleted_files: list[str] = []
     origin: str | None = None
     reliability: float | None = None
     """From feedback, in a search that is risk-aware."""

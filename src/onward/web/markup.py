@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import pygments
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
@@ -26,6 +27,11 @@ _LONGEST_FORMATTED = 100_000
 _LONGEST_HIGHLIGHTED, _LONGEST_HIGHLIGHTED_LINE = 20_000, 1_000
 _WEB_ADDRESS = r"(?i)https?://"
 _TASK = r"(<li>\s*(?:<p>)?)\[([ xX])\] "
+
+# Asterisks that belong to a glob or a product: *.pyc, src/*/build, **/x, a*b.
+_WILDCARD = re.compile(
+    r"(?a)(?<=\w)\*+(?=\w)|(?<![^\s/(\"'])\*\*(?=/)|(?<=/)\*(?!\*)|\*(?=/|[._-]\w)"
+)
 
 
 @lru_cache(maxsize=100)
@@ -78,6 +84,18 @@ def _strong(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: 
     return "__" if is_name else str(renderer.renderToken(tokens, at, options, env))
 
 
+def _wildcard(state: StateInline, is_silent: bool) -> bool:
+    if not (found := _WILDCARD.match(state.src, state.pos, state.posMax)):
+        return False
+    state.pending += "" if is_silent else found[0]
+    state.pos = found.end()
+    return True
+
+
+def _as_written(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    return tokens[at].markup
+
+
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
         """A path passes too, but only a linker can give it an address."""
@@ -90,6 +108,9 @@ def _parser(rules: tuple[str, ...] = (), keeps_breaks: bool = False) -> Markdown
     """With `rules`, it knows only those."""
     options = {"highlight": _fenced, "breaks": keeps_breaks}
     parser = _Parser("zero" if rules else "js-default", options).enable(rules).disable("image")
+    parser.inline.ruler.before("emphasis", "wildcard", _wildcard)
+    for rule in ("em_open", "em_close") if rules else ():
+        parser.add_render_rule(rule, _as_written)
     parser.add_render_rule("link_open", _link)
     for rule in ("th_open", "td_open"):
         parser.add_render_rule(rule, _cell)
