@@ -25,11 +25,17 @@ class LessonMethods(Base):
         pager = Pager(("lessons", text, kind, all_projects or self.project), limit, cursor)
         return catalogue.page(self._caller, text, kind, all_projects, pager)
 
-    def lesson(self, ref: str) -> "Lesson":
-        """The lesson that a ref names."""
+    def lesson(self, ref: str, *, dismissed: bool = False) -> "Lesson":
+        """The lesson that a ref names. With `dismissed`, even one that was dismissed."""
         from onward.lessons import catalogue
 
-        return catalogue.resolve(self._caller, ref)
+        return catalogue.resolve(self._caller, ref, dismissed)
+
+    def dismissals(self) -> set[str]:
+        """The refs that hooks do not bring up."""
+        from onward.lessons.additions import dismissed
+
+        return dismissed(self._caller.home)
 
     def dismiss(self, ref: str) -> "Lesson":
         """Leave a lesson out of everything, whatever evidence is added. `forget` does the same."""

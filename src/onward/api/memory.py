@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from onward.api.lessons import LessonMethods
 from onward.base import refs
-from onward.base.paging import Page
+from onward.base.paging import MAX_LIMIT, Page
 from onward.base.times import When
 from onward.brief.resolution import Resolution, set_resolved
 from onward.memory.memories import Memory, MemoryDetail, Selection
@@ -13,6 +13,7 @@ from onward.memory.revision import tidy_tags
 from onward.search.lookup import kind_of
 
 if TYPE_CHECKING:
+    from onward.lessons.review import Review
     from onward.memory.edits import Files, Remembering, Saved
     from onward.provenance.replay import Replay
     from onward.snapshots.capture import SavedHandoff, SavedSnapshot, Snapshot
@@ -49,6 +50,13 @@ class MemoryMethods(LessonMethods):
             supersedes=supersedes, files=files, source=source, is_global=is_global,
             agent=agent, session=session,
         )  # fmt: skip
+
+    def review_lessons(self, ref: str | None = None) -> "list[Review]":
+        """The project's lessons, or one, with their evidence quoted. Dismissed ones are marked."""
+        from onward.lessons.review import reviews
+
+        only = self.lesson(ref, dismissed=True).ref if ref else None
+        return reviews(self._caller, self.memories(limit=MAX_LIMIT).items, only)
 
     def memories(
         self,

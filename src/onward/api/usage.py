@@ -7,6 +7,7 @@ from onward.base.times import When
 from onward.search.scope import scope_of
 
 if TYPE_CHECKING:
+    from onward.history.limits import Limit
     from onward.provenance.stats import Stats
 
 
@@ -30,3 +31,10 @@ class UsageMethods(Base):
             self._caller, self._sessions, all_projects, agent, source, since, until, branch
         )
         return stats(self._caller.home, scope, by)
+
+    def limits(self) -> "list[Limit]":
+        """How much of each limit the agents last said was used, while its window is open."""
+        from onward.history.limits import current_limits
+
+        self._catch_up()
+        return current_limits(self._caller.home.history)

@@ -4,10 +4,11 @@ from typing import Any
 import click
 
 from onward.api import Onward
-from onward.base.text import counted, one_line, printable
+from onward.base.text import one_line, printable
 from onward.cli import output
 from onward.cli.options import default_of, history_filters, open_onward, reporting
-from onward.provenance.stats import GROUPINGS, Amounts, Stats
+from onward.present import usage
+from onward.provenance.stats import GROUPINGS, Stats
 
 _NAME_WIDTH = 40
 _SHORTEST_BAR, _LONGEST_BAR = 6, 30
@@ -35,7 +36,8 @@ def stats(**options: Any) -> None:
             output.note(f"No sessions{period}{widen}.")
             return
         _print_table(found)
-        _print_gaps(found.totals)
+        for gap in usage.gaps(found.totals):
+            output.note(gap)
         if found.by == "project" and not is_wide:
             output.note("Add --all-projects to see the others.")
 
@@ -45,7 +47,7 @@ def stats(**options: Any) -> None:
 def _print_table(found: Stats) -> None:
     totals = found.totals
     names = [found.by, *(_name(each.key) for each in found.items), "total"]
-    figures = [_figures(each, totals) for each in (*found.items, totals)]
+    figures = [usage.figures(each, totals) for each in (*found.items, totals)]
     columns = [[heading, *(row[heading] for row in figures)] for heading in figures[0]]
     columns = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
     taken = max(map(len, names)) + sum(len(column[0]) + 2 for column in columns) + 2
@@ -70,39 +72,5 @@ def _name(key: str | None) -> str:
     return name if len(name) <= _NAME_WIDTH else "…" + name[1 - _NAME_WIDTH :]
 
 
-def _figures(row: Amounts, totals: Amounts) -> dict[str, str]:
-    counts = {
-        "input": row.input,
-        "output": row.output,
-        "cache read": row.cache_read,
-        "cache write": row.cache_write,
-    }
-    figures = {"sessions": f"{row.sessions:,}"}
-    figures |= {name: _rounded(count) if row.tokens else "-" for name, count in counts.items()}
-    if totals.cost is not None:
-        figures["cost"] = "-" if row.cost is None else f"${row.cost:,.2f}"
-    if totals.limit_hits:
-        figures["limits hit"] = f"{row.limit_hits:,}"
-    return figures
-
-
-def _rounded(count: int) -> str:
-    for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
-        if round(count / size, 3) >= 1:
-            return f"{count / size:.1f}{unit}"
-    return str(count)
-
-
 def _bar(value: int, most: int, room: int) -> str:
     return "█" * round(room * value / most) or "▏" if value else ""
-
-
-def _print_gaps(totals: Amounts) -> None:
-    everyone = counted(totals.sessions, "session")
-    if totals.orphaned_subagents:
-        orphans = counted(totals.orphaned_subagents, "subagent")
-        output.note(f"The tokens include {orphans} whose parent session is not known.")
-    if missing := totals.sessions - totals.sessions_with_tokens:
-        output.note(f"No tokens are known for {missing:,} of {everyone}.")
-    if 0 < totals.sessions_with_cost < totals.sessions:
-        output.note(f"Cost was logged for only {totals.sessions_with_cost:,} of {everyone}.")

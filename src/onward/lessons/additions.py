@@ -7,7 +7,7 @@ from onward.base import refs
 from onward.base.brief_marks import RECALL_CLOSING, RECALL_OPENING, defused
 from onward.base.text import printable
 from onward.home.folder import Home
-from onward.search.labels import FeedbackStore
+from onward.search.labels import FeedbackStore, Label
 
 MOST_BYTES = 1_200
 """Of all that a hook adds at once, with its frame: 300 tokens."""
@@ -45,11 +45,15 @@ def fitted(additions: Iterable[Addition]) -> list[Addition]:
     return kept
 
 
+def verdicts(home: Home) -> dict[str, Label]:
+    """For each ref, the latest feedback that dismissed it or took that back."""
+    labels = reversed(FeedbackStore.of(home).all())
+    return {each.ref: each for each in labels if each.outcome in (DISMISSED, "helpful")}
+
+
 def dismissed(home: Home) -> set[str]:
     """The refs that `feedback` dismissed, and has not called helpful since."""
-    labels = reversed(FeedbackStore.of(home).all())
-    latest = {each.ref: each.outcome for each in labels if each.outcome in (DISMISSED, "helpful")}
-    return {ref for ref, outcome in latest.items() if outcome == DISMISSED}
+    return {ref for ref, label in verdicts(home).items() if label.outcome == DISMISSED}
 
 
 def is_among(ref: str, others: Collection[str]) -> bool:

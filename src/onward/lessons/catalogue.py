@@ -30,7 +30,7 @@ def _projects(caller: Caller) -> list[str]:
     return list(dict.fromkeys([caller.place.project, *others]))
 
 
-def _learnt(caller: Caller, projects: list[str], kinds: Sequence[Kind]) -> Iterator[Library]:
+def learnt(caller: Caller, projects: list[str], kinds: Sequence[Kind]) -> Iterator[Library]:
     until = time.monotonic() + _MOST_SECONDS
     for project in projects:
         library = Library(caller, project)
@@ -48,7 +48,7 @@ def page(
     catch_up(caller)
     is_here = caller.projects_in_scope(all_projects) is not None
     found: list[Lesson] = []
-    for library in _learnt(caller, [caller.place.project] if is_here else _projects(caller), kinds):
+    for library in learnt(caller, [caller.place.project] if is_here else _projects(caller), kinds):
         found += _listed(library, kinds) if text is None else _matching(library, plain(text), kinds)
     return pager.page(found, lambda each: each.ref)
 
@@ -87,7 +87,7 @@ def resolve(caller: Caller, typed: str, dismissed_too: bool = False) -> Lesson:
     names = caller.home.projects.names
     marked = [it for it in projects if any(start.endswith(project_mark(n)) for n in names(it))]
     is_whole = len(start) == refs.LESSON_LENGTH
-    for library in _learnt(caller, marked if is_whole else projects, KINDS):
+    for library in learnt(caller, marked if is_whole else projects, KINDS):
         found = {
             library.refs(kind, each)[0]: library.lesson(kind, each)
             for kind in KINDS

@@ -23,9 +23,10 @@ from onward.history.model import Filter
 from onward.history.sessions import Sessions
 from onward.home import rechecks
 from onward.home.caller import Caller
-from onward.lessons.additions import dismissed
+from onward.lessons.additions import DISMISSED, verdicts
 from onward.lessons.model import KINDS, Finding, Kind, Lesson, Present, Seen, Source, Teacher
 from onward.lessons.store import Conclusion, LessonStore, Standing
+from onward.search.labels import Label
 
 # A kind's module, and a number to raise when its rules change, so that all is learnt again.
 _TEACHERS: dict[Kind, tuple[str, int]] = {
@@ -105,9 +106,14 @@ class Library:
         if kind not in self._stores or not (found := self._concluded(kind)):
             return []
         found = _teacher(kind).current(found, self._present)
-        if not dismissed_too and (gone := self._dismissed):
-            return [each for each in found if gone.isdisjoint(self.refs(kind, each))]
+        if not dismissed_too and self._verdicts:
+            return [each for each in found if not self.is_dismissed(kind, each)]
         return found
+
+    def is_dismissed(self, kind: Kind, found: Finding) -> bool:
+        """The latest word counts, under whichever of the project's names it was said."""
+        said = [self._verdicts[ref] for ref in self.refs(kind, found) if ref in self._verdicts]
+        return bool(said) and max(said, key=lambda each: each.at).outcome == DISMISSED
 
     def lesson(self, kind: Kind, found: Finding) -> Lesson:
         return Lesson(
@@ -132,8 +138,8 @@ class Library:
         return {ref for kind, each in found for ref in self.refs(kind, each)}
 
     @cached_property
-    def _dismissed(self) -> set[str]:
-        return {ref for ref in dismissed(self._caller.home) if ref.startswith("l-")}
+    def _verdicts(self) -> dict[str, Label]:
+        return {ref: it for ref, it in verdicts(self._caller.home).items() if ref.startswith("l-")}
 
     def _standings(self, kind: Kind) -> list[Standing]:
         unsaved = self._unsaved[kind]

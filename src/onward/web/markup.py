@@ -1,10 +1,12 @@
 """Logged text as HTML that can run nothing and fetch nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
-from urllib.parse import unquote
+from unicodedata import category
+from urllib.parse import quote, unquote
 
 import pygments
 from markdown_it import MarkdownIt
@@ -64,10 +66,38 @@ def _link(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: An
     target = str(token.attrs.pop("href"))
     if re.match(_WEB_ADDRESS, target):
         token.attrs |= {"href": target, "rel": "noopener noreferrer", "target": "_blank"}
-    elif (linker := env.get("linker")) and (address := linker(unquote(target))):
+    elif (linker := env.get("linker")) and (address := _within_docs(target, linker)):
         token.attrs["href"] = address
     else:
         token.attrs["title"] = printable(unquote(target))
+    return str(renderer.renderToken(tokens, at, options, env))
+
+
+def _within_docs(target: str, linker: Linker) -> str | None:
+    path, _, heading = map(unquote, target.partition("#"))
+    fragment = f"#{quote(_anchor(heading))}" if heading else ""
+    if not path:
+        return fragment or "#main"
+    return (address := linker(path)) and address + fragment
+
+
+def _anchor(heading: str) -> str:
+    """GitHub's name for it, with a prefix that keeps a document from taking the page's own ids."""
+    kept = (it for it in heading.strip().lower() if it in " -_" or category(it)[0] in "LMN")
+    return "heading-" + "".join(kept).replace(" ", "-")
+
+
+def _heading(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+    if env.get("linker"):
+        parts = tokens[at + 1].children or ()
+        words = (it.content or it.markup * (it.markup == "__") for it in parts)
+        name = first = _anchor("".join(words))
+        taken: Counter[str] = env.setdefault("anchors", Counter())
+        while name in taken:
+            taken[first] += 1
+            name = f"{first}-{taken[first]}"
+        taken[name] = 0
+        tokens[at].attrs["id"] = name
     return str(renderer.renderToken(tokens, at, options, env))
 
 
@@ -112,6 +142,7 @@ def _parser(rules: tuple[str, ...] = (), keeps_breaks: bool = False) -> Markdown
     for rule in ("em_open", "em_close") if rules else ():
         parser.add_render_rule(rule, _as_written)
     parser.add_render_rule("link_open", _link)
+    parser.add_render_rule("heading_open", _heading)
     for rule in ("th_open", "td_open"):
         parser.add_render_rule(rule, _cell)
     for rule in ("strong_open", "strong_close"):
