@@ -85,7 +85,6 @@ def test_what_a_change_had_to_say_is_shown_once(served, onward):
     for path, form, words in (
         ("/memory/new", {"content": "Money is cents"}, "remembered already"),
         (f"/memory/{ref}", {"action": "share"}, "Commit .onward/memory/"),
-        (f"/memory/{ref}/edit", {"content": "Cents", "seen": "before"}, "while you were editing"),
     ):
         following = served.request(path, form).getheader("location")
         assert words in served.request(following).text

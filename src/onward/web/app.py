@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.web.guard import Guard, Keys
-from onward.web.views import docs, home, memory, search, sessions, settings, timeline
+from onward.web.views import docs, home, memory, memory_form, search, sessions, settings, timeline
 from onward.web.visit import Site, Visit
 
 View = Callable[[Visit], Response]
@@ -35,11 +35,11 @@ _ROUTES: tuple[tuple[str, str, View], ...] = (
     ("GET", "/export/{ref:path}", sessions.export),
     ("GET", "/memory", memory.listing),
     ("GET", "/todos", memory.todos),
-    ("GET", "/memory/new", memory.blank),
-    ("POST", "/memory/new", memory.save),
+    ("GET", "/memory/new", memory_form.blank),
+    ("POST", "/memory/new", memory_form.save),
     ("GET", "/memory/{ref}", memory.show),
-    ("GET", "/memory/{ref}/edit", memory.editor),
-    ("POST", "/memory/{ref}/edit", memory.save),
+    ("GET", "/memory/{ref}/edit", memory_form.editor),
+    ("POST", "/memory/{ref}/edit", memory_form.save),
     ("POST", "/memory/{ref}", memory.act),
     ("GET", "/timeline", timeline.show),
     ("GET", "/timeline/{ref}", timeline.show),

@@ -26,10 +26,19 @@ export function filterSoon(form, wait) {
 function complain(form, problem) {
   // A lone button has no room for a notice.
   if (!one("textarea, input:not([type=hidden])", form)) return tell(problem);
-  const notice = one("[role=alert]", form) ?? document.createElement("p");
+  const notice = one(":scope > [role=alert]", form) ?? document.createElement("p");
   Object.assign(notice, { className: "notice bad", role: "alert", textContent: problem });
   form.append(notice);
   notice.scrollIntoView({ block: "nearest" });
+}
+
+// The form comes back with both versions, and with what others changed in its other fields.
+function compare(form, conflicts) {
+  const returned = conflicts.closest("form");
+  returned.dataset.edited = "";
+  form.replaceWith(returned);
+  conflicts.focus({ preventScroll: true });
+  conflicts.scrollIntoView({ block: "start" });
 }
 
 // Show the page as it is now, keeping the place, the focus and what is typed into other forms.
@@ -52,8 +61,10 @@ export async function send(form, button) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   const body = new URLSearchParams(new FormData(form, button));
-  const { next, problem } = await ask(form.getAttribute("action"), { method: "POST", body });
-  if (problem) complain(form, problem);
+  const { next, page, problem } = await ask(form.getAttribute("action"), { method: "POST", body });
+  const conflicts = page && one("[data-conflicts]", page);
+  if (conflicts) compare(form, conflicts);
+  else if (problem) complain(form, problem);
   else if (next !== location.pathname + location.search) location.assign(next);
   else {
     await refresh(form);

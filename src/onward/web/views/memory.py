@@ -1,27 +1,14 @@
 import difflib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from starlette.responses import Response
 
-from onward.base.errors import OnwardError, UsageError
-from onward.memory.memories import Memory, Version
-from onward.memory.revision import DEFAULT_IMPORTANCE
+from onward.base.errors import UsageError
+from onward.memory.memories import Version
 from onward.memory.vocabulary import STATUSES, TYPES
-from onward.present.memories import own_title
 from onward.web.diffs import Line, lines_of
 from onward.web.visit import Visit
 
-_FIELDS = (
-    "content",
-    "title",
-    "type",
-    "importance",
-    "tags",
-    "files",
-    "supersedes",
-    "source",
-    "seen",
-)
 _TODO_COLUMNS = ("pending", "in_progress", "done")
 
 
@@ -71,73 +58,6 @@ def show(visit: Visit) -> Response:
     memory = visit.onward.memory(visit.ref)
     history = list(map(_changes, [None, *memory.revisions], memory.revisions))
     return visit.moved_to(memory.project) or visit.page("memory", memory=memory, history=history)
-
-
-def _fields_of(memory: Memory) -> dict[str, str]:
-    return {
-        "content": memory.content,
-        "title": own_title(memory),
-        "type": memory.type,
-        "importance": str(memory.importance),
-        "tags": ", ".join(memory.tags),
-        "files": "\n".join(memory.files),
-        "seen": memory.updated_at,
-    }
-
-
-def _form(visit: Visit, fields: dict[str, str], error: str | None = None) -> Response:
-    if visit.site.read_only:
-        raise OnwardError("read_only", "This was started with --read-only.")
-    usual = {"type": "note", "importance": str(DEFAULT_IMPORTANCE)}
-    fields = dict.fromkeys(_FIELDS, "") | usual | fields
-    return visit.page("memory_form", 400 if error else 200, fields=fields, types=TYPES, error=error)
-
-
-def blank(visit: Visit) -> Response:
-    fields = {
-        name: value for name in ("type", "supersedes", "source") if (value := visit.get(name))
-    }
-    if ref := fields.get("supersedes"):
-        fields = _fields_of(visit.onward.memory(ref)) | fields
-    if ref := fields.get("source"):
-        quoted = (each.text for each in visit.onward.stretch(ref).items if each.ref == ref)
-        fields["content"] = visit.get("content") or next(quoted, "")
-    return _form(visit, fields)
-
-
-def editor(visit: Visit) -> Response:
-    return _form(visit, _fields_of(visit.onward.memory(visit.ref)))
-
-
-def save(visit: Visit) -> Response:
-    onward, fields = visit.onward, {name: visit.get(name) or "" for name in _FIELDS}
-    files = [line.strip() for line in fields["files"].splitlines() if line.strip()]
-    remarks = []
-    try:
-        values: dict[str, Any] = {name: fields[name] for name in ("content", "title", "tags")}
-        values |= {"type": fields["type"] or None, "importance": visit.number("importance")}
-        if visit.ref:
-            before = onward.memory(visit.ref)
-            if fields["title"] == _fields_of(before)["title"]:
-                del values["title"]
-            if fields["seen"] not in ("", before.updated_at):
-                remarks.append("It changed while you were editing. That version is in its history.")
-            # Naming the same files again would confirm a stale memory.
-            onward.update(
-                ref := before.ref, **values, files=None if files == before.files else files
-            )
-        else:
-            values |= {name: fields[name] or None for name in ("supersedes", "source")}
-            saved = onward.remember(**values, files=files, is_global=bool(visit.get("global")))
-            ref = saved.ref
-            if not saved.created:
-                remarks.append("That was remembered already, so nothing was added.")
-            elif saved.similar:
-                title = onward.memory(saved.similar).title
-                remarks.append(f"“{title}” is similar. If it no longer holds, archive it.")
-    except OnwardError as error:
-        return _form(visit, {name: value for name, value in fields.items() if value}, error.message)
-    return visit.done(visit.url("/todos") if visit.get("back") else visit.link(ref), *remarks)
 
 
 def act(visit: Visit) -> Response:
