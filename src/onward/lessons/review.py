@@ -25,7 +25,6 @@ class Evidence(Struct):
     at: str | None
     text: str
     """The start of the message, on one line."""
-    failed: bool
 
 
 class Review(Struct):
@@ -69,4 +68,4 @@ def _quoted(sessions: Sessions, evidence: list[str]) -> Iterator[Evidence]:
         agent, title = stored.session.agent, stored.session.title
         for message in sessions.messages(stored, [stored.number(sessions.split(ref)[1] or 0)]):
             text = one_line(message.text, _LONGEST_QUOTE)
-            yield Evidence(ref, agent, title, message.at, text, message.failed)
+            yield Evidence(ref, agent, title, message.at, text)

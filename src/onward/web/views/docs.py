@@ -30,7 +30,7 @@ def show(visit: Visit) -> Response:
 
     def linker(target: str) -> str | None:
         folder = posixpath.dirname(document.path if document else "")
-        file = posixpath.normpath(posixpath.join(folder, target.partition("#")[0])).lstrip("/")
+        file = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
         return visit.link(f"doc:{status.name}/{file}", branch=branch) if file in files else None
 
     return visit.page(
