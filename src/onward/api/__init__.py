@@ -12,6 +12,7 @@ from onward.api.search import SearchMethods
 from onward.api.setup import SetupMethods
 from onward.api.sync import SyncMethods
 from onward.api.usage import UsageMethods
+from onward.api.work import WorkMethods
 
 if TYPE_CHECKING:
     from onward.docs.operations import Docs
@@ -28,6 +29,7 @@ class Onward(
     SyncMethods,
     SetupMethods,
     UsageMethods,
+    WorkMethods,
 ):
     """One home, seen from one folder. Use it from one thread, and close it or use `with`.
 

@@ -124,7 +124,7 @@ class SearchMethods(LessonMethods):
         from onward.search import feedback
 
         labels = feedback.shown(self._feedback, self._feedback.all())
-        return Pager("labels", limit, cursor).page(labels, lambda each: each.id)
+        return Pager("labels", limit, cursor, grows=True).page(labels, lambda each: each.id)
 
     def additions(
         self,
@@ -137,7 +137,7 @@ class SearchMethods(LessonMethods):
         """What hooks added to sessions, with its refs and its cost in tokens, newest first."""
         from onward.lessons import ledger
 
-        pager = Pager(("additions", session, all_projects), limit, cursor)
+        pager = Pager(("additions", session, all_projects), limit, cursor, grows=True)
         return pager.page(ledger.listed(self._caller, session, all_projects), lambda each: each.id)
 
     def checkpoint(self, session: str | None = None) -> "Checkpoint":
@@ -171,7 +171,7 @@ class SearchMethods(LessonMethods):
         filters = source, since, until, branch
         scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
         question = "sessions", subagents, scope.projects, agent, filters
-        return session_page(self._sessions, scope, subagents, Pager(question, limit, cursor))
+        return session_page(self._sessions, scope, subagents, Pager(question, limit, cursor, grows=True))
 
     def session(self, ref: str) -> Session:
         """The session that a ref names, without its messages."""
@@ -212,7 +212,7 @@ class SearchMethods(LessonMethods):
         """This project's sessions, snapshots and commits, newest first."""
         from onward.provenance.timeline import events
 
-        pager = Pager(("timeline", self.project), limit, cursor)
+        pager = Pager(("timeline", self.project), limit, cursor, grows=True)
         self._catch_up()
         return pager.page(
             events(self._caller, self._sessions, self._snapshots, pager.needed),

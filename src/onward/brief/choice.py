@@ -98,6 +98,12 @@ class Choice:
         is_open = self._is_open(lead)
         return chosen._replace(lead=lead, is_open=is_open, elsewhere=tuple(others))
 
+    def all_open(self) -> list[Stored]:
+        """The unfinished work of the last month in which there was any work."""
+        now = _moment(self._originals[0]) if self._originals else 0
+        recent = [each for each in self._originals if now - _moment(each) <= _MONTH]
+        return [each for group in self._open_work(recent, now, False) for each in group]
+
     def _is_here(self, stored: Stored) -> bool:
         session = stored.session
         return self._branch.is_named_by(session) or self._branch.has_taken_along(

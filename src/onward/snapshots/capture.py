@@ -156,6 +156,6 @@ def listing(
     cursor: str | None,
 ) -> Page[Snapshot]:
     projects = caller.projects_in_scope(all_projects)
-    pager = Pager(("snapshots", projects), limit, cursor)
+    pager = Pager(("snapshots", projects), limit, cursor, grows=True)
     page = pager.page(snapshots.newest(projects, limit=pager.needed), lambda each: each.ref)
     return Page([shown(caller.home, memories, each) for each in page.items], page.next_cursor)

@@ -42,6 +42,8 @@ class Visit:
         """The secret that every address starts with."""
         self.is_in_place = "onward-in-place" in request.headers
         """Whether app.js is asking, to update a page that is already shown."""
+        self.revision: str | None = None
+        """Set for a page that follows new work."""
         self.onward: Onward
 
     def get(self, name: str) -> str | None:

@@ -1,6 +1,7 @@
 // Keys, clicks and where a page opens.
 import { filterSoon, send } from "./forms.js";
 import { extend, openSubagent, watchLinks } from "./lists.js";
+import { follow } from "./live.js";
 import { all, one, prefix, tell } from "./page.js";
 
 async function copy(button) {
@@ -141,3 +142,4 @@ if (wanted) {
   if (words) mark(wanted, words);
 }
 watchLinks();
+follow();

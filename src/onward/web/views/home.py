@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from onward.agents.wiring import shell_line
-from onward.api import Onward
-from onward.brief.assembly import Brief
-from onward.home.location import default_home, local_homes
+from onward.web.views.handover import commands
 from onward.web.visit import Visit
 
 _BARS = 30
@@ -42,29 +39,16 @@ def chart(activity: dict[str, dict[str, int]]) -> Chart | None:
     return Chart(bars, "day" if days == 1 else "week", totals, tallest)
 
 
-def _command(onward: Onward, agent: str, brief: Brief) -> str:
-    words, root = ["onward", "continue", agent], onward.root
-    if onward.home != default_home() and onward.home not in local_homes():
-        words += ["--home", onward.home]
-    if os.path.isdir(root):
-        return f"{shell_line(['cd', root])} && {shell_line(words)}"
-    return shell_line([*words, "--session", brief.handoff.session] if brief.handoff else words)
-
-
 def show(visit: Visit) -> Response:
     onward = visit.onward
-    settings = onward.settings()
-    brief = onward.context(budget=settings.config.brief.budget or None)
-    stopped = brief.handoff.agent if brief.handoff else None
-    successors = sorted(
-        (each for each in settings.agents if each.can_continue),
-        key=lambda each: (each.name == stopped, not each.installed),
-    )
+    brief = onward.context()
+    lead, stopped = (brief.handoff.session, brief.handoff.agent) if brief.handoff else (None, None)
     todos = onward.memories(type="todo", limit=1_000).items
     return visit.page(
         "home",
         brief=brief,
-        commands={each.label: _command(onward, each.name, brief) for each in successors},
+        commands=commands(onward, stopped, onward.root, None if os.path.isdir(onward.root) else lead),
+        open_work=[each for each in onward.open_work() if each.session.ref != lead],
         todos=sorted(todos, key=lambda each: (each.status != "in_progress", -each.importance)),
         stale=onward.memories(stale=True, limit=8),
         recent=onward.sessions(limit=5).items,

@@ -7,6 +7,7 @@ from onward.base import refs
 from onward.base.paging import Page
 from onward.history.conversation import Stretch
 from onward.history.model import Message, Session
+from onward.web.views import handover
 from onward.web.visit import Visit
 
 PAGE = 120
@@ -57,10 +58,11 @@ def _listed(visit: Visit, project: str | None, chosen: Session | None) -> Page[S
 def show(visit: Visit) -> Response:
     onward = visit.onward
     first, count = visit.number("from"), visit.number("count") or PAGE
-    stretch = onward.stretch(visit.ref, first=first, limit=count) if visit.ref else None
+    tail = visit.number("tail")  # live.js wants the whole page, but only the last messages.
+    stretch = onward.stretch(visit.ref, first=tail or first, limit=count) if visit.ref else None
     session = stretch.session if stretch else None
     project = session.project if session else onward.project
-    is_reading_on = visit.is_in_place and first is not None
+    is_reading_on = visit.is_in_place and first is not None and not tail
     if not (visit.get("all") or is_reading_on) and (moved := visit.moved_to(project)):
         return moved
     is_message = session and visit.ref != session.ref
@@ -70,6 +72,7 @@ def show(visit: Visit) -> Response:
         is_everywhere=bool(visit.get("all")) or not project,
         agents=onward.agent_names(),
         stretch=stretch,
+        handover=handover.choices(onward, session) if session and not is_reading_on else None,
         steps=steps(stretch) if stretch else [],
         wanted=refs.split_message(visit.ref)[1] if is_message else None,
         page_size=PAGE,
