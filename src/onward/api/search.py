@@ -171,7 +171,9 @@ class SearchMethods(LessonMethods):
         filters = source, since, until, branch
         scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
         question = "sessions", subagents, scope.projects, agent, filters
-        return session_page(self._sessions, scope, subagents, Pager(question, limit, cursor, grows=True))
+        return session_page(
+            self._sessions, scope, subagents, Pager(question, limit, cursor, grows=True)
+        )
 
     def session(self, ref: str) -> Session:
         """The session that a ref names, without its messages."""

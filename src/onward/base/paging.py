@@ -32,7 +32,9 @@ class Pager:
     also names the items on either side of the cut, and carries on from where they now are.
     """
 
-    def __init__(self, question: object, limit: int, cursor: str | None, grows: bool = False) -> None:
+    def __init__(
+        self, question: object, limit: int, cursor: str | None, grows: bool = False
+    ) -> None:
         if not 1 <= limit <= MAX_LIMIT:
             raise UsageError(f"The limit must be from 1 to {MAX_LIMIT:,}.", "invalid_limit")
         self.limit = limit

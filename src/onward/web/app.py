@@ -15,7 +15,18 @@ from starlette.staticfiles import StaticFiles
 
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.web.guard import Guard, Keys
-from onward.web.views import docs, home, memory, memory_form, search, sessions, settings, timeline
+from onward.web.views import (
+    docs,
+    handover,
+    home,
+    live,
+    memory,
+    memory_form,
+    search,
+    sessions,
+    settings,
+    timeline,
+)
 from onward.web.visit import Site, Visit
 
 View = Callable[[Visit], Response]
@@ -28,13 +39,16 @@ def _nowhere(_: Visit) -> Response:
 
 
 _ROUTES: tuple[tuple[str, str, View], ...] = (
-    ("GET", "/", home.show),
+    ("GET", "/", live.following(home.show)),
     ("GET", "/search", search.show),
-    ("GET", "/sessions", sessions.show),
-    ("GET", "/sessions/{ref:path}", sessions.show),
+    ("GET", "/sessions", live.following(sessions.show)),
+    ("GET", "/sessions/{ref:path}", live.following(sessions.show)),
+    ("GET", "/brief/{ref:path}", live.following(handover.brief)),
+    ("POST", "/close/{ref:path}", handover.close),
+    ("GET", "/revision", live.revision),
     ("GET", "/export/{ref:path}", sessions.export),
     ("GET", "/memory", memory.listing),
-    ("GET", "/todos", memory.todos),
+    ("GET", "/todos", live.following(memory.todos)),
     ("GET", "/memory/new", memory_form.blank),
     ("POST", "/memory/new", memory_form.save),
     ("GET", "/memory/{ref}", memory.show),

@@ -1,5 +1,6 @@
 // Forms are sent without leaving the page, so a failure loses nothing that was typed.
 import { watchLinks } from "./lists.js";
+import { isLive, update } from "./live.js";
 import { all, ask, one, tell } from "./page.js";
 
 let filtering, pause;
@@ -41,19 +42,31 @@ function compare(form, conflicts) {
   conflicts.scrollIntoView({ block: "start" });
 }
 
-// Show the page as it is now, keeping the place, the focus and what is typed into other forms.
-async function refresh(sent) {
+async function replacePage(sent) {
   const { page, problem } = await ask(location.href);
-  if (problem) return tell(problem);
-  const focused = document.activeElement;
-  const stop = all("[data-stop]").indexOf(one("[data-stop]", sent.closest(".item") ?? sent));
-  const main = one("main", page);
+  if (problem) return problem;
   for (const form of all("form[id][data-edited]")) {
     if (form !== sent) page.getElementById(form.id)?.replaceWith(form);
   }
-  one("main").replaceWith(main);
+  one("main").replaceWith(one("main", page));
+}
+
+function patchPage(sent) {
+  sent.reset();
+  delete sent.dataset.edited;
+  one(":scope > [role=alert]", sent)?.remove();
+  return update();
+}
+
+// Show the page as it is now, keeping the place, the focus and what is typed into other forms.
+async function refresh(sent) {
+  const focused = document.activeElement;
+  const stop = all("[data-stop]").indexOf(one("[data-stop]", sent.closest(".item") ?? sent));
+  const problem = await (isLive() ? patchPage : replacePage)(sent);
+  if (problem) return tell(problem);
+  if (focused.isConnected) return;
   const stops = all("[data-stop]");
-  const next = document.getElementById(focused.id) ?? stops[Math.min(stop, stops.length - 1)] ?? main;
+  const next = document.getElementById(focused.id) ?? stops[Math.min(stop, stops.length - 1)] ?? one("main");
   next.focus({ preventScroll: true });
 }
 

@@ -47,7 +47,9 @@ def show(visit: Visit) -> Response:
     return visit.page(
         "home",
         brief=brief,
-        commands=commands(onward, stopped, onward.root, None if os.path.isdir(onward.root) else lead),
+        commands=commands(
+            onward, stopped, onward.root, None if os.path.isdir(onward.root) else lead
+        ),
         open_work=[each for each in onward.open_work() if each.session.ref != lead],
         todos=sorted(todos, key=lambda each: (each.status != "in_progress", -each.importance)),
         stale=onward.memories(stale=True, limit=8),
