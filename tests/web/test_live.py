@@ -118,4 +118,4 @@ def test_a_page_says_when_the_server_is_gone_and_carries_on_after_a_restart(page
         expect(page.locator("#not-live")).to_be_hidden()
         expect(page.get_by_label("A new todo")).to_have_value("Half a tho")
         page.get_by_role("link", name="Feed the heron").click()
-        expect(page.get_by_role("heading", name="Feed the heron")).to_be_visible()
+        expect(page.get_by_role("link", name="Supersede")).to_be_visible()
