@@ -30,7 +30,10 @@ def listing(visit: Visit) -> Response:
 
 
 def todos(visit: Visit) -> Response:
-    columns = {each: visit.onward.memories(type="todo", status=each) for each in _TODO_COLUMNS}
+    columns = {
+        each: visit.onward.memories(type="todo", status=each, by_update=each != "pending")
+        for each in _TODO_COLUMNS
+    }
     return visit.page("todos", columns=columns)
 
 

@@ -82,7 +82,8 @@ def blank(visit: Visit) -> Response:
         name: value for name in ("type", "supersedes", "source") if (value := visit.get(name))
     }
     if ref := fields.get("supersedes"):
-        fields = _opened(visit.onward.memory(ref)) | fields
+        # The old title would head the new text in the brief.
+        fields = _opened(visit.onward.memory(ref)) | fields | {"title": ""}
     if ref := fields.get("source"):
         quoted = (each.text for each in visit.onward.stretch(ref).items if each.ref == ref)
         fields["content"] = visit.get("content") or next(quoted, "")
@@ -117,7 +118,9 @@ def _add(visit: Visit, fields: Fields) -> Response:
     onward, remarks = visit.onward, []
     values = _arguments(fields)
     values |= {name: visit.get(name) for name in ("supersedes", "source")}
-    saved = onward.remember(**values, is_global=bool(visit.get("global")))
+    saved = onward.remember(**values, is_global=bool(visit.get("global")), session="")
+    if not saved.created and visit.get("back"):
+        raise OnwardError("exists", "That todo is already on the board.")
     if not saved.created:
         remarks.append("That was remembered already, so nothing was added.")
     elif saved.similar:
@@ -145,7 +148,7 @@ def _keep_overruled(visit: Visit, lost: Memory) -> str:
         was = f"“{lost.title}”, {lost.type}, importance {lost.importance}"
         return f"The version that yours replaced had the same text, and was {was}."
     copy = onward.remember(
-        lost.content, title=own_title(lost), importance=lost.importance, tags=lost.tags
+        lost.content, title=own_title(lost), importance=lost.importance, tags=lost.tags, session=""
     )
     if not copy.created:
         return f"The text that yours replaced is also that of {copy.ref}."
