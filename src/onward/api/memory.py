@@ -100,14 +100,16 @@ class MemoryMethods(LessonMethods):
         supersedes: str | None = None,
         agent: str | None = None,
         session: str | None = None,
+        seen: Memory | None = None,
     ) -> Memory:
         """Add a revision. `confirm` anchors the memory to its files as they are now.
 
         `agent` and `session` say who takes a todo that this puts in progress, as in `start_todo`.
+        With `seen`, the memory as you read it, this fails with `conflict` if it has changed since.
         """
         return self._remembering.update(
             ref, content, title, type, status, importance, tags, files, confirm, supersedes,
-            agent, session,
+            agent, session, seen,
         )  # fmt: skip
 
     def resolve(self, ref: str) -> "Memory | Resolution":

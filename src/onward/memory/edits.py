@@ -65,6 +65,12 @@ def author(home: Home, agent: str | None, session: str | None) -> tuple[str | No
     ), session or None
 
 
+def _check_unchanged(seen: Memory, now: Memory) -> None:
+    if any(getattr(seen, name) != getattr(now, name) for name in lineage.MEANING):
+        message = f"{now.ref} has just been changed elsewhere, so nothing was saved. Try again."
+        raise OnwardError("conflict", message)
+
+
 class Remembering:
     def __init__(self, caller: Caller, memories: Memories) -> None:
         self._caller = caller
@@ -242,6 +248,7 @@ class Remembering:
         supersedes: str | None = None,
         agent: str | None = None,
         session: str | None = None,
+        seen: Memory | None = None,
     ) -> Memory:
         """None leaves a field as it is. An empty title, tags or files clears it."""
         store, memory = self._memories.resolve(ref)
@@ -274,6 +281,8 @@ class Remembering:
             catch_up(self._caller)
         with store.db.writing(), shared_edits.exclusively(self._memories, memory.project):
             memory = self._memories.resolve(memory.memory)[1]
+            if seen:
+                _check_unchanged(seen, self._memories.shown(memory))
             if starts:
                 # A repository's own file has no place for a taker.
                 if takers.may_take(self._caller, memory, taker) and store.get(memory.memory):
@@ -309,6 +318,7 @@ class Remembering:
         if isinstance(after, Shared):
             if self._caller.home.reach.is_confined:
                 shared_edits.check_text_is_kept(self._memories, memory, after)
+            shared_edits.record_replaced_words(store, memory, after)
             shared_edits.rewrite(self._caller, self._memories, after)
             changes = {name: getattr(after, name) for name in (*lineage.MEANING, *_NOT_TAKEN)}
             # What is only masked for show has not changed.

@@ -7,12 +7,14 @@ from contextlib import contextmanager
 
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
+from onward.base.text import cleaned
 from onward.git import commands as git
 from onward.home.caller import Caller
-from onward.memory import shared_files
+from onward.memory import lineage, shared_files
 from onward.memory.memories import Memories, Memory
 from onward.memory.revision import Revision, checked
 from onward.memory.shared_files import FOLDER, Shared
+from onward.memory.store import MemoryStore
 
 _LONGEST_SLUG = 50
 
@@ -99,6 +101,15 @@ def rewrite(caller: Caller, memories: Memories, memory: Shared) -> None:
     root = memories.folder_of(memory.project) or ""
     _write(root, memory.path, shared_files.as_file(memory, root))
     caller.warn(f"{memory.path} has changed. Commit it to share the change.")
+
+
+def record_replaced_words(store: MemoryStore, before: Revision, after: Shared) -> None:
+    """Words typed into the file of the user's own memory join its history before they go."""
+    words, revisions = (before.title, before.content), store.revisions(before.memory)
+    kept = [(cleaned(each.title), cleaned(each.content)) for each in (*revisions, after)]
+    if revisions and words not in kept:
+        meaning = {name: getattr(before, name) for name in lineage.MEANING}
+        store.add(store.revised(before.memory, **meaning))
 
 
 def check_text_is_kept(memories: Memories, before: Revision, after: Shared) -> None:
