@@ -10,6 +10,12 @@ if TYPE_CHECKING:
 
 
 class LineMethods(Base):
+    def files(self) -> list[str]:
+        """The project's files, named from its root. What git ignores is left out."""
+        from onward.snapshots import worktree
+
+        return worktree.files(self._caller.place.worktree)
+
     def attribute_lines(self, path: AnyPath) -> "FileLines":
         """Every line of one of the project's files, in runs, with the edit that wrote each run."""
         from onward.provenance.explain import attribute_lines

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from onward.setup.installer import Setup
     from onward.setup.launch import Launch
     from onward.setup.settings import Settings
+    from onward.setup.wired import WiringState
 
 
 class SetupMethods(Base):
@@ -39,6 +40,12 @@ class SetupMethods(Base):
         place = self._caller.find_project(project) if project else None
         names = [agents] if isinstance(agents, str) else agents
         return installer.run(names, dry_run, (place.worktree or place.project) if place else None)
+
+    def wiring(self) -> "list[WiringState]":
+        """How far each agent that `setup` knows is wired."""
+        from onward.setup import wired
+
+        return list(wired.states(self._caller.home.shared_path))
 
     def all_projects_allowed(self) -> bool | None:
         """Whether agents may look beyond their own project. None until the user has answered."""

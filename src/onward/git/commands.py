@@ -96,6 +96,12 @@ def first_commit(root: str) -> str | None:
     return found.strip() if found else None
 
 
+def files(root: str) -> set[str]:
+    """Those that are tracked, and those that are new and not ignored."""
+    names = ask(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return set(filter(None, (names or "").split("\0")))
+
+
 def ignored_in(root: str, folder: str) -> set[str]:
     found = ask(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder)
     return set((found or "").split("\0"))

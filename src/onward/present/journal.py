@@ -18,6 +18,7 @@ _DAYS_IN_FULL = 2
 _CHANGES_OF_A_DAY, _COMMITS_OF_A_CHANGE, _QUESTIONS = 6, 6, 3
 _FILES = 15
 _UNCOMMITTED_UNKNOWN = "Uncommitted changes are left out: only a snapshot knows those of the past."
+_DIFF_IS_OF_COMMITS = "The diff leaves out uncommitted files: a snapshot does not keep their text."
 _WIDTH, _QUESTION_WIDTH = 80, 50
 
 
@@ -131,5 +132,11 @@ def beside(replay: Replay) -> Replay:
 
 
 def notes(replay: Replay) -> list[str]:
-    is_partial = bool(replay.anchor.head) and not replay.uncommitted_known
-    return [COMMIT_GONE] * replay.anchor.commit_gone + [_UNCOMMITTED_UNKNOWN] * is_partial
+    is_in_git = replay.anchor.head or replay.diff
+    has_ended = replay.until and replay.until <= times.iso(times.now())
+    applies = {
+        COMMIT_GONE: replay.anchor.commit_gone,
+        _UNCOMMITTED_UNKNOWN: is_in_git and not replay.uncommitted_known,
+        _DIFF_IS_OF_COMMITS: has_ended and replay.uncommitted and replay.diff is not None,
+    }
+    return [note for note, holds in applies.items() if holds]

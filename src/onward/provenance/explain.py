@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from onward.base import paths, times
-from onward.base.errors import UsageError
+from onward.base.errors import OnwardError, UsageError
 from onward.base.paging import Page, Pager
 from onward.base.text import valid_unicode
 from onward.git import commands as git
@@ -21,6 +21,7 @@ from onward.provenance.authors import Search
 from onward.provenance.commits import explain_commit
 from onward.provenance.explanation import Explanation, FileSession, credited
 from onward.provenance.replay import Commit
+from onward.snapshots import worktree
 
 # People often commit an agent's work themselves, a while after it stopped.
 _COMMITTED_LATER = 12 * times.HOUR
@@ -82,8 +83,12 @@ def explain(
 def attribute_lines(caller: Caller, sessions: Sessions, typed: str) -> lines.FileLines:
     search = Search.of(caller, sessions, all_projects=False)
     file, name = _on_disk(caller, search, typed)
-    if paths.is_absolute(paths.relative(real(file), real(search.worktree))):
+    if not search.worktree:
+        raise OnwardError("not_found", "This project has no folder on this machine.")
+    if paths.is_absolute(target := paths.relative(real(file), real(search.worktree))):
         raise UsageError(f"{name} is outside the project.")
+    if os.path.isfile(file) and target not in worktree.files(search.worktree):
+        raise UsageError(f"{name} is ignored or hidden, so it is not one of the project's files.")
     with sessions.db.reading():
         return lines.attribute(search, file, name)
 

@@ -8,7 +8,6 @@ from shutil import which
 
 from msgspec import Struct
 
-from onward.agents.contract import Agent
 from onward.agents.registry import agents
 from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
@@ -22,7 +21,7 @@ from onward.home.folder import Home
 from onward.home.location import absolute, program
 from onward.memory.memories import Memories
 from onward.privacy.secrets import Secret, audit
-from onward.setup import installer
+from onward.setup import wired
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 from onward.setup.integrity import check_home
 
@@ -45,7 +44,8 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
     except EXPECTED as error:
         checks.append(Check("Logs", PROBLEM, explained(error).message))
     for agent in agents().values():
-        checks += _wiring(agent, caller.home.shared_path)
+        if agent.is_installed() and (state := wired.state_of(agent, caller.home.shared_path)):
+            checks.append(state.check)
     with suppress(*EXPECTED):  # A broken config is reported above.
         checks += _meaning(caller)
         checks += _sync(caller.home)
@@ -157,30 +157,6 @@ def _shared_files(caller: Caller) -> Iterator[Check]:
     caller.warnings.clear()  # The other checks have reported them.
     Memories(caller).shared(caller.place.project)
     yield from (Check("Shared memories", ADVICE, warning) for warning in caller.warnings)
-
-
-def _wiring(agent: Agent, home: str) -> Iterator[Check]:
-    wiring = installer.wiring_of(agent, home)
-    if not (wiring.pieces and agent.is_installed()):
-        return
-    fix = f"onward setup --agent {agent.name}"
-    changes = installer.Installer(home).run([agent.name], dry_run=True).changes
-    pending = [each for each in changes if each.action != "unchanged"]
-    wired = [piece for piece in wiring.pieces if installer.is_wired(piece)]
-    if refused := [each for each in pending if each.reason]:
-        yield Check(agent.label, PROBLEM, f"Mend {refused[0].file}: {refused[0].reason}.", fix)
-    elif all(piece.part == "skill" for piece in wired):
-        yield Check(agent.label, ADVICE, "Not set up.", fix)
-    elif outdated := [each.file for each in pending if each.file in {it.file for it in wired}]:
-        detail = f"{outdated[0]} is out of date, or calls another copy of Onward."
-        yield Check(agent.label, PROBLEM, detail, fix)
-    elif pending:
-        parts = ", ".join(part for each in pending for part in each.parts)
-        yield Check(agent.label, ADVICE, f"Missing: {parts}.", fix)
-    elif agent.distrusts_hooks():
-        yield Check(agent.label, ADVICE, wiring.left_to_user["hooks"], agent.program)
-    else:
-        yield Check(agent.label, OK, "Set up.")
 
 
 def _handshake(home: str) -> Check:

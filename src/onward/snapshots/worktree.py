@@ -62,6 +62,15 @@ def _modified(root: str) -> Iterator[tuple[str, int]]:
         yield valid_unicode(os.path.relpath(path, root).replace(os.sep, "/")), _changed_at(path)
 
 
+def files(root: str) -> list[str]:
+    """Outside git, hidden files and installed packages stand for what would be ignored."""
+    if not root:
+        return []
+    is_in_git = os.path.exists(f"{root}/.git")
+    names = git.files(root) if is_in_git else (path for path, _ in _modified(root))
+    return sorted(name for name in names if os.path.isfile(f"{root}/{name}"))
+
+
 def _changed_at(path: str) -> int:
     """A file that is gone counts as changed now."""
     try:

@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from onward.agents.registry import agents, label
-from onward.base import times
+from onward.base import paths, times
 from onward.base.text import counted, ends, one_line, printable
 from onward.present import changes, history, memories
 from onward.present.facts import project_name, spaced
@@ -73,4 +73,5 @@ def templates() -> jinja2.Environment:
         "last_part": project_name,
     }
     environment.globals |= {"says": {"changes": changes, "history": history, "memories": memories}}
+    environment.tests["within_project"] = lambda path: not paths.is_absolute(path)
     return environment

@@ -37,6 +37,10 @@ class OpenCode(Agent):
     def folder(self) -> str:
         return os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), "opencode")
 
+    def is_installed(self) -> bool:
+        """It may have run without ever making its folder of settings."""
+        return super().is_installed() or any(any(self.logs_in(it)) for it in self.log_folders())
+
     def log_folders(self) -> list[str]:
         return list(dict.fromkeys([_data_folder(), os.path.dirname(_chosen_database())]))
 

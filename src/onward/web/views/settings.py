@@ -57,6 +57,7 @@ def show(visit: Visit, error: str | None = None, unsaved: Edited | None = None) 
         seen={"agents": as_seen(_agent_fields(settings)), "embedding": as_seen(model)},
         embedding=model | changes,
         conflicts=conflicts,
+        wiring=onward.wiring(),
         described=onward.projects().items,
         missing_model=onward.missing_model(),
         error=error,

@@ -3,6 +3,7 @@ from starlette.responses import Response
 from onward.api import Onward
 from onward.base import refs, times
 from onward.base.errors import OnwardError
+from onward.present import journal
 from onward.provenance.replay import Replay
 from onward.provenance.timeline import Event
 from onward.web.visit import Visit
@@ -51,5 +52,7 @@ def show(visit: Visit) -> Response:
         since=since,
         until=until,
         replay=replay,
+        notes=journal.notes(replay) if replay else [],
+        journal=list(journal.pages(replay.days, with_project=False)) if replay else [],
         problem=problem,
     )
