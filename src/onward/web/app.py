@@ -17,6 +17,7 @@ from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
 from onward.web.guard import Guard, Keys
 from onward.web.views import (
     docs,
+    files,
     handover,
     home,
     live,
@@ -26,6 +27,7 @@ from onward.web.views import (
     sessions,
     settings,
     timeline,
+    wiring,
 )
 from onward.web.visit import Site, Visit
 
@@ -59,6 +61,10 @@ _ROUTES: tuple[tuple[str, str, View], ...] = (
     ("GET", "/timeline/{ref}", timeline.show),
     ("GET", "/docs", docs.show),
     ("GET", "/docs/{ref:path}", docs.show),
+    ("GET", "/files", files.show),
+    ("GET", "/files/{ref:path}", files.show),
+    ("GET", "/settings/wiring/{ref}", wiring.preview),
+    ("POST", "/settings/wiring/{ref}", wiring.apply),
     ("GET", "/sources", settings.sources),
     ("GET", "/settings", settings.show),
     ("POST", "/settings", settings.save),
