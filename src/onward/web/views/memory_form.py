@@ -131,7 +131,7 @@ def _add(visit: Visit, fields: Fields) -> Response:
 
 def _change(visit: Visit, before: Memory, changes: Fields) -> Response:
     if changes:
-        visit.onward.update(before.ref, **_arguments(changes))
+        visit.onward.update(before.ref, **_arguments(changes), seen=before)
     if changes.keys() & visit.form.get("disputed", []):
         return visit.done(visit.link(before.ref), _keep_overruled(visit, before))
     return visit.done(visit.link(before.ref))
