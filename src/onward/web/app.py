@@ -1,7 +1,6 @@
 """Which address leads to which view."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -11,15 +10,16 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
 
 from onward.base.errors import EXPECTED, OnwardError, UsageError, explained
+from onward.web.assets import Assets
 from onward.web.guard import Guard, Keys
 from onward.web.views import (
     docs,
     files,
     handover,
     home,
+    lessons,
     live,
     memory,
     memory_form,
@@ -27,6 +27,7 @@ from onward.web.views import (
     sessions,
     settings,
     timeline,
+    usage,
     wiring,
 )
 from onward.web.visit import Site, Visit
@@ -57,6 +58,12 @@ _ROUTES: tuple[tuple[str, str, View], ...] = (
     ("GET", "/memory/{ref}/edit", memory_form.editor),
     ("POST", "/memory/{ref}/edit", memory_form.save),
     ("POST", "/memory/{ref}", memory.act),
+    ("GET", "/lessons", lessons.show),
+    ("POST", "/lessons", lessons.act),
+    ("GET", "/lessons/added", lessons.additions),
+    ("GET", "/lessons/{ref}", lessons.one),
+    ("POST", "/lessons/{ref}", lessons.act),
+    ("GET", "/usage", usage.show),
     ("GET", "/timeline", timeline.show),
     ("GET", "/timeline/{ref}", timeline.show),
     ("GET", "/docs", docs.show),
@@ -106,7 +113,6 @@ def _route(site: Site, method: str, path: str, view: View) -> Route:
 
 
 def build(site: Site, port: int, keys: Keys) -> Starlette:
-    static = StaticFiles(directory=Path(__file__).with_name("static"))
-    routes: list[BaseRoute] = [Mount("/static", static)]
+    routes: list[BaseRoute] = [Mount("/static", Assets())]
     routes += [_route(site, *each) for each in _ROUTES]
     return Starlette(routes=routes, middleware=[Middleware(Guard, port, keys, site.read_only)])

@@ -73,7 +73,13 @@ class Visit:
 
     def link(self, ref: str, **arguments: object) -> str:
         """Where any ref opens."""
-        places = {"session": "sessions", "memory": "memory", "snapshot": "timeline", "doc": "docs"}
+        places = {
+            "session": "sessions",
+            "memory": "memory",
+            "snapshot": "timeline",
+            "doc": "docs",
+            "lesson": "lessons",
+        }
         return self.url(f"/{places[refs.kind_of(ref)]}/{ref}", **arguments)
 
     def page(self, template: str, status: int = 200, **values: object) -> Response:
