@@ -3,6 +3,7 @@ import { filterSoon, send } from "./forms.js";
 import { extend, openSubagent, watchLinks } from "./lists.js";
 import { follow } from "./live.js";
 import { all, one, prefix, tell } from "./page.js";
+import { quoteSelection } from "./quotes.js";
 
 async function copy(button) {
   const source = document.getElementById(button.dataset.copy);
@@ -66,16 +67,6 @@ document.addEventListener("keydown", (event) => {
   else return;
   event.preventDefault();
 });
-
-// With part of a message selected, only that part is to be remembered.
-function quoteSelection(link) {
-  const url = new URL(link.href);
-  const isInside = link.closest("article").contains(getSelection().anchorNode);
-  const selected = isInside ? getSelection().toString().slice(0, 4000) : "";
-  if (selected) url.searchParams.set("content", selected);
-  else url.searchParams.delete("content");
-  link.href = url;
-}
 
 document.addEventListener("click", (event) => {
   const target = event.target.closest("a, button");
