@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onward.base import refs
+from onward.base import refs, times
 from onward.base.errors import OnwardError
 from onward.base.paging import Page, Pager
 from onward.history.model import Filter, Message, Session, Stored
@@ -34,6 +34,8 @@ class Stretch(Struct):
     last: int
     start: int
     """The number of the session's first own message."""
+    started_after: dict[str, int]
+    """For each subagent's ref, the number of the message that it follows."""
 
 
 def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) -> Stretch:
@@ -54,8 +56,10 @@ def read_stretch(sessions: Sessions, typed: str, first: int | None, count: int) 
         calls = (each for each in shown if each.role == "tool" and each.kind != "result")
         output = [result for call in calls for result in sessions.results(stored, call)]
         children = [child.session for child in sessions.children(session.ref, with_tokens=True)]
+        began = {child.ref: times.from_log(child.started_at) or 0 for child in children}
+        after = {ref: max(start, sessions.number_at(stored, at)) for ref, at in began.items()}
     items = sorted(shown + output, key=lambda each: each.number)
-    return Stretch(items, session, children, first, last, start)
+    return Stretch(items, session, children, first, last, start, after)
 
 
 def _message(sessions: Sessions, stored: Stored, label: int) -> Message:

@@ -194,6 +194,12 @@ class Sessions:
         after = self.db.value(f"{sql} LIMIT 1", *id_range(stored.id, number + 1))
         return first or 1, after - 1 if after else MAX_NUMBER
 
+    def number_at(self, stored: Stored, moment: int) -> int:
+        """The last message logged by then, leaving out the output of calls. 0 if there is none."""
+        sql = f"""SELECT id & {MAX_NUMBER} FROM messages WHERE id BETWEEN ? AND ?
+            AND call IS NULL AND coalesce(at, 0) <= ? ORDER BY id DESC LIMIT 1"""
+        return self.db.value(sql, *stored.ids(), moment) or 0
+
     def messages(self, stored: Stored, numbers: Sequence[int]) -> list[Message]:
         ids = msgspec.json.encode(
             [message_id(stored.id, number) for number in numbers if number > stored.withheld]

@@ -1,6 +1,6 @@
 """The short statements that stand beside a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 
@@ -31,5 +31,15 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def project_name(project: str) -> str:
-    return project.rpartition("/")[2] or project
+def project_name(project: str, among: Iterable[str] = ()) -> str:
+    """Its last part. What tells it from others of that name leads, since ends get cut off."""
+    name, *parents = reversed(project.split("/"))
+    rivals = [each.split("/")[::-1] for each in among if each != project]
+    rivals = [each for each in rivals if each[0] == name]
+    telling: list[str] = []
+    for depth, part in enumerate(parents, 1):
+        alike = [each for each in rivals if each[depth : depth + 1] == [part]]
+        if len(alike) < len(rivals):
+            telling.insert(0, part)
+        rivals = alike
+    return f"{'/'.join(telling) or '/'}: {name}" if name and telling else name or project

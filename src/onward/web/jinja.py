@@ -4,6 +4,7 @@ import os
 from functools import cache
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup
 
 from onward.agents.registry import agents, label
@@ -35,6 +36,11 @@ def _age(at: str) -> str:
 def _from_home(path: str) -> str:
     home = os.path.expanduser("~")
     return f"~{path.removeprefix(home)}" if path.startswith(home + os.sep) else path
+
+
+@jinja2.pass_context
+def _project_name(context: Context, project: str) -> str:
+    return project_name(project, context.get("projects", ()))
 
 
 @cache
@@ -70,7 +76,8 @@ def templates() -> jinja2.Environment:
         "from_home": _from_home,
         "words": spaced,
         "as_option": lambda name: (name, spaced(name).capitalize()),
-        "last_part": project_name,
+        "last_part": _project_name,
+        "project_order": lambda project: project_name(project).lower(),
     }
     environment.globals |= {"says": {"changes": changes, "history": history, "memories": memories}}
     environment.tests["within_project"] = lambda path: not paths.is_absolute(path)

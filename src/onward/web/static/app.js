@@ -1,8 +1,11 @@
 // Keys, clicks and where a page opens.
+import "./choices.js";
 import { filterSoon, send } from "./forms.js";
+import { showFound } from "./found.js";
 import { extend, openSubagent, watchLinks } from "./lists.js";
 import { follow } from "./live.js";
 import { all, one, prefix, tell } from "./page.js";
+import { returnToPlace } from "./place.js";
 import { quoteSelection } from "./quotes.js";
 
 async function copy(button) {
@@ -77,9 +80,8 @@ document.addEventListener("click", (event) => {
   if (target.matches("[data-more], [data-earlier]")) { event.preventDefault(); extend(target); }
 });
 
-document.addEventListener("input", ({ target: { form, type } }) => {
-  if (form?.matches("[data-live]")) filterSoon(form, type === "search" ? 140 : 0);
-  if (form?.matches("[data-auto]")) form.requestSubmit();
+document.addEventListener("input", ({ target: { form, type, validity } }) => {
+  if (form?.matches("[data-live]") && validity.valid) filterSoon(form, type === "search" ? 140 : 0);
   if (form?.matches("[method=post]")) form.dataset.edited = "";
 });
 
@@ -90,27 +92,6 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("toggle", ({ target }) => target.open && target.dataset.nested && openSubagent(target), true);
-
-// Mark a search's words, and bring the first into view even if it is deep in a long output.
-function mark(message, words) {
-  const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
-  const texts = document.createTreeWalker(message, NodeFilter.SHOW_TEXT);
-  const ranges = [];
-  while (texts.nextNode()) {
-    if (texts.currentNode.parentElement.closest(".facts")) continue;
-    for (const { index, 0: word } of texts.currentNode.data.matchAll(pattern)) {
-      ranges.push(new Range());
-      ranges.at(-1).setStart(texts.currentNode, index);
-      ranges.at(-1).setEnd(texts.currentNode, index + word.length);
-    }
-  }
-  if (!ranges.length) return;
-  CSS.highlights?.set("found", new Highlight(...ranges));
-  const top = () => ranges[0].getBoundingClientRect().top;
-  const box = ranges[0].startContainer.parentElement.closest(".call > *");
-  if (box) box.scrollTop += top() - box.getBoundingClientRect().top - 60;
-  if (top() > innerHeight - 60) scrollBy(0, top() - innerHeight / 2);
-}
 
 // The cookie and the secret path stand for the token, so a copied address need not hold it.
 const address = new URL(location);
@@ -125,12 +106,6 @@ const query = one("#query");
 if (query && query.value !== query.defaultValue) filterSoon(query.form, 0);
 const chosen = one(".pane [aria-current]");
 if (chosen && chosen.offsetTop + chosen.offsetHeight > innerHeight) one(".pane").scrollTop = chosen.offsetTop - innerHeight / 3;
-const wanted = one(".wanted");
-if (wanted) {
-  wanted.scrollIntoView();
-  (one(":scope > summary", wanted) ?? wanted).focus({ preventScroll: true, focusVisible: false });
-  const words = address.searchParams.get("mark")?.match(/\S+/g);
-  if (words) mark(wanted, words);
-}
+showFound({ scrolls: !(await returnToPlace()) });
 watchLinks();
 follow();

@@ -27,12 +27,9 @@ def steps(stretch: Stretch) -> list[Step]:
         if each.call in found:
             found[each.call].output.append(each)
     ordered = list(found.values())
-    is_start, is_end = stretch.first <= stretch.start, stretch.last >= stretch.session.messages
-    latest = max((each.at or "" for each in stretch.items), default="")
     for child in stretch.subagents if ordered else ():
-        began = child.started_at or ""
-        before = [step for step in ordered if (step.message.at or "") <= began]
-        if (before or is_start) and (began <= latest or is_end):
+        if stretch.first <= (after := stretch.started_after[child.ref]) <= stretch.last:
+            before = [step for step in ordered if step.message.number <= after]
             (before[-1] if before else ordered[0]).subagents.append(child)
     return ordered
 
