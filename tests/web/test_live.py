@@ -119,3 +119,14 @@ def test_a_page_says_when_the_server_is_gone_and_carries_on_after_a_restart(page
         expect(page.get_by_label("A new todo")).to_have_value("Half a tho")
         page.get_by_role("link", name="Feed the heron").click()
         expect(page.get_by_role("link", name="Supersede")).to_be_visible()
+
+
+def test_more_hits_follow_though_the_ranking_has_changed(page, onward, repo):
+    for number in range(60):
+        onward.remember(f"A heron was seen at pond {number}")
+    page.goto("./search?q=heron")
+    onward.remember("Heron heron")
+    hits = page.locator("#hits > a[data-stop]")
+    hits.last.scroll_into_view_if_needed()
+    expect(hits).to_have_count(61)
+    assert len(set(hits.evaluate_all("all => all.map(each => each.pathname)"))) == 61

@@ -7,15 +7,30 @@ const nearView = new IntersectionObserver(
 );
 export const watchLinks = () => all("[data-more]").forEach((link) => nearView.observe(link));
 
+// A ranking that has changed cannot be carried on. It is read from the top, for what is not shown yet.
+async function nextPage(href) {
+  const answer = await ask(href);
+  const start = new URL(href);
+  if (![400, 409].includes(answer.status) || !start.searchParams.has("cursor")) return answer;
+  start.searchParams.delete("cursor");
+  return ask(start);
+}
+
+function dropShown(next, list) {
+  const shown = new Set(all(":scope > a[data-stop]", list).map((each) => each.pathname));
+  all(":scope > a[data-stop]", next).filter((each) => shown.has(each.pathname)).forEach((each) => each.remove());
+}
+
 // Replace a "more" or "earlier" link with the items of the page that it leads to.
 export async function extend(link) {
   if (link.ariaBusy) return;
   link.ariaBusy = "true";
   const list = link.closest("[data-list]");
-  const { page, problem } = await ask(link.href);
+  const { page, problem } = await nextPage(link.href);
   link.ariaBusy = null;
   const next = page?.getElementById(list.id || "messages");
   if (problem || !next) return tell(problem ?? "This list has changed. Reload the page.");
+  dropShown(next, list);
   const isEarlier = link.matches("[data-earlier]");
   one(isEarlier ? ":scope > [data-more]" : ":scope > [data-earlier]", next)?.remove();
   if (one(".day", next)?.textContent === all(".day", list).at(-1)?.textContent) one(".day", next)?.remove();

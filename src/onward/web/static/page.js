@@ -23,7 +23,7 @@ export async function ask(url, options = {}) {
     const isPage = response.headers.get("content-type")?.startsWith("text/html");
     const page = isPage ? new DOMParser().parseFromString(text, "text/html") : null;
     const problem = response.ok ? null : (page ? one("[role=alert]", page)?.textContent : text) || "That did not work.";
-    return { page, text, problem, next: response.headers.get("location") };
+    return { page, text, problem, status: response.status, next: response.headers.get("location") };
   } catch {
     return { problem: "Onward has stopped. Run “onward ui”, open its address in a new tab, and try again here." };
   }
