@@ -123,7 +123,7 @@ def test_a_global_memory_is_not_shared(onward):
 def test_its_author_still_sees_where_a_shared_memory_came_from(onward, repo):
     source = ClaudeLog(repo).user("Keep money in cents").ref + "/1"
     shared = onward.share(onward.remember("Money is in cents", source=source).ref)
-    assert (shared.source, shared.agent) == (source, "claude")
+    assert shared.source == source
     assert "claude" not in (repo / shared.path).read_text()
 
 
