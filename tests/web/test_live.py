@@ -92,6 +92,7 @@ def test_home_shows_other_worktrees_and_a_session_is_handed_over_from_its_page(
     subprocess.run(["git", "-C", repo, "worktree", "add", "-q", "-b", "side", other], check=True)
     log = ClaudeLog(other, gitBranch="side").user("Port the heron").limit()
     page.get_by_role("region", name="Other open work").get_by_role("link").click()
+    page.wait_for_url("**/sessions/*")
     command = page.get_by_label("Carry on in").input_value()
     assert str(other) in command
     assert command.endswith(f"--session {log.ref}")
@@ -127,6 +128,8 @@ def test_more_hits_follow_though_the_ranking_has_changed(page, onward, repo):
     page.goto("./search?q=heron")
     onward.remember("Heron heron")
     hits = page.locator("#hits > a[data-stop]")
-    hits.last.scroll_into_view_if_needed()
+    while (shown := hits.count()) < 61:
+        hits.last.scroll_into_view_if_needed()
+        expect(hits).not_to_have_count(shown)
     expect(hits).to_have_count(61)
     assert len(set(hits.evaluate_all("all => all.map(each => each.pathname)"))) == 61
