@@ -390,7 +390,7 @@ def test_every_layout_of_transcripts_is_found_under_the_configured_folder(
         "[Tool call] Write\n  path: a.py\n  contents: b\n\n[Tool result] Write\n\nFixed\n"
     )
     moved = (Path.home() / ".cursor").rename(Path.home() / "moved")
-    monkeypatch.setenv("CURSOR_CONFIG_DIR", str(moved))
+    monkeypatch.setenv("CURSOR_DATA_DIR", str(moved))
 
     assert listed(onward) == ["cursor:flat", "cursor:nested", "cursor:old"]
     assert onward.session("cursor:child").parent == "cursor:nested"

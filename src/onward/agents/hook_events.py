@@ -7,9 +7,13 @@ given, and in which form, is with each agent.
 
 import os
 
+from onward.base.paths import drive_first
+
 START, PROMPT, COMPACTED = "start", "prompt", "compacted"
 COMMAND_END = "command_end"
 TURN_END, FAILURE, COMPACTION, SESSION_END = "turn_end", "failure", "compaction", "session_end"
+ECHO = "onward_echo"
+"""The field of `doctor`'s payload. The hook prints it back and does nothing else."""
 
 _EVENTS = {
     "sessionstart": START,
@@ -55,9 +59,9 @@ class Event:
         self.subagent = text("agent_id")
         self.name = text("hook_event_name")
         self.session = text("conversation_id", "session_id", "sessionId")
-        self.transcript = text("transcript_path", "transcriptPath")
+        self.transcript = drive_first(text("transcript_path", "transcriptPath"))
         self.prompt = text("prompt", "initialPrompt", "initial_prompt")
-        self.folder = text("cwd") or (root if isinstance(root, str) else os.getcwd())
+        self.folder = drive_first(text("cwd") or (root if isinstance(root, str) else os.getcwd()))
         self.source = text("source")
         self.is_resumed = self.source == "resume"
         self.kind = _EVENTS.get(self.name.lower())

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from onward.agents import shells
+
 Entry = dict[str, Any]
 
 HOOK_SECONDS = 10
@@ -38,11 +40,21 @@ class Wiring:
         self.pieces: list[Setting | OwnFile] = []
         self.left_to_user: dict[str, str] = {}
         """What only the user can do, by the part that needs it."""
+        self.misplaced: list[Setting] = []
+        """What an earlier release put where the agent does not look. Setup takes it out."""
+        self.on_windows = shells.ON_WINDOWS
+        self.shell = "sh"
+        """What the agent runs a hook's line with, where that is not PowerShell."""
+        self.with_payload: Callable[[str, str], str] | None = None
+        """The script made of a line and a payload, by an agent that does not use stdin."""
 
     @property
     def hook_line(self) -> str:
         """Agents block the prompt on some exit statuses, even once Onward is uninstalled."""
-        return f"{shell_line(self.hook_arguments)} || exit 0"
+        if self.on_windows:
+            # Windows PowerShell 5.1 has no `||`.
+            return f"{shells.powershell_line(self.hook_arguments)}; exit 0"
+        return f"{shlex.join(self.hook_arguments)} || exit 0"
 
     @property
     def server_entry(self) -> Entry:
@@ -60,9 +72,12 @@ class Wiring:
                 Setting("hooks", file, ("hooks", event), entry(event), True, required)
             )
 
-    def hook_group(self, timeout: int = HOOK_SECONDS, matcher: str | None = None) -> Entry:
-        """The shape that Claude Code introduced."""
-        group = {"hooks": [{"type": "command", "command": self.hook_line, "timeout": timeout}]}
+    def hook_group(
+        self, timeout: int = HOOK_SECONDS, matcher: str | None = None, windows: Entry | None = None
+    ) -> Entry:
+        """The shape that Claude Code introduced. `windows` is what the hook has there besides."""
+        hook = {"type": "command", "command": self.hook_line, "timeout": timeout}
+        group = {"hooks": [hook | windows if windows and self.on_windows else hook]}
         return {"matcher": matcher, **group} if matcher else group
 
     def plugin(self, file: str, template: str) -> None:
@@ -77,18 +92,10 @@ class Wiring:
 
     def skill(self, folder: str = SHARED_SKILLS) -> None:
         file = os.path.join(os.path.expanduser(folder), "onward", "SKILL.md")
-        command = shell_line([*self._program, *self._options])
+        command = shells.line_for_a_model([*self._program, *self._options])
         self.pieces.append(
             OwnFile("skill", file, _packaged("SKILL.md").replace("{onward}", command))
         )
-
-
-def shell_line(arguments: list[str]) -> str:
-    if os.name == "nt":
-        # Git Bash, cmd and PowerShell all read forward slashes and double quotes.
-        words = (word.replace("\\", "/") for word in arguments)
-        return " ".join(f'"{word}"' if " " in word else word for word in words)
-    return shlex.join(arguments)
 
 
 def _packaged(name: str) -> str:

@@ -126,7 +126,8 @@ class SetupMethods(Base):
         """Have the system start the daemon at login."""
         from onward.daemon import service
 
-        return service.install(self._caller.home.shared_path)
+        home = self._caller.home
+        return service.install(home.shared_path, home.config.embedding.api_key_env)
 
     def uninstall_daemon(self) -> "Service":
         """Stop the daemon, and remove its service."""

@@ -12,6 +12,11 @@ def is_absolute(path: str) -> bool:
     return path.startswith(("/", "\\\\")) or _has_drive(path)
 
 
+def drive_first(path: str) -> str:
+    """Editors that derive from VS Code write `/c:/Users` for `c:/Users`."""
+    return path[1:] if path[:1] == "/" and _has_drive(f"{path[1:]}/") else path
+
+
 def in_uri(uri: str) -> str:
     """The path that a URI names. Only in a `file:` URI is the host part of it."""
     from urllib.parse import unquote, urlsplit
@@ -23,7 +28,7 @@ def in_uri(uri: str) -> str:
         return uri
     host = parts.netloc if parts.scheme == "file" and parts.netloc != "localhost" else ""
     if _has_drive(path := unquote(host + parts.path)) or not host:
-        return path[1:] if _has_drive(path[1:]) else path
+        return drive_first(path)
     return f"//{path}"
 
 

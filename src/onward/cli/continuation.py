@@ -5,7 +5,7 @@ from shutil import which
 import click
 
 from onward.agents.registry import label
-from onward.agents.wiring import shell_line
+from onward.agents.shells import line_to_paste
 from onward.base.errors import OnwardError
 from onward.cli import output
 from onward.cli.options import open_onward, reporting, setting
@@ -33,8 +33,8 @@ def continuation(
     launch = onward.continuation(agent, session, budget=budget)
     launch.command[1:1] = arguments
     if only_print or setting("json"):
-        move = f"{shell_line(['cd', launch.cwd])} && " if launch.cwd != onward.folder else ""
-        output.say(launch, move + shell_line(launch.command))
+        folder = launch.cwd if launch.cwd != onward.folder else None
+        output.say(launch, line_to_paste(launch.command, folder))
         return
     if not (program := which(launch.command[0])):
         message = f"{launch.command[0]} is not on PATH. `onward context` prints the brief to paste."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from onward.api import Onward
+from onward.base.paths import drive_first
 from onward.cli import output
 from onward.cli.options import (
     default_of,
@@ -32,7 +33,7 @@ def serve(read_only: bool, agent: str | None) -> None:
 
     # A host with no folder open leaves its own variable unexpanded.
     project = None if "${" in (setting("project") or "") else setting("project")
-    serve(Settings(setting("home"), project, agent, read_only))
+    serve(Settings(setting("home"), project and drive_first(project), agent, read_only))
 
 
 @click.command()
@@ -94,6 +95,8 @@ def _print_stop(found: "DaemonStatus") -> None:
 
 def _print(service: "Service") -> None:
     output.line(f"{'Wrote' if service.installed else 'Removed'} {service.file}.")
+    for note in service.notes:
+        output.line(note)
     output.section(
         "These failed here, so run them yourself", ([each] for each in service.left_to_you)
     )

@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import re
 import shlex
 import subprocess
 import sys
@@ -13,9 +14,11 @@ from onward.agents.contract import configured_folder
 from onward.agents.registry import agents
 from onward.base.errors import OnwardError
 from onward.base.files import replacing
-from onward.home.location import program
+from onward.home.location import make_private_folder, program
 
 _LABEL = "dev.onward.daemon"
+# The sockets of ssh-agent and launchd that have another name after each login.
+_PASSING_SOCKET = re.compile(r"/com\.apple\.launchd\.|/ssh-\w+/|/\.ssh/agent/")
 _UNIT = """[Unit]
 Description=Onward: keeps coding agents' history up to date
 
@@ -34,6 +37,8 @@ class Service(Struct):
     installed: bool
     left_to_you: list[str]
     """Commands that could not be run here."""
+    notes: list[str] = []
+    """What the service needs and cannot be given in its file."""
 
 
 def _file() -> str:
@@ -50,21 +55,40 @@ def _in_unit(word: str) -> str:
     return f'"{word}"'
 
 
-def install(home: str) -> Service:
-    file = _file()
+def _variables() -> dict[str, str]:
+    """A service lacks the shell's variables, and would find neither the logs nor git's helpers."""
+    names = {name for agent in agents().values() for name in agent.variables}
+    if not _PASSING_SOCKET.search(os.environ.get("SSH_AUTH_SOCK", "")):
+        names.add("SSH_AUTH_SOCK")
+    variables = {name: os.environ[name] for name in sorted(names) if os.environ.get(name)}
+    return variables | {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))}
+
+
+def install(home: str, key_variable: str) -> Service:
+    """`key_variable` names the embedding endpoint's key, if it has one."""
+    file, variables, notes = _file(), _variables(), []
     command = [*program(), "daemon", "--home", home]
-    # A service starts without the shell's variables, and would look for logs in the wrong places.
-    names = sorted({name for agent in agents().values() for name in agent.variables})
-    variables = {name: os.environ[name] for name in names if os.environ.get(name)}
+    if key_variable:
+        # The key stays where the user keeps it: others can read a service's file.
+        shell = os.environ.get("SHELL") or "/bin/sh"
+        command = [shell, "-l", "-c", f"exec {shlex.join(command)}"]
+        notes.append(
+            f"The service gets {key_variable} from your login shell, {shell}."
+            " Export it in that shell's profile, such as ~/.profile or ~/.zprofile."
+        )
     if file.endswith(".plist"):
         settings = {
             "Label": _LABEL,
             "ProgramArguments": command,
             "EnvironmentVariables": variables,
+            "StandardErrorPath": os.path.join(home, "daemon.log"),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
         }
         data, steps = plistlib.dumps(settings), [["launchctl", "load", "-w", file]]
+        make_private_folder(home)
+        if os.path.exists(file):
+            _failed([["launchctl", "unload", file]])  # A loaded service keeps its old settings.
     else:
         unit = _UNIT.format(
             command=" ".join(_in_unit(word).replace("$", "$$") for word in command),
@@ -73,11 +97,20 @@ def install(home: str) -> Service:
             ),
         )
         data = os.fsencode(unit)
-        steps = [_systemctl("daemon-reload"), _systemctl("enable", "--now", "onward.service")]
+        steps = [_systemctl("daemon-reload")]
+        if os.environ.get("SSH_AUTH_SOCK") and "SSH_AUTH_SOCK" not in variables:
+            steps.append(lend := _systemctl("import-environment", "SSH_AUTH_SOCK"))
+            notes.append(
+                "Your SSH agent's socket changes at each login. To sync over SSH after the next,"
+                f" run `{shlex.join(lend)}` and restart the service."
+            )
+        if os.path.exists(file):
+            steps.append(_systemctl("try-restart", "onward.service"))
+        steps.append(_systemctl("enable", "--now", "onward.service"))
     os.makedirs(os.path.dirname(file), exist_ok=True)
     with replacing(file, 0o644) as written:
         written.write(data)
-    return Service(file, True, _failed(steps))
+    return Service(file, True, _failed(steps), notes)
 
 
 def uninstall() -> Service:

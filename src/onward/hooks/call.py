@@ -39,6 +39,7 @@ class Call:
         self._briefing: Reply | None = None
         """The reply, for as long as its brief is being made."""
         self._fault = ""
+        self._is_echo = False
         self._snapshot: tuple[Event, int, str] | None = None
         self._behind: Event | None = None
 
@@ -72,7 +73,7 @@ class Call:
 
     @property
     def lacks_a_daemon(self) -> bool:
-        return demand.is_due(self._daemons_home)
+        return not self._is_echo and demand.is_due(self._daemons_home)
 
     def start_daemon(self) -> None:
         self._try(lambda: demand.start(self._daemons_home))
@@ -124,7 +125,8 @@ class Call:
             self._log(f"{self._agent}: A payload can be {LARGEST_PAYLOAD >> 20} MiB.")
             return
         try:
-            payload = json.loads(data.decode("utf-8-sig", "replace"), strict=False)
+            # PowerShell's pipe can add a byte-order mark to one that is there.
+            payload = json.loads(data.decode("utf-8", "replace").lstrip("\ufeff"), strict=False)
         except ValueError:
             payload = None
         if not self._agent or not isinstance(payload, dict):
@@ -133,6 +135,9 @@ class Call:
         event = Event(self._agent, payload)
         self._work_in(event.folder)
         self._unsent.append(reply := self._reply_to(event))
+        if hook_events.ECHO in payload:
+            self._is_echo, reply.echo = True, str(payload[hook_events.ECHO])
+            return
         state, session = self._state, (event.agent, event.session)
         if event.kind in (hook_events.COMPACTION, hook_events.COMPACTED):
             state.note_compaction(*session)

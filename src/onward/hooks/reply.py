@@ -1,9 +1,10 @@
 """What a hook has to say so far, and its wording for the host."""
 
 import json
+import sys
 from collections.abc import Callable
 
-from onward.agents.hook_events import Event
+from onward.agents.hook_events import ECHO, Event
 
 
 class Declined(BaseException):
@@ -22,8 +23,11 @@ class Reply:
         self.fault = ""
         """Why the brief is missing or incomplete. The user hears of no other fault."""
         self.recalled = ""
+        self.echo = ""
 
     def encoded(self) -> bytes:
+        if self.echo:
+            return _as_json({ECHO: self.echo})
         context = "\n".join(filter(None, (self.brief, self.recalled)))
         if not (context or self.fault):
             return b""
@@ -38,5 +42,10 @@ class Reply:
             line = f"{lack}: {self.fault}{advice}"
         line = f"{line} {self.notice}" if line and self.notice else line
         answer = agent.hook_fault if self.fault or (line and self.notice) else agent.hook_reply
-        fields = answer(self.event.name, context, line)
-        return json.dumps(fields, ensure_ascii=False).encode(errors="replace") + b"\n"
+        return _as_json(answer(self.event.name, context, line))
+
+
+def _as_json(fields: dict[str, object]) -> bytes:
+    # PowerShell may read what it passes on in the console's code page.
+    text = json.dumps(fields, ensure_ascii=sys.platform == "win32")
+    return text.encode(errors="replace") + b"\n"

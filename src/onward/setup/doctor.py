@@ -21,7 +21,7 @@ from onward.home.folder import Home
 from onward.home.location import absolute, program
 from onward.memory.memories import Memories
 from onward.privacy.secrets import Secret, audit
-from onward.setup import wired
+from onward.setup import hook_trial, installer, wired
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 from onward.setup.integrity import check_home
 
@@ -43,9 +43,7 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         checks += _sources(caller)
     except EXPECTED as error:
         checks.append(Check("Logs", PROBLEM, explained(error).message))
-    for agent in agents().values():
-        if agent.is_installed() and (state := wired.state_of(agent, caller.home.shared_path)):
-            checks.append(state.check)
+    checks += _agents(caller.home.shared_path)
     with suppress(*EXPECTED):  # A broken config is reported above.
         checks += _meaning(caller)
         checks += _sync(caller.home)
@@ -59,6 +57,18 @@ def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
         except EXPECTED as error:
             checks.append(Check("Secrets", PROBLEM, explained(error).message))
     return Diagnosis(all(each.status != PROBLEM for each in checks), checks, found)
+
+
+def _agents(home: str) -> Iterator[Check]:
+    for agent in agents().values():
+        if not (agent.is_installed() and (state := wired.state_of(agent, home))):
+            continue
+        is_current = state.wired and state.check.status != PROBLEM
+        if is_current and (fault := hook_trial.fault_of(installer.wiring_of(agent, home))):
+            detail = f"Its hook gave no proper answer when run as the agent runs it: {fault}."
+            yield Check(agent.label, PROBLEM, detail)
+        else:
+            yield state.check
 
 
 def _daemon(home: str) -> Check:

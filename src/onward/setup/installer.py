@@ -92,6 +92,7 @@ class Installer:
         self._home = home
         self._parts = tuple(parts)
         self._remove = remove
+        self._to_clear: set[str] = set()
         self._folder = os.path.join(home, "setup")
         self._receipt = Path(self._folder, "created.json")
 
@@ -161,7 +162,9 @@ class Installer:
         }
         files: dict[str, tuple[list[str], list[Piece]]] = {}
         for name in chosen:
-            for piece in hosts[name].pieces:
+            misplaced = list(filter(is_wired, hosts[name].misplaced))
+            self._to_clear.update(piece.file for piece in misplaced)
+            for piece in (*hosts[name].pieces, *misplaced):
                 # Two agents' folders may be links to one.
                 real = os.path.realpath(piece.file)
                 if piece.part in self._parts and real not in still_used:
@@ -174,9 +177,8 @@ class Installer:
         change = Change(file, users, list(dict.fromkeys(each.part for each in pieces)), "unchanged")
         try:
             before = _read(file)
-            after = (
-                self._restored(file, before, pieces) if self._remove else installed(before, pieces)
-            )
+            removes = self._remove or file in self._to_clear
+            after = self._restored(file, before, pieces) if removes else installed(before, pieces)
             if after != before:
                 if before is not None and not os.access(file, os.W_OK):
                     raise ValueError("it is read-only")

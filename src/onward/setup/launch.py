@@ -1,6 +1,7 @@
 """The command that has an agent carry on."""
 
 import os
+import re
 
 from msgspec import Struct
 
@@ -17,6 +18,8 @@ from onward.memory.memories import Memories
 from onward.setup import brief_file
 
 _REQUEST = "Carry on with this work."
+# An id is logged text. It must not be taken for an option, nor for a command by a `.cmd` shim.
+_INERT_ID = re.compile(r'[^\W_][^&|<>^%!"\r\n]*')
 _SHORT_BUDGET = 500
 _READ_ON = (
     "This is only the short form. Before anything else, read all {total} lines of the long form,"
@@ -51,8 +54,9 @@ def launch_for(caller: Caller, name: str, session: str | None, budget: int | Non
         raise OnwardError("not_found", message)
     ref = brief.handoff.session if brief.handoff else None
     if (stored := sessions.get(ref)) and (own := stored.session).agent == agent.name:
-        # An id is logged text, and must not be taken for an option.
-        is_resumable = os.path.isfile(own.source) and own.native_id[0].isalnum() and not own.parent
+        is_resumable = (
+            os.path.isfile(own.source) and _INERT_ID.fullmatch(own.native_id) and not own.parent
+        )
         if is_resumable and (arguments := agent.resume_arguments(trunk(own.native_id))):
             folder = own.cwd if own.cwd and os.path.isdir(own.cwd) else caller.folder
             return Launch(agent.name, [agent.program, *arguments], folder, ref, True)

@@ -11,7 +11,7 @@ from onward.agents.wiring import Setting
 from onward.setup.jsonc import Document, Path
 
 _OWN_HOOK = re.compile(r"\bonward(?:\.exe)?['\"]? hook [\w-]")
-_COMMAND_KEYS = ("command", "args", "bash", "powershell")
+_COMMAND_KEYS = ("command", "commandWindows", "args", "bash", "powershell")
 _TOML_HEADER = r"^[ \t]*\[[^\r\n=]*\][ \t]*(?:#[^\r\n]*)?\r?$"
 
 
@@ -28,10 +28,13 @@ def with_settings(text: str, settings: list[Setting]) -> str:
                 document.set((key,), value)
         wanted = setting.entry["hooks"][0] if "hooks" in setting.entry else setting.entry
         for path in (found := _own_entries(document, setting)):
-            for key in wanted.keys() & _COMMAND_KEYS:
+            for key in filter(wanted.__contains__, _COMMAND_KEYS):
                 present = document.get((*path, key))
                 if present != (command := _as_restricted(wanted[key], present)):
                     document.set((*path, key), command)
+            if setting.in_list and "args" not in wanted and document.get((*path, "args")):
+                # With these, the line would be taken for the name of a program.
+                document.remove((*path, "args"))
         if not found:
             # Appended, because Codex's trust in the user's other hooks goes by their positions.
             listed = document.get(setting.keys)
@@ -87,8 +90,12 @@ def _own_entries(document: Document, setting: Setting) -> list[Path]:
     return [
         path
         for path, entry in document.objects(setting.keys)
-        if any(_OWN_HOOK.search(str(entry.get(key))) for key in _COMMAND_KEYS)
+        if any(_OWN_HOOK.search(_as_line(entry.get(key))) for key in _COMMAND_KEYS)
     ]
+
+
+def _as_line(command: Any) -> str:
+    return " ".join(map(str, command)) if isinstance(command, list) else str(command)
 
 
 def _toml_data(text: str) -> dict[str, Any]:

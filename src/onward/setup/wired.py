@@ -34,7 +34,7 @@ def state_of(agent: Agent, home: str) -> WiringState | None:
     fix = f"onward setup --agent {agent.name}"
     changes = installer.Installer(home).run([agent.name], dry_run=True).changes
     pending = [each for each in changes if each.action != "unchanged"]
-    wired = [piece for piece in wiring.pieces if installer.is_wired(piece)]
+    wired = [piece for piece in (*wiring.pieces, *wiring.misplaced) if installer.is_wired(piece)]
     # Agents share a skill, so that alone says nothing of this one.
     is_wired = any(piece.part != "skill" for piece in wired)
     if refused := [each for each in pending if each.reason]:

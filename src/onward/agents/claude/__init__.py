@@ -72,9 +72,11 @@ class Claude(Agent):
             "SessionEnd",
         )
         settings = os.path.join(self.folder(), "settings.json")
-        wiring.hooks(settings, events, lambda _: wiring.hook_group())
+        # On Windows a line goes to Git Bash or to PowerShell, whichever is there.
+        no_shell = {"command": wiring.hook_arguments[0], "args": wiring.hook_arguments[1:]}
+        wiring.hooks(settings, events, lambda _: wiring.hook_group(windows=no_shell))
         # A failure that is piped into `tail` is reported as a success.
-        after_commands = wiring.hook_group(matcher="Bash|PowerShell")
+        after_commands = wiring.hook_group(matcher="Bash|PowerShell", windows=no_shell)
         wiring.hooks(settings, ("PostToolUse", "PostToolUseFailure"), lambda _: after_commands)
         if self.distrusts_hooks():
             wiring.left_to_user["hooks"] = (

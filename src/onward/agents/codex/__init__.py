@@ -68,9 +68,11 @@ class Codex(Agent):
     def wire(self, wiring: "Wiring") -> None:
         file = os.path.join(self.folder(), "hooks.json")
         events = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
-        wiring.hooks(file, events, lambda _: wiring.hook_group())
-        wiring.hooks(file, ("PostToolUse",), lambda _: wiring.hook_group(matcher="Bash"))
-        wiring.hooks(file, ("SessionEnd",), lambda _: wiring.hook_group(timeout=3))
+        wiring.shell = os.environ.get("SHELL") or "sh"
+        group = partial(wiring.hook_group, windows={"commandWindows": wiring.hook_line})
+        wiring.hooks(file, events, lambda _: group())
+        wiring.hooks(file, ("PostToolUse",), lambda _: group(matcher="Bash"))
+        wiring.hooks(file, ("SessionEnd",), lambda _: group(timeout=3))
         wiring.server(
             os.path.join(self.folder(), "config.toml"), "mcp_servers", wiring.server_entry
         )

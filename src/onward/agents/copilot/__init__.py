@@ -77,9 +77,8 @@ class Copilot(Agent):
         return None if last.startswith("<command ") else Finished(command, text, None)
 
     def wire(self, wiring: "Wiring") -> None:
-        line = {"bash": wiring.hook_line}
-        if os.name == "nt":
-            line = {"powershell": f"& {wiring.hook_line}".replace(" || ", "; ")}
+        wiring.shell = "bash"
+        line = {"powershell" if wiring.on_windows else "bash": wiring.hook_line}
         entry = {"type": "command", **line, "timeoutSec": 10}
         file = os.path.join(self.folder(), "hooks", "onward.json")
         wiring.hooks(file, _EVENTS, lambda _: entry, required={"version": 1})

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from os.path import realpath
 from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, application_folder, configured_folder, walk
@@ -23,15 +24,19 @@ def slug(folder: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-").lower()
 
 
+def projects_folder() -> str:
+    return os.path.join(configured_folder("CURSOR_DATA_DIR", "~/.cursor"), "projects")
+
+
 class Cursor(Agent):
     name = "cursor"
     version = 3
     label = "Cursor"
     program = "cursor-agent"
-    variables = ("CURSOR_CONFIG_DIR", "XDG_CONFIG_HOME", "APPDATA")
+    variables = ("CURSOR_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA")
 
     def folder(self) -> str:
-        return configured_folder("CURSOR_CONFIG_DIR", "~/.cursor")
+        return os.path.expanduser(os.path.join("~", ".cursor"))
 
     def is_installed(self) -> bool:
         from shutil import which
@@ -40,7 +45,7 @@ class Cursor(Agent):
 
     def log_folders(self) -> list[str]:
         editor = os.path.join(application_folder("Cursor"), "User")
-        return [editor, os.path.join(self.folder(), "projects")]
+        return [editor, projects_folder()]
 
     def logs_in(self, folder: str) -> Iterator[str]:
         # Both kinds of folder have large trees beside the logs, which are not walked.
@@ -92,8 +97,11 @@ class Cursor(Agent):
         return Finished(command_in(payload.get("tool_input")), output, 1)
 
     def wire(self, wiring: "Wiring") -> None:
+        from onward.agents.wiring import Setting
+
         # The payload is a here-document after the line, which would reach only its last command.
-        line = wiring.hook_line if os.name == "nt" else f"{{ {wiring.hook_line}; }}"
+        line = wiring.hook_line if wiring.on_windows else f"{{ {wiring.hook_line}; }}"
+        wiring.with_payload = _piped if wiring.on_windows else _with_here_document
         file, hook = os.path.join(self.folder(), "hooks.json"), {"command": line, "timeout": 10}
         events = ("sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd")
         wiring.hooks(file, events, lambda _: hook, required={"version": 1})
@@ -102,7 +110,24 @@ class Cursor(Agent):
         entry = wiring.server_entry
         entry["args"] += ["--project", "${workspaceFolder}"]
         wiring.server(os.path.join(self.folder(), "mcp.json"), "mcpServers", entry)
+        # Release 0.1.0 followed this variable, which moves neither file.
+        moved = configured_folder("CURSOR_CONFIG_DIR", "~/.cursor")
+        for piece in wiring.pieces:
+            former = os.path.join(moved, os.path.basename(piece.file))
+            if isinstance(piece, Setting) and realpath(former) != realpath(piece.file):
+                wiring.misplaced.append(piece._replace(file=former))
         wiring.skill()
+
+
+def _with_here_document(line: str, payload: str) -> str:
+    return f"{line} <<'PAYLOAD'\n{payload}\nPAYLOAD"
+
+
+def _piped(line: str, payload: str) -> str:
+    from onward.agents.shells import powershell_word
+
+    encoding = "$OutputEncoding = [System.Text.Encoding]::UTF8"
+    return f"{encoding}; {powershell_word(payload)} | & {{ $input | {line} }}"
 
 
 def _entries(folder: str) -> list[str]:

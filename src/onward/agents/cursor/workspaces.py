@@ -9,7 +9,7 @@ from typing import Any
 
 from onward.agents import databases
 from onward.agents.contract import walk
-from onward.agents.cursor import DATABASE, TRANSCRIPTS, Cursor, slug
+from onward.agents.cursor import DATABASE, TRANSCRIPTS, projects_folder, slug
 from onward.agents.cursor.records import Chat
 from onward.agents.cursor.rows import COMPOSERS, HEADERS, PANES, Rows
 from onward.agents.shapes import as_list, as_object, read_object
@@ -29,7 +29,7 @@ def path_of(uri: object) -> str | None:
     if not isinstance(uri, str):
         return None
     named = paths.in_uri(uri) if re.match("[a-z][a-z+-]+://", uri) else uri
-    path = paths.normal(re.sub(r"^/(?=[A-Za-z]:)", "", named))
+    path = paths.normal(paths.drive_first(named))
     return path if paths.is_absolute(path) and "\0" not in path else None
 
 
@@ -107,7 +107,7 @@ class Workspaces:
     def _transcript_slugs(self) -> dict[str, str]:
         return {
             os.path.basename(transcript).partition(".")[0]: slug(os.path.basename(project))
-            for project in walk(os.path.join(Cursor().folder(), "projects"), bool, depth=0)
+            for project in walk(projects_folder(), bool, depth=0)
             for transcript in walk(os.path.join(project, TRANSCRIPTS), bool, depth=0)
         }
 

@@ -89,6 +89,7 @@ class Gemini(Agent):
 
     def wire(self, wiring: "Wiring") -> None:
         settings = os.path.join(self.folder(), "settings.json")
+        wiring.shell = "bash"
         group = wiring.hook_group(timeout=10_000)
         # Not SessionStart: resuming a headless session would lose the prompt that it is joined to.
         wiring.hooks(settings, ("BeforeAgent", "AfterAgent", "SessionEnd"), lambda _: group)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from starlette.responses import Response
 
-from onward.agents.wiring import shell_line
+from onward.agents.shells import line_to_paste
 from onward.api import Onward
 from onward.history.model import Session
 from onward.home.location import default_home, local_homes
@@ -17,13 +17,13 @@ def commands(onward: Onward, stopped: str | None, folder: str, ref: str | None) 
     options = ["--session", ref] if ref else []
     if onward.home != default_home() and onward.home not in local_homes():
         options = ["--home", onward.home, *options]
-    going = f"{shell_line(['cd', folder])} && " if os.path.isdir(folder) else ""
+    start_in = folder if os.path.isdir(folder) else None
     successors = sorted(
         (each for each in onward.settings().agents if each.can_continue),
         key=lambda each: (each.name == stopped, not each.installed),
     )
     return {
-        each.label: going + shell_line(["onward", "continue", each.name, *options])
+        each.label: line_to_paste(["onward", "continue", each.name, *options], start_in)
         for each in successors
     }
 
