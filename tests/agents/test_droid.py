@@ -65,7 +65,7 @@ def test_the_running_total_of_tokens_counts_once(onward, repo):
     for sent in (5, 700):
         tokens = {"inputTokens": sent, "outputTokens": 30, "thinkingTokens": 20}
         log.path.with_suffix(".settings.json").write_text(json.dumps({"tokenUsage": tokens}))
-        total = onward.stats().total
+        total = onward.stats().totals
         assert (total.input, total.output) == (sent, 30)
 
 

@@ -72,7 +72,7 @@ def test_a_chat_is_handed_off(onward, repo, user_home):
     assert commands(onward, log) == [("make", 2), ("make clean", None)]
     assert (brief.commands[-1].state, brief.ended) == ("refused", "completed")
     assert found(onward, "walrus") == files_holding(user_home / ".onward", SECRET) == []
-    assert (onward.stats().total.input, onward.stats().total.output) == (90, 7)
+    assert (onward.stats().totals.input, onward.stats().totals.output) == (90, 7)
     assert recognise(str(log.path)).name == "vscode"
 
 
