@@ -12,10 +12,12 @@ from onward.agents.codex import Codex
 from onward.agents.contract import Agent, Batch
 from onward.agents.copilot import Copilot
 from onward.agents.cursor import Cursor
+from onward.agents.droid import Droid
 from onward.agents.gemini import Gemini
 from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
 from onward.agents.plugins import plugins
+from onward.agents.vscode import VSCode
 from onward.base.errors import OnwardError, UsageError
 from onward.home import diagnostics
 
@@ -23,8 +25,26 @@ if TYPE_CHECKING:
     from onward.agents.sample import Sample
 
 _CHATS = {"chatgpt": "ChatGPT", "claude-ai": "Claude.ai"}
-_BUILT_IN = (Claude, Codex, Cursor, Gemini, OpenCode, Copilot, Pi, Aider, Cline, ClaudeDesktop)
-_OTHER_NAMES = {"claude-code": "claude", "github-copilot": "copilot", "open-code": "opencode"}
+_BUILT_IN = (
+    Claude,
+    Codex,
+    Cursor,
+    Gemini,
+    OpenCode,
+    Copilot,
+    Pi,
+    Aider,
+    Cline,
+    VSCode,
+    Droid,
+    ClaudeDesktop,
+)
+_OTHER_NAMES = {
+    "claude-code": "claude",
+    "github-copilot": "copilot",
+    "open-code": "opencode",
+    "vs-code": "vscode",
+}
 
 
 @cache
