@@ -8,7 +8,7 @@ from onward.agents.contract import application_folder
 from onward.agents.registry import agent_named, recognise
 
 from support.command import run
-from support.logs import Log
+from support.logs import ClaudeLog, Log
 from support.looking import commands, files_holding, found, handoff, said
 from support.readers import SECRET, assert_any_shape_is_survived, plan_of, spoiled_lines
 
@@ -120,3 +120,17 @@ def test_setup_adds_the_server_only_where_copilot_has_run():
     run("setup", "--yes", "--no-model")
     server = json.loads((user_folder() / "mcp.json").read_text())["servers"]["onward"]
     assert (server["type"], server["args"][-3:]) == ("stdio", ["serve", "--agent", "vscode"])
+    assert "hook vscode" in (Path.home() / ".copilot/hooks/onward-vscode.json").read_text()
+    assert not agent_named("copilot").is_installed()
+
+
+def test_of_the_hooks_that_hosts_share_only_a_hosts_own_answers(repo):
+    ClaudeLog(repo).user("Feed the pelican").edit("fish.py")
+    start = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(repo)}
+    assert run("hook", "vscode", input=json.dumps(start)).stdout == ""
+
+    copy = user_folder() / "workspaceStorage/abc/GitHub.copilot-chat/transcripts/new.jsonl"
+    payload = json.dumps(start | {"transcript_path": str(copy)})
+    assert [run("hook", each, input=payload).stdout for each in ("claude", "copilot")] == ["", ""]
+    reply = json.loads(run("hook", "vscode", input=payload).stdout)
+    assert "pelican" in reply["hookSpecificOutput"]["additionalContext"]

@@ -34,6 +34,7 @@ _TELLING_FIELDS = {
     "error": FAILURE,
     "prompt": PROMPT,
 }
+_VSCODE_TRANSCRIPTS = "/github.copilot-chat/transcripts/"
 _RESULT_FIELDS = ("tool_response", "toolResult", "error", "error_message")
 _BRIEFED_AT_A_PROMPT = ("gemini", "opencode", "pi")
 
@@ -74,6 +75,12 @@ class Event:
         # Cursor also runs Claude Code's hooks, and has its own.
         if is_routine or (agent != "cursor" and "cursor_version" in payload):
             self.kind = None
+        # VS Code runs those of Claude Code and Copilot CLI, and Copilot CLI runs VS Code's.
+        is_from_vscode = _VSCODE_TRANSCRIPTS in self.transcript.replace("\\", "/").lower()
+        if is_from_vscode != (agent == "vscode"):
+            self.kind = None
+        if is_from_vscode:
+            self.transcript = ""  # Not the chat's log, but a partial copy in Copilot CLI's form.
 
     @property
     def ref(self) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from onward.agents.contract import Agent, Batch, configured_folder, walk
+from onward.agents.vscode import HOOKS_FILE
 
 if TYPE_CHECKING:
     from onward.agents.hook_commands import Finished
@@ -32,6 +33,16 @@ class Copilot(Agent):
 
     def folder(self) -> str:
         return configured_folder("COPILOT_HOME", "~/.copilot")
+
+    def is_installed(self) -> bool:
+        """Setting up VS Code makes the folder too."""
+        from shutil import which
+
+        hooks = os.path.join(self.folder(), "hooks")
+        held = [*walk(self.folder(), bool, depth=0), *walk(hooks, bool, depth=0)]
+        if held == [hooks, os.path.join(hooks, HOOKS_FILE)]:
+            return bool(which(self.program))
+        return super().is_installed()
 
     def log_folders(self) -> list[str]:
         return [os.path.join(self.folder(), "session-state")]

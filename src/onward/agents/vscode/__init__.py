@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from onward.agents.sample import Sample
     from onward.agents.wiring import Wiring
 
+HOOKS_FILE = "onward-vscode.json"
+_EVENTS = ("SessionStart", "Stop", "PreCompact")
 _EDITIONS = ("Code", "Code - Insiders", "VSCodium")
 _SERVERS = ("~/.vscode-server/data/User", "~/.vscode-server-insiders/data/User")
 _WITHOUT_WORKSPACE = os.path.join("globalStorage", "emptyWindowChatSessions")
@@ -47,7 +49,9 @@ class VSCode(Agent):
 
     def log_folders(self) -> list[str]:
         places = ("workspaceStorage", _WITHOUT_WORKSPACE)
-        return [os.path.join(user, place) for user in _user_folders() for place in places]
+        usual, *others = _user_folders()
+        users = [usual, *filter(os.path.isdir, others)]
+        return [os.path.join(user, place) for user in users for place in places]
 
     def logs_in(self, folder: str) -> Iterator[str]:
         if os.path.basename(folder) != "workspaceStorage":
@@ -65,6 +69,10 @@ class VSCode(Agent):
         return read_chat(path)
 
     def wire(self, wiring: "Wiring") -> None:
+        # The only folder of a user's hooks that it reads by default is Copilot CLI's.
+        file = os.path.join(os.path.expanduser("~"), ".copilot", "hooks", HOOKS_FILE)
+        entry = {"type": "command", "command": wiring.hook_line, "timeout": 10}
+        wiring.hooks(file, _EVENTS, lambda _: entry, required={"version": 1})
         for user in _with_copilot() or [self.folder()]:
             server = {"type": "stdio", **wiring.server_entry}
             wiring.server(os.path.join(user, "mcp.json"), "servers", server)
