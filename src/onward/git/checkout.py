@@ -1,4 +1,4 @@
-"""What a folder's `.git` says, read without starting git: this runs in every hook."""
+"""What a folder's `.git` says, read where possible without starting git: every hook asks."""
 
 import os
 import re
@@ -11,6 +11,7 @@ DOCS_MARKER = "onward-worktree"
 """In the `.git` of a checkout of docs: the path of the worktree that it belongs to."""
 _LONGEST_TEXT = 64 * 1024 * 1024
 _REFLOG_TAIL = 256 * 1024
+_REFLOG_ENTRIES = 2_000
 _REMOTE_SECTION = r'(?im)^[ \t]*+\[remote "([^"\n]+)"\]((?:\n(?![ \t]*+\[).*)*)'
 _URL = r"(?i)(?!file:)[a-z+]+://(?:.*@)?([^/:@]++)(?::\d*+)?/+([^?#]*)"
 # One letter before the colon, with no user, is a Windows drive.
@@ -62,6 +63,13 @@ class Checkout(NamedTuple):
 
     def head_moves(self) -> list[tuple[int, str]]:
         """When (in milliseconds) HEAD came to be at which commit, oldest first."""
+        if has_reftable(self.common_dir):
+            from onward.git.commands import ask
+
+            options = (f"-{_REFLOG_ENTRIES}", "--date=unix", "--format=%gd %H")
+            logged = ask(self.root, "log", "--walk-reflogs", *options, "HEAD", "--") or ""
+            found = re.findall(r"(?m)^HEAD@\{(\d+)\} (\w+)$", logged)
+            return [(int(seconds) * 1000, commit) for seconds, commit in reversed(found)]
         try:
             with open(f"{self.git_dir}/logs/HEAD", "rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _REFLOG_TAIL))
@@ -69,6 +77,11 @@ class Checkout(NamedTuple):
         except OSError:
             return []
         return [(int(seconds) * 1000, commit.decode()) for commit, seconds in moves]
+
+
+def has_reftable(git_dir: str) -> bool:
+    """Then refs and their logs are not in plain files, and only git can read them."""
+    return os.path.isdir(f"{git_dir}/reftable")
 
 
 def read_text(path: str, most: int = _LONGEST_TEXT) -> str:

@@ -12,7 +12,7 @@ from onward.base import deadline
 from onward.base.errors import OnwardError
 from onward.base.text import clean, one_line
 from onward.git import commands as git
-from onward.git.checkout import read_text
+from onward.git.checkout import has_reftable, read_text
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -28,7 +28,10 @@ _SETTINGS = {
     "gc.autoDetach": "false",
     "maintenance.autoDetach": "false",
     "safe.directory": "*",
+    "safe.bareRepository": "all",
 }
+FORMATS = {"GIT_DEFAULT_HASH": "sha1", "GIT_DEFAULT_REF_FORMAT": "files"}
+"""What a new repository is made with, whatever this git's defaults are."""
 SETTINGS = [word for pair in _SETTINGS.items() for word in ("-c", "=".join(pair))]
 _LOCK_SECONDS = 1.5
 _EDITOR_SECONDS = 3600
@@ -43,6 +46,10 @@ class Repository:
     def exists(self) -> bool:
         return os.path.isfile(f"{self.git_dir}/HEAD")
 
+    @property
+    def hash_kind(self) -> str:
+        return self.run("rev-parse", "--show-object-format")
+
     def start(self, *arguments: str, **variables: str) -> "Popen[bytes]":
         from subprocess import PIPE, Popen
 
@@ -56,6 +63,7 @@ class Repository:
             "GIT_COMMITTER_NAME": "Onward",
             "GIT_COMMITTER_EMAIL": "onward@localhost",
             "LC_ALL": "C",
+            **FORMATS,
             **variables,
         }
         pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE}
@@ -102,11 +110,16 @@ class Repository:
 
     @property
     def branch(self) -> str | None:
+        if has_reftable(self.git_dir):
+            return self.run("branch", "--show-current") or None
         head = read_text(f"{self.git_dir}/HEAD").strip()
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
     def refs(self, below: str = "refs/heads") -> dict[str, str]:
         """Read without starting git, since every search asks whether anything has moved."""
+        if has_reftable(self.git_dir):
+            listed = self.run("for-each-ref", "--format=%(objectname) %(refname)", f"{below}/")
+            return {name: at for at, name in re.findall(rf"(?m)^(\w+) {below}/(.+)$", listed)}
         top = f"{self.git_dir}/{below}"
         files = [f"{folder}/{name}" for folder, _, names in os.walk(top) for name in names]
         loose = {

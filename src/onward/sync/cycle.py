@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Iterator
-from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -16,10 +15,10 @@ from onward.history.discovery import read_all
 from onward.home import erasures, intents
 from onward.home.caller import Caller
 from onward.home.locks import locked
-from onward.sync import layout, purge, state
+from onward.sync import layout, parts, purge, state
 from onward.sync.docs import DocsExchange
 from onward.sync.exchange import Amounts, Exchange
-from onward.sync.mirror import Change, Mirror, Reader
+from onward.sync.mirror import OTHER_HASH, Change, Mirror, Reader
 from onward.sync.receiver import Receiver
 from onward.sync.sender import Sender
 from onward.sync.withdrawal import withdraw
@@ -72,14 +71,14 @@ class _Run:
             built_on = self.mirror.refs()
             if not (complaint := self._exchange()):
                 return
+            if OTHER_HASH in complaint and not built_on and not attempt:
+                self.mirror.change_hash()
+                continue
             time.sleep(random.uniform(0.1, 0.2 * (attempt + 2)))
             self.mirror.update()
             if self.mirror.refs() == built_on and "lock" not in complaint:
                 break
-        raise OnwardError(
-            "push_refused",
-            f"The remote refused the push. Nothing is lost: sync again. Git said: {complaint}",
-        )
+        raise parts.refusal(complaint or "")
 
     def purge(self) -> None:
         notes = sorted(path for path in self.state.files if f"/{layout.FORGOTTEN}/" in path)
@@ -106,20 +105,27 @@ class _Run:
                 name for key, name in receiver.names.items() if key != self._machine
             ]
             withdraw(exchange, reader, set(receiver.names.values()))
-            sender, branches = Sender(exchange), docs.outgoing()
-            commit = mirror.draft(chain(marker, sender.changes(reader)), self._machine)
-        commits = branches | ({mirror.data_branch: commit} if commit else {})
-        if commits:
-            if complaint := mirror.push(commits):
-                return complaint
-            docs.note_sent(branches)
+            built_on = mirror.refs()
+            complaint = self._send(Sender(exchange).parcels(marker, reader), docs)
+        if mirror.refs() != built_on:
             for folder, item in self._look().items():
                 if item != exchange.items.get(folder) or exchange.is_replaced(item):
                     exchange.mark(item)
             exchange.save_marks()
-        self.sent = msgspec.structs.replace(sender.amounts, docs=len(branches))
-        self._settle(exchange)
-        return None
+        self.state.docs += docs.other_names
+        if not complaint:
+            self._settle(exchange)
+        return complaint
+
+    def _send(self, parcels: Iterator[parts.Parcel], docs: DocsExchange) -> str | None:
+        """Docs follow the first part, ahead of the bulk of the sessions."""
+        sending = parts.Parts(self.mirror, self._machine, self.sent, self._caller.warn)
+        branches, waiting = docs.outgoing(), sending.split(parcels)
+        if (first := next(waiting, None)) and (complaint := sending.push(first)):
+            return complaint
+        about_docs = docs.push(branches)
+        self.sent.docs += docs.sent
+        return next(filter(None, map(sending.push, waiting)), about_docs)
 
     def _settle(self, exchange: Exchange) -> None:
         seen = exchange.erasures

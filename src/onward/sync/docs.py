@@ -1,5 +1,6 @@
 """Docs travel as git branches, of which each machine has its own."""
 
+from functools import cached_property
 from urllib.parse import unquote
 
 from onward.base.errors import OnwardError
@@ -10,11 +11,14 @@ from onward.docs.documents import Documents
 from onward.docs.names import name_from
 from onward.docs.new_set import making
 from onward.docs.sets import DocSet, all_sets
+from onward.git.hash_kinds import carry
+from onward.git.repository import Repository
 from onward.home.ledger import key_of
 from onward.home.places import Place
 from onward.sync.exchange import Exchange
 from onward.sync.layout import DOCS_BRANCHES, SetOfDocs
 from onward.sync.mirror import Mirror
+from onward.sync.parts import is_too_large
 
 # In a set's repository: each remote branch as last seen.
 _SEEN = "refs/synced"
@@ -30,6 +34,8 @@ class DocsExchange:
         self._exchange = exchange
         self._caller = exchange.caller
         self._mirror = mirror
+        self._carried: dict[tuple[str, str], str] = {}
+        self.sent = 0
         self._heads: dict[str, dict[str, str]] = {}
         """By set, and then by `machine/branch`."""
         for name, commit in sorted(mirror.refs(f"refs/heads/{DOCS_BRANCHES}").items()):
@@ -60,12 +66,37 @@ class DocsExchange:
                     documents, self._caller.home.path, name, record.trunk, record.key
                 ) as docs:
                     docs.record.checkout = "elsewhere"
-                    self._fetch(docs, commit)
-                    docs.shared.set_ref(f"refs/heads/{record.trunk}", commit)
+                    here = self._named_here(docs, commit)
+                    self._fetch(docs, here)
+                    docs.shared.set_ref(f"refs/heads/{record.trunk}", here)
                 return docs
         return None
 
+    @cached_property
+    def _has_other_hash(self) -> bool:
+        """Docs are always kept with SHA-1."""
+        return self._mirror.hash_kind != "sha1"
+
+    def _named_in(self, target: Repository, source: Repository, commit: str) -> str:
+        if not self._has_other_hash:
+            return commit
+        if (target.path, commit) not in self._carried:
+            there = self._carried[target.path, commit] = carry(source, target, commit)
+            self._carried[source.path, there] = commit
+        return self._carried[target.path, commit]
+
+    def _named_here(self, docs: DocSet, commit: str) -> str:
+        return self._named_in(docs.shared, self._mirror, commit)
+
+    @property
+    def other_names(self) -> set[str]:
+        """What the remote's commits are called here, where that differs."""
+        on_remote = set(self._mirror.refs().values())
+        return {here for (_, there), here in self._carried.items() if there in on_remote}
+
     def _fetch(self, docs: DocSet, commit: str) -> None:
+        if self._has_other_hash:
+            return  # Naming it has brought it.
         options = ("-q", "--no-tags", "--no-write-fetch-head")
         docs.shared.run(
             "-c", "fetch.fsckObjects=true", "fetch", *options, self._mirror.path, commit
@@ -75,8 +106,9 @@ class DocsExchange:
         shared, moved = docs.shared, 0
         seen = shared.refs(f"{_SEEN}/{key}")
         is_new = not shared.refs(_SEEN)
-        for remote_name, commit in self._heads.get(key, {}).items():
+        for remote_name, there in self._heads.get(key, {}).items():
             machine, _, branch = remote_name.partition("/")
+            commit = self._named_here(docs, there)
             if seen.get(remote_name) != commit and not branch.startswith("-"):
                 self._fetch(docs, commit)
                 moved += (
@@ -100,7 +132,10 @@ class DocsExchange:
             with in_step(docs):
                 branches = own_branches(docs)
             quoted = {
-                name.replace("%", "%25").replace("/", "%2F"): at for name, at in branches.items()
+                name.replace("%", "%25").replace("/", "%2F"): self._named_in(
+                    self._mirror, docs.shared, at
+                )
+                for name, at in branches.items()
             }
             present = {(name.partition("/")[2], commit) for name, commit in heads.items()}
             for name, commit in quoted.items():
@@ -113,7 +148,8 @@ class DocsExchange:
 
     def _may_leave(self, docs: DocSet, branch: str, commit: str) -> bool:
         """Commits made by hand, and imported ones, have not been checked yet."""
-        self._mirror.fetch(docs.shared, commit)
+        if not self._has_other_hash:
+            self._mirror.fetch(docs.shared, commit)
         there = (f"^{each}" for heads in self._heads.values() for each in heads.values())
         listed = self._mirror.run(
             "rev-list", "--objects", "--stdin", data="\n".join([commit, *there]).encode()
@@ -135,8 +171,29 @@ class DocsExchange:
                     return False
         return True
 
-    def note_sent(self, pushed: dict[str, str | None]) -> None:
+    def push(self, branches: dict[str, str | None]) -> str | None:
+        """Returns git's complaint, if any. A branch that is too large holds back no other."""
+        if not branches:
+            return None
+        if not (complaint := self._mirror.push(branches)):
+            self._note_sent(branches)
+            return None
+        if not is_too_large(complaint):
+            return complaint
+        if len(branches) > 1:
+            complaints = [self.push({name: commit}) for name, commit in branches.items()]
+            return next(filter(None, complaints), None)
+        _, key, _, branch = next(iter(branches)).split("/", 3)
+        self._caller.warn(
+            f"The branch {unquote(branch)} of the docs {travelling_sets(self._exchange)[key].name}"
+            " was not sent: it is more than the host takes in one push."
+        )
+        return None
+
+    def _note_sent(self, pushed: dict[str, str | None]) -> None:
+        self.sent += len(pushed)
         sets = travelling_sets(self._exchange)
-        for name, commit in pushed.items():
+        for name, there in pushed.items():
             if docs := sets.get(name.split("/")[1]):
+                commit = there and self._named_here(docs, there)
                 docs.shared.set_ref(_SEEN + name.removeprefix(DOCS_BRANCHES), commit)

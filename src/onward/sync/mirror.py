@@ -11,7 +11,8 @@ from onward.base.errors import OnwardError
 from onward.base.files import remove_folder
 from onward.base.text import clean, one_line
 from onward.git import commands as git
-from onward.git.repository import SETTINGS, Repository
+from onward.git.checkout import has_reftable
+from onward.git.repository import FORMATS, SETTINGS, Repository
 from onward.home.locks import locked
 from onward.sync.layout import DOCS_BRANCHES, FILE_BYTES, MARKER
 
@@ -23,8 +24,13 @@ LARGEST_READ = 2 * FILE_BYTES
 _OWN_BRANCH = "onward"
 _DRAFT = "refs/onward/draft"
 _LONGEST_TRANSFER_SECONDS = 3_600
-# Files are written once, so looking for deltas would only cost time.
-_FOR_TRANSFERS = ("-c", "pack.window=0", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60")
+_FOR_TRANSFERS = (
+    "pack.window=0",  # Files are written once, so looking for deltas would only cost time.
+    *("http.lowSpeedLimit=1", "http.lowSpeedTime=60", "clone.rejectShallow=false"),
+    *("push.gpgSign=false", "push.pushOption=", "push.followTags=false", "push.negotiate=false"),
+    *("push.recurseSubmodules=no", "fetch.recurseSubmodules=no", "color.ui=never"),
+)
+OTHER_HASH = "does not support this repository's hash algorithm"
 
 
 def discard_mirror(home: str) -> None:
@@ -46,10 +52,11 @@ def _remove_copies(folder: str) -> None:
 def talk(url: str, *arguments: str, may_ask: bool) -> str | None:
     """Run git with the user's own settings and credentials. Returns its complaint, if it failed."""
     quiet = {} if may_ask else {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
+    settings = (word for each in _FOR_TRANSFERS for word in ("-c", each))
     try:
         done = subprocess.run(
-            ["git", *SETTINGS, *_FOR_TRANSFERS, *arguments],
-            env=git.environment() | quiet,
+            ["git", *SETTINGS, *settings, *arguments],
+            env=git.environment() | FORMATS | quiet,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_LONGEST_TRANSFER_SECONDS,
@@ -93,6 +100,8 @@ class Mirror(Repository):
         return self.refs().get(self.data_branch)
 
     def update(self) -> None:
+        if has_reftable(self.path):
+            self.discard()
         if self.exists:
             self.clear_stale_locks()
             every = "+refs/heads/*:refs/heads/*"
@@ -115,6 +124,14 @@ class Mirror(Repository):
         ):
             raise unreachable(self.url, complaint)
         os.rename(draft, self.path)
+
+    def change_hash(self) -> None:
+        """Before git 2.41, the clone of an empty remote does not learn its kind of hash."""
+        kind = "sha1" if self.hash_kind == "sha256" else "sha256"
+        self.discard()
+        os.makedirs(self.path)
+        self.run("init", "-q", "--bare", "--template=", f"--object-format={kind}")
+        self.run("symbolic-ref", "HEAD", f"refs/heads/{self.data_branch}")
 
     def _choose_branch(self) -> str:
         """An empty remote's default branch. One with other work in it gets a branch apart."""

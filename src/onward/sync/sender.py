@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 from msgspec import structs
 
 from onward.base import times
+from onward.base.errors import OnwardError
 from onward.base.hashes import stable_id
 from onward.base.refs import trunk
 from onward.history import records
@@ -24,6 +26,7 @@ from onward.sync.docs import travelling_sets
 from onward.sync.exchange import Amounts, Exchange
 from onward.sync.layout import RECORD, Item
 from onward.sync.mirror import Change, Reader
+from onward.sync.parts import Parcel
 
 _WORKTREES_LOOKED_AT = 8
 
@@ -56,7 +59,6 @@ class Sender:
             for each in self._summaries
             if each.copied_from and key_of(each.copied_from) in self.tombstones
         }
-        self._moves = 0
         self._labels = list(feedback.outgoing(exchange, self._unsendable | self._forgotten))
         self._sessions = [each for each in self._summaries if self._is_due(each)]
 
@@ -68,7 +70,6 @@ class Sender:
             sessions=len(self._sessions),
             feedback=len(self._labels),
             forgotten=len(self.tombstones),
-            moves=self._moves,
         )
 
     def _keys(self, kind: str) -> set[str]:
@@ -89,7 +90,11 @@ class Sender:
             place = self._caller.home.projects.known(each.folder)
             if place and place.worktree not in seen and os.path.exists(f"{place.worktree}/.git"):
                 seen.add(place.worktree)
-                look = worktree.look_at(place.worktree)
+                try:
+                    look = worktree.look_at(place.worktree)
+                except OnwardError as error:
+                    self._caller.warn(error.message)
+                    look = worktree.Look()
                 if look.head:
                     head = look.head if each.branch in (None, look.branch) else None
                     files = {file.path: file.hash for file in look.files}
@@ -122,18 +127,33 @@ class Sender:
             for item in copies
         )
 
-    def changes(self, reader: Reader) -> Iterator[Change]:
+    def parcels(self, marker: list[Change], reader: Reader) -> Iterator[Parcel]:
+        """What must leave the remote goes first, and sessions last."""
+        yield Parcel("", [*marker, *self._erasures()], {"forgotten": len(self.tombstones)})
+        for (kind, key), found in groupby(self._records(), key=lambda each: each[:2]):
+            folder = self._own(kind, key).folder
+            files: list[Change] = [
+                (f"{folder}/{name}", layout.lines([it])) for *_, name, it in found
+            ]
+            amounts = {
+                layout.MEMORIES: {"memories": 1},
+                layout.SNAPSHOTS: {"snapshots": 1},
+                feedback.KIND: {"feedback": len(files)},
+                identity.MOVES: {"moves": len(files)},
+            }
+            yield Parcel(key, files, amounts.get(kind, {}))
+        for session in self._sessions:
+            yield Parcel(session.ref, list(self._session(session, reader)), {"sessions": 1})
+
+    def _erasures(self) -> Iterator[Change]:
         exchange = self._exchange
         erased = self._forgotten | exchange.forgotten | self._tainted
         for item in exchange.items.values():
             if (item.key in erased and item.kind != layout.FORGOTTEN) or exchange.is_replaced(item):
                 yield item.folder, None
         yield from ((item.folder, None) for item in self._displaced() if item.key not in erased)
-        for kind, key, name, record in self._records():
-            self._moves += kind == identity.MOVES
-            yield f"{self._own(kind, key).folder}/{name}", layout.lines([record])
-        for session in self._sessions:
-            yield from self._session(session, reader)
+        for key in self.tombstones:
+            yield f"{self._own(layout.FORGOTTEN, key).folder}/{RECORD}", layout.lines([{}])
 
     def _displaced(self) -> Iterator[Item]:
         """What this machine sent under a ref that has since gone to another machine's side."""
@@ -150,8 +170,6 @@ class Sender:
             layout.MACHINE
         ):
             yield layout.MACHINE, key, RECORD, layout.Machine(exchange.settings.machine)
-        for key in self.tombstones:
-            yield layout.FORGOTTEN, key, RECORD, {}
         for ref, ids in self._revisions.items():
             for each in exchange.memories.revisions(ref):
                 if each.id in ids:
