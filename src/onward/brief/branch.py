@@ -2,9 +2,11 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 
 from onward.base import deadline, times
+from onward.base.errors import OnwardError
 from onward.git import commands as git
 from onward.git.checkout import find_checkout, read_text
 from onward.history.model import Session
@@ -54,7 +56,7 @@ class Branch:
 
     @cached_property
     def _uncommitted(self) -> set[str]:
-        with deadline.optional("git status", []):
+        with deadline.optional("git status", []), suppress(OnwardError):
             status = git.status(self._root)
             return {path for _, path in status.changes} if status else set()
         return set()

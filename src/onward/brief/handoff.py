@@ -122,7 +122,11 @@ class Record:
         self.status = None
         if self.worktree and has_git:
             with deadline.optional("git status", caller.unread):
-                self.status = git.status(self.worktree)
+                try:
+                    self.status = git.status(self.worktree)
+                except OnwardError as error:
+                    caller.warn(error.message)
+                    caller.unread += ["git status"] * ("git status" not in caller.unread)
 
     def _missing(self) -> Missing | None:
         if origin := self.stored.origin:

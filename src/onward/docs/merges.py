@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from onward.base.errors import OnwardError
+from onward.git import commands as git
 from onward.git.repository import Repository
 
 _BASE, _TARGET, _SOURCE = "1", "2", "3"
+_HAS_MERGE_TREE = (2, 38)
 
 
 class Merge(NamedTuple):
@@ -30,11 +32,12 @@ def merge(repository: Repository, target: str, source: str) -> Merge:
         target,
         source,
     )
-    if not output or status > 1:
-        raise OnwardError(
-            "git_error", f"Merging needs git 2.38 or later. It said: {complaint[:200]}"
-        )
-    tree, *entries = output.decode(errors="surrogateescape").rstrip("\0").split("\0")
+    if output and status <= 1:
+        tree, *entries = output.decode(errors="surrogateescape").rstrip("\0").split("\0")
+    elif git.version() < _HAS_MERGE_TREE:
+        status, tree, entries = _merge_in_scratch_folder(repository, target, source)
+    else:
+        raise _failure(complaint)
     conflicts: dict[str, dict[str, str]] = {}
     for about, _, path in (entry.partition("\t") for entry in entries):
         _, name, stage = about.split()
@@ -44,6 +47,34 @@ def merge(repository: Repository, target: str, source: str) -> Merge:
             "conflict", "The two sides moved folders differently. Merge them with git."
         )
     return Merge(tree, conflicts)
+
+
+def _failure(complaint: str) -> OnwardError:
+    return OnwardError("git_error", f"Git could not merge. It said: {complaint[:200]}")
+
+
+def _merge_in_scratch_folder(
+    repository: Repository, target: str, source: str
+) -> tuple[int, str, list[str]]:
+    """What `merge-tree` gives, from a git that can merge only in a worktree."""
+    with tempfile.TemporaryDirectory() as folder, scratch_index(repository, None) as index:
+        git_dir = os.path.abspath(repository.git_dir)
+        there = {"GIT_DIR": git_dir, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": index}
+
+        def run(*arguments: str) -> str:
+            return Repository(folder).run(*arguments, data=b"", **there)
+
+        run("read-tree", "--reset", "-u", target)
+        bases = repository.attempt("merge-base", "--all", target, source)[1].decode().split()
+        status, _, complaint = Repository(folder).attempt(
+            "merge-recursive", *(bases or [run("mktree")]), "--", target, source, data=b"", **there
+        )
+        if status not in (0, 1):
+            raise _failure(complaint)
+        entries = run("ls-files", "--unmerged", "-z").split("\0")[:-1]
+        if entries:
+            run("add", "--all", "--force")
+        return status, run("write-tree"), entries
 
 
 @contextmanager

@@ -113,6 +113,14 @@ def _journal(caller: Caller, sessions: Sessions, listed: list[Stored], period: F
     return journal(sessions, projects, listed, period, in_git)
 
 
+def _diff(caller: Caller, changes: worktree.Changes) -> str:
+    try:
+        return worktree.diff(caller.place.worktree, changes)
+    except OnwardError as error:
+        caller.warn(f"The diff is left out. {error.message}")
+        return ""
+
+
 def _from_logs(found: Replay) -> None:
     """Where no repository can be asked, the journal's commits and files stand in."""
     entries = [entry for day in found.days for entry in day.entries]
@@ -163,7 +171,10 @@ def replay(
         everything = _as_of(memories, everything, end)
     if isinstance(point, int) and point >= times.now():
         point = None
-    if all_projects:
+    unreadable = None if all_projects else worktree.why_unreadable(place.worktree)
+    if unreadable:
+        caller.warn(f"Commits and files are taken from the logs alone. {unreadable}")
+    if all_projects or unreadable:
         changes = worktree.Changes([], [], [])
     elif point is None:
         changes = worktree.changes_since(place.worktree, at, anchor)
@@ -192,12 +203,12 @@ def replay(
             memories.shown(each) for each in everything if each.at > at and each.type != "todo"
         ],
         sessions=[each.session for each in listed],
-        diff=worktree.diff(place.worktree, changes) if with_diff else None,
+        diff=_diff(caller, changes) if with_diff else None,
         until=times.iso_or_none(end),
         reverted=list(changes.reverted),
         uncommitted_known=not isinstance(point, int),
         days=_journal(caller, sessions, listed, period) if is_journal else [],
     )
-    if all_projects or not os.path.exists(f"{place.worktree}/.git"):
+    if all_projects or unreadable or not os.path.exists(f"{place.worktree}/.git"):
         _from_logs(found)
     return found

@@ -114,7 +114,14 @@ def take_snapshot(
     place = caller.place
     require_folder(place)
     agent, session = author(caller.home, agent, session)
-    look = worktree.look_at(place.worktree, as_of)
+    try:
+        look = worktree.look_at(place.worktree, as_of)
+    except OnwardError as error:
+        if trigger != "handoff":
+            raise
+        # The handoff is saved already. Later changes are found by their time.
+        caller.warn(f"The snapshot holds only the todos. {error.message}")
+        look = worktree.Look(last_change=times.now())
     names = caller.home.projects.names(place.project)
     with snapshots.db.writing():
         last = latest(caller.home, snapshots, place)

@@ -1,11 +1,13 @@
 """Looking at a worktree: what it is now, and what has changed since. Nothing is written to it."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from onward.base import times
+from onward.base.errors import OnwardError
 from onward.base.hashes import file_hash
 from onward.base.text import clean, valid_unicode
 from onward.git import commands as git
@@ -45,6 +47,15 @@ class Changes(NamedTuple):
 
 def _status(root: str) -> git.Status | None:
     return git.status(root) if os.path.exists(f"{root}/.git") else None
+
+
+def why_unreadable(root: str) -> str | None:
+    """Git's reason for refusing a repository, such as its belonging to another user."""
+    try:
+        _status(root)
+    except OnwardError as error:
+        return error.message
+    return None
 
 
 def _modified(root: str) -> Iterator[tuple[str, int]]:
@@ -192,21 +203,28 @@ def _nothing(root: str) -> str:
 
 def diff(root: str, changes: Changes) -> str:
     """The changed files against the base commit, new ones included, with secrets masked."""
-    status = _status(root)
-    if status is None or not changes.files:
+    if not changes.files or (status := _status(root)) is None:
         return ""
     if changes.end is not None:
         both = changes.base or _nothing(root), changes.end
-        return clean(changes.end and (git.ask(root, *_DIFF, *_AS_STORED, *both, timeout=30) or ""))
+        return clean(changes.end and _patch(root, *both))
     untracked = {change.path for change in status.changes if change.status == "??"}
     tracked = [path for path in changes.files if path not in untracked]
     only = tracked if len(tracked) <= 200 else []
     base = changes.base or _nothing(root)
-    parts = (
-        [git.ask(root, *_DIFF, *_AS_STORED, base, "--", *only, timeout=30) or ""] if tracked else []
-    )
+    parts = [_patch(root, base, "--", *only)] if tracked else []
     parts += [_as_added(root, path) for path in changes.files if path in untracked]
     return clean("".join(parts))
+
+
+def _patch(root: str, *selection: str) -> str:
+    try:
+        return git.answer(root, *_DIFF, *_AS_STORED, *selection, timeout=30)
+    except OnwardError as error:
+        if not re.search("promisor|lazy fetch|transport .* not allowed", error.message):
+            raise
+        message = "This partial clone lacks the older files. `git diff` would download them."
+        raise OnwardError("git_error", message) from error
 
 
 def _as_added(root: str, path: str) -> str:
