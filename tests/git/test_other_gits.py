@@ -124,3 +124,4 @@ def test_a_repository_that_git_cannot_read_is_not_taken_for_a_plain_folder(onwar
     assert "Git cannot read" in onward.warnings[0]
     onward.handoff("Carry on with the refunds")
     assert "holds only the todos" in onward.warnings[-1]
+    assert [each.status for each in onward.doctor().checks if each.name == "git"] == ["problem"]

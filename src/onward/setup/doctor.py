@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from shutil import which
 
 from msgspec import Struct
 
@@ -13,6 +12,8 @@ from onward.base import times
 from onward.base.errors import EXPECTED, OnwardError, explained
 from onward.base.text import clean, counted, one_line
 from onward.daemon import demand, life
+from onward.git import commands as git
+from onward.git.checkout import find_checkout
 from onward.history import sources
 from onward.history.discovery import catch_up, checked_config
 from onward.home import diagnostics, intents
@@ -24,6 +25,7 @@ from onward.privacy.secrets import Secret, audit
 from onward.setup import hook_trial, installer, wired
 from onward.setup.checks import ADVICE, FIXED, OK, PROBLEM, Check
 from onward.setup.integrity import check_home
+from onward.snapshots.worktree import why_unreadable
 
 _HANDSHAKE_SECONDS = 30
 
@@ -37,8 +39,7 @@ class Diagnosis(Struct):
 
 def diagnose(caller: Caller, fix: bool, secrets: bool) -> Diagnosis:
     checks = list(check_home(caller, fix))
-    if not which("git"):
-        checks.append(Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it."))
+    checks += _git(caller)
     try:
         checks += _sources(caller)
     except EXPECTED as error:
@@ -69,6 +70,16 @@ def _agents(home: str) -> Iterator[Check]:
             yield Check(agent.label, PROBLEM, detail)
         else:
             yield state.check
+
+
+def _git(caller: Caller) -> Iterator[Check]:
+    if not (version := git.version()):
+        yield Check("git", PROBLEM, "Not on PATH. Snapshots, docs and sync need it.")
+    elif version < git.OLDEST_VERSION:
+        found, needed = (".".join(map(str, each)) for each in (version, git.OLDEST_VERSION))
+        yield Check("git", PROBLEM, f"This is {found}. Docs and sync need {needed} or later.")
+    elif (checkout := find_checkout(caller.folder)) and (why := why_unreadable(checkout.root)):
+        yield Check("git", PROBLEM, why)
 
 
 def _daemon(home: str) -> Check:
