@@ -2,7 +2,7 @@
 
 import re
 
-from onward.words.sentences import sentences_of, size
+from onward.words.sentences import sentences_of
 
 _CAUSE = (
     r"(?i)\b(?:because|since|so(?! far)|caus(?:e[sd]?|ing)|instead of|rather than|otherwise"
@@ -19,7 +19,7 @@ _PROGRESS = (
     r"|\b(?:is|are) (?:now )?(?:complete|done)\W*$|\?$"
 )
 _ITEM = r"^(?:[-*•]|\d{1,2}[.)]) "
-_SHORTEST = 24
+_FEWEST_WORDS = 4
 
 
 def telling(text: str) -> list[str]:
@@ -27,7 +27,7 @@ def telling(text: str) -> list[str]:
     found = []
     for sentence, is_prose in sentences_of(text):
         plain = re.sub(_ITEM, "", re.sub(r"(?<![\w/])\*\*(.+?)\*\*", r"\1", sentence.strip()))
-        is_statement = size(plain) >= _SHORTEST and " " in plain if plain.isascii() else True
+        is_statement = len(plain.split()) >= _FEWEST_WORDS or not plain.isascii()
         is_progress = re.search(_PROGRESS, plain) or re.search(_INTENT, plain)
         if is_prose and (gives_cause(plain) or not is_progress) and is_statement:
             is_heading = plain.endswith(":") or re.fullmatch(r"\*\*[^*]+\*\*", sentence.strip())
