@@ -175,4 +175,51 @@ class Pi(Agent):
         return [Call("mcp__onward__search", {"query": query})]
 
 
-EVERY = [Claude, Codex, Gemini, OpenCode1, OpenCode2, Copilot, Pi]
+class Qwen(Agent):
+    name = "qwen"
+
+    def configure(self, url):
+        self.write(".qwen/settings.json", {"privacy": {"usageStatisticsEnabled": False}})
+        self.environment = {
+            "OPENAI_BASE_URL": f"{url}/v1",
+            "OPENAI_API_KEY": KEY,
+            "OPENAI_MODEL": "scripted",
+        }
+
+    def options(self, resume):
+        return ["--yolo", *["--continue"] * resume, "-p"]
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+    def search(self, query):
+        tool = "mcp__onward__search"
+        return [
+            Call("tool_search", {"query": f"select:{tool}"}),
+            Call("tool_call", {"name": tool, "arguments": {"query": query}}),
+        ]
+
+
+class Kimi(Agent):
+    name = "kimi"
+
+    def configure(self, url):
+        self.environment = {
+            "KIMI_MODEL_NAME": "scripted",
+            "KIMI_MODEL_BASE_URL": f"{url}/v1",
+            "KIMI_MODEL_API_KEY": KEY,
+            "KIMI_MODEL_PROVIDER_TYPE": "openai",
+            "KIMI_DISABLE_TELEMETRY": "1",
+        }
+
+    def options(self, resume):
+        return [*["--continue"] * resume, "-p"]
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+    def search(self, query):
+        return [Call("mcp__onward__search", {"query": query})]
+
+
+EVERY = [Claude, Codex, Gemini, OpenCode1, OpenCode2, Copilot, Pi, Qwen, Kimi]

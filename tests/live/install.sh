@@ -21,6 +21,8 @@ install main \
     @google/gemini-cli@0.72.0 \
     @github/copilot@1.0.102 \
     @earendil-works/pi-coding-agent@1.10.0 \
+    @qwen-code/qwen-code@0.24.4 \
+    @moonshot-ai/kimi-code@2.1.0 \
     opencode-ai@1.19.5
 # Both versions of OpenCode name their command `opencode`.
 install opencode2 @opencode/cli@2.2.5

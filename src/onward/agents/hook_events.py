@@ -36,7 +36,7 @@ _TELLING_FIELDS = {
 }
 _VSCODE_TRANSCRIPTS = "/github.copilot-chat/transcripts/"
 _RESULT_FIELDS = ("tool_response", "toolResult", "error", "error_message")
-_BRIEFED_AT_A_PROMPT = ("gemini", "opencode", "pi")
+_BRIEFED_AT_A_PROMPT = ("gemini", "kimi", "opencode", "pi")
 
 
 def text_in(value: object) -> str:
@@ -62,6 +62,8 @@ class Event:
         self.session = text("conversation_id", "session_id", "sessionId")
         self.transcript = drive_first(text("transcript_path", "transcriptPath"))
         self.prompt = text("prompt", "initialPrompt", "initial_prompt")
+        if isinstance(blocks := payload.get("prompt"), list):
+            self.prompt = text_in([each.get("text") for each in blocks if isinstance(each, dict)])
         self.folder = drive_first(text("cwd") or (root if isinstance(root, str) else os.getcwd()))
         self.source = text("source")
         self.is_resumed = self.source == "resume"

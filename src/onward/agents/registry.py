@@ -14,9 +14,11 @@ from onward.agents.copilot import Copilot
 from onward.agents.cursor import Cursor
 from onward.agents.droid import Droid
 from onward.agents.gemini import Gemini
+from onward.agents.kimi import Kimi
 from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
 from onward.agents.plugins import plugins
+from onward.agents.qwen import Qwen
 from onward.agents.vscode import VSCode
 from onward.base.errors import OnwardError, UsageError
 from onward.home import diagnostics
@@ -37,9 +39,13 @@ _BUILT_IN = (
     Cline,
     VSCode,
     Droid,
+    Qwen,
+    Kimi,
     ClaudeDesktop,
 )
 _OTHER_NAMES = {
+    "qwen-code": "qwen",
+    "kimi-code": "kimi",
     "claude-code": "claude",
     "github-copilot": "copilot",
     "open-code": "opencode",

@@ -56,7 +56,7 @@ def unmoved(session: str) -> str:
 
 def shortened(ref: str, others: Iterable[str | None]) -> str:
     """A prefix that tells a ref from its neighbours in sort order, with room for more to come."""
-    start = re.match(r"[ms]-|[^:]*:(?:agent-|cd[0-9]{1,4}-|rollout-|ses_|task-)?", ref)
+    start = re.match(r"[ms]-|[^:]*:(?:agent-|cd[0-9]{1,4}-|rollout-|ses_|session_|task-)?", ref)
     length = (start.end() if start else 0) + _SHORT
     # A version 7 UUID starts with its time, so all that are made within a minute share 8 digits.
     if re.match(r"-[0-9a-f]{4}-7", ref[length:]) and ref[length - _SHORT : length].startswith("01"):

@@ -9,6 +9,7 @@ import tomlkit
 
 from onward.agents.wiring import Setting
 from onward.setup.jsonc import Document, Path
+from onward.setup.toml_hooks import with_hook, without_hook
 
 _OWN_HOOK = re.compile(r"\bonward(?:\.exe)?['\"]? hook [\w-]")
 _COMMAND_KEYS = ("command", "commandWindows", "args", "bash", "powershell")
@@ -124,6 +125,8 @@ def _edited_toml(text: str, setting: Setting, entry: dict[str, Any] | None) -> s
 
 
 def _toml_with(text: str, setting: Setting) -> str:
+    if setting.in_list:
+        return with_hook(text, setting, _OWN_HOOK)
     present = _toml_entry(text, setting)
     if isinstance(present, dict):
         entry = {key: _as_restricted(each, present.get(key)) for key, each in setting.entry.items()}
@@ -147,6 +150,8 @@ def _toml_with(text: str, setting: Setting) -> str:
 
 
 def _toml_without(text: str, setting: Setting) -> str:
+    if setting.in_list:
+        return without_hook(text, setting, _OWN_HOOK)
     if _toml_entry(text, setting) is None:
         return text
     # Cut as text: tomlkit would take the comments above the next table with it.

@@ -37,6 +37,10 @@ class Claude(Agent):
         return walk(folder, lambda name: name.endswith(".jsonl"), depth=5)
 
     def recognises(self, sample: "Sample") -> bool:
+        # Qwen Code has the same envelope, around `parts` where Claude Code has `content`.
+        messages = (each.get("message") for each in sample.records)
+        if any(isinstance(message, dict) and "parts" in message for message in messages):
+            return False
         return any("type" in each and each.keys() & _ONLY_CLAUDE_WRITES for each in sample.records)
 
     def read(self, path: str, bookmark: bytes | None) -> Iterator[Batch]:
