@@ -116,5 +116,6 @@ def test_two_servers_save_while_a_hook_reads_logs(repo):
 
 def test_it_catches_up_without_being_asked(repo, user_home):
     ClaudeLog(repo).user("pangolin")
-    with server():
+    with server() as connection:
+        connection.tools()  # Until then it is still in its opening.
         assert eventually(lambda: files_holding(user_home / ".onward", "pangolin"))

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from onward.base.errors import UsageError
+from onward.base.text import one_line
 from onward.mcp.tool import Tool
 
 
@@ -24,6 +25,24 @@ def parsed(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
     except msgspec.ValidationError as error:
         names = ", ".join(schema["properties"])
         raise UsageError(f"{error}. The arguments are: {names}.") from error
+
+
+def note_on_unknown(tool: type[Tool], arguments: dict[str, Any]) -> str | None:
+    """Without it, a reply to a misnamed filter would pass for a filtered one."""
+    known = tool.schema()["properties"]
+    unknown = [
+        name
+        for name, value in arguments.items()
+        if name not in known
+        and known.get(f"{name}s", {}).get("type") != "array"
+        and not _is_blank(value, "string")
+    ]
+    if not unknown:
+        return None
+    return (
+        f"Note: ignored, since {tool.name} has no such argument:"
+        f" {one_line(', '.join(unknown), 200)}. Its arguments are: {', '.join(known)}."
+    )
 
 
 def _items(value: object) -> object:

@@ -107,6 +107,7 @@ class DocsWrite(Tool, kw_only=True):
 
     name: ClassVar = "docs_write"
     writes: ClassVar = True
+    destroys: ClassVar = True
     action: Annotated[str, one_of(_WRITES)] = ""
     path: str = ""
     content: str = ""

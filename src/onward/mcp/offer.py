@@ -62,5 +62,5 @@ def _described(tool: type[Tool]) -> dict[str, Any]:
         "name": tool.name,
         "description": tool.description(),
         "inputSchema": tool.schema(),
-        "annotations": {"readOnlyHint": not tool.writes} | hints,
+        "annotations": {"readOnlyHint": not tool.writes, "openWorldHint": False} | hints,
     } | ({"_meta": {"anthropic/alwaysLoad": True}} if tool.name in _ALWAYS_LOADED else {})

@@ -19,12 +19,14 @@ from onward.base.text import one_line, printable
 from onward.base.version import __version__
 from onward.git.checkout import find_checkout, real
 from onward.mcp import offer
-from onward.mcp.arguments import parsed
+from onward.mcp.arguments import note_on_unknown, parsed
 from onward.mcp.offer import INSTRUCTIONS, RESOURCES, Settings
 from onward.mcp.opening import Opening
 from onward.mcp.replies import in_tool_terms, lines
 from onward.mcp.requests import Requests
+from onward.mcp.roots import is_users_home, names_project, with_root
 from onward.mcp.tool import Call, Tool
+from onward.mcp.write_tools import Remember
 
 _CATCH_UP_SECONDS = 2
 _BACKGROUND_SECONDS = 120
@@ -42,7 +44,9 @@ def _answer(settings: Settings, tool: Tool, session: str | None = None) -> str:
             if is_narrow and (lack := _lack_of_project(onward, settings)):
                 raise UsageError(lack) from error
             raise
-        lack = _lack_of_project(onward, settings)
+        lack = _lack_of_project(onward, settings, is_named=bool(tool.project))
+        if isinstance(tool, Remember) and tool.is_global and onward.reach.covers(onward.project):
+            lack = None
         if lack and tool.needs_project:
             raise UsageError(lack)
         try:
@@ -59,7 +63,7 @@ def _is_unchosen(onward: Onward) -> bool:
     return onward.root == real(os.getcwd()) and not find_checkout(onward.root)
 
 
-def _lack_of_project(onward: Onward, settings: Settings) -> str | None:
+def _lack_of_project(onward: Onward, settings: Settings, is_named: bool = False) -> str | None:
     """Why the call is in no project that can be served, and what to do about it."""
     host, root = agents().get(agent_name(settings.agent or "")), onward.root
     lacks_folder = host and not host.has_working_folder and not settings.project
@@ -68,15 +72,21 @@ def _lack_of_project(onward: Onward, settings: Settings) -> str | None:
             "This project is excluded, so nothing of it is served."
             f" The user can undo that with `onward project include`. {onward.reach.limits}"
         )
-    if not root or not (os.path.dirname(root) == root or (lacks_folder and _is_unchosen(onward))):
+    if not root:
         return None
+    # Some hosts start every server there, whichever project is open.
+    is_in_home = is_users_home(onward.folder) and not (is_named or names_project(settings))
+    if not (is_in_home or os.path.dirname(root) == root or (lacks_folder and _is_unchosen(onward))):
+        return None
+    or_home = ' If the work is in the home folder itself, give project="~".'
+    or_home = or_home if is_in_home and not lacks_folder else ""
     if onward.reach.is_wide:
         names = ", ".join(each.project for each in onward.projects(limit=20).items)
-        return f"Say which `project`: {names or 'there is none yet'}."
+        return f"Say which `project`: {names or 'there is none yet'}.{or_home}"
     command = f"setup --agent {host.name}" if host and lacks_folder else "serve"
     return (
         "This server was started in no project. The user can give it one with"
-        f" `onward {command} --project DIR`. {onward.reach.limits}"
+        f" `onward {command} --project DIR`.{or_home} {onward.reach.limits}"
     )
 
 
@@ -93,28 +103,38 @@ def build(settings: Settings) -> Server[Any]:
         return types.ListToolsResult.model_validate(offer.tool_list(settings.read_only))
 
     async def call_tool(
-        _: ServerRequestContext[Any], request: types.CallToolRequestParams
+        context: ServerRequestContext[Any], request: types.CallToolRequestParams
     ) -> types.CallToolResult:
         thread = dict(request.meta or {}).get("threadId")
         session = f"codex:{thread}" if isinstance(thread, str) else None
         failed = False
         try:
             tool = _parsed(tools, request.name, request.arguments or {})
-            text = await anyio.to_thread.run_sync(_answer, settings, tool, session)
+            placed = await with_root(settings, context.session)
+            text = await anyio.to_thread.run_sync(_answer, placed, tool, session)
         except (*EXPECTED, ValueError) as error:
             text, failed = printable(in_tool_terms(explained(error).message[:2_000])), True
+        if request.name in tools:
+            note = note_on_unknown(tools[request.name], request.arguments or {})
+            text = lines(text, note and printable(note))
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     async def list_resources(_: ServerRequestContext[Any], __: object) -> types.ListResourcesResult:
         return types.ListResourcesResult.model_validate(offer.resource_list())
 
+    async def list_templates(
+        _: ServerRequestContext[Any], __: object
+    ) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def read_resource(
-        _: ServerRequestContext[Any], request: types.ReadResourceRequestParams
+        context: ServerRequestContext[Any], request: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         try:
             if request.uri not in RESOURCES:
                 raise OnwardError("not_found", f"The resources are: {', '.join(RESOURCES)}.")
-            text = await anyio.to_thread.run_sync(_answer, settings, RESOURCES[request.uri][1])
+            placed = await with_root(settings, context.session)
+            text = await anyio.to_thread.run_sync(_answer, placed, RESOURCES[request.uri][1])
         except EXPECTED as error:
             raise MCPError(types.INVALID_PARAMS, printable(explained(error).message)) from error
         contents = types.TextResourceContents(uri=request.uri, text=text, mime_type="text/markdown")
@@ -127,6 +147,7 @@ def build(settings: Settings) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
     )
 

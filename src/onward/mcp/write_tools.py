@@ -57,6 +57,7 @@ class UpdateMemory(Tool, kw_only=True):
 
     name: ClassVar = "update_memory"
     writes: ClassVar = True
+    destroys: ClassVar = True
     needs_project: ClassVar = False
     ref: str
     content: str = ""
