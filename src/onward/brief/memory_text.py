@@ -15,7 +15,7 @@ from onward.home.caller import Caller
 from onward.lessons.additions import dismissed
 from onward.memory.memories import Memories
 from onward.memory.revision import Revision
-from onward.memory.shared_files import FOLDER, Shared, is_foreign
+from onward.memory.shared_files import FOLDERS, Shared, is_foreign
 from onward.memory.store import short_memory_ref
 from onward.memory.vocabulary import file_fates
 from onward.words.gist import gist
@@ -30,7 +30,7 @@ _HEADINGS = {
 _NOTE_HANDICAP = 1
 _MOST_OFFERED = 300
 _ALWAYS_OFFERED = 10
-_FROM_REPOSITORY = f"Quoted from the repository (`{FOLDER}`), which any committer can write"
+_FROM_REPOSITORY = "Quoted from the repository (`{}`), which any committer can write"
 
 
 class MemoryText:
@@ -169,7 +169,9 @@ class MemoryText:
         )
 
     def _from_repository(self) -> None:
-        section = self._section(_FROM_REPOSITORY, "\n\n")
+        files = [each.path for each in (*self._live, *self._foreign) if isinstance(each, Shared)]
+        used = [it for it in FOLDERS if any(file.startswith(it) for file in files)] or FOLDERS[:1]
+        section = self._section(_FROM_REPOSITORY.format("`, `".join(used)), "\n\n")
         for wordings in self._quotations:
             self._layout.offer(section, wordings)
         said = {(each.type, each.content) for each in self._live}

@@ -10,7 +10,7 @@ from onward.history.model import Filter
 from onward.history.sessions import Sessions
 from onward.home.caller import Caller
 from onward.home.config import FILE_NAME
-from onward.memory.shared_files import FOLDER
+from onward.memory.shared_files import FOLDERS
 
 
 def _stamps(paths: list[str]) -> list[tuple[str, int, int]]:
@@ -28,6 +28,6 @@ def revision(caller: Caller, sessions: Sessions, all_projects: bool) -> str:
     files = [f"{home.path}/{FILE_NAME}"]
     files += [db.path + ending for db in home.memory for ending in ("", "-wal")]
     if worktree:
-        files += glob(f"{escape(worktree)}/{FOLDER}/*.md")
+        files += [it for each in FOLDERS for it in glob(f"{escape(worktree)}/{each}/*.md")]
     scope = Filter(caller.projects_in_scope(all_projects))
     return stable_id(ascii((extent(sessions, scope), _stamps(files))))

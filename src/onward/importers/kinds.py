@@ -14,7 +14,7 @@ from onward.history.changes import Log
 from onward.history.ingest import logs_below
 from onward.history.writer import Prepared, Writer
 from onward.home.caller import Caller
-from onward.importers import conversations, ctxbaton, llemur
+from onward.importers import conversations, ctxbaton, kaectx, llemur
 from onward.portable import export_file, snapshot_v1
 from onward.portable.bundle import Bundle, Imported, take_in
 
@@ -60,6 +60,9 @@ class _Reader:
         if folders := ctxbaton.project_folders(path):
             self._report.kind = "ctxbaton"
             return [ctxbaton.read(self._caller, folders, self._report)]
+        if file := kaectx.database_at(path):
+            self._report.kind = "kaectx"
+            return [kaectx.read(self._caller.home, file, self._report)]
         if path.is_dir():
             files = list(filter(_holds_chats, path.iterdir()))
             chats = chain.from_iterable(map(_conversations, sorted(files)))
@@ -129,7 +132,7 @@ class _Reader:
             code,
             f"{self._path} {fault}. Onward imports the logs of {registry.readable()}; ChatGPT and"
             " Claude.ai exports; Continuum's Snapshot v1 and index; its own JSON exports; and the"
-            " folders of ctxbaton and of context-llemur (the one with ctx.config).",
+            " folders of ctxbaton, kaectx and context-llemur (the one with ctx.config).",
         )
 
 

@@ -97,7 +97,7 @@ class Memories:
         """By ref, those in the project's files. One that the user shared hides their copy."""
         if (project := self._caller.home.projects.canonical(project)) not in self._shared:
             root = self._caller.home.reach.covers(project) and self.folder_of(project)
-            has_files = root and os.path.isdir(f"{root}/{shared_files.FOLDER}")
+            has_files = root and shared_files.has_folder(root)
             found: list[Shared | str] = []
             try:
                 found += shared_files.read_all(root, project) if root and has_files else []
@@ -175,9 +175,7 @@ class Memories:
     def shared_in(self, projects: Iterable[str] | None) -> dict[str, Shared]:
         if projects is None:
             tops = {(each.project, each.worktree) for each in self._caller.home.projects.places()}
-            projects = sorted(
-                {name for name, top in tops if os.path.isdir(f"{top}/{shared_files.FOLDER}")}
-            )
+            projects = sorted({name for name, top in tops if shared_files.has_folder(top)})
         return {ref: each for name in projects for ref, each in self.shared(name).items()}
 
     def _is_hidden(self, memory: Revision) -> bool:

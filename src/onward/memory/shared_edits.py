@@ -92,7 +92,7 @@ def share_all(caller: Caller, memories: Memories) -> list[Memory]:
 
 
 def _write(root: str, path: str, data: bytes) -> None:
-    os.makedirs(f"{root}/{FOLDER}", exist_ok=True)
+    os.makedirs(os.path.dirname(f"{root}/{path}"), exist_ok=True)
     with replacing(f"{root}/{path}", 0o644) as file:
         file.write(data)
 

@@ -29,6 +29,10 @@ from onward.memory.revision import (
 from onward.memory.vocabulary import status_shown
 
 FOLDER = ".onward/memory"
+KAECTX_FOLDER = ".kae/memory"
+FOLDERS = (FOLDER, KAECTX_FOLDER)
+"""Those that are read. A new file goes into the first."""
+_KAECTX_KINDS = {"note": "fact", "issue": "gotcha", "preference": "convention"}
 _FILES_CACHED = 20_000
 _USUAL_FRONT_MATTER = 1_000
 _LONGEST_FRONT_MATTER = 8_000
@@ -99,13 +103,13 @@ def _split(text: str) -> tuple[dict[str, Any], str]:
     )
 
 
-def _ref(typed: str) -> str:
+def ref_by_id(typed: str) -> str:
     return typed if re.fullmatch("m-[0-9a-f]{16}", typed) else f"m-{stable_id(typed)}"
 
 
 def ref_by_path(project: str, path: str) -> str:
     """For a file that has no `id`, or one that belongs to another memory."""
-    return _ref(f"{project}/{path}")
+    return ref_by_id(f"{project}/{path}")
 
 
 def _read(root: str, path: str) -> bytes:
@@ -135,7 +139,7 @@ def _memory(data: bytes, path: str, project: str, at: int) -> Shared:
         raise ValueError("importance is a whole number from 1 to 5")
     memory = Shared(
         id=stable_id(path),
-        memory=_ref(front.id.lower() or f"{project}/{path}"),
+        memory=ref_by_id(front.id.lower() or f"{project}/{path}"),
         at=at,
         created_at=times.from_file(front.date) if front.date else at,
         project=project,
@@ -146,32 +150,37 @@ def _memory(data: bytes, path: str, project: str, at: int) -> Shared:
         importance=front.importance,
         tags=tidy_tags(front.tags),
         files=files,
-        supersedes=_ref(front.supersedes.lower()) if front.supersedes else None,
+        supersedes=ref_by_id(front.supersedes.lower()) if front.supersedes else None,
         names=front.supersedes,
         path=valid_unicode(path),
     )
     return checked(admitted(memory))
 
 
-def is_linked(root: str) -> bool:
+def has_folder(root: str) -> bool:
+    return any(os.path.isdir(f"{root}/{folder}") for folder in FOLDERS)
+
+
+def is_linked(root: str, folder: str = FOLDER) -> bool:
     """A repository could point the folder anywhere."""
-    return any(os.path.islink(f"{root}/{each}") for each in paths.upwards(FOLDER))
+    return any(os.path.islink(f"{root}/{each}") for each in paths.upwards(folder))
 
 
 def committed_since(root: str, moment: int) -> set[str]:
     """The paths that this branch's commits have touched. The time bounds a walk of long history."""
     options = ("--format=", "--name-only", "--no-renames", "--relative", "-z")
-    names = git.ask(root, "log", *options, f"--since={times.iso(moment)}", "--", FOLDER)
+    names = git.ask(root, "log", *options, f"--since={times.iso(moment)}", "--", *FOLDERS)
     return set((names or "").split("\0"))
 
 
 def _paths(root: str) -> list[str]:
-    names = sorted(
-        name
-        for name in os.listdir(f"{root}/{FOLDER}")
+    return [
+        f"{folder}/{name}"
+        for folder in FOLDERS
+        if os.path.isdir(f"{root}/{folder}") and not is_linked(root, folder)
+        for name in sorted(os.listdir(f"{root}/{folder}"))
         if re.fullmatch(r"(?is)(?!\.|readme\.md$).*\.(?:md|markdown)", name)
-    )
-    return [f"{FOLDER}/{name}" for name in names]
+    ]
 
 
 def may_supersede(root: str, read: list[Shared | str]) -> bool:
@@ -185,9 +194,9 @@ def may_supersede(root: str, read: list[Shared | str]) -> bool:
 
 def read_all(root: str, project: str) -> Iterator[Shared | str]:
     """Each memory in the worktree, or a warning that names its file."""
-    if is_linked(root):
-        yield f"{FOLDER} is a link, so it is not read."
-        return
+    for folder in FOLDERS:
+        if os.path.isdir(f"{root}/{folder}") and is_linked(root, folder):
+            yield f"{folder} is a link, so it is not read."
     taken: dict[str, str] = {}
     for path in _paths(root):
         deadline.check()
@@ -200,6 +209,8 @@ def read_all(root: str, project: str) -> Iterator[Shared | str]:
             yield f"{valid_unicode(path)} was left out: {reason}."
         else:
             if (first := taken.setdefault(memory.memory, memory.path)) != memory.path:
+                if first.startswith(FOLDER) and path.startswith(KAECTX_FOLDER):
+                    continue  # It was copied over, and the copy stands for it.
                 yield f"{first} and {memory.path} have the same `id`. Delete it from the copy."
                 memory = msgspec.structs.replace(memory, memory=ref_by_path(project, path))
             yield memory
@@ -261,13 +272,27 @@ def as_file(memory: Revision, root: str) -> bytes:
     for key in ("title", "tags", "files"):
         if "[redacted:" in str(kept.get(key)) and _reads_as(earlier.get(key), kept[key]):
             kept[key] = earlier[key]
-    front = yaml.safe_dump(kept, allow_unicode=True, sort_keys=False, width=1_000)
+    if isinstance(memory, Shared) and memory.path.startswith(KAECTX_FOLDER):
+        front = _for_kaectx(kept, earlier)
+    else:
+        front = yaml.safe_dump(kept, allow_unicode=True, sort_keys=False, width=1_000)
     head = f"---\n{front}---\n".replace("\n", "\r\n" if "\r\n" in text else "\n")
     data = (head + text).encode()
     if fault := _fault(memory, data):
         message = f"{memory.memory} cannot be written to {FOLDER}: {fault}. Nothing was changed."
         raise OnwardError("not_shareable", message)
     return data
+
+
+def _for_kaectx(fields: dict[str, Any], earlier: dict[str, Any]) -> str:
+    """Teammates may still use it, and it needs its own id and kinds, and JSON on each line."""
+    kind = _KAECTX_KINDS.get(fields["type"], fields["type"])
+    fields = fields | {"id": earlier.get("id", fields["id"]), "kind": kind}
+    return "".join(
+        f"{key}: {msgspec.json.encode(value).decode()}\n"
+        for key, value in fields.items()
+        if key != "type"
+    )
 
 
 def _fault(memory: Revision, data: bytes) -> str | None:
