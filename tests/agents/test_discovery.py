@@ -74,4 +74,4 @@ def test_looking_for_agents_that_are_not_installed_touches_few_paths(monkeypatch
             patch.setattr(os, name, absent)
         logs = [log for each in known for top in each.log_folders() for log in each.logs_in(top)]
     assert logs == []
-    assert 0 < len(touched) <= 40
+    assert 0 < len(touched) <= 3 * len(agents())
