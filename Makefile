@@ -6,8 +6,9 @@ AGENTS ?= $(VENV)/agents
 
 DATA ?= ../shared
 PEER := $(VENV)/peer
+LOWEST := $(VENV)/lowest
 
-.PHONY: demo test test-agents lint format bench bench-quality bench-speed reference golden release-home
+.PHONY: demo test test-agents test-lowest wheels lint format bench bench-quality bench-speed reference golden release-home
 
 demo: $(READY)
 	$(BIN)/onward demo
@@ -17,6 +18,16 @@ test: $(READY)
 
 test-agents: $(READY) $(AGENTS)/.ready
 	ONWARD_TEST_AGENTS="$(abspath $(AGENTS))" sh tests/live/isolate.sh $(BIN)/pytest tests/live
+
+test-lowest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		-r pyproject.toml --extra semantic -e .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis platformdirs playwright pytest pytest-xdist
+	$(LOWEST)/bin/pytest -n auto
+
+wheels: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m support.wheels
 
 bench: bench-quality bench-speed
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -49,3 +51,31 @@ def test_the_model_is_fetched_by_setup_and_then_works_offline_from_any_folder(re
 def test_a_download_that_fails_stops_embed_but_not_setup(repo):
     assert failure("embed")["code"] == "download_failed"
     assert ask("setup", "--yes")["model_fetched"] is False
+
+
+class TamperedHub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.paths.append(self.path)
+        self.send_response(200)
+        for header in (("X-Repo-Commit", "0" * 40), ("ETag", '"1"'), ("Content-Length", "2")):
+            self.send_header(*header)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"{}")
+
+    def log_message(self, *_):
+        pass
+
+
+def test_one_revision_is_asked_for_and_other_bytes_are_not_kept(repo, user_home):
+    with ThreadingHTTPServer(("127.0.0.1", 0), TamperedHub) as hub:
+        hub.paths = []
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        env = {"HF_HUB_OFFLINE": "0", "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        error = failure("embed", env=env)
+        hub.shutdown()
+    assert error["code"] == "download_failed" and "wrong checksum" in error["message"]
+    assert {len(path.split("/")[4]) for path in hub.paths if "/resolve/" in path} == {40}
+    assert list((user_home / ".onward/models").iterdir()) == []

@@ -49,3 +49,6 @@ def _in_lines() -> Progress:
 def print_embedded(done: "Embedded") -> None:
     rest = f"{counted(done.remaining, 'session')} to go" if done.remaining else "Nothing waits"
     output.line(f"Embedded {counted(done.embedded, 'passage')} with {done.model}. {rest}.")
+    if done.skipped:
+        refs = ", ".join(done.skipped)
+        output.line(f"The model refused some text, which is found by its words alone: {refs}")

@@ -15,6 +15,7 @@ from onward.daemon import demand
 from onward.daemon.answering import kept_answering
 from onward.daemon.life import Life
 from onward.daemon.masks import mask_stored
+from onward.daemon.watching import changes
 from onward.history.discovery import catch_up, log_folders, read_backlog
 from onward.home import diagnostics
 from onward.home.caller import Caller
@@ -27,6 +28,7 @@ from onward.recovery import finished
 _SLICE_SECONDS = 2
 # Embedding a large home takes hours, and logs must not wait for it.
 _SECONDS_WITHOUT_READING = 30
+_SECONDS_BETWEEN_LOOKS = 30
 
 Opener = Callable[[], Caller]
 Reporter = Callable[[str], None]
@@ -42,12 +44,12 @@ def work_off(opened: Opener, stop: threading.Event, report: Reporter) -> None:
                 pass
             read_backlog(caller, stop.wait)
             learn_latest(caller, lambda: not stop.is_set())
-            _embed_backlog(caller, stop)
+            _embed_backlog(caller, stop, report)
     except EXPECTED as error:
         report(explained(error).message)
 
 
-def _embed_backlog(caller: Caller, stop: threading.Event) -> None:
+def _embed_backlog(caller: Caller, stop: threading.Event, report: Reporter) -> None:
     """On one core, half of the time, and in one process only. It never downloads."""
     from onward.search.semantic.backlog import embed, has_backlog
 
@@ -65,7 +67,8 @@ def _embed_backlog(caller: Caller, stop: threading.Event) -> None:
     try:
         if not stop.is_set() and has_backlog(caller):
             with locked(caller.home.path, "embed", timeout=0):
-                embed(caller, goes_on, in_background=True)
+                if skipped := embed(caller, goes_on, in_background=True).skipped:
+                    report(f"The embedding model refused text in {', '.join(skipped)}.")
     except apsw.BusyError:
         return
 
@@ -91,8 +94,14 @@ def run(
         # On a thread of its own, so that a slow network holds up no reading of logs.
         threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
         try:
+            was_watching = True
             while not stop.is_set():
-                _watch(opened, stop, report, rescan)
+                if obstacle := _watch(opened, stop, report, rescan):
+                    pause = min(rescan, _SECONDS_BETWEEN_LOOKS)
+                    if was_watching:
+                        report(f"Cannot watch the logs, so looking every {pause:g} s: {obstacle}")
+                    stop.wait(pause)
+                was_watching = not obstacle
         except Exception:
             diagnostics.logger().critical("daemon: Stopped by a fault.", exc_info=True)
             raise
@@ -117,30 +126,19 @@ def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> Non
         told = news
 
 
-def _watch(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> None:
-    """Until the next rescan, which also finds folders that did not exist at this one."""
-    import watchfiles
-
+def _watch(opened: Opener, stop: threading.Event, report: Reporter, rescan: float) -> str | None:
+    """Until the next rescan, which finds new folders too. Returns what kept it from watching."""
     until = time.monotonic() + rescan
     work_off(opened, stop, report)
     try:
         with closing(opened()) as caller:
             places = {each for agent in agents().values() for each in log_folders(caller, agent)}
         if folders := [folder for folder in places if os.path.isdir(folder)]:
-            for _ in watchfiles.watch(
-                *folders,
-                # Reading an agent's database touches this file, which must not wake the reader.
-                watch_filter=lambda _, path: not path.endswith("-shm"),
-                debounce=3_000,
-                step=500,
-                stop_event=stop,
-                rust_timeout=round(rescan * 1000),
-                yield_on_timeout=True,
-                ignore_permission_denied=True,
-            ):
+            for _ in changes(folders, stop, rescan):
                 if time.monotonic() >= until:
-                    return
+                    return None
                 work_off(opened, stop, report)
     except (*EXPECTED, RuntimeError) as error:
-        report(f"Cannot watch the logs until the next rescan: {explained(error).message}")
+        return explained(error).message
     stop.wait(max(0, until - time.monotonic()))
+    return None

@@ -33,6 +33,12 @@ def passages(db: Database, session: int) -> dict[int, str]:
     }
 
 
+def message_refs(db: Database, session: int, offsets: list[int]) -> list[str]:
+    """The messages that these passages are from."""
+    ref = db.value("SELECT ref FROM sessions WHERE id = ?", session)
+    return list(dict.fromkeys(f"{ref}/{offset >> PIECE_BITS}" for offset in offsets))
+
+
 def unforked(db: Database, originals: list[str]) -> list[int]:
     """The ids of all sessions but these and their forks, which may have held their text."""
     rows, left_out = db.rows("SELECT id, ref, forked_from FROM sessions"), set(originals)

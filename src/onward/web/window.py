@@ -7,11 +7,12 @@ from importlib.util import find_spec
 from typing import Any
 
 from onward.base.errors import OnwardError
+from onward.base.extras import how_to_add
 
 
 def require() -> None:
     if not find_spec("webview"):
-        message = "--window needs the extra `onward[window]`. Without --window, a browser is used."
+        message = f"--window needs more packages. {how_to_add('window')} Or leave --window out."
         raise OnwardError("no_extra", message)
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         raise OnwardError("no_window", "There is no display to open a window on.")

@@ -59,7 +59,7 @@ def read_database(path: str, bookmark: bytes | None) -> Iterator[Batch]:
             # A bad record counts once, however often its session is read again.
             faults.skipped += own.skipped - Counter(before.skipped)
             faults.unknown += own.unknown - Counter(before.unknown)
-        yield faults.batch(updates, msgspec.json.encode(known), size, restarted)
+    yield faults.batch(updates, msgspec.json.encode(known), size, restarted)
 
 
 class _Store:

@@ -28,6 +28,8 @@ class Embedded(Struct):
     """Those brought up to date."""
     remaining: int = 0
     """Sessions that still wait."""
+    skipped: list[str] = []
+    """Refs of what the model refused just now, whole or in part. Its words still find it."""
 
 
 def fetch_model(caller: Caller) -> bool:
@@ -95,9 +97,12 @@ def embed(
             each.key for each in texts if embedder.is_whole(each.text, stored.get(each.key, b""))
         ]
         yield from embedder.add_texts(texts, {key: stored[key] for key in whole})
+        done.skipped += dict.fromkeys(each.owner for each in texts if each.text in embedder.refused)
         for session in waiting:
             its = passages.passages(caller.home.history, session)
             yield from embedder.add_session(session, stamps[session], its)
+            if refused := [at for at, text in its.items() if text in embedder.refused]:
+                done.skipped += passages.message_refs(caller.home.history, session, refused)
             done.sessions, done.remaining = done.sessions + 1, done.remaining - 1
             yield 0
 

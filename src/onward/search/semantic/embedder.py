@@ -12,7 +12,7 @@ import numpy
 from onward.base.errors import OnwardError
 from onward.home.config import EmbeddingSettings
 from onward.home.database import Database
-from onward.search.semantic.model import Model
+from onward.search.semantic.model import Model, RefusedError
 from onward.search.semantic.store import SessionVectors, TextKey, VectorStore
 from onward.search.semantic.vectors import Floats, packed, unit
 
@@ -45,8 +45,21 @@ class Text(NamedTuple):
         return self.owner, digest(self.text)
 
 
+class _Made(NamedTuple):
+    rows: list[Floats]
+    """One for each piece of a text. A refused piece has zeros, so it is not sent again."""
+    is_complete: bool
+
+
 def digest(text: str) -> int:
     return zlib.crc32(text.encode())
+
+
+def _halves(text: str) -> tuple[str, str]:
+    """Cut between words, where there are any."""
+    middle = len(text) // 2
+    cut = max(text.rfind(gap, middle // 2, middle) for gap in " \n") + 1 or middle
+    return text[:cut], text[cut:]
 
 
 def integers(data: bytes) -> "numpy.typing.NDArray[numpy.uint32]":
@@ -69,21 +82,40 @@ class Embedder:
         self._prefix = settings.text_prefix
         parts = textwrap.wrap(query, _QUERY_PART) if len(query) > _QUERY_PART else [query]
         parts = [each for part in parts for each in self._parts(part, settings.query_prefix)]
-        vectors = unit(model.embed([settings.query_prefix + part for part in parts]))
+        made = self._accepted(parts, settings.query_prefix)
+        vectors = unit(numpy.array([row for each in made for row in each.rows]))
         self.query: Floats = unit(vectors.mean(axis=0))
+        if not (made[0].is_complete or vectors.any()):
+            raise OnwardError("endpoint_error", f"{model.name} refused this query.")
+        self.refused: set[str] = set()
+        """The texts that the model refused, whole or in part."""
         self.store = VectorStore(db, f"{model.name} {len(self.query)} {self._prefix}".strip())
 
     def _parts(self, text: str, prefix: str) -> list[str]:
         """The text, halved between words until the model reads each part to its end."""
         if len(text) < _SHORTEST_HALVED or self.model.reads_whole(prefix + text):
             return [text]
-        middle = len(text) // 2
-        cut = max(text.rfind(gap, middle // 2, middle) for gap in " \n") + 1 or middle
-        return self._parts(text[:cut], prefix) + self._parts(text[cut:], prefix)
+        return [part for half in _halves(text) for part in self._parts(half, prefix)]
+
+    def _accepted(self, texts: Sequence[str], prefix: str) -> list[_Made]:
+        """When the model refuses, halve the batch, then the text, then leave that piece out."""
+        with suppress(RefusedError):
+            rows = self.model.embed([prefix + text for text in texts])
+            return [_Made([row], True) for row in rows]
+        if middle := len(texts) // 2:
+            return self._accepted(texts[:middle], prefix) + self._accepted(texts[middle:], prefix)
+        if len(texts[0]) >= _SHORTEST_HALVED:
+            first, last = (self._accepted([half], prefix)[0] for half in _halves(texts[0]))
+            return [_Made(first.rows + last.rows, first.is_complete and last.is_complete)]
+        # A model that refuses this too is out of order, and no text is to blame.
+        harmless = self.model.embed([prefix + _UNRELATED[0]])[0]
+        with suppress(RefusedError):
+            return [_Made(list(self.model.embed([prefix + texts[0]])), True)]
+        return [_Made([numpy.zeros_like(harmless)], False)]
 
     def is_whole(self, text: str, vectors: bytes) -> bool:
         """Whether there is a vector for each part of the text, and not only for its start."""
-        return len(vectors) == len(self._parts(text, self._prefix)) * len(self.query)
+        return len(vectors) >= len(self._parts(text, self._prefix)) * len(self.query)
 
     def _batches(self, texts: dict[Key, str]) -> Iterator[dict[Key, bytes]]:
         """The texts that each batch completes, with their parts' vectors laid end to end."""
@@ -92,19 +124,21 @@ class Embedder:
         made: dict[Key, list[bytes]] = {key: [] for key in texts}
         for start in range(0, len(waiting), self._batch):
             keys, batch = zip(*waiting[start : start + self._batch], strict=True)
-            for key, vector in zip(keys, packed(self._embed(batch)), strict=True):
-                made[key].append(vector)
+            for key, each in zip(keys, self._accepted(batch, self._prefix), strict=True):
+                made[key].append(b"".join(packed(self._checked(each.rows))))
+                if not each.is_complete:
+                    self.refused.add(texts[key])
             yield {key: b"".join(made[key]) for key in keys if len(made[key]) == len(parts[key])}
 
-    def _embed(self, texts: Sequence[str]) -> Floats:
-        vectors = self.model.embed([self._prefix + text for text in texts])
-        if vectors.shape[1] != len(self.query):
+    def _checked(self, vectors: Sequence[Floats]) -> Floats:
+        if any(len(each) != len(self.query) for each in vectors):
             raise OnwardError("bad_model", f"{self.model.name} changed the length of its vectors.")
-        return vectors
+        return numpy.array(vectors)
 
     def baseline(self) -> float:
         if (known := self.store.baseline) is None:
-            vectors = unit(self._embed(_UNRELATED))
+            made = self._accepted(_UNRELATED, self._prefix)
+            vectors = unit(self._checked([each.rows[0] for each in made]))
             pairs = (vectors @ vectors.T)[numpy.triu_indices(len(vectors), 1)]
             known = float(numpy.clip(pairs.mean(), 0, _HIGHEST_BASELINE))
             with suppress(apsw.ReadOnlyError, apsw.BusyError):

@@ -13,6 +13,7 @@ from msgspec import Struct
 from onward.base.errors import OnwardError
 from onward.base.text import clean, one_line
 from onward.home.config import EmbeddingSettings
+from onward.search.semantic.model import RefusedError
 
 if TYPE_CHECKING:
     import urllib3
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from onward.search.semantic.vectors import Floats
 
 _OLLAMA_URL, _OLLAMA_MODEL = "http://127.0.0.1:11434", "nomic-embed-text"
-_BUSY = (429, 500, 502, 503, 504)
+_BUSY = (429, 502, 503, 504)
+# For too long a text, Ollama answers 400 and llama.cpp 500.
+_REFUSING = (400, 413, 422, 500)
 _RETRIES_IN_BULK = 3
 _LONGEST_PAUSE = 60
 _LONGEST_TEXT = 2_000
@@ -152,7 +155,8 @@ class Endpoint:
             raise self._failure(
                 f"cannot be reached ({(cause and cause.__cause__) or cause})"
             ) from None
-        raise self._failure(f"answered {response.status}: {said}")
+        kind = RefusedError if response.status in _REFUSING else OnwardError
+        raise self._failure(f"answered {response.status}: {said}", kind)
 
-    def _failure(self, what: str) -> OnwardError:
-        return OnwardError("endpoint_error", one_line(clean(f"{self._url} {what}"), 300) + ".")
+    def _failure(self, what: str, kind: type[OnwardError] = OnwardError) -> OnwardError:
+        return kind("endpoint_error", one_line(clean(f"{self._url} {what}"), 300) + ".")

@@ -65,7 +65,7 @@ class Meaning:
         if missing := known.count(b""):
             self._waiting.append(counted(missing, "memory or passage", "memories or passages"))
         query = self._embedder.query
-        return [float(similarities(its, query).max()) if its else None for its in known]
+        return [float(similarities(its, query).max()) if any(its) else None for its in known]
 
     def of_history(self, scope: Filter) -> SessionCloseness:
         wanted = passages.stamps(self._sessions.db, scope)

@@ -1,11 +1,13 @@
 """What turns text into vectors, chosen by the settings."""
 
 import os
+import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol
 
 from onward.base.errors import OnwardError
+from onward.base.extras import how_to_add
 from onward.home.config import EmbeddingSettings
 from onward.home.location import absolute
 
@@ -23,6 +25,10 @@ ONNX_FILES = (
 UNAVAILABLE = {"no_extra", "no_model", "bad_model", "endpoint_error", "bad_endpoint", "damaged"}
 """Failures that leave search by keywords to be tried."""
 _MODULES = {"onnx": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")}
+
+
+class RefusedError(OnwardError):
+    """A model would not take these texts, and may take fewer or shorter ones."""
 
 
 class Model(Protocol):
@@ -66,8 +72,16 @@ def missing_download(settings: EmbeddingSettings, home: str) -> str | None:
 def require_extra(settings: EmbeddingSettings) -> None:
     if settings.provider == "none":
         raise OnwardError("semantic_off", 'config.toml sets the embedding provider to "none".')
-    if not all(map(find_spec, _MODULES.get(settings.provider, ("numpy",)))):
-        raise OnwardError("no_extra", "Search by meaning needs the extra `onward[semantic]`.")
+    missing = [name for name in _MODULES.get(settings.provider, ("numpy",)) if not find_spec(name)]
+    if missing == ["onnxruntime"] and sys.platform == "darwin":
+        raise OnwardError(
+            "no_extra",
+            "Search by meaning needs onnxruntime, which has no build for this Python on this Mac."
+            " Install Onward with Python 3.13, or set an embedding endpoint in config.toml.",
+        )
+    if missing:
+        message = f"Search by meaning needs more packages. {how_to_add('semantic')}"
+        raise OnwardError("no_extra", message)
 
 
 def open_model(settings: EmbeddingSettings, home: str, *, is_bulk: bool = False) -> Model:
