@@ -258,6 +258,7 @@ def test_a_busy_database_is_tried_again_and_not_taken_for_empty(onward, state):
     # Locks are seen within a process only by the copy of SQLite that took them.
     writer = apsw.Connection(str(state.path))
     writer.execute("BEGIN EXCLUSIVE; INSERT INTO ItemTable VALUES ('busy', 1)")
+    writer.cache_flush()
     assert (len(onward.ingest().warnings), listed(onward)) == (1, [first])
 
     writer.close()
