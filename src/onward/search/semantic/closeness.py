@@ -44,8 +44,7 @@ class SessionCloseness:
             return None
         offsets, digests, found, topic = self._sessions[session]
         at, end = offsets.searchsorted((offset, offset + 1)).tolist()
-        # A passage that the model refused has a vector of zeros.
-        if at == end or digests[at] != digest(text) or not found[at:end].any():
+        if at == end or digests[at] != digest(text):
             return None
         nearest_part: float = max(found[at:end].tolist())
         return (nearest_part + topic) / 2
