@@ -26,3 +26,9 @@ install main \
     opencode-ai@1.19.5
 # Both versions of OpenCode name their command `opencode`.
 install opencode2 @opencode/cli@2.2.5
+# Crush's npm package only downloads a release, so it comes from conda-forge, if that can be had.
+if command -v micromamba >/dev/null; then
+    micromamba create -qy -p "$PWD/crush" -c conda-forge crush=0.46.1
+    mkdir -p crush/node_modules/.bin
+    ln -sf ../../bin/crush crush/node_modules/.bin/crush
+fi

@@ -11,6 +11,7 @@ from onward.agents.cline import Cline
 from onward.agents.codex import Codex
 from onward.agents.contract import Agent, Batch
 from onward.agents.copilot import Copilot
+from onward.agents.crush import Crush
 from onward.agents.cursor import Cursor
 from onward.agents.droid import Droid
 from onward.agents.gemini import Gemini
@@ -41,6 +42,7 @@ _BUILT_IN = (
     Droid,
     Qwen,
     Kimi,
+    Crush,
     ClaudeDesktop,
 )
 _OTHER_NAMES = {
