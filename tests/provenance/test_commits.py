@@ -168,8 +168,8 @@ def test_the_reason_tells_why_or_is_left_out(onward, repo, before, closing, body
 
 
 def test_an_edit_of_part_of_a_line_is_matched_by_its_text(onward, repo):
-    commit(repo, {"pay.py": RETRY})
     log = ClaudeLog(repo).user("Rename it")
+    committed(repo, log, {"pay.py": RETRY}, "Retry", later=-60)
     edit = {"file_path": log.spelled("pay.py"), "old_string": "backoff", "new_string": "wait"}
     log.tool("Edit", edit | {"replace_all": True})
     made = commit(repo, {"pay.py": RETRY.replace("backoff", "wait")})
