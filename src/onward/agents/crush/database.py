@@ -54,6 +54,8 @@ def read(path: str, bookmark: bytes | None, project: str | None, since: float) -
             if known.get(key) == fingerprint:
                 continue
             if size >= BATCH_BYTES:
+                # A statement fails if a write has overtaken the rows that were read so far.
+                connection.execute("SELECT 1")
                 yield faults.batch(updates, msgspec.json.encode(known), size, restarted, more=True)
                 updates, size, faults, restarted = [], 0, Faults(), False
             known[key] = fingerprint
