@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from onward.api.data import DataMethods
 from onward.api.homes import HomeMethods
+from onward.api.hub import HubMethods
 from onward.api.lines import LineMethods
 from onward.api.memory import MemoryMethods
 from onward.api.privacy import PrivacyMethods
@@ -27,6 +28,7 @@ class Onward(
     HomeMethods,
     PrivacyMethods,
     SyncMethods,
+    HubMethods,
     SetupMethods,
     UsageMethods,
     WorkMethods,

@@ -5,7 +5,7 @@ import shlex
 import sys
 from importlib.util import find_spec
 
-_MODULE_OF_EXTRA = {"semantic": "tokenizers", "window": "webview"}
+_MODULE_OF_EXTRA = {"hub": "psycopg", "semantic": "tokenizers", "window": "webview"}
 
 
 def how_to_add(extra: str) -> str:

@@ -23,6 +23,7 @@ _GROUPS = {
     " memory",
     "Docs": "docs",
     "Data": "ingest import export embed sync project backup restore",
+    "Team": "hub",
     "Serve": "serve ui daemon hook",
 }
 # A command is in the module of its own name, or in one of these.

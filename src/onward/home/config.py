@@ -14,7 +14,7 @@ DEFAULT_BUDGET = 1_000
 UNFINISHED_BUDGET = 2_000
 _LEAST_BUDGET = 50
 _LARGEST_FILE = 1_000_000
-_NOT_ABOUT_LOGS = ("brief", "recall", "mcp", "search", "embedding", "sync", "daemon")
+_NOT_ABOUT_LOGS = ("brief", "recall", "mcp", "search", "embedding", "sync", "hub", "daemon")
 _CHOICES = {"fusion", "provider"}
 
 
@@ -75,6 +75,11 @@ class SyncSettings(_Table):
     """Seconds between the daemon's syncs."""
 
 
+class HubSettings(_Table):
+    url: str = ""
+    """With the role, and never a password."""
+
+
 class McpSettings(_Table):
     all_projects: bool | None = None
     """Whether an agent may look beyond its own project. Unset, it may not, and `setup` asks."""
@@ -96,6 +101,7 @@ class Config(_Table):
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     embedding: EmbeddingSettings = msgspec.field(default_factory=EmbeddingSettings)
     sync: SyncSettings = msgspec.field(default_factory=SyncSettings)
+    hub: HubSettings = msgspec.field(default_factory=HubSettings)
     daemon: DaemonSettings = msgspec.field(default_factory=DaemonSettings)
 
 

@@ -1,0 +1,130 @@
+"""The hub's tables and who may touch them. Append a migration; never edit a released one.
+
+Privileges go to PUBLIC and the policies decide, so a role with no grant reads and writes nothing.
+`owner` is the role that logged in, which SET ROLE does not change. Times are in milliseconds.
+"""
+
+_FIRST = """
+CREATE SCHEMA onward;
+GRANT USAGE ON SCHEMA onward TO PUBLIC;
+
+CREATE TABLE onward.migrations (
+    version integer PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+ALTER TABLE onward.migrations ENABLE ROW LEVEL SECURITY;
+CREATE POLICY reads ON onward.migrations FOR SELECT USING (true);
+
+-- A regrole, so that a new role with a dropped one's name does not inherit its grants.
+CREATE TABLE onward.grants (
+    project text COLLATE "C" NOT NULL,
+    role regrole NOT NULL,
+    PRIMARY KEY (project, role)
+);
+ALTER TABLE onward.grants ENABLE ROW LEVEL SECURITY;
+CREATE POLICY reads ON onward.grants FOR SELECT USING (pg_has_role(role::oid, 'USAGE'));
+GRANT SELECT ON onward.migrations, onward.grants TO PUBLIC;
+
+CREATE FUNCTION onward.granted() RETURNS text[] LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ARRAY(
+    SELECT DISTINCT project FROM onward.grants WHERE pg_has_role(role::oid, 'USAGE') ORDER BY 1
+);
+
+CREATE TABLE onward.sessions (
+    -- Random, so that nobody can take another's id before they do.
+    id bigint PRIMARY KEY DEFAULT uuid_hash_extended(gen_random_uuid(), 0),
+    owner text COLLATE "C" NOT NULL DEFAULT session_user,
+    project text COLLATE "C" NOT NULL,
+    ref text COLLATE "C" NOT NULL,
+    agent text NOT NULL,
+    parent text COLLATE "C",
+    forked_from text,
+    title text,
+    cwd text,
+    model text,
+    branch text,
+    branches text,
+    started_at bigint,
+    updated_at bigint,
+    ended text NOT NULL DEFAULT 'unfinished',
+    messages integer NOT NULL DEFAULT 0,
+    state text NOT NULL DEFAULT '',  -- it changes when what was sent does
+    pushed_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (owner, ref),
+    UNIQUE (id, owner, project)
+);
+CREATE INDEX sessions_by_ref ON onward.sessions (ref);
+CREATE INDEX sessions_by_time ON onward.sessions (project, updated_at DESC);
+
+-- A session's portable record as JSON, compressed with zstd and cut into parts from 0.
+CREATE TABLE onward.records (
+    session bigint NOT NULL,
+    owner text COLLATE "C" NOT NULL DEFAULT session_user,
+    project text COLLATE "C" NOT NULL,
+    part integer NOT NULL,
+    data bytea NOT NULL,
+    PRIMARY KEY (session, part),
+    FOREIGN KEY (session, owner, project) REFERENCES onward.sessions (id, owner, project)
+        ON DELETE CASCADE ON UPDATE CASCADE
+);
+ALTER TABLE onward.records ALTER data SET STORAGE EXTERNAL;
+
+-- One row for each revision, with its record as JSON.
+CREATE TABLE onward.memories (
+    owner text COLLATE "C" NOT NULL DEFAULT session_user,
+    project text COLLATE "C" NOT NULL,
+    memory text COLLATE "C" NOT NULL,
+    revision text COLLATE "C" NOT NULL,
+    record bytea NOT NULL,
+    pushed_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (owner, memory, revision)
+);
+CREATE INDEX memories_by_project ON onward.memories (project, memory);
+
+-- A foreign key is checked row by row, so a policy and a trigger do its work here.
+CREATE TABLE onward.postings (
+    session bigint NOT NULL,
+    count integer NOT NULL,
+    owner text COLLATE "C" NOT NULL DEFAULT session_user,
+    project text COLLATE "C" NOT NULL,
+    term text COLLATE "C" NOT NULL,
+    pieces bytea NOT NULL
+);
+CREATE INDEX postings_by_term ON onward.postings (term, project);
+CREATE INDEX postings_by_session ON onward.postings (session);
+CREATE POLICY belongs ON onward.postings AS RESTRICTIVE USING (true) WITH CHECK (
+    (session, project) IN (SELECT id, project FROM onward.sessions WHERE owner = session_user)
+);
+CREATE FUNCTION onward.drop_postings() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM onward.postings WHERE session = OLD.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER deleted AFTER DELETE ON onward.sessions
+    FOR EACH ROW EXECUTE FUNCTION onward.drop_postings();
+CREATE TRIGGER moved AFTER UPDATE ON onward.sessions
+    FOR EACH ROW WHEN (OLD.id != NEW.id OR OLD.project != NEW.project)
+    EXECUTE FUNCTION onward.drop_postings();
+
+-- Members see their own rows even without a grant, or they could not withdraw them.
+DO $$
+DECLARE
+    name text;
+    own text := 'owner = (SELECT session_user::text)';
+    granted text := 'project = ANY ((SELECT onward.granted())::text[])';
+BEGIN
+    FOREACH name IN ARRAY ARRAY['sessions', 'records', 'memories', 'postings'] LOOP
+        EXECUTE format(
+            'ALTER TABLE onward.%1$I ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY reads ON onward.%1$I FOR SELECT USING (%3$s OR %2$s);
+            CREATE POLICY adds ON onward.%1$I FOR INSERT WITH CHECK (%2$s AND %3$s);
+            CREATE POLICY changes ON onward.%1$I FOR UPDATE USING (%2$s) WITH CHECK (%2$s AND %3$s);
+            CREATE POLICY withdraws ON onward.%1$I FOR DELETE USING (%2$s);
+            GRANT SELECT, INSERT, UPDATE, DELETE ON onward.%1$I TO PUBLIC',
+            name, own, granted
+        );
+    END LOOP;
+END $$;
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST,)
