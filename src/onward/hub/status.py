@@ -60,7 +60,12 @@ def status(caller: Caller) -> HubStatus:
 def status_on(caller: Caller, hub: Hub) -> HubStatus:
     projects = [
         HubProject(
-            name, hub.is_owner or name in hub.granted, sessions, memories, times.iso(at), roles
+            name,
+            hub.is_owner or name in hub.granted,
+            sessions,
+            memories,
+            at and times.iso(at),
+            roles,
         )
         for name, sessions, memories, at, roles in hub.rows(_PROJECTS)
     ]
