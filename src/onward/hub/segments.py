@@ -25,7 +25,6 @@ from onward.words.tokens import TOKENIZER, UNSPACED, has_unspaced, indexable
 LONGEST_TERM = 60
 COUNTS = (1, 2, 3, 6, 14, 40)
 """A term is filed under the last of these that the number of its pieces reaches."""
-STEM_MARK = "_"
 _GRADES = [str(sum(count >= least for least in COUNTS) - 1) for count in range(COUNTS[-1] + 1)]
 # A tsvector holds a megabyte.
 _SEGMENT_BYTES, _SEGMENT_PIECES = 400_000, 4_000
@@ -113,6 +112,11 @@ def chunk_from(packed: bytes) -> Chunk | None:
         return None
 
 
+def form_key(token: str) -> str:
+    """What all forms of a Russian word are filed under too. The tokenizer stems English."""
+    return f"_{stem(token)}" if "\u0430" <= token[0] <= "\u0451" else token
+
+
 def joined_pairs(tokens: list[str]) -> list[str]:
     """Neighbouring letters of an unspaced script. One alone is in nearly every piece."""
     letter = re.compile(f"[{UNSPACED}]").fullmatch
@@ -196,8 +200,6 @@ def _places(texts: list[str]) -> dict[str, str]:
         places: dict[str, str] = dict(db.execute(sql).fetchall())  # type: ignore[arg-type]
     for term in [each for each in places if len(each) > LONGEST_TERM or not each.isascii()]:
         its = places.pop(term)
-        is_russian = "\u0430" <= term[0] <= "\u0451"
-        for key in [term, STEM_MARK + stem(term)][: 1 + is_russian]:
-            key = key[:LONGEST_TERM]
+        for key in {term[:LONGEST_TERM], form_key(term)[:LONGEST_TERM]}:
             places[key] = "".join(dict.fromkeys(places.get(key, "") + its))
     return places

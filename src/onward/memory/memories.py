@@ -217,12 +217,7 @@ class Memories:
     ) -> list[Revision]:
         """Newest first, the user's own before the repository's. Retired ones only if asked for."""
         wanted = wanted or Selection()
-        statuses: tuple[str, ...] = vocabulary.LIVE
-        if wanted.status:
-            everything = wanted.status.lower() == "all"
-            statuses = (
-                vocabulary.STATUSES if everything else (vocabulary.status_named(wanted.status),)
-            )
+        statuses = _statuses(wanted)
         own, *others = self.stores
         names = None if projects is None else tuple(projects)
         files = self.shared_in(names)
@@ -231,6 +226,11 @@ class Memories:
         found = [self._as_the_team_left_it(each) for each in stored if each.memory not in files]
         found += [each for store in others for each in store.current((), statuses)]
         found = [*map(self._masked, found), *files.values()]
+        return self.among(found, wanted)
+
+    def among(self, found: Iterable[Revision], wanted: Selection) -> list[Revision]:
+        """Those that `select` would take, in its order."""
+        statuses = _statuses(wanted)
         type = wanted.type and vocabulary.type_named(wanted.type)
         tags = set(tidy_tags(wanted.tags))
         chosen = (
@@ -378,6 +378,13 @@ class Memories:
         ]  # fmt: skip
         fields = structs.asdict(self.shown(memory))
         return MemoryDetail(**fields, chain=list(map(self.shown, chain)), revisions=versions)
+
+
+def _statuses(wanted: Selection) -> tuple[str, ...]:
+    if not wanted.status:
+        return vocabulary.LIVE
+    everything = wanted.status.lower() == "all"
+    return vocabulary.STATUSES if everything else (vocabulary.status_named(wanted.status),)
 
 
 def _is_session(session: str | None, typed: str) -> bool:

@@ -1,6 +1,6 @@
 """Searching memories and docs. They are read for every query, so edits count at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,8 +8,9 @@ from onward.base import times
 from onward.history.index import pieces
 from onward.history.model import Filter
 from onward.home.caller import Caller
+from onward.memory import vocabulary
 from onward.memory.memories import Memories, Selection
-from onward.memory.revision import Revision
+from onward.memory.revision import Revision, admitted
 from onward.memory.shared_files import is_foreign
 from onward.search.fusion import CLEARLY_NEAR
 from onward.search.hits import Entry, Hit
@@ -33,13 +34,14 @@ class _Match(NamedTuple):
 
 
 def _matches(
-    query: Query, texts: list[tuple[str, str]], meaning: "Meaning | None", enough: float
+    query: Query, texts: list[tuple[str, str]], meaning: "Meaning | None", enough: float, by_words: int = 0
 ) -> tuple[list[_Match], Matcher]:
+    """`by_words` is how many of the last texts go by their words alone."""
     ranked, matcher = rank_texts(query, [text for _, text in texts])
     scores = {each.position: each.score for each in ranked}
     strong = {each.position for each in ranked if each.coverage >= enough}
-    if meaning and texts:
-        fusion, similar = meaning.fusion, meaning.of_texts(texts)
+    if meaning and (meant := texts[: len(texts) - by_words]):
+        fusion, similar = meaning.fusion, [*meaning.of_texts(meant), *[None] * by_words]
         scores = {at: 0.0 for at, each in enumerate(similar) if fusion.is_near(each)} | scores
         fused = fusion.scores(list(scores.values()), [similar[at] for at in scores])
         scores = dict(zip(scores, fused, strict=True))
@@ -54,22 +56,33 @@ def text_of(memory: Revision) -> str:
 
 
 def memory_entries(
-    memories: Memories, query: Query, scope: Filter, wanted: Selection, meaning: "Meaning | None"
+    memories: Memories,
+    query: Query,
+    scope: Filter,
+    wanted: Selection,
+    meaning: "Meaning | None",
+    of_team: Sequence[tuple[str, Revision]] = (),
 ) -> Iterator[Entry]:
+    """The team's, each with its owner, are given no vectors, since those are stored."""
+    if scope.source or scope.branch:
+        return
+    own = memories.select(scope.projects, wanted)
+    refs = {each.memory for each in own}
+    owners = {each.memory: owner for owner, each in of_team if each.memory not in refs}
+    theirs = memories.among((each for _, each in of_team if each.memory in owners), wanted)
     chosen = [
         each
-        for each in (
-            [] if scope.source or scope.branch else memories.select(scope.projects, wanted)
-        )
+        for each in own + theirs
         if each.at >= (scope.since or 0) and (scope.until is None or each.created_at <= scope.until)
     ]
     texts = [(each.memory, text_of(each)) for each in chosen]
-    matches, matcher = _matches(query, texts, meaning, _ENOUGH_OF_A_MEMORY)
+    foreign = sum(each.memory in owners for each in chosen)
+    matches, matcher = _matches(query, texts, meaning, _ENOUGH_OF_A_MEMORY, foreign)
     period = query.period()
 
     def weighted(match: _Match) -> float:
         memory = chosen[match.position]
-        if is_foreign(memory):
+        if is_foreign(memory) or memory.memory in owners:
             # Less than the least that one of the user's own gets.
             return match.score * (1 + memory.importance / 200)
         nearness = period.nearness(memory.created_at, memory.created_at) if period else 0
@@ -79,6 +92,8 @@ def memory_entries(
     for each in sorted(matches, key=weighted, reverse=True):
         memory = chosen[each.position]
         hit = partial(_memory_hit, memories, memory, matcher)
+        if memory.memory in owners:
+            hit = partial(_team_memory_hit, owners[memory.memory], memory, matcher)
         yield Entry(memory.memory, 1 + weighted(each) / best, hit, each.is_weak)
 
 
@@ -101,6 +116,25 @@ def _memory_hit(memories: Memories, memory: Revision, matcher: Matcher) -> Hit:
         stale_files=shown.stale_files,
         deleted_files=shown.deleted_files,
         origin=shown.origin,
+    )
+
+
+def _team_memory_hit(owner: str, memory: Revision, matcher: Matcher) -> Hit:
+    memory = admitted(memory)
+    snippet, matches = matcher.snippet(text_of(memory))
+    return Hit(
+        ref=memory.memory,
+        kind="memory",
+        session=memory.session,
+        agent=memory.agent,
+        project=memory.project,
+        at=times.iso(memory.at),
+        snippet=snippet,
+        title=memory.heading,
+        matches=matches,
+        type=memory.type,
+        status=vocabulary.status_shown(memory.type, memory.status),
+        owner=owner,
     )
 
 

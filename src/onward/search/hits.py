@@ -35,6 +35,8 @@ class Hit(Struct, kw_only=True):
     """Whether a message misses most of the query, and is not clearly near it in meaning."""
     outcome: Outcome | None = None
     """What came of a message, where the log shows it."""
+    owner: str | None = None
+    """The role that sent it to the team's hub. None for what is on this machine."""
 
 
 class Entry(NamedTuple):

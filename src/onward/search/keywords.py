@@ -17,10 +17,10 @@ from onward.words.query import Query, any_of, quote
 # Rows are ranked in blocks of this many, so a later page never reorders an earlier one.
 BLOCK = 300
 TOOL_WEIGHT = 0.45
-_PREVIOUS_WEIGHT = 0.5
-_MOST_PAIRS = 12
+PREVIOUS_WEIGHT = 0.5
+MOST_PAIRS = 12
 # BM25's usual k1 and b.
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75
+SATURATION, LENGTH_EFFECT = 1.2, 0.75
 # Enough to bring rows from the time asked about into the first block.
 _FAVOUR = 4
 # A long query is ranked by its rarest terms: this many, and more while their rows are few.
@@ -30,7 +30,7 @@ _COMMON_ROWS = 1_000
 # The first block comes from the most promising sessions: this many rows, in this many at least.
 _SCORED_ROWS, _SCORED_SESSIONS = 5_000, 50
 # A word that is only elsewhere in the session counts for this much.
-_NEARBY = 0.5
+NEARBY = 0.5
 
 
 class Keywords:
@@ -41,20 +41,20 @@ class Keywords:
         rows = db.rows(
             f"SELECT id, pieces, started_at, updated_at FROM sessions WHERE {where}", *values
         )
-        self._lengths = {session: length for session, length, _, _ in rows}
+        self.lengths = {session: length for session, length, _, _ in rows}
         self.spans = {session: (first or 0, last or 0) for session, _, first, last in rows}
-        self._postings = Postings(db, self._lengths)
+        self._postings = Postings(db, self.lengths)
         self._sought = {
             term: any_of(forms(db.connection, "search", term)) for term in self._ranked_terms()
         }
-        self._counts = {term: self._count(term) for term in self._sought}
+        self.counts = {term: self._count(term) for term in self._sought}
         self.prefixes = frozenset(
             term
-            for term, counts in self._counts.items()
+            for term, counts in self.counts.items()
             if not counts and query.may_be_cut_short(term)
         )
         self._sought |= {term: f"{quote(term)}*" for term in self.prefixes}
-        self._counts |= {term: self._count(term) for term in self.prefixes}
+        self.counts |= {term: self._count(term) for term in self.prefixes}
         self.session_scores = self._session_scores()
 
     def _ranked_terms(self) -> list[str]:
@@ -83,20 +83,20 @@ class Keywords:
 
     def _session_scores(self) -> dict[int, float]:
         """BM25 of each whole session, over pieces rather than words."""
-        lengths = self._lengths
+        lengths = self.lengths
         mean = sum(lengths.values()) / (len(lengths) or 1) or 1
         scores: dict[int, float] = {}
-        for counts in self._counts.values():
-            idf = _idf(len(counts), len(lengths))
+        for counts in self.counts.values():
+            rarity = idf(len(counts), len(lengths))
             for session, times in counts.items():
-                damping = _SATURATION * (1 + _LENGTH_EFFECT * (lengths[session] / mean - 1))
-                scores[session] = scores.get(session, 0) + idf * times / (times + damping)
+                score = rarity * saturated(times, lengths[session] / mean)
+                scores[session] = scores.get(session, 0) + score
         best = max(scores.values(), default=0)
         return {session: score / best for session, score in scores.items()}
 
     def _together(self) -> Counter[int]:
         """For each row, the share of the query whose neighbouring words are close in it too."""
-        idfs = {term: idf for term, idf in self._rarities.items() if self._counts[term]}
+        idfs = {term: its for term, its in self._rarities.items() if self.counts[term]}
         whole = 2 * sum(idfs.values())
         shares = {
             (first, second): (idfs[first] + idfs[second]) / whole
@@ -104,7 +104,7 @@ class Keywords:
             if first in idfs and second in idfs
         }
         found: Counter[int] = Counter()
-        for pair in sorted(shares, key=lambda pair: -shares[pair])[:_MOST_PAIRS]:
+        for pair in sorted(shares, key=lambda pair: -shares[pair])[:MOST_PAIRS]:
             near = f"text : NEAR({' '.join(map(quote, pair))}, 2)"
             found.update(dict.fromkeys(self._postings.rows(near), shares[pair]))
         return found
@@ -118,17 +118,17 @@ class Keywords:
         first = message_id(session, number) << PIECE_BITS
         rows = first, first + (1 << PIECE_BITS) - 1
         weights = self._rarities
-        nearby = [term for term in weights if session in self._counts[term]]
-        lacking = sum(weights.values()) / 2 - _NEARBY * sum(weights[term] for term in nearby)
+        nearby = [term for term in weights if session in self.counts[term]]
+        lacking = sum(weights.values()) / 2 - NEARBY * sum(weights[term] for term in nearby)
         for term in nearby:
             if lacking > 0 and self._db.value(sql, self._sought[term], *rows):
-                lacking -= (1 - _NEARBY) * weights[term]
+                lacking -= (1 - NEARBY) * weights[term]
         return lacking > 0
 
     @cached_property
     def _rarities(self) -> dict[str, float]:
-        pieces = sum(self._lengths.values())
-        return {term: _idf(sum(its.values()), pieces) for term, its in self._counts.items()}
+        pieces = sum(self.lengths.values())
+        return {term: idf(sum(its.values()), pieces) for term, its in self.counts.items()}
 
     def blocks(self, favoured: list[int]) -> Iterator[dict[int, float]]:
         """Rows and their scores, roughly best first. `favoured` sessions' rows come sooner.
@@ -167,8 +167,8 @@ class Keywords:
             chosen.append(session)
             # Those from the time asked about come on top, so they hide no other.
             if session not in first:
-                matches = sum(counts.get(session, 0) for counts in self._counts.values())
-                rows += min(matches, self._lengths[session])
+                matches = sum(counts.get(session, 0) for counts in self.counts.values())
+                rows += min(matches, self.lengths[session])
         return chosen
 
     def _best_rows(
@@ -179,7 +179,7 @@ class Keywords:
 
         def best(among: Postings, wanted: int, skipped: int) -> list[tuple[int, float]]:
             sql = f"""SELECT rowid,
-                    -bm25(search, 1, {_PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
+                    -bm25(search, 1, {PREVIOUS_WEIGHT}) * iif(rowid & 1, {tool_weight}, 1) AS score
                 FROM search WHERE {among.where} AND bm25(search, 1, 0) < 0
                 ORDER BY score * iif({IN_SESSIONS}, {_FAVOUR}, 1) DESC, rowid LIMIT ? OFFSET ?"""
             return self._db.rows(sql, expression, among.listed, listed(favoured), wanted, skipped)
@@ -200,5 +200,10 @@ class Keywords:
             done += wanted
 
 
-def _idf(holders: int, among: int) -> float:
+def idf(holders: int, among: int) -> float:
     return math.log(1 + (max(0, among - holders) + 0.5) / (holders + 0.5))
+
+
+def saturated(times: float, length: float) -> float:
+    """BM25's share for a term that is there so many times. `length` is 1 for the mean."""
+    return times / (times + SATURATION * (1 + LENGTH_EFFECT * (length - 1)))

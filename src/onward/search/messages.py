@@ -20,8 +20,8 @@ from onward.search.snippets import Matcher
 from onward.search.variety import Candidate, Found, varied
 from onward.words.query import Query
 
-_LITERAL_BOOST = 1.3
-_PERIOD_WEIGHT = 2
+LITERAL_BOOST = 1.3
+PERIOD_WEIGHT = 2
 _NEAR_THE_PERIOD = 0.2
 
 
@@ -48,16 +48,16 @@ class Search:
         self._query = query
         self._scope = scope
         self._closeness = closeness
-        self._keywords = Keywords(db, query, scope)
+        self.keywords = Keywords(db, query, scope)
         self._withheld = cache(partial(withheld_copies, db))
         self._is_unchecked = cache(partial(rechecks.holds, db))
-        spans = self._keywords.spans
+        spans = self.keywords.spans
         self._period = query.period(max((last for _, last in spans.values()), default=None))
-        self.matcher = Matcher(query, self._keywords.prefixes)
+        self.matcher = Matcher(query, self.keywords.prefixes)
 
     def results(self) -> Iterator[Found]:
         """Best first, one for each message."""
-        has_words = bool(self._keywords.session_scores)
+        has_words = bool(self.keywords.session_scores)
         ways = [self._indexed_blocks()]
         if self._query.is_worth_a_scan:
             # The very characters, inside a word, come before what only means something like them.
@@ -73,7 +73,7 @@ class Search:
             return False
         if self.matcher.holds_literal(found.text):
             return False
-        return self._keywords.misses_most(found.session, found.number)
+        return self.keywords.misses_most(found.session, found.number)
 
     def _candidate(self, message: int, piece: int | None, score: float) -> Candidate | None:
         """None if it is outside the dates asked for, or has gone since its vector was made."""
@@ -95,11 +95,11 @@ class Search:
         return None
 
     def _nearness(self, session: int, at: int | None = None) -> float:
-        span = (at, at) if at else self._keywords.spans[session]
+        span = (at, at) if at else self.keywords.spans[session]
         return self._period.nearness(*span) if self._period else 0
 
     def _indexed_blocks(self) -> Iterator[list[Candidate]]:
-        keywords = self._keywords
+        keywords = self.keywords
         sessions = keywords.session_scores if self._period else ()
         blocks = keywords.blocks([at for at in sessions if self._nearness(at) > _NEAR_THE_PERIOD])
         nearest = self._closeness.nearest() if self._closeness else []
@@ -110,7 +110,7 @@ class Search:
     def _scored(
         self, by_words: dict[int, float], by_meaning: list[int], closeness: Closeness | None
     ) -> list[Candidate]:
-        query, of_session = self._query, self._keywords.session_scores
+        query, of_session = self._query, self.keywords.session_scores
         is_compound = len(query.terms) > 1 or not query.literal.isalnum()
         rows = {row: of_session.get(row >> SESSION_SHIFT, 0) for row in by_meaning} | by_words
         block, scores, similarities = [], [], []
@@ -122,9 +122,9 @@ class Search:
             if row not in by_words and similarity is None:
                 continue
             if is_compound and self.matcher.holds_literal(found.text):
-                score *= _LITERAL_BOOST
+                score *= LITERAL_BOOST
             block.append(each)
-            scores.append(score + _PERIOD_WEIGHT * self._nearness(found.session, found.at))
+            scores.append(score + PERIOD_WEIGHT * self._nearness(found.session, found.at))
             similarities.append(similarity)
         if closeness:
             scores = self._fused(closeness, [each.found for each in block], scores, similarities)

@@ -53,7 +53,7 @@ class Counting:
     def __init__(self, query: Query, prefixes: frozenset[str]) -> None:
         self._query = query
         self._sought = {
-            term: _line(spaced(term), term not in query.phrases and " " not in term)
+            term: _line(spaced(term), " " not in term)
             for term in query.terms
         }
         self._has_forms = not query.text.isascii()
@@ -82,8 +82,7 @@ class Counting:
     def _times(self, line: str) -> Iterator[tuple[str, int]]:
         stemmed = f" {'  '.join(map(stem, line.split()))} " if self._has_forms else line
         for term, sought in self._sought.items():
-            is_literal = " " in term or term in self._query.phrases
-            found = (line if is_literal else stemmed).count(sought)
+            found = (line if " " in term else stemmed).count(sought)
             if found := found or (term in self._prefixes and line.count(self._prefixes[term])):
                 yield term, found
 
@@ -94,15 +93,15 @@ def _line(text: str, in_any_form: bool = False) -> str:
 
 
 def pooled(
-    db: Database, query: Query, local: Search | None, tally: Tally, blocks: list[list[Evidence]]
+    db: Database, query: Query, local: Search, tally: Tally, blocks: list[list[Evidence]]
 ) -> Iterator[Found]:
     """Best first. Local hits keep their own order, and the team's go between them.
 
     The team's sessions have numbers below zero.
     """
-    results = local.results() if local else iter(())
+    results = local.results()
     scale = _Scale(query, local, tally)
-    counting = Counting(query, local.keywords.prefixes if local else frozenset())
+    counting = Counting(query, local.keywords.prefixes)
     waiting: deque[Found] = deque()
 
     def scored() -> Iterator[list[Candidate]]:
@@ -111,7 +110,7 @@ def pooled(
             if not own and at >= len(blocks):
                 return
             waiting.extend(own)
-            evidence = [_evidence(db, local, counting, each) for each in own] if local else []
+            evidence = [_evidence(db, local, counting, each) for each in own]
             yield scale.scored(evidence + (blocks[at] if at < len(blocks) else []))
 
     score = 1.0
@@ -145,10 +144,10 @@ def _previous(db: Database, found: Found) -> str:
 class _Scale:
     """The three parts of a score in `Keywords`, with the rarities of both indexes together."""
 
-    def __init__(self, query: Query, local: Search | None, tally: Tally) -> None:
-        lengths = local.keywords.lengths if local else {}
+    def __init__(self, query: Query, local: Search, tally: Tally) -> None:
+        lengths = local.keywords.lengths
         sessions_with, pieces_with = Counter(tally.sessions_with), Counter(tally.pieces_with)
-        for term, counts in local.keywords.counts.items() if local else ():
+        for term, counts in local.keywords.counts.items():
             sessions_with[term] += len(counts)
             pieces_with[term] += sum(counts.values())
         sessions, total = tally.sessions + len(lengths), tally.pieces + sum(lengths.values())
@@ -158,7 +157,7 @@ class _Scale:
         self._mean_pieces = total / (sessions or 1) or 1
         self._mean_length = tally.mean_length or 1
         self._query = query
-        ends = [last for _, last in local.keywords.spans.values()] if local else []
+        ends = [last for _, last in local.keywords.spans.values()]
         self._period = query.period(max([*ends, tally.latest or 0]) or None)
         self._best = [0.0, 0.0, 0.0]
 

@@ -1,14 +1,17 @@
 """What a team's hub adds to a search. `hub/` fetches it, and `results.py` merges it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from onward.base import times
 from onward.base.text import clean
 from onward.history.model import Filter
+from onward.home.database import Database
 from onward.memory.revision import Revision
-from onward.search.hits import Hit
-from onward.search.pooling import Evidence, Tally
+from onward.search.hits import Entry, Hit
+from onward.search.messages import Search
+from onward.search.pooling import Evidence, Tally, pooled
 from onward.search.snippets import Matcher
 from onward.search.variety import Found
 from onward.words.query import Query
@@ -27,6 +30,7 @@ class Place(NamedTuple):
 
 
 class Findings(NamedTuple):
+    query: Query
     tally: Tally
     blocks: list[list[Evidence]]
     places: dict[tuple[int, int], Place]
@@ -35,9 +39,17 @@ class Findings(NamedTuple):
     """Each with its owner."""
     notice: str | None
 
-    def hit(self, query: Query, found: Found) -> Hit:
+    def among(self, db: Database, local: Search) -> Iterator[Found]:
+        if not self.blocks:
+            return local.results()
+        return pooled(db, self.query, local, self.tally, self.blocks)
+
+    def entry(self, found: Found) -> Entry:
         place = self.places[found.session, found.number]
-        snippet, matches = Matcher(query, self.tally.prefixes).snippet(clean(found.text))
+        return Entry(place.ref, found.score, partial(self._hit, place, found))
+
+    def _hit(self, place: Place, found: Found) -> Hit:
+        snippet, matches = Matcher(self.query, self.tally.prefixes).snippet(clean(found.text))
         return Hit(
             ref=place.ref,
             kind="history",
@@ -55,13 +67,5 @@ class Findings(NamedTuple):
         )
 
 
-class Question(NamedTuple):
-    query: Query
-    scope: Filter
-    history: bool
-    memories: bool
-    needed: int
-
-
-Team = Callable[[Question], Findings | None]
-"""None if the hub gave no answer, of which the caller has been warned."""
+Team = Callable[[Query, Filter, Collection[str], int], Findings | None]
+"""Takes the kinds and how many hits are needed. It warns, and gives None, if the hub fails."""

@@ -15,7 +15,12 @@ def _tokenizer() -> Any:
     return apsw.Connection(":memory:").fts5_tokenizer(name, options)
 
 
+def tokens(text: str) -> list[str]:
+    """Of a text that is already `spaced`."""
+    plain = {"include_offsets": False, "include_colocated": False}
+    return list(_tokenizer()(text.encode(), apsw.FTS5_TOKENIZE_QUERY, None, **plain))
+
+
 @lru_cache(maxsize=20_000)
 def stems(text: str) -> tuple[str, ...]:
-    found = _tokenizer()(spaced(text).encode(), apsw.FTS5_TOKENIZE_QUERY, None)
-    return tuple(stem(token) for _, _, token in found)
+    return tuple(map(stem, tokens(spaced(text))))
