@@ -34,7 +34,11 @@ class _Match(NamedTuple):
 
 
 def _matches(
-    query: Query, texts: list[tuple[str, str]], meaning: "Meaning | None", enough: float, by_words: int = 0
+    query: Query,
+    texts: list[tuple[str, str]],
+    meaning: "Meaning | None",
+    enough: float,
+    by_words: int = 0,
 ) -> tuple[list[_Match], Matcher]:
     """`by_words` is how many of the last texts go by their words alone."""
     ranked, matcher = rank_texts(query, [text for _, text in texts])

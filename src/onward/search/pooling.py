@@ -52,10 +52,7 @@ class Counting:
 
     def __init__(self, query: Query, prefixes: frozenset[str]) -> None:
         self._query = query
-        self._sought = {
-            term: _line(spaced(term), " " not in term)
-            for term in query.terms
-        }
+        self._sought = {term: _line(spaced(term), " " not in term) for term in query.terms}
         self._has_forms = not query.text.isascii()
         self._prefixes = {term: _line(spaced(term)).rstrip() for term in prefixes}
         self._near = {

@@ -55,7 +55,7 @@ class Findings(NamedTuple):
             kind="history",
             session=place.session,
             agent=place.session.partition(":")[0],
-            project=place.project,
+            project=clean(place.project),
             at=times.iso_or_none(found.at or place.updated_at),
             snippet=snippet,
             title=clean(place.title),
@@ -63,7 +63,7 @@ class Findings(NamedTuple):
             matches=matches,
             folded=found.folded,
             weak=place.is_weak,
-            owner=place.owner,
+            owner=clean(place.owner),
         )
 
 
