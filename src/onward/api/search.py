@@ -80,6 +80,7 @@ class SearchMethods(LessonMethods):
         since: When | None = None,
         until: When | None = None,
         all_projects: bool = False,
+        team: bool = False,
         limit: int = 20,
         cursor: str | None = None,
     ) -> Results:
@@ -89,17 +90,21 @@ class SearchMethods(LessonMethods):
         `risk_aware` moves down the hits that `feedback` was told had misled.
         `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
         `session` keeps to one session of any project, its subagents and the memories it saved.
+        `team` adds hits from the hub, each with its `owner`. If the hub fails, it only warns.
         """
+        ask_team = None
+        if team:
+            from onward.hub.search import ask
+
+            ask_team = partial(ask, self._caller)
         self._catch_up()
         filters = source, since, until, branch
         scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
         wanted = Selection(type, status, tags, importance, agent, session)
         method = Method(keyword, fusion, threshold, risk_aware)
-        stores = self._sessions, self._memories, self._feedback
-        asked = filters, limit, cursor
-        return search(
-            self._caller, *stores, Query(query, exact), scope, kind, wanted, method, *asked
-        )
+        stores = self._caller, self._sessions, self._memories, self._feedback
+        asked = Query(query, exact)
+        return search(*stores, asked, scope, kind, wanted, method, filters, limit, cursor, ask_team)
 
     def feedback(
         self, ref: str, outcome: str, *, query: str | None = None, note: str | None = None

@@ -39,6 +39,7 @@ _TRIED_ELSEWHERE = 5
 @tag_option
 @click.option("--importance", type=int, metavar="1-5", help="Only memories of at least this.")
 @click.option("--session", metavar="REF", help="Only in this session and its subagents.")
+@click.option("--team", is_flag=True, help="Also what colleagues have pushed to the hub.")
 @history_filters
 @paging(Onward.search)
 @reporting
@@ -76,6 +77,7 @@ def search(query: tuple[str, ...], everything: bool, **options: Any) -> None:
 def _other_projects(onward: Onward, query: str, options: dict[str, Any]) -> list[str]:
     """The names of the first few that have more than a weak match."""
     wider: dict[str, Any] = {"all_projects": True, "keyword": True, "limit": _TRIED_ELSEWHERE}
+    wider["team"] = False
     hits = onward.search(query, **options | wider).items
     projects = (hit.project for hit in hits if not hit.weak and hit.project != onward.project)
     return [project_name(each) for each in dict.fromkeys(projects) if each]

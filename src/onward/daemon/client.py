@@ -76,8 +76,8 @@ def receive(link: "socket", seconds: float) -> "Any":
 
 
 def only_reads(name: str, arguments: list[str]) -> bool:
-    """Help is left out, since it is fitted to the terminal."""
-    if name not in COMMANDS or {"-h", "--help"} & set(arguments):
+    """Help is left out, since it is fitted to the terminal. A hub could hold the worker up."""
+    if name not in COMMANDS or {"-h", "--help", "--team"} & set(arguments):
         return False
     # `context` can write a file (-o, --output) and read stdin (-).
     return name == "search" or not any(

@@ -154,8 +154,10 @@ class SegmentSearch:
         done = 0
         while waiting or done < len(self._ranked):
             if chosen := self._ranked[done : done + _SEGMENTS]:
-                for rank, (score, postings, *about) in enumerate(self._rows(_POSTINGS, chosen), done):
-                    waiting += self._promising(rank, score, postings, Source(*about, counts={}))
+                for rank, (score, postings, *about) in enumerate(
+                    self._rows(_POSTINGS, chosen), done
+                ):
+                    waiting += self._promising(rank, score, postings, Source._make([*about, {}]))
                 done += len(chosen)
                 heapq.heapify(waiting)
             yield self._fetch([heapq.heappop(waiting) for _ in waiting[:_PIECES]])

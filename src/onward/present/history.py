@@ -14,6 +14,7 @@ def hit_kind(hit: Hit) -> str:
 
 def hit_facts(hit: Hit, width: int) -> list[Fact]:
     return stated(
+        logged(hit.owner, "from {}"),
         hit.kind == "history" and logged(one_line(hit.title, width)),
         hit.weak and Fact("weak match", tone="label"),
         *(_outcome_facts(hit.outcome, width) if hit.outcome else ()),
