@@ -1,12 +1,15 @@
 """A team's hub. These need the extra `hub`."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from onward.api.base import Base
 
 if TYPE_CHECKING:
     from onward.hub.membership import Grants
+    from onward.hub.push import Pushed, PushPlan
     from onward.hub.status import HubStatus
+    from onward.hub.withholding import HeldBack, Left
 
 
 class HubMethods(Base):
@@ -39,3 +42,37 @@ class HubMethods(Base):
         from onward.hub.status import status
 
         return status(self._caller)
+
+    def plan_hub_push(self) -> "PushPlan":
+        """What a push of this project would send. Nothing is sent."""
+        from onward.hub.push import plan
+
+        return plan(self._caller)
+
+    def push_hub(self, *, agree: bool = False) -> "Pushed":
+        """Bring the hub up to date. A project's first push needs `agree`, which is remembered."""
+        from onward.hub.push import push
+
+        return push(self._caller, agree)
+
+    def hold_from_hub(
+        self, refs: str | Iterable[str] = (), *, tool_output: bool = False
+    ) -> "HeldBack":
+        """Keep back sessions, memories or this project's tool output, and withdraw what went."""
+        from onward.hub.withholding import hold
+
+        return hold(self._caller, [refs] if isinstance(refs, str) else refs, tool_output)
+
+    def release_to_hub(
+        self, refs: str | Iterable[str] = (), *, tool_output: bool = False
+    ) -> "HeldBack":
+        """Let the next push send what was held back."""
+        from onward.hub.withholding import release
+
+        return release(self._caller, [refs] if isinstance(refs, str) else refs, tool_output)
+
+    def leave_hub(self, *, withdraw: bool = False) -> "Left":
+        """Stop using the hub. `withdraw` deletes all that this role sent, from any machine."""
+        from onward.hub.withholding import leave
+
+        return leave(self._caller, withdraw)

@@ -3,13 +3,24 @@ from typing import TYPE_CHECKING
 import click
 
 from onward.base import times
+from onward.base.errors import OnwardError, UsageError
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.options import TEXT, open_onward, reporting, yes_option
+from onward.cli.options import (
+    TEXT,
+    confirm,
+    has_terminal,
+    open_onward,
+    reporting,
+    setting,
+    yes_option,
+)
 
 if TYPE_CHECKING:
     from onward.hub.membership import Grants
+    from onward.hub.push import PushPlan
     from onward.hub.status import HubProject, HubStatus
+    from onward.hub.withholding import HeldBack
 
 # Any number of words, or the complaint about an extra one could quote a password.
 _url_argument = click.argument("url", nargs=-1, required=True, metavar="URL")
@@ -111,3 +122,103 @@ def join(url: tuple[str, ...]) -> None:
 def status() -> None:
     """Show your role, the projects granted, and what you have sent."""
     output.report(open_onward().hub_status(), _print_status)
+
+
+def _amount(sessions: int, memories: int) -> str:
+    parts = ((sessions, "session", None), (memories, "memory", "memories"))
+    return " and ".join(counted(*each) for each in parts if each[0]) or "nothing"
+
+
+def _what_leaves(plan: "PushPlan") -> str:
+    lines = [
+        f"This will send {plan.project} to {plan.url}, and keep it up to date from then on.",
+        f"  As things stand: {_amount(plan.sessions, plan.memories)}.",
+        *(f"    {ref}  {title}" for ref, title in plan.latest.items()),
+        "  Prompts, replies, commands and edits go, with known kinds of secret masked.",
+        "  Tool output goes too. `onward hub hold --tool-output` keeps it here."
+        if plan.tool_output
+        else "  Tool output stays here.",
+        f"  Hidden or held back: {counted(plan.held_back, 'session')}."
+        " `onward hub hold REF` keeps one here.",
+        "Everyone who is granted the project can read it, and so can the database's owner.",
+    ]
+    return "\n".join(lines)
+
+
+@hub.command()
+@click.option("--dry-run", is_flag=True, help="Only show what would be sent.")
+@yes_option
+@reporting
+def push(dry_run: bool) -> None:
+    """Send this project's sessions and memories, and keep them up to date.
+
+    It asks the first time. After that each push, and the daemon, sends what has changed and
+    withdraws what you have forgotten, hidden or held back.
+    """
+    onward = open_onward()
+    if dry_run:
+        output.say(plan := onward.plan_hub_push(), _what_leaves(plan))
+        return
+    try:
+        done = onward.push_hub()
+    except OnwardError as error:
+        if error.code != "hub_not_agreed":
+            raise
+        notice = output.styled(_what_leaves(onward.plan_hub_push()))
+        if not setting("json"):
+            click.echo(notice, err=not setting("yes"))
+        confirm(f"{notice} Go ahead?" if setting("json") else "Go ahead?")
+        done = onward.push_hub(agree=True)
+    gone = done.withdrawn_sessions, done.withdrawn_memories
+    withdrew = f" Withdrew {_amount(*gone)}." if any(gone) else ""
+    output.say(done, f"Sent {_amount(done.sessions, done.memories)}.{withdrew}")
+
+
+def _report_held(held: "HeldBack") -> None:
+    items = [*["this project's tool output"] * held.tool_output, *held.refs]
+    output.say(held, "\n  ".join(["Held back:", *items]) if items else "Nothing is held back.")
+
+
+@hub.command()
+@click.argument("refs", nargs=-1, type=TEXT, metavar="[REF]...")
+@click.option("--tool-output", is_flag=True, help="All of this project's.")
+@yes_option
+@reporting
+def hold(refs: tuple[str, ...], tool_output: bool) -> None:
+    """Keep a session, a memory or tool output from the hub, even if it was sent.
+
+    A session's subagents stay with it. With no argument, this lists what is held back.
+    """
+    _report_held(open_onward().hold_from_hub(refs, tool_output=tool_output))
+
+
+@hub.command()
+@click.argument("refs", nargs=-1, type=TEXT, metavar="[REF]...")
+@click.option("--tool-output", is_flag=True, help="All of this project's.")
+@yes_option
+@reporting
+def release(refs: tuple[str, ...], tool_output: bool) -> None:
+    """Let the next push send what was held back."""
+    _report_held(open_onward().release_to_hub(refs, tool_output=tool_output))
+
+
+@hub.command()
+@click.option("--withdraw/--keep", default=None, help="What becomes of all that you have sent.")
+@yes_option
+@reporting
+def leave(withdraw: bool | None) -> None:
+    """Stop using the hub. It offers to withdraw what you have sent, and --yes accepts."""
+    onward = open_onward()
+    if withdraw is None and (status := onward.hub_status()).url:
+        sent = status.projects
+        amount = _amount(sum(it.sessions for it in sent), sum(it.memories for it in sent))
+        has_sent = bool(status.error) or any(each.pushed_at for each in sent)
+        what = "all" if status.error else f"the {amount}"
+        question = f"Withdraw {what} that you have sent, from this machine and any other?"
+        if has_sent and not setting("yes") and not has_terminal():
+            raise UsageError(f"{question} Add --withdraw or --keep.", "confirmation_required")
+        withdraw = has_sent and (setting("yes") or click.confirm(question, err=True))
+    left = onward.leave_hub(withdraw=bool(withdraw))
+    gone = _amount(left.withdrawn_sessions, left.withdrawn_memories)
+    fate = f"Withdrew {gone}." if withdraw else "Nothing was withdrawn."
+    output.say(left, f"You have left {left.url}. {fate}")

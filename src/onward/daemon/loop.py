@@ -91,8 +91,10 @@ def run(
             os.nice(10)
         diagnostics.log_to(home)
         report(f"Keeping {home} up to date.")
-        # On a thread of its own, so that a slow network holds up no reading of logs.
-        threading.Thread(target=_keep_synced, args=(opened, stop, report), daemon=True).start()
+        # On threads of their own, so that a slow network holds up no reading of logs.
+        for exchange in (_sync, _push):
+            given = exchange, opened, stop, report
+            threading.Thread(target=_keep_exchanging, args=given, daemon=True).start()
         try:
             was_watching = True
             while not stop.is_set():
@@ -107,17 +109,35 @@ def run(
             raise
 
 
-def _keep_synced(opened: Opener, stop: threading.Event, report: Reporter) -> None:
+def _sync(caller: Caller, _: threading.Event) -> list[str]:
     from onward.sync.cycle import sync
 
+    settings = caller.home.config.sync
+    return sync(caller, may_ask=False).warnings if settings.auto and settings.remote else []
+
+
+def _push(caller: Caller, stop: threading.Event) -> list[str]:
+    if not caller.home.config.hub.url:
+        return []
+    from onward.hub.push import keep_up
+
+    keep_up(caller, lambda: not stop.is_set())
+    return caller.warnings
+
+
+def _keep_exchanging(
+    exchange: Callable[[Caller, threading.Event], list[str]],
+    opened: Opener,
+    stop: threading.Event,
+    report: Reporter,
+) -> None:
     pause, told = 0.0, list[str]()
     while not stop.wait(pause):
         pause, news = SyncSettings().interval, []
         try:
             with closing(opened()) as caller:
-                pause = (settings := caller.home.config.sync).interval
-                if settings.auto and settings.remote:
-                    news = sync(caller, may_ask=False).warnings
+                pause = caller.home.config.sync.interval
+                news = exchange(caller, stop)
         except EXPECTED as error:
             news = [explained(error).message]
         for each in news:

@@ -49,6 +49,9 @@ CREATE TABLE onward.sessions (
     ended text NOT NULL DEFAULT 'unfinished',
     messages integer NOT NULL DEFAULT 0,
     state text NOT NULL DEFAULT '',  -- it changes when what was sent does
+    machine text NOT NULL DEFAULT '',  -- which of the member's homes sent it
+    withheld integer NOT NULL DEFAULT 0,  -- how many copied messages were left out
+    has_output boolean NOT NULL DEFAULT true,
     pushed_at timestamptz NOT NULL DEFAULT now(),
     UNIQUE (owner, ref),
     UNIQUE (id, owner, project)
@@ -76,10 +79,23 @@ CREATE TABLE onward.memories (
     memory text COLLATE "C" NOT NULL,
     revision text COLLATE "C" NOT NULL,
     record bytea NOT NULL,
+    machine text NOT NULL DEFAULT '',
     pushed_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (owner, memory, revision)
 );
 CREATE INDEX memories_by_project ON onward.memories (project, memory);
+
+-- Digests of what one of a member's machines keeps back, so that their others do too.
+CREATE TABLE onward.withheld (
+    owner text COLLATE "C" NOT NULL DEFAULT session_user,
+    machine text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    PRIMARY KEY (owner, machine, key)
+);
+ALTER TABLE onward.withheld ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own ON onward.withheld USING (owner = (SELECT session_user::text))
+    WITH CHECK (owner = (SELECT session_user::text) AND (SELECT onward.granted()) != '{}');
+GRANT SELECT, INSERT, DELETE ON onward.withheld TO PUBLIC;
 
 -- A foreign key is checked row by row, so a policy and a trigger do its work here.
 CREATE TABLE onward.postings (
