@@ -36,7 +36,7 @@ _TELLING_FIELDS = {
 }
 _VSCODE_TRANSCRIPTS = "/github.copilot-chat/transcripts/"
 _RESULT_FIELDS = ("tool_response", "toolResult", "error", "error_message")
-_BRIEFED_AT_A_PROMPT = ("gemini", "kimi", "opencode", "pi")
+_BRIEFED_AT_A_PROMPT = ("gemini", "kilo", "kimi", "opencode", "pi")
 
 
 def text_in(value: object) -> str:

@@ -15,6 +15,7 @@ from onward.agents.crush import Crush
 from onward.agents.cursor import Cursor
 from onward.agents.droid import Droid
 from onward.agents.gemini import Gemini
+from onward.agents.kilo import Kilo
 from onward.agents.kimi import Kimi
 from onward.agents.opencode import OpenCode
 from onward.agents.pi import Pi
@@ -42,12 +43,14 @@ _BUILT_IN = (
     Droid,
     Qwen,
     Kimi,
+    Kilo,
     Crush,
     ClaudeDesktop,
 )
 _OTHER_NAMES = {
     "qwen-code": "qwen",
     "kimi-code": "kimi",
+    "kilo-code": "kilo",
     "claude-code": "claude",
     "github-copilot": "copilot",
     "open-code": "opencode",

@@ -17,16 +17,6 @@ if TYPE_CHECKING:
 _EXPORT_OPENING = rb'\s*\{\s*"info": *\{\s*"id": *"ses_'
 
 
-def _data_folder() -> str:
-    return os.path.join(configured_folder("XDG_DATA_HOME", "~/.local/share"), "opencode")
-
-
-def _chosen_database() -> str:
-    return os.path.abspath(
-        os.path.join(_data_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
-    )
-
-
 class OpenCode(Agent):
     name = "opencode"
     version = 3
@@ -35,20 +25,27 @@ class OpenCode(Agent):
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def folder(self) -> str:
-        return os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), "opencode")
+        return os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), self.name)
+
+    def _data_folder(self) -> str:
+        return os.path.join(configured_folder("XDG_DATA_HOME", "~/.local/share"), self.name)
+
+    def _chosen_database(self) -> str:
+        file = os.environ.get(f"{self.name.upper()}_DB") or f"{self.name}.db"
+        return os.path.abspath(os.path.join(self._data_folder(), file))
 
     def is_installed(self) -> bool:
         """It may have run without ever making its folder of settings."""
         return super().is_installed() or any(any(self.logs_in(it)) for it in self.log_folders())
 
     def log_folders(self) -> list[str]:
-        return list(dict.fromkeys([_data_folder(), os.path.dirname(_chosen_database())]))
+        return list(dict.fromkeys([self._data_folder(), os.path.dirname(self._chosen_database())]))
 
     def logs_in(self, folder: str) -> Iterator[str]:
-        chosen = _chosen_database()
+        chosen = self._chosen_database()
         for name in layout.names_in(folder):
             path = os.path.join(folder, name)
-            if path == chosen or (name.startswith("opencode") and name.endswith(".db")):
+            if path == chosen or (name.startswith(self.name) and name.endswith(".db")):
                 yield path
             elif name == "storage":
                 yield from layout.logs_in(path)
@@ -99,7 +96,7 @@ class OpenCode(Agent):
         return {"additionalContext": context}
 
     def wire(self, wiring: "Wiring") -> None:
-        files = [os.path.join(self.folder(), name) for name in ("opencode.json", "opencode.jsonc")]
+        files = [os.path.join(self.folder(), self.name + end) for end in (".json", ".jsonc")]
         file = max(files, key=lambda each: ('"onward"' in read_text(each), os.path.exists(each)))
         wiring.plugin(os.path.join(self.folder(), "plugins", "onward.js"), "opencode/plugin.js")
         # In code mode, version 2 would offer the tools only to scripts.

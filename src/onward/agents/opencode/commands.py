@@ -8,6 +8,7 @@ from onward.agents.contract import configured_folder, walk
 from onward.agents.shapes import as_object
 from onward.git.checkout import find_checkout, read_text
 
+_PROGRAMS = ("opencode", "kilo")
 _ARGUMENTS = re.compile(r"(\$ARGUMENTS|\$\d+|!`[^`]+`)")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 # A template with less wording of its own would match what people type.
@@ -41,18 +42,20 @@ class Commands:
 
     @cached_property
     def _templates(self) -> list[tuple[str, str]]:
-        own = os.path.join(configured_folder("XDG_CONFIG_HOME", "~/.config"), "opencode")
-        places = [(own, own)]
+        settings = configured_folder("XDG_CONFIG_HOME", "~/.config")
+        places = [(own := os.path.join(settings, name), own, name) for name in _PROGRAMS]
         if self._cwd:
             checkout = find_checkout(self._cwd)
             roots = dict.fromkeys([self._cwd, checkout.root if checkout else self._cwd])
-            places += [(root, os.path.join(root, ".opencode")) for root in roots]
+            places += [
+                (root, os.path.join(root, f".{name}"), name) for root in roots for name in _PROGRAMS
+            ]
         found = [each for place in places for each in _defined(*place)]
         return [*sorted(found, key=lambda each: -len(each[1])), *_BUILT_IN]
 
 
-def _defined(settings_folder: str, folder: str) -> list[tuple[str, str]]:
-    settings = as_object(_text(os.path.join(settings_folder, "opencode.json")))
+def _defined(settings_folder: str, folder: str, program: str) -> list[tuple[str, str]]:
+    settings = as_object(_text(os.path.join(settings_folder, f"{program}.json")))
     found = [
         (name, str(as_object(command).get("template", "")))
         for name, command in as_object(settings.get("command")).items()
