@@ -22,7 +22,7 @@ test-agents: $(READY) $(AGENTS)/.ready
 test-lowest: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
-		-r pyproject.toml --extra semantic -e .
+		-r pyproject.toml --extra hub --extra semantic -e .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis platformdirs playwright pytest pytest-xdist
 	$(LOWEST)/bin/pytest -n auto
 

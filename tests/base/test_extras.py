@@ -14,4 +14,4 @@ def test_the_command_is_the_installers_own_and_keeps_other_extras(
 ):
     (user_home / receipt).touch()
     monkeypatch.setattr(sys, "prefix", str(user_home))
-    assert f'`{installer} --force ".[semantic,window]"`' in how_to_add("window")
+    assert f'`{installer} --force ".[hub,semantic,window]"`' in how_to_add("window")

@@ -2,12 +2,15 @@
 
 import itertools
 import os
+import pwd
+import re
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import psycopg
@@ -17,17 +20,18 @@ MISSING = "PostgreSQL 15 or later is not installed. `.ci/run` shows how to get i
 WITH_PASSWORD = "guarded"
 """The one role that has to give a password."""
 # A test's own PATH holds no PostgreSQL, so this is looked up on import.
-_ON_PATH = shutil.which("initdb")
+_ON_PATH = shutil.which("postgres")
 
 
+@cache
 def programs():
     """The folder of the server's programs, or None."""
-    if _ON_PATH:
-        return Path(_ON_PATH).resolve().parent
-    debian = {
-        int(each.parts[-3]): each for each in Path("/usr/lib/postgresql").glob("??/bin/initdb")
-    }
-    return debian[max(debian)].parent if debian and max(debian) >= 15 else None
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"), reverse=True)
+    for server in filter(None, (_ON_PATH, *debian)):
+        version = subprocess.check_output([server, "--version"], text=True)
+        if int(re.search(r"\d+", version)[0]) >= 15:
+            return Path(server).resolve().parent
+    return None
 
 
 class Server:
@@ -66,7 +70,7 @@ def running_server(durable=False, **settings):
     how = {"cwd": folder, "env": {"LC_ALL": "C"}}
     if os.geteuid() == 0:
         shutil.chown(folder, "nobody")
-        how |= {"user": "nobody", "extra_groups": []}
+        how |= {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid, "extra_groups": []}
     data, log = folder / "data", folder / "log"
     settings = {"listen_addresses": "", "unix_socket_directories": folder, **settings}
     settings |= {} if durable else {"fsync": "off"}

@@ -1,10 +1,13 @@
 """Starting a hub, granting projects, joining, and saying how it stands."""
 
+import re
+
 from msgspec import Struct
 
 from onward.base import paths
 from onward.base.errors import OnwardError
 from onward.base.text import clean
+from onward.git.checkout import normal_remote
 from onward.home.caller import Caller
 from onward.home.config_edits import change
 from onward.hub import schema
@@ -66,8 +69,10 @@ def _status_at(caller: Caller, address: Address) -> HubStatus:
     return found
 
 
-def set_grant(caller: Caller, role: str, is_granted: bool, url: str | None) -> Grants:
-    project = caller.place.project
+def set_grant(
+    caller: Caller, role: str, is_granted: bool, url: str | None, project: str | None
+) -> Grants:
+    project = _project_named(caller, project) if project else caller.place.project
     names = caller.home.projects.names(project)
     with connect(Address(url) if url else joined_address(caller), PATIENT_SECONDS) as hub:
         if not hub.is_owner:
@@ -87,6 +92,17 @@ def set_grant(caller: Caller, role: str, is_granted: bool, url: str | None) -> G
         sql = """SELECT DISTINCT rolname FROM onward.grants JOIN pg_roles ON oid = role::oid
             WHERE project = ANY(%s) ORDER BY 1"""
         return Grants(project, [name for (name,) in hub.rows(sql, names)])
+
+
+def _project_named(caller: Caller, typed: str) -> str:
+    """The owner may have no clone of it, and then names it by its remote."""
+    is_remote = re.match(r"[^/]+:|[\w-]+\.[\w.-]+/", typed) and not paths.is_absolute(typed)
+    try:
+        return caller.find_project(typed).project
+    except OnwardError as error:
+        if error.code == "not_found" and is_remote:
+            return normal_remote(typed)
+        raise
 
 
 def _role_named(hub: Hub, typed: str) -> int:

@@ -32,8 +32,8 @@ def check(found: int, url: str) -> None:
         raise OnwardError("hub_older_schema", f"{versions} {advice}")
 
 
-def migrate(db: Connection[Any], url: str) -> int:
-    """All or nothing. Returns the version that it had."""
+def migrate(db: Connection[Any], url: str) -> None:
+    """All or nothing."""
     with db.transaction():
         db.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         if (found := version(db)) > len(MIGRATIONS):
@@ -42,16 +42,17 @@ def migrate(db: Connection[Any], url: str) -> int:
             db.execute(statements)
             db.execute("INSERT INTO onward.migrations (version) VALUES (%s)", [number])
         _drop_default_privileges(db)
-    return found
 
 
 def _drop_default_privileges(db: Connection[Any]) -> None:
-    """A database may be set to give roles everything on new tables. Policies miss these three."""
+    """A database may be set to give roles everything on what is new, more than policies bind."""
     holders = db.execute(
-        """SELECT DISTINCT rolname FROM pg_class, aclexplode(relacl)
+        """SELECT DISTINCT rolname FROM pg_namespace
+        JOIN pg_class ON relnamespace = pg_namespace.oid, aclexplode(relacl || nspacl)
         JOIN pg_roles ON pg_roles.oid = grantee
-        WHERE relnamespace = 'onward'::regnamespace AND grantee != relowner"""
+        WHERE nspname = 'onward' AND grantee != nspowner"""
     )
     roles = [sql.SQL("PUBLIC"), *(sql.Identifier(name) for (name,) in holders)]
-    revoke = "REVOKE TRUNCATE, TRIGGER, REFERENCES ON ALL TABLES IN SCHEMA onward FROM {}"
+    revoke = """REVOKE TRUNCATE, TRIGGER, REFERENCES ON ALL TABLES IN SCHEMA onward FROM {0};
+        REVOKE CREATE ON SCHEMA onward FROM {0}"""
     db.execute(sql.SQL(revoke).format(sql.SQL(", ").join(roles)))

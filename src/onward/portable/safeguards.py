@@ -176,7 +176,7 @@ class _Carrier:
         if not os.path.exists(os.path.join(self._current.home.path, config.FILE_NAME)):
             return
         now, then = checked_config(self._current.home), checked_config(self._staged.home)
-        changes = _narrower(now, then)
+        changes = _narrower(now, then) | _differences("hub", now.hub, then.hub)
         if now.sync.remote or now.sync.machine or os.path.isdir(f"{self._current.home.path}/sync"):
             changes |= _differences("sync", _narrower_sync(now.sync, then.sync), then.sync)
             self.kept.sync_stopped = bool(then.sync.remote and not now.sync.remote)
