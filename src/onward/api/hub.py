@@ -19,17 +19,24 @@ class HubMethods(Base):
 
         return initialise(self._caller, url)
 
-    def grant_hub(self, role: str, *, url: str | None = None) -> "Grants":
-        """Let a role read and add to this project. `url` is the owner's, if not the joined one."""
+    def grant_hub(
+        self, role: str, *, url: str | None = None, project: str | None = None
+    ) -> "Grants":
+        """Let a role read and add to a project, by default this one.
+
+        `url` is the owner's, if this home joined under another role. `project` may be a remote.
+        """
         from onward.hub.membership import set_grant
 
-        return set_grant(self._caller, role, True, url)
+        return set_grant(self._caller, role, True, url, project)
 
-    def revoke_hub(self, role: str, *, url: str | None = None) -> "Grants":
+    def revoke_hub(
+        self, role: str, *, url: str | None = None, project: str | None = None
+    ) -> "Grants":
         """End a grant. What the role sent stays, and it can still withdraw that."""
         from onward.hub.membership import set_grant
 
-        return set_grant(self._caller, role, False, url)
+        return set_grant(self._caller, role, False, url, project)
 
     def join_hub(self, url: str) -> "HubStatus":
         """Remember the hub, without any password. Nothing is sent."""

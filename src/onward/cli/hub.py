@@ -91,7 +91,7 @@ def init(url: tuple[str, ...]) -> None:
 @reporting
 def grant(role: str, url: str | None) -> None:
     """Let a role read and add to this project."""
-    _report_grants(open_onward().grant_hub(role, url=url))
+    _report_grants(open_onward().grant_hub(role, url=url, project=setting("project")))
 
 
 @hub.command()
@@ -101,7 +101,7 @@ def grant(role: str, url: str | None) -> None:
 @reporting
 def revoke(role: str, url: str | None) -> None:
     """End a role's grant. What it sent stays until it withdraws that."""
-    _report_grants(open_onward().revoke_hub(role, url=url))
+    _report_grants(open_onward().revoke_hub(role, url=url, project=setting("project")))
 
 
 @hub.command()
