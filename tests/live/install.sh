@@ -26,6 +26,12 @@ install main \
     opencode-ai@1.19.5
 # Both versions of OpenCode name their command `opencode`.
 install opencode2 @opencode/cli@2.2.5
+# The package with Kilo's program declares no command.
+if [ "$(uname -m)" = x86_64 ]; then
+    install kilo @kilocode/cli-linux-x64@7.7.9
+    mkdir -p kilo/node_modules/.bin
+    ln -sf ../@kilocode/cli-linux-x64/bin/kilo kilo/node_modules/.bin/kilo
+fi
 # Crush's npm package only downloads a release, so it comes from conda-forge, if that can be had.
 if command -v micromamba >/dev/null; then
     micromamba create -qy -p "$PWD/crush" -c conda-forge crush=0.46.1

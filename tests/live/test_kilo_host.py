@@ -11,7 +11,7 @@ from .wire import Call
 from support.command import ask, run
 
 pytestmark = pytest.mark.skipif(
-    not Path(INSTALLED, "kilo").exists(), reason="Run install.sh again."
+    not Path(INSTALLED, "kilo").exists(), reason="Kilo is not installed."
 )
 
 
