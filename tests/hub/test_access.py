@@ -6,15 +6,23 @@ from psycopg import errors
 from support.teams import PROJECT
 
 OTHER = "example.com/team/payroll"
-SAMPLES = {"text": "x", "bytea": b"x", "bigint": 1, "integer": 1, "smallint": 1, "real": 1}
+SAMPLES = {
+    "text": "x",
+    "bytea": b"x",
+    "bigint": 1,
+    "integer": 1,
+    "smallint": 1,
+    "real": 1,
+    "tsvector": "x",
+}
 
 
 @pytest.fixture
 def tables(team):
-    """Every table that members write to, `sessions` first, with the columns that need a value."""
+    """Every table of a project's data, `sessions` first, with the columns that need a value."""
     sql = """SELECT table_name::text, column_name::text, data_type::text
         FROM information_schema.columns
-        WHERE table_schema = 'onward' AND table_name NOT IN ('grants', 'migrations')
+        WHERE table_schema = 'onward' AND table_name NOT IN ('grants', 'migrations', 'withheld')
             AND is_nullable = 'NO' AND column_default IS NULL
         ORDER BY table_name != 'sessions', 1"""
     found = {}
@@ -159,3 +167,20 @@ def test_default_privileges_of_the_database_open_nothing(team, alice):
     ):
         with pytest.raises(errors.InsufficientPrivilege):
             alice.sql(statement)
+
+
+def test_what_a_member_holds_back_is_known_to_no_colleague(alice, bob):
+    sql = "INSERT INTO onward.withheld (owner, machine, key) VALUES ('alice', 'm', %s)"
+    assert alice.sql(sql, "one") == 1
+    assert bob.sql("SELECT * FROM onward.withheld") == []
+    assert bob.sql("DELETE FROM onward.withheld") == 0
+    with pytest.raises(errors.InsufficientPrivilege):
+        bob.sql(sql, "two")
+
+
+def test_no_table_or_function_goes_round_the_policies(team):
+    sql = """SELECT relname FROM pg_class WHERE relnamespace = 'onward'::regnamespace
+            AND relkind IN ('r', 'p', 'v', 'm') AND NOT relrowsecurity
+        UNION SELECT proname FROM pg_proc
+        WHERE pronamespace = 'onward'::regnamespace AND prosecdef"""
+    assert team.owner.sql(sql) == []
