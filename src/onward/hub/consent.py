@@ -1,6 +1,6 @@
 """What the person agreed to send, and what they hold back, in `hub/sending.json`.
 
-It is in no backup, so a restored or copied home asks again.
+It is in no backup, so a backup that is restored on another machine asks again.
 """
 
 import os

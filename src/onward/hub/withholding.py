@@ -43,7 +43,7 @@ def hold(caller: Caller, typed: Iterable[str], tool_output: bool) -> HeldBack:
         with consent.changing(caller.home.path) as sending:
             sending.held.update(refs)
             sending.without_output.update([caller.place.project] * tool_output)
-        if sending.given_to(caller.home.config.hub.url or ""):
+        if caller.home.config.hub.url:
             _withdraw_now(caller)
     return held_back(caller)
 
@@ -70,7 +70,7 @@ def release(caller: Caller, typed: Iterable[str], tool_output: bool) -> HeldBack
         sending.without_output.difference_update(names)
     if still := sorted(set(refs).intersection(hidden.below(home.history, list(sending.held)))):
         caller.warn(f"{', '.join(still)} stays held back with the session that started it.")
-    if sending.given_to(home.config.hub.url or ""):
+    if home.config.hub.url:
         keys = [*map(key_of, hidden.below(home.history, refs)), *map(output_key, names)]
         try:
             with connect(joined_address(caller), READ_SECONDS) as hub:

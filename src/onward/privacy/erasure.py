@@ -67,6 +67,8 @@ def forget(caller: Caller, ref: str, discard_mirror: Callable[[str], None]) -> F
             warn_of_copies(caller, memory)
         elif not again:
             _warn_of_other_parts(caller, intent.refs[0])
+    if home.config.hub.url:
+        caller.warn("If it was sent to the hub, the next `onward hub push` removes it there.")
     return Forgotten(erased)
 
 
