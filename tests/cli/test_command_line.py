@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from onward.demo import demo_home
+
 from support.command import ONWARD, ask, failure, run
 from support.logs import ClaudeLog
 
@@ -16,12 +18,20 @@ def test_the_demo_shows_the_relay_and_touches_nothing_of_the_users(user_home):
         "hit a usage limit",
         "E assert 2 == 1",
         "?? bikes/dockings.py",
-        "codex:",
+        "It passed after running `python -m bikes.migrate`",
+        "because a dock can take two minutes",
+        "this edit wrote the text of line 1",
         "drop Redis.",
     ):
         assert part in shown
     assert "private" not in shown
     assert sorted(user_home.rglob("*")) == before
+
+
+def test_the_demos_logs_have_token_usage():
+    with demo_home() as onward:
+        used = {row.key: row.output for row in onward.stats(by="agent").items}
+    assert used == {"claude": 671, "codex": 1680}
 
 
 def test_json_has_the_promised_fields(repo):

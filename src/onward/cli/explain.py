@@ -17,10 +17,10 @@ from onward.provenance.explanation import Explanation
 @reporting
 def explain(path: str, **options: Any) -> None:
     """Say which sessions are behind a file, a line or a commit, and why."""
-    output.report(open_onward().explain(path, **options), _print)
+    output.report(open_onward().explain(path, **options), print_explanation)
 
 
-def _print(found: Explanation) -> None:
+def print_explanation(found: Explanation) -> None:
     if commit := found.commit:
         when = output.remarks(commit.at and times.local(commit.at))
         output.line(f"Commit {commit.hash[:7]}", commit.subject, when)
