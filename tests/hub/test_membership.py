@@ -53,3 +53,11 @@ def test_a_restore_does_not_bring_back_an_earlier_hub(team, alice, tmp_path):
     alice.join_hub(team.owner.url)
     alice.run("restore", tmp_path / "backup", "--yes")
     assert alice.hub_status().url == team.owner.url
+
+
+def test_status_says_what_was_sent_and_only_by_this_role(alice, bob):
+    alice.remember("We dropped Redis.")
+    alice.push_hub(agree=True)
+    [sent], [other] = alice.hub_status().projects, bob.hub_status().projects
+    assert (sent.memories, sent.sending, other.memories, other.sending) == (1, True, 0, False)
+    assert "sent 0 sessions and 1 memory" in alice.run("hub", "status").stdout

@@ -53,6 +53,7 @@ def _print_status(found: "HubStatus") -> None:
                 each.project,
                 f"granted to {', '.join(each.roles)}" if each.roles else "not granted",
                 _sent(each),
+                "kept up to date" * each.sending,
             ]
             for each in found.projects
         ),

@@ -15,7 +15,7 @@ from onward.home.caller import Caller
 from onward.hub import failures, schema
 from onward.hub.address import Address
 
-READ_SECONDS = 1.3
+READ_SECONDS = 1.0
 """With start-up and the local results, a command then answers within two seconds."""
 PATIENT_SECONDS = 10.0
 """For a command that is about the hub itself. A managed server may have to wake up first."""

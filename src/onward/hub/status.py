@@ -5,6 +5,7 @@ from msgspec import Struct
 from onward.base import paths, times
 from onward.base.errors import OnwardError
 from onward.home.caller import Caller
+from onward.hub import consent
 from onward.hub.connection import Hub, connect, joined_address
 
 
@@ -17,6 +18,8 @@ class HubProject(Struct):
     pushed_at: str | None
     roles: list[str]
     """Who is granted it. Only the hub's owner sees other roles."""
+    sending: bool = False
+    """Whether this home has agreed to send it, and so keeps it up to date."""
 
 
 class HubStatus(Struct):
@@ -69,6 +72,9 @@ def status_on(caller: Caller, hub: Hub) -> HubStatus:
         )
         for name, sessions, memories, at, roles in hub.rows(_PROJECTS)
     ]
+    agreed = consent.load(caller.home.path).given_to(hub.address.url)
+    for each in projects:
+        each.sending = any(each.project in given.names for given in agreed)
     names = caller.home.projects.names(caller.place.project)
     is_elsewhere = hub.granted and paths.is_absolute(names[0])
     if not (hub.is_owner or is_elsewhere or set(names) & set(hub.granted)):
