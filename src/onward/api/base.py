@@ -1,18 +1,34 @@
 """Opening a home."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
+from onward.base import refs
+from onward.base.errors import OnwardError
+from onward.base.text import valid_unicode
 from onward.history.discovery import catch_up
 from onward.history.sessions import Sessions
 from onward.home.caller import CATCH_UP_SECONDS, Caller
 from onward.home.hook_state import HookState
 from onward.home.location import AnyPath
 from onward.home.reach import Reach
-from onward.memory.memories import Memories
+from onward.memory.memories import Memories, MemoryDetail
 from onward.privacy import refile
 from onward.search.labels import FeedbackStore
-from onward.search.lookup import short_ref
+from onward.search.lookup import kind_of, short_ref
 from onward.snapshots.store import SnapshotStore
+
+
+@contextmanager
+def _asking_hub(what: str, ref: str) -> Iterator[None]:
+    """The ref may only be mistyped, so a hub that fails is a reason for not finding it."""
+    try:
+        yield
+    except OnwardError as error:
+        if error.code in ("ambiguous_ref", "hub_bad_record"):
+            raise
+        raise refs.UnknownRefError(f"{what} on this machine", ref, error.message) from None
 
 
 class Base:
@@ -74,13 +90,18 @@ class Base:
         self._caller.confine(project)
 
     @property
+    def has_hub(self) -> bool:
+        """Whether a team's hub has been joined. The hub is not asked."""
+        return bool(self._caller.home.config.hub.url)
+
+    @property
     def reach(self) -> Reach:
         """How much of the home this instance may see."""
         return self._caller.home.reach
 
     def short_ref(self, ref: str) -> str:
         """The ref as it is printed for people. It can be typed back."""
-        return short_ref(self._caller.home, ref)
+        return short_ref(self._caller.home, ref, self._caller.hub_refs)
 
     def _await_snapshots(self) -> None:
         HookState(self.home).await_snapshots()
@@ -91,6 +112,30 @@ class Base:
     @property
     def _sessions(self) -> Sessions:
         return Sessions.of(self._caller.home)
+
+    def _sessions_with(self, ref: str | None, for_brief: bool = False) -> Sessions:
+        """The store that holds a session. Only a ref that is unknown here is asked of the hub."""
+        local = self._sessions
+        if not (ref and self.has_hub) or local.knows(ref):
+            return local
+        if kind_of(self._caller.home, ref) != "session":
+            return local
+        with _asking_hub("session", ref):
+            from onward.hub.borrowing import borrow
+
+            return borrow(self._caller, ref, for_brief) or local
+
+    def _memory_on_hub(self, typed: str) -> MemoryDetail | None:
+        prefix = valid_unicode(refs.tidy(typed).lower())
+        if not self.has_hub or refs.kind_of(prefix) != "memory":
+            return None
+        memories = self._memories
+        if any(store.knows(prefix) for store in memories.stores):
+            return None
+        with _asking_hub("memory", typed):
+            from onward.hub.borrowed_memory import borrow_memory
+
+            return borrow_memory(self._caller, memories, typed)
 
     @property
     def _memories(self) -> Memories:

@@ -18,7 +18,7 @@ from onward.history.conversation import (
 from onward.history.model import Filter, Session
 from onward.home.location import AnyPath
 from onward.memory.memories import MemoryDetail, Selection
-from onward.search.lookup import show
+from onward.search.lookup import kind_of, show
 from onward.search.results import Method, Results, search
 from onward.search.scope import scope_of
 from onward.words.query import Query, sample_of
@@ -47,7 +47,8 @@ class SearchMethods(LessonMethods):
         from onward.brief.assembly import build_brief
 
         self._catch_up()
-        return build_brief(self._caller, self._sessions, self._memories, session, budget, full)
+        sessions = self._sessions_with(session, for_brief=True)
+        return build_brief(self._caller, sessions, self._memories, session, budget, full)
 
     def context_for(self, prompt: str, session: str | None = None) -> "Recall":
         """What the hook would add to this prompt: earlier work, memories or docs. Often nothing.
@@ -168,52 +169,66 @@ class SearchMethods(LessonMethods):
         since: When | None = None,
         until: When | None = None,
         all_projects: bool = False,
+        team: bool = False,
         limit: int = 20,
         cursor: str | None = None,
     ) -> Page[Session]:
-        """Newest first, with each subagent after its parent."""
+        """Newest first, with each subagent after its parent. `team` adds those on the hub."""
         self._catch_up()
         filters = source, since, until, branch
         scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
         question = "sessions", subagents, scope.projects, agent, filters
-        return session_page(
-            self._sessions, scope, subagents, Pager(question, limit, cursor, grows=True)
-        )
+        pager = Pager((*question, "team") if team else question, limit, cursor, grows=True)
+        if team:
+            from onward.hub.listing import team_page
+
+            return team_page(self._caller, self._sessions, scope, subagents, pager)
+        return session_page(self._sessions, scope, subagents, pager)
 
     def session(self, ref: str) -> Session:
         """The session that a ref names, without its messages."""
         self._catch_up()
-        return self._sessions.resolve(ref).session
+        return self._sessions_with(ref).resolve(ref).session
 
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> "Conversation | MemoryDetail | Snapshot | Document | Lesson":
         """Whatever a ref names. For a message, that is the exchange which it is part of.
 
-        A person can open what is hidden, and is told that it is.
+        A person can open what is hidden, and is told that it is. A ref that is unknown here
+        is looked for on the team's hub.
         """
         if refs.is_lesson(ref):
             return self.lesson(ref)
-        return show(self._caller, ref, tools, limit, cursor)
+        if self.has_hub and kind_of(self._caller.home, ref) == "session":
+            self._catch_up()
+            if not self._sessions.knows(ref):
+                return read_session(self._sessions_with(ref), ref, tools, limit, cursor)
+        try:
+            return show(self._caller, ref, tools, limit, cursor)
+        except refs.UnknownRefError:
+            if found := self._memory_on_hub(ref):
+                return found
+            raise
 
     def conversation(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Conversation:
         """A page of a session's messages. `tools` adds tool calls and injected context."""
         self._catch_up()
-        return read_session(self._sessions, ref, tools, limit, cursor)
+        return read_session(self._sessions_with(ref), ref, tools, limit, cursor)
 
     def stretch(self, ref: str, *, first: int | None = None, limit: int = 100) -> Stretch:
         """Messages by number, for a reader that moves both ways through a session."""
         self._catch_up()
-        return read_stretch(self._sessions, ref, first, Pager(None, limit, None).limit)
+        return read_stretch(self._sessions_with(ref), ref, first, Pager(None, limit, None).limit)
 
     def markdown(self, session: str) -> str:
         """A whole session as Markdown."""
         from onward.portable.markdown import whole_session
 
         self._catch_up()
-        return whole_session(self._sessions, session)
+        return whole_session(self._sessions_with(session, for_brief=True), session)
 
     def timeline(self, *, limit: int = 50, cursor: str | None = None) -> "Page[Event]":
         """This project's sessions, snapshots and commits, newest first."""

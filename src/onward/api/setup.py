@@ -62,7 +62,8 @@ class SetupMethods(Base):
         from onward.setup.launch import launch_for
 
         self._catch_up()
-        return launch_for(self._caller, agent, session, budget)
+        sessions = self._sessions_with(session, for_brief=True)
+        return launch_for(self._caller, sessions, agent, session, budget)
 
     def settings(self) -> "Settings":
         """The settings in force, with what is known of each agent."""

@@ -84,6 +84,8 @@ class Handoff(Struct):
     """None for this one."""
     missing: Missing | None
     """What it left on that machine and is not here."""
+    owner: str | None = None
+    """For a session from the team's hub, the role that sent it."""
 
 
 class Record:
@@ -120,7 +122,8 @@ class Record:
             self.worktree = None
         has_git = self.worktree and os.path.exists(f"{self.worktree}/.git")
         self.status = None
-        if self.worktree and has_git:
+        # What was changed or committed in this checkout says nothing of a colleague's work.
+        if self.worktree and has_git and not self.session.owner:
             with deadline.optional("git status", caller.unread):
                 try:
                     self.status = git.status(self.worktree)
@@ -303,4 +306,5 @@ class Record:
             and [f"{status} {path}" for status, path in self.status.changes],
             machine=session.machine,
             missing=self._missing(),
+            owner=session.owner,
         )

@@ -90,6 +90,7 @@ def print_memory(onward: Onward, memory: MemoryDetail) -> None:
         Type=f"{memory.type}, {spaced(memory.status)}, importance {memory.importance}",
         Work=memories.taker(memory, onward.short_ref),
         Project=memory.project or "every project",
+        Owner=memory.owner,
         Repository=memory.path,
         Conflict=memory.conflict
         and "edited on two machines; `onward update` or its --confirm settles it",

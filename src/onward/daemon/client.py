@@ -79,9 +79,11 @@ def only_reads(name: str, arguments: list[str]) -> bool:
     """Help is left out, since it is fitted to the terminal. A hub could hold the worker up."""
     if name not in COMMANDS or {"-h", "--help", "--team"} & set(arguments):
         return False
-    # `context` can write a file (-o, --output) and read stdin (-).
+    # `context` can write a file (-o, --output), read stdin (-) and fetch a colleague's session.
     return name == "search" or not any(
-        each.startswith("--output") or each.endswith("=-") or (each[:1] == "-" != each[1:2])
+        each.startswith(("--output", "--session"))
+        or each.endswith("=-")
+        or (each[:1] == "-" != each[1:2])
         for each in arguments
     )
 

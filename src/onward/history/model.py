@@ -45,6 +45,8 @@ class Session(Struct):
     """None for this one."""
     tokens: Tokens | None = None
     """Of its own calls to models, where the agent logs them."""
+    owner: str | None = None
+    """The role that sent it to the team's hub. None for what is on this machine."""
 
 
 class Stored(Struct):

@@ -1,6 +1,6 @@
 """Looking sessions up and reading them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -127,12 +127,25 @@ class Sessions:
         ref = self.split(typed)[0]
         return self._select("ref = ?", refs.only_match(ref, self.matching(ref), "session"))[0]
 
-    def short(self, ref: str) -> str:
-        """A session's or message's ref as it is printed for people."""
+    def holds(self, ref: str) -> bool:
+        """Even if it is hidden or out of reach."""
+        return bool(self.db.value("SELECT 1 FROM sessions WHERE ref = ? AND spoken", ref))
+
+    def knows(self, typed: str) -> bool:
+        """Whether it fits a session that is here, shown or not, or was forgotten."""
+        ref = valid_unicode(self.split(typed)[0])
+        return bool(
+            self.matching(ref)
+            or self.db.starting_with("sessions", ref, "spoken")
+            or self.db.starting_with("forgotten", ref, "1")
+        )
+
+    def short(self, ref: str, others: Iterable[str] = ()) -> str:
+        """A session's or message's ref as it is printed. `others` are refs that are not here."""
         session, number = self.split(ref)
         if "/" in session or refs.trunk(refs.tidy(session)) != session:
             return ref
-        neighbours = self.db.neighbours("sessions", session)
+        neighbours = [*self.db.neighbours("sessions", session), *set(others) - {session}]
         return refs.shortened(session, neighbours) + ("" if number is None else f"/{number}")
 
     def listed(self, scope: Filter, subagents: bool = False) -> list[int]:

@@ -47,6 +47,8 @@ class Caller:
         self.warnings: list[str] = []
         self.private_warnings: list[str] = []
         """Those of them that may tell of other projects, which `confine` takes back."""
+        self.hub_refs: set[str] = set()
+        """Sessions on the team's hub that a printed ref must not be taken for."""
         self.just_erased: list[str] = []
         """The refs of an erasure that had stopped, and was finished for this caller."""
         from_environment = filter(None, map(os.environ.get, PROJECT_VARIABLES))

@@ -7,6 +7,7 @@ from contextlib import suppress
 import msgspec
 from msgspec import structs
 
+from onward.base import refs
 from onward.base.errors import OnwardError
 from onward.base.text import clean
 from onward.history import records
@@ -14,6 +15,7 @@ from onward.history.model import Filter
 from onward.home.caller import Caller
 from onward.hub.connection import READ_SECONDS, Hub, connect, joined_address
 from onward.hub.segment_search import Fetched, SegmentSearch
+from onward.hub.session_rows import note_neighbours
 from onward.memory import vocabulary
 from onward.memory.revision import Revision
 from onward.memory.store import MemoryStore
@@ -47,6 +49,8 @@ def ask(
                 found.memories.extend(_memories(caller, hub, scope))
             if "history" in kinds:
                 found = _with_history(found, caller, hub, scope, needed, stop)
+                sessions = {refs.split_message(each.ref)[0] for each in found.places.values()}
+                note_neighbours(caller, hub, sessions)
     except OnwardError as error:
         caller.warn(f"{error.message} These results are from this machine only.")
         return None

@@ -69,6 +69,7 @@ class Search(Tool, kw_only=True):
     keyword: Annotated[bool, about("Words only, not meaning")] = False
     risk_aware: bool = False
     all_projects: bool = False
+    team: Annotated[bool, about("With colleagues' work")] = False
     limit: int = 8
     cursor: str = ""
 
@@ -127,6 +128,7 @@ class List(Tool, kw_only=True):
     since: str = ""
     until: str = ""
     all_projects: bool = False
+    team: Annotated[bool, about("Sessions, with colleagues'")] = False
     limit: int = 20
     cursor: str = ""
 
@@ -142,9 +144,11 @@ class List(Tool, kw_only=True):
         everywhere = call.everywhere(self.all_projects)
         page: Page[Any]
         kind = self.kind.lower() or (self.error and "lessons")
-        if self.branch or self.since or self.until:
+        if self.branch or self.since or self.until or self.team:
             if kind not in ("", *_SESSIONS) or self.type or self.tag or self.status or self.stale:
-                raise UsageError("Here branch, since and until are for sessions. Try `search`.")
+                raise UsageError(
+                    "Here branch, since, until and team are for sessions. Try `search`."
+                )
             kind = "sessions"
         match kind:
             case "lessons" | "lesson":
@@ -154,7 +158,13 @@ class List(Tool, kw_only=True):
             case "" | "memory" | "memories":
                 page = onward.memories(
                     **self.given(
-                        "kind", "tag", "error", tags=self.tag, all_projects=everywhere, **paging
+                        "kind",
+                        "tag",
+                        "error",
+                        "team",
+                        tags=self.tag,
+                        all_projects=everywhere,
+                        **paging,
                     )
                 )
                 shown = list(map(replies.memory, page.items))

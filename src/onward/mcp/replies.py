@@ -85,6 +85,7 @@ class Replies:
             "Superseded by": memory.superseded_by,
         }
         return lines(
+            memory.owner and f"From {code(memory.owner)} on the team's hub. {RECORD}",
             self.memory(memory, None),
             memory.files and f"Files: {listed(memory.files, 20)}",
             *(f"{name}: {self.short(ref)}" for name, ref in links.items() if ref),
@@ -125,7 +126,10 @@ class Replies:
         session = self.short(page.session.ref)
         subagents = ", ".join(map(self.short, page.subagents[:10]))
         heading = facts(
-            session, code(page.session.title, 90), subagents and f"subagents {subagents}"
+            session,
+            page.session.owner and history.machine(page.session),
+            code(page.session.title, 90),
+            subagents and f"subagents {subagents}",
         )
         return lines(heading, RECORD, *(_message(session, each) for each in page.items))
 

@@ -69,6 +69,8 @@ class MemoryDetail(Memory):
     chain: list[Memory]
     """Those it replaced, itself and those that replaced it, oldest first."""
     revisions: list[Version]
+    owner: str | None = None
+    """The role that sent it to the team's hub. None for what is on this machine."""
 
 
 class Selection(Struct, frozen=True):

@@ -79,6 +79,11 @@ class MemoryStore:
     def matching(self, prefix: str) -> list[str]:
         return self.db.starting_with("memories", prefix, _IN_REACH)
 
+    def knows(self, prefix: str) -> bool:
+        """Whether it fits a memory that is here, shown or not, or was forgotten."""
+        tables = "memories", "forgotten_memories"
+        return any(self.db.starting_with(table, prefix, "1") for table in tables)
+
     def neighbours(self, ref: str) -> list[str | None]:
         return self.db.neighbours("memories", ref)
 

@@ -42,7 +42,7 @@ def _outcome_facts(outcome: Outcome, width: int) -> list[Fact]:
 
 
 def machine(session: Session) -> Fact | None:
-    return logged(session.machine, "on {}")
+    return logged(session.owner, "from {}") or logged(session.machine, "on {}")
 
 
 def session_facts(session: Session) -> list[Fact]:

@@ -1,5 +1,6 @@
 """Refs of any kind. Only the store that a ref points into is opened."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from onward.base import refs
@@ -28,7 +29,7 @@ def kind_of(home: Home, typed: str) -> str:
     return refs.kind_of(ref)
 
 
-def short_ref(home: Home, ref: str) -> str:
+def short_ref(home: Home, ref: str, others: Iterable[str] = ()) -> str:
     match refs.kind_of(ref):
         case "memory":
             return short_memory_ref(MemoryStore.all_of(home), ref)
@@ -36,7 +37,7 @@ def short_ref(home: Home, ref: str) -> str:
             return ref
         case "snapshot":
             return refs.shortened(ref, SnapshotStore.of(home).neighbours(ref))
-    return Sessions.of(home).short(ref)
+    return Sessions.of(home).short(ref, others)
 
 
 def show(caller: Caller, ref: str, tools: bool, limit: int, cursor: str | None) -> "Shown":

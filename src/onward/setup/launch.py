@@ -38,12 +38,13 @@ class Launch(Struct):
     """The private file that the command points to. The start hook gives it, or a short form."""
 
 
-def launch_for(caller: Caller, name: str, session: str | None, budget: int | None) -> Launch:
+def launch_for(
+    caller: Caller, sessions: Sessions, name: str, session: str | None, budget: int | None
+) -> Launch:
     agent = agent_named(name)
     if agent.program is None:
         choices = ", ".join(each.name for each in agents().values() if each.program)
         raise UsageError(f"{agent.label} cannot be started with a prompt. Choose from: {choices}.")
-    sessions = Sessions.of(caller.home)
 
     def made(tokens: int) -> Brief:
         return build_brief(caller, sessions, Memories(caller), session, tokens, full=True)
@@ -57,7 +58,11 @@ def launch_for(caller: Caller, name: str, session: str | None, budget: int | Non
         is_resumable = (
             os.path.isfile(own.source) and _INERT_ID.fullmatch(own.native_id) and not own.parent
         )
-        if is_resumable and (arguments := agent.resume_arguments(trunk(own.native_id))):
+        if (
+            is_resumable
+            and not own.owner
+            and (arguments := agent.resume_arguments(trunk(own.native_id)))
+        ):
             folder = own.cwd if own.cwd and os.path.isdir(own.cwd) else caller.folder
             return Launch(agent.name, [agent.program, *arguments], folder, ref, True)
     state, short = HookState(caller.home.path), ref and sessions.short(ref)

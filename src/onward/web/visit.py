@@ -51,6 +51,10 @@ class Visit:
         given = self.form.get(name) or self.request.query_params.getlist(name) or [""]
         return given[-1].replace("\0", "").strip() or None
 
+    @property
+    def with_team(self) -> bool:
+        return bool(self.get("team")) and self.onward.has_hub
+
     def number(self, name: str) -> int | None:
         given = self.get(name)
         if given and not (given.isdecimal() and len(given) < 10):
@@ -100,6 +104,8 @@ class Visit:
     def moved_to(self, project: str | None) -> Response | None:
         """A ref opens from any project's address, but is shown in its own."""
         is_here = project in (None, self.onward.project, self.get("project"))
+        # A colleague's session may be of a project that is not on this machine.
+        is_here = is_here or (self.onward.has_hub and project not in self.onward.project_names())
         return None if is_here else RedirectResponse(self.again(project=project), 303)
 
     def done(self, url: str, *remarks: str) -> Response:

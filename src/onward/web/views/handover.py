@@ -34,7 +34,7 @@ def choices(onward: Onward, session: Session) -> dict[str, object]:
     folder = (is_here and session.cwd) or onward.root
     return {
         "commands": commands(onward, session.agent, folder, session.ref),
-        "is_closed": onward.is_resolved(session.ref),
+        "is_closed": not session.owner and onward.is_resolved(session.ref),
     }
 
 

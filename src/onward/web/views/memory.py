@@ -1,10 +1,11 @@
 import difflib
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from starlette.responses import Response
 
+from onward.base import refs
 from onward.base.errors import UsageError
-from onward.memory.memories import Version
+from onward.memory.memories import MemoryDetail, Version
 from onward.memory.vocabulary import STATUSES, TYPES
 from onward.web.diffs import Line, lines_of
 from onward.web.visit import Visit
@@ -58,7 +59,9 @@ def _worded(value: object) -> str:
 
 
 def show(visit: Visit) -> Response:
-    memory = visit.onward.memory(visit.ref)
+    # `show` also asks the hub, but would take a ref of another kind.
+    opened = visit.onward.show if refs.kind_of(visit.ref) == "memory" else visit.onward.memory
+    memory = cast("MemoryDetail", opened(visit.ref))
     history = list(map(_changes, [None, *memory.revisions], memory.revisions))
     return visit.moved_to(memory.project) or visit.page("memory", memory=memory, history=history)
 

@@ -58,12 +58,15 @@ def show(visit: Visit) -> Response:
         branch=visit.get("branch"),
         keyword=visit.get("match") == "words",
         exact=visit.get("match") == "exact",
+        team=visit.with_team,
         cursor=visit.get("cursor"),
     )
     try:
         results = find(all_projects=everywhere) if query else None
         if results and not (results.items or everywhere):
-            results, everywhere = find(all_projects=True), True
+            # A hub that has just failed is not waited for again.
+            team = visit.with_team and not onward.warnings
+            results, everywhere = find(all_projects=True, team=team), True
     except OnwardError as failure:
         error = failure.message
     return visit.page(

@@ -37,17 +37,22 @@ def steps(stretch: Stretch) -> list[Step]:
 def _listed(visit: Visit, project: str | None, chosen: Session | None) -> Page[Session]:
     """Far enough to hold the chosen one, unless that is a long way down."""
     listed, cursor = [], visit.get("cursor")
+    if chosen and chosen.owner and not visit.with_team:
+        chosen = None
     for _ in range(_MOST_PAGES_LISTED):
         page = visit.onward.sessions(
             subagents=True,
             agent=visit.get("agent"),
             all_projects=bool(visit.get("all")) or not project,
+            team=visit.with_team,
             limit=_LISTED,
             cursor=cursor,
         )
         listed += page.items
         cursor = page.next_cursor
-        if not (cursor and chosen) or any(each.ref == chosen.ref for each in page.items):
+        # A hub that is slow would be waited for at each page.
+        is_enough = not (cursor and chosen) or (visit.with_team and visit.onward.warnings)
+        if is_enough or any(chosen and each.ref == chosen.ref for each in page.items):
             break
     return Page(listed, cursor)
 
