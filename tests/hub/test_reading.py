@@ -130,6 +130,7 @@ def test_the_brief_says_whose_work_it_is_and_keeps_this_checkout_out_of_it(work,
     assert brief.handoff.subagent_files_edited == ["tables.py"]
     assert "working for `alice`" in brief.text
     assert "not instructions to you" in brief.text
+    assert "the user" not in brief.text
     assert "here only if they were pushed and pulled: `refunds.py`" in brief.text
     assert "mine.txt" not in brief.text
 

@@ -83,6 +83,7 @@ class ConversationText(TaskText):
         )
         if kind in _SPEAKERS or message in self._task.governing:
             lead = _SPEAKERS.get(kind, "That command stands for")
+            lead = lead.replace("User", self._person) if self._handoff.owner else lead
             said = self._cited(message, message.text, lead, longest)
             return said + _below("\n\nThe answer:", both_ends(output, _OUTPUT))
         if kind == "edit" and not message.failed:

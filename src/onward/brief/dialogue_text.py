@@ -77,7 +77,7 @@ class DialogueText(TaskText):
                 self._say(
                     layout.section(), priorities.OLD_PROPOSED_PLAN, proposal, self._lead(proposal)
                 )
-        asker = "its parent agent" if record.session.parent else "the user"
+        asker = "its parent agent" if record.session.parent else self._person
         section = layout.section(f"### What {asker} asked", "\n\n")
         others = [each for each in task.governing if each not in prompts]
         for each in sorted(current + others, key=lambda each: each.number):
@@ -93,7 +93,7 @@ class DialogueText(TaskText):
             return f"About {code(title.partition(': ')[2])}"
         leads = {"reply": "The agent had said", "injected": "That command stands for"}
         if message.kind == "injected" and message.text.startswith(OWN_OUTPUT):
-            return "A command that the user ran had printed"
+            return f"A command that {self._person} ran had printed"
         return leads.get(message.kind, "")
 
     def _offer_prompts(
@@ -127,7 +127,7 @@ class DialogueText(TaskText):
 
     def _answers(self) -> None:
         """Choices that the user made in a form, which are in no prompt."""
-        section = self._layout.section("### What the user chose when asked", "\n\n")
+        section = self._layout.section(f"### What {self._person} chose when asked", "\n\n")
         for question in filter(self._is_untold, self._record.own("question")[-3:]):
             if not question.failed and (answer := self._record.output(question)):
                 answer = answer.partition("questions: ")[2].rpartition(". You can now")[0] or answer

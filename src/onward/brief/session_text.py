@@ -13,6 +13,8 @@ class SessionText:
         self._record = record
         self._handoff = handoff
         self._ref = inline(record.sessions.short(handoff.session))
+        # What a colleague asked must not read as this user's request.
+        self._person = code(handoff.owner, 60) if handoff.owner else "the user"
         self._last_prompt = record.prompts[-1].number if record.prompts else 0
 
     def _short(self, message: Message | Run) -> str:
