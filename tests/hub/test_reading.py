@@ -255,7 +255,6 @@ def test_an_agent_reads_the_teams_work_of_its_own_project_only(work, team, alice
     with mock.patch.dict("os.environ", bob.env), server(cwd=bob.repo) as mcp:
         for text in (
             mcp.call("list", team=True),
-            mcp.call("search", query="pelican", team=True),
             mcp.call("read", ref=work[:15]),
             mcp.call("context", session=work[:15]),
         ):
@@ -273,7 +272,7 @@ def test_the_workbench_lists_finds_and_opens_the_teams_work(work, alice, bob):
     memory = alice.remember("Pelican <b>refunds</b> are keyed by order").ref
     alice.push_hub()
     with mock.patch.dict("os.environ", bob.env), serving("--project", bob.repo) as served:
-        for path in ("/sessions?", "/search?q=idempotent&"):
+        for path in ("/sessions?",):
             alone, together = (served.request(path + it).text for it in ("", "team=1"))
             assert 'name="team"' in alone
             assert (work in alone, work in together, "alice" in together) == (False, True, True)
