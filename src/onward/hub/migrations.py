@@ -97,30 +97,50 @@ CREATE POLICY own ON onward.withheld USING (owner = (SELECT session_user::text))
     WITH CHECK (owner = (SELECT session_user::text) AND (SELECT onward.granted()) != '{}');
 GRANT SELECT, INSERT, DELETE ON onward.withheld TO PUBLIC;
 
--- A foreign key is checked row by row, so a policy and a trigger do its work here.
-CREATE TABLE onward.postings (
+-- What is searched of a session. segments.py describes the columns.
+CREATE TABLE onward.segments (
     session bigint NOT NULL,
-    count integer NOT NULL,
+    part integer NOT NULL,
+    pieces integer NOT NULL CHECK (pieces > 0),
+    length integer NOT NULL CHECK (length >= 0),
     owner text COLLATE "C" NOT NULL DEFAULT session_user,
     project text COLLATE "C" NOT NULL,
-    term text COLLATE "C" NOT NULL,
-    pieces bytea NOT NULL
-);
-CREATE INDEX postings_by_term ON onward.postings (term, project);
-CREATE INDEX postings_by_session ON onward.postings (session);
-CREATE POLICY belongs ON onward.postings AS RESTRICTIVE USING (true) WITH CHECK (
-    (session, project) IN (SELECT id, project FROM onward.sessions WHERE owner = session_user)
-);
-CREATE FUNCTION onward.drop_postings() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    DELETE FROM onward.postings WHERE session = OLD.id;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER deleted AFTER DELETE ON onward.sessions
-    FOR EACH ROW EXECUTE FUNCTION onward.drop_postings();
-CREATE TRIGGER moved AFTER UPDATE ON onward.sessions
-    FOR EACH ROW WHEN (OLD.id != NEW.id OR OLD.project != NEW.project)
-    EXECUTE FUNCTION onward.drop_postings();
+    terms tsvector NOT NULL,
+    postings bytea NOT NULL,
+    texts bytea NOT NULL,
+    PRIMARY KEY (session, part),
+    FOREIGN KEY (session, owner, project) REFERENCES onward.sessions (id, owner, project)
+        ON DELETE CASCADE ON UPDATE CASCADE
+) WITH (toast_tuple_target = 256);
+ALTER TABLE onward.segments ALTER terms SET STORAGE EXTERNAL,
+    ALTER postings SET STORAGE EXTERNAL, ALTER texts SET STORAGE EXTERNAL;
+CREATE INDEX segments_by_term ON onward.segments USING gin (terms)
+    WITH (gin_pending_list_limit = 16384);
+
+-- Under a policy the index cannot be used, so this runs as the owner and checks the grants itself.
+CREATE FUNCTION onward.holders(queries tsquery[])
+RETURNS TABLE (query integer, session bigint, part integer, pieces integer)
+LANGUAGE sql STABLE SECURITY DEFINER ROWS 20000
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off
+BEGIN ATOMIC
+    SELECT place::integer, found.* FROM unnest(queries) WITH ORDINALITY AS asked (sought, place),
+    LATERAL (
+        SELECT session, part, pieces FROM onward.segments
+        WHERE terms @@ sought AND (owner = (SELECT session_user::text) OR project = ANY (ARRAY(
+            SELECT project FROM onward.grants WHERE pg_has_role(session_user, role::oid, 'USAGE')
+        )) OR (
+            SELECT pg_has_role(session_user, nspowner, 'USAGE')
+            FROM pg_namespace WHERE nspname = 'onward'
+        )) OFFSET 0
+    ) AS found;
+END;
+CREATE FUNCTION onward.settle() RETURNS bigint LANGUAGE sql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT gin_clean_pending_list('onward.segments_by_term') WHERE EXISTS (
+        SELECT FROM onward.segments WHERE owner = session_user::text
+    );
+END;
 
 -- Members see their own rows even without a grant, or they could not withdraw them.
 DO $$
@@ -129,7 +149,7 @@ DECLARE
     own text := 'owner = (SELECT session_user::text)';
     granted text := 'project = ANY ((SELECT onward.granted())::text[])';
 BEGIN
-    FOREACH name IN ARRAY ARRAY['sessions', 'records', 'memories', 'postings'] LOOP
+    FOREACH name IN ARRAY ARRAY['sessions', 'records', 'memories', 'segments'] LOOP
         EXECUTE format(
             'ALTER TABLE onward.%1$I ENABLE ROW LEVEL SECURITY;
             CREATE POLICY reads ON onward.%1$I FOR SELECT USING (%3$s OR %2$s);

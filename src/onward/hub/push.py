@@ -12,7 +12,7 @@ from onward.history.discovery import catch_up
 from onward.home.caller import Caller
 from onward.home.folder import Home
 from onward.home.locks import locked
-from onward.hub import consent, upload
+from onward.hub import consent, search_rows, upload
 from onward.hub.connection import PATIENT_SECONDS, Hub, connect, joined_address
 from onward.hub.consent import Consent
 from onward.hub.difference import Difference, Due
@@ -147,6 +147,8 @@ def update(
                 break
             upload.send_sessions(hub, batch)
             done.sessions += len(batch)
+        if done.sessions:
+            search_rows.settle(hub)
         if _choices(home) == choices:
             return done
 

@@ -8,8 +8,10 @@ import msgspec
 import zstandard
 
 from onward.history.records import PortableSession
+from onward.hub import search_rows
 from onward.hub.connection import Hub
 from onward.hub.outgoing import Candidate
+from onward.hub.segments import Segment, segments_of
 from onward.memory.revision import Revision
 
 STEP_SECONDS = 300
@@ -32,6 +34,7 @@ class Parcel(NamedTuple):
     ref: str
     rows: dict[str, list[Row]]
     """By table."""
+    segments: dict[int, list[Segment]]
 
     @property
     def size(self) -> int:
@@ -54,7 +57,9 @@ def parcel_of(
     data = zstandard.compress(msgspec.json.encode(session))
     starts = enumerate(range(0, len(data), _PART_BYTES))
     parts: list[Row] = [(*key, part, data[at : at + _PART_BYTES]) for part, at in starts]
-    return Parcel(candidate.ref, {"sessions": [row], "records": parts})
+    return Parcel(
+        candidate.ref, {"sessions": [row], "records": parts}, {key[0]: segments_of(session)}
+    )
 
 
 def batches(parcels: Iterable[Parcel]) -> Iterator[list[Parcel]]:
@@ -76,6 +81,7 @@ def send_sessions(hub: Hub, batch: list[Parcel]) -> None:
         hub.db.execute(sql, [[each.ref for each in batch]])
         for table in batch[0].rows:
             _copy(hub, table, [row for each in batch for row in each.rows[table]])
+        search_rows.write(hub, {key: its for each in batch for key, its in each.segments.items()})
 
 
 def send_revisions(hub: Hub, revisions: list[Revision], machine: str) -> None:
