@@ -178,9 +178,17 @@ def test_what_a_member_holds_back_is_known_to_no_colleague(alice, bob):
         bob.sql(sql, "two")
 
 
-def test_no_table_or_function_goes_round_the_policies(team):
+def test_only_known_functions_go_round_the_policies(team):
     sql = """SELECT relname FROM pg_class WHERE relnamespace = 'onward'::regnamespace
             AND relkind IN ('r', 'p', 'v', 'm') AND NOT relrowsecurity
         UNION SELECT proname FROM pg_proc
-        WHERE pronamespace = 'onward'::regnamespace AND prosecdef"""
-    assert team.owner.sql(sql) == []
+        WHERE pronamespace = 'onward'::regnamespace AND prosecdef ORDER BY 1"""
+    assert team.owner.sql(sql) == [("holders",), ("settle",)]
+
+
+def test_the_search_index_answers_only_for_granted_projects(team, tables, alice, bob):
+    fill(alice, tables)
+    sql = "SELECT count(*) FROM onward.holders('{x}')"
+    assert bob.sql(sql) == [(1,)]
+    team.owner.revoke_hub("bob")
+    assert bob.sql(sql) == [(0,)]
