@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import pwd
 import re
 import shutil
 import signal
@@ -63,6 +62,12 @@ class Server:
             db.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def _group_of(user):
+    import pwd  # Windows has none.
+
+    return pwd.getpwnam(user).pw_gid
+
+
 @contextmanager
 def running_server(durable=False, **settings):
     # A socket's path has room for about a hundred bytes, and the server refuses to run as root.
@@ -70,7 +75,7 @@ def running_server(durable=False, **settings):
     how = {"cwd": folder, "env": {"LC_ALL": "C"}}
     if os.geteuid() == 0:
         shutil.chown(folder, "nobody")
-        how |= {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid, "extra_groups": []}
+        how |= {"user": "nobody", "group": _group_of("nobody"), "extra_groups": []}
     data, log = folder / "data", folder / "log"
     settings = {"listen_addresses": "", "unix_socket_directories": folder, **settings}
     settings |= {} if durable else {"fsync": "off"}
