@@ -24,6 +24,9 @@ def text(member):
         "SELECT string_agg(data, '' ORDER BY part) FROM onward.records GROUP BY session"
     )
     found = [zstandard.decompress(data) for (data,) in parts]
+    for terms, postings, texts in member.sql("SELECT terms, postings, texts FROM onward.segments"):
+        chunks = zstandard.ZstdDecompressor().stream_reader(texts, read_across_frames=True)
+        found += [terms, zstandard.decompress(postings), chunks.read()]
     found += member.sql("SELECT * FROM onward.sessions")
     found += member.sql("SELECT * FROM onward.memories")
     return repr(found).lower()
@@ -127,6 +130,7 @@ def test_tool_output_can_be_held_back_after_it_was_sent(alice):
     assert "quokka" not in text(alice)
     alice.push_hub()
     assert "make test" in text(alice)
+    assert alice.sql("SELECT 1 FROM onward.segments")
     assert "quokka" not in text(alice)
 
 
@@ -164,6 +168,15 @@ def test_a_second_machine_erases_nothing_and_honours_what_the_first_holds(alice,
     desktop.push_hub()
     assert refs(alice) == {own.ref}
     assert "numbat" not in text(alice)
+
+
+def test_a_machine_that_never_pushed_can_hold_back_what_another_sent(alice, desktop):
+    log = alice.log().turn("About the quokka", "Fine")
+    alice.push_hub(agree=True)
+    shutil.copy(log.path, desktop.log().path.parent)
+    desktop.hold_from_hub(log.ref)
+    assert not refs(alice)
+    assert alice.push_hub().sessions == 0
 
 
 def test_a_push_that_stops_keeps_whole_batches_and_the_next_sends_the_rest(alice, monkeypatch):
