@@ -103,6 +103,15 @@ def test_a_subagent_follows_its_parent_only_when_asked_for(work, bob):
     assert bob.show(items[2].ref).items[-1].text == "Surveyed"
 
 
+def test_subagents_are_in_the_order_in_which_their_owner_sees_them(alice, bob):
+    log = log_at(alice, 1)
+    for name in ("b", "c", "a"):
+        log.turn("Split it up", "Done").subagent(name).turn(f"Part {name}", "Done")
+    alice.push_hub(agree=True)
+    titles = [each.title for each in alice.sessions(subagents=True).items]
+    assert listed(bob, subagents=True) == [("alice", each) for each in titles]
+
+
 def test_a_colleagues_session_reads_as_it_does_for_them_and_is_not_kept(work, alice, bob):
     for typed in (work, work[:15], work[7:15], f"`{work[:15]}/2`", work.upper()):
         found = bob.show(typed, tools=True)
@@ -255,6 +264,7 @@ def test_an_agent_reads_the_teams_work_of_its_own_project_only(work, team, alice
     with mock.patch.dict("os.environ", bob.env), server(cwd=bob.repo) as mcp:
         for text in (
             mcp.call("list", team=True),
+            mcp.call("search", query="pelican", team=True),
             mcp.call("read", ref=work[:15]),
             mcp.call("context", session=work[:15]),
         ):
@@ -272,7 +282,7 @@ def test_the_workbench_lists_finds_and_opens_the_teams_work(work, alice, bob):
     memory = alice.remember("Pelican <b>refunds</b> are keyed by order").ref
     alice.push_hub()
     with mock.patch.dict("os.environ", bob.env), serving("--project", bob.repo) as served:
-        for path in ("/sessions?",):
+        for path in ("/sessions?", "/search?q=idempotent&"):
             alone, together = (served.request(path + it).text for it in ("", "team=1"))
             assert 'name="team"' in alone
             assert (work in alone, work in together, "alice" in together) == (False, True, True)

@@ -100,9 +100,9 @@ class _Listing:
             offset += size
 
     def _descendants(self, parents: list[Row]) -> dict[tuple[str, str | None], list[Row]]:
-        """By owner and parent, oldest first."""
+        """By owner and parent, newest first."""
         below: dict[tuple[str, str | None], list[Row]] = {}
-        where = f"{self._where} AND parent = ANY (%s) ORDER BY updated_at, ref DESC"
+        where = f"{self._where} AND parent = ANY (%s) ORDER BY updated_at DESC, ref"
         while parents:
             wanted = {(each.owner, each.ref) for each in parents}
             found = self._rows.select(where, *self._values, [each.ref for each in parents])
