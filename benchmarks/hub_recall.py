@@ -1,0 +1,48 @@
+"""Whether a colleague's session is found as well as one's own."""
+
+from pathlib import Path
+
+from benchmarks import datasets
+from benchmarks.datasets import Haystack
+from benchmarks.quality import LIMIT, Finder, Ranks, imported, report, score
+from onward import Onward
+from tests.support.postgres import Server
+
+
+def _holding(haystack: Haystack, name: str, share: slice, project: Path) -> Onward:
+    sessions = [each | {"cwd": str(project)} for each in haystack.sessions[share]]
+    return imported(haystack._replace(name=f"{haystack.name}-{name}", sessions=sessions), project)
+
+
+def _finder(onward: Onward, team: bool) -> Finder:
+    def find(text: str) -> list[str | None]:
+        hits = onward.search(text, keyword=True, team=team, limit=LIMIT).items
+        return [hit.session for hit in hits]
+
+    return find
+
+
+def recall(data: Path, server: Server, project: Path) -> None:
+    """Each conversation has a hub of its own, as it is searched alone in the local benchmark."""
+    ranks: Ranks = {}
+    project.mkdir()
+    for haystack in datasets.locomo(data / "retrieval"):
+        database = server.add_database("keeper")
+        with (
+            _holding(haystack, "writer", slice(None), project) as writer,
+            _holding(haystack, "half", slice(None, None, 2), project) as half,
+            Onward(project / f"{haystack.name}-reader", project, discover=False) as reader,
+        ):
+            writer.init_hub(owner := server.url("keeper", database))
+            for role, member in (("writer", writer), ("half", half), ("reader", reader)):
+                server.add_role(role)
+                writer.grant_hub(role, url=owner)
+                member.join_hub(server.url(role, database))
+            writer.push_hub()
+            ways = {
+                "local keywords": _finder(writer, team=False),
+                "all on the hub": _finder(reader, team=True),
+                "half of it local too": _finder(half, team=True),
+            }
+            score(ranks, "LoCoMo", haystack.questions, ways)
+    report(ranks)
