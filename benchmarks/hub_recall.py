@@ -10,7 +10,7 @@ from tests.support.postgres import Server
 
 
 def _holding(haystack: Haystack, name: str, share: slice, project: Path) -> Onward:
-    sessions = [each | {"cwd": str(project)} for each in haystack.sessions[share]]
+    sessions = [each | {"project": str(project)} for each in haystack.sessions[share]]
     return imported(haystack._replace(name=f"{haystack.name}-{name}", sessions=sessions), project)
 
 

@@ -58,13 +58,13 @@ def copy_real_logs(data: Path, home: Path, megabytes: int) -> None:
         for each in (project, folder):
             each.mkdir(parents=True)
         for original in originals:
-            log = _renamed(original.read_bytes(), number).replace(REAL_PROJECT, bytes(project))
-            name = _renamed(original.name.encode(), number).decode()
+            log = renamed(original.read_bytes(), number).replace(REAL_PROJECT, bytes(project))
+            name = renamed(original.name.encode(), number).decode()
             if (written := written + (folder / name).write_bytes(log)) >= megabytes * 1e6:
                 return
 
 
-def _renamed(text: bytes, number: int) -> bytes:
+def renamed(text: bytes, number: int) -> bytes:
     space = uuid.UUID(int=number)
     text = _UUID.sub(lambda old: str(uuid.uuid5(space, old[0].decode())).encode(), text)
     return _PROVIDER_ID.sub(rb"\1_%04d" % number, text)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.scratch import ONWARD
+from onward.history.numbering import NUMBER_BITS
 
 
 class Cost(NamedTuple):
@@ -52,7 +53,9 @@ class Member:
 
     def message_counts(self) -> dict[str, int]:
         """By session, counted in the store itself."""
-        sql = "SELECT ref, count(*) FROM sessions JOIN messages ON session = sessions.id GROUP BY 1"
+        sql = f"""SELECT ref, found FROM sessions JOIN (
+            SELECT id >> {NUMBER_BITS} AS id, count(*) AS found FROM stored_messages GROUP BY 1
+        ) USING (id)"""
         with closing(sqlite3.connect(self.home / ".onward/history.db")) as db:
             return dict(db.execute(sql))
 

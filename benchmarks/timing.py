@@ -61,8 +61,8 @@ def _daemon_pid() -> int | None:
     return process and process["pid"]
 
 
-def _family(pid: int) -> list[list[str]]:
-    """The fields of /proc/PID/stat after the name, for the daemon and its worker."""
+def family(pid: int) -> list[list[str]]:
+    """The fields of /proc/PID/stat after the name, for a process and its children."""
     found = []
     for file in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
@@ -76,7 +76,7 @@ def await_rest(pid: int) -> None:
     """Until it uses under a twentieth of a core."""
 
     def processor_seconds() -> float:
-        return sum(int(each[11]) + int(each[12]) for each in _family(pid)) / os.sysconf(
+        return sum(int(each[11]) + int(each[12]) for each in family(pid)) / os.sysconf(
             "SC_CLK_TCK"
         )
 
@@ -87,4 +87,4 @@ def await_rest(pid: int) -> None:
 
 
 def resident_megabytes(pid: int) -> float:
-    return sum(int(each[21]) for each in _family(pid)) * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return sum(int(each[21]) for each in family(pid)) * os.sysconf("SC_PAGE_SIZE") / 1e6
