@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.scratch import ONWARD
-from onward.history.numbering import NUMBER_BITS
+from onward.history.schema import NUMBER_BITS
 
 
 class Cost(NamedTuple):
