@@ -2,6 +2,7 @@
 
 Run as `python -m benchmarks.hub DATA`, where DATA holds `tools/grow_home.py` and `retrieval/`.
 It needs Linux. All logs count as one project, so a search has the whole hub to choose from.
+CPU is the client's seconds plus the server's.
 """
 
 import argparse
@@ -29,6 +30,7 @@ from onward import Onward
 from tests.support.postgres import MISSING, Server, programs, running_server
 
 PARTS = ("speed", "recall")
+HEADING = "| What | Clock | Against | Ratio | CPU | Against | Ratio |\n" + "|---" * 7 + "|"
 OWNER = "keeper"
 PUSH = ("hub", "push", "--yes")
 SEARCH = ("search", "--keyword", "--json")
@@ -131,23 +133,54 @@ def compare_searches(team: Team, alone: Member, what: str, rounds: int) -> None:
         # A search that gave up on the hub would pass for a quick one.
         unanswered += not any(hit.get("owner") for hit in json.loads(printed)["items"])
     step = len(QUERIES)
+    print(f"\n{HEADING}")
     row(what, median(there[step:]), median(here[step:]))
     for at, query in enumerate(QUERIES, step):
         row(f"The same for `{query}`", median(there[at::step]), median(here[at::step]))
     print(f"\nTeam searches without a colleague's hit: {unanswered} of {len(there)}")
 
 
+def multiply(team: Team, times: int) -> None:
+    """Copies the hub's sessions inside the server, which is far quicker than pushing more."""
+    listing = """SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0
+        AND NOT attisdropped AND attgenerated = '' AND attidentity = ''"""
+    renaming = {
+        "id": "hashint8extended(id, copy)",
+        "session": "hashint8extended(session, copy)",
+        "ref": "ref || '-' || copy",
+    }
+    with team.server.connect(database=team.database) as db:
+        for table in ("onward.sessions", "onward.records", "onward.segments"):
+            names = [name for (name,) in db.execute(listing, [table])]
+            values = ", ".join(renaming.get(name, name) for name in names)
+            db.execute(
+                f"""INSERT INTO {table} ({", ".join(names)})
+                SELECT {values} FROM {table}, generate_series(2, {times}) AS copy"""
+            )
+        # What the end of a push and autovacuum would have done.
+        db.execute("SELECT onward.settle()")
+        db.execute("ANALYZE")
+
+
+def print_sizes(team: Team) -> None:
+    sql = """SELECT relname, pg_table_size(relid) / 1e6, pg_indexes_size(relid) / 1e6
+        FROM pg_stat_user_tables WHERE pg_total_relation_size(relid) > 5e5 ORDER BY 2 DESC"""
+    for table, data, indexes in team.rows(sql):
+        print(f"Table {table}: {data:,.0f} MB, and {indexes:,.0f} MB of indexes", flush=True)
+
+
 def speed(options: argparse.Namespace, server: Server, home: Path) -> None:
-    work, each_megabytes = options.work or home, options.megabytes / options.members
+    work, others = options.work or home, options.members - 1
+    own = options.first_megabytes or options.megabytes / options.members
     source = options.logs or work / "logs"
     if not source.exists():
         size = (options.megabytes + options.local_megabytes) * 1.01 + 10 * options.members
         grow = [sys.executable, options.data / "tools/grow_home.py", source, str(size)]
         subprocess.run(grow, check=True, stdout=sys.stderr)
-    work /= f"{options.members}x{each_megabytes:g}+{options.local_megabytes}"
     project, alone = source / PROJECT, Member(work / "alone")
     members = [Member(work / f"member{number}") for number in range(options.members)]
-    logs = shares(source, [options.local_megabytes, *[each_megabytes] * options.members])
+    sizes = [options.local_megabytes, own, *[(options.megabytes - own) / others] * others]
+    logs = shares(source, sizes)
     Member(home).run("demo")  # Compiles the modules.
     ingests = []
     for member, share in zip([alone, *members], logs, strict=True):
@@ -156,10 +189,9 @@ def speed(options: argparse.Namespace, server: Server, home: Path) -> None:
         as_one_project(member, project)
     team, first = Team(server, members, project, home), members[0]
 
-    print("| What | Clock | Against | Ratio | CPU, client + server | Against | Ratio |")
-    print("|---|---|---|---|---|---|---|")
+    print(HEADING)
     pushed = team.run(first, *PUSH)[0]
-    row(f"First push of {each_megabytes:,g} MB, against its ingest", pushed, ingests[1])
+    row(f"First push of {own:,g} MB, against its ingest", pushed, ingests[1])
     by_size = sorted((each for each in logs[1] if ".claude" in each.parts), key=os.path.getsize)
     for name, log in (("median", by_size[len(by_size) // 2]), ("largest", by_size[-1])):
         what = f"Push of the {name} session after a change, against the first push"
@@ -169,14 +201,15 @@ def speed(options: argparse.Namespace, server: Server, home: Path) -> None:
     everyone = Cost(*map(sum, zip(*ingests[1:], strict=True)))
     row(f"{len(members)} first pushes at once, against the ingests", all_at_once(team), everyone)
 
-    what = f"Team search of {options.megabytes:,} MB, against {options.local_megabytes:,} MB here"
-    compare_searches(team, alone, what, options.rounds)
     held, whole = map(sum, zip(*(count_arrivals(team, each) for each in members), strict=True))
-    print(f"Sessions that arrived whole: {whole:,} of {held:,}")
-    sql = """SELECT relname, pg_table_size(relid) / 1e6, pg_indexes_size(relid) / 1e6, n_live_tup
-        FROM pg_stat_user_tables ORDER BY 2 DESC"""
-    for table, data, indexes, count in team.rows(sql):
-        print(f"Table {table}: {data:,.0f} MB, indexes {indexes:,.0f} MB, {count:,} rows")
+    print(f"\nSessions that arrived whole: {whole:,} of {held:,}", flush=True)
+
+    for times in sorted({1, options.multiply}):
+        multiply(team, times)
+        size = f"{options.megabytes * times:,} MB" + f" ({times} copies)" * (times > 1)
+        what = f"Team search of {size}, against {options.local_megabytes:,} MB locally"
+        compare_searches(team, alone, what, options.rounds)
+        print_sizes(team)
     assert whole == held, "sessions were lost"
 
 
@@ -189,6 +222,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="these parts")
     parser.add_argument("--members", type=int, default=10, help="two or more")
     parser.add_argument("--megabytes", type=int, default=5_000, help="of all members' logs")
+    parser.add_argument("--first-megabytes", type=int, help="of the member who is timed alone")
+    parser.add_argument("--multiply", type=int, default=1, help="also search this many copies")
     parser.add_argument("--local-megabytes", type=int, default=1_000, help="for the local search")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each query")
     parser.add_argument("--work", type=path, help="keep the homes here, and use them again")
@@ -198,6 +233,8 @@ def main() -> None:
         parser.error(MISSING)
     if options.members < 2:
         parser.error("a team has two members or more")
+    if (options.first_megabytes or 0) >= options.megabytes:
+        parser.error("--first-megabytes is a part of --megabytes")
     with scratch_home() as home, running_server(durable=True) as server:
         if "speed" in options.only:
             speed(options, server, home)

@@ -38,7 +38,7 @@ def recall(data: Path, server: Server, project: Path) -> None:
                 server.add_role(role)
                 writer.grant_hub(role, url=owner)
                 member.join_hub(server.url(role, database))
-            writer.push_hub()
+            writer.push_hub(agree=True)
             ways = {
                 "local keywords": _finder(writer, team=False),
                 "all on the hub": _finder(reader, team=True),

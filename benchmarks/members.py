@@ -14,6 +14,8 @@ from typing import NamedTuple
 from benchmarks.scratch import ONWARD
 from onward.history.schema import NUMBER_BITS
 
+_LOGS = ".c*/**/*.jsonl"
+
 
 class Cost(NamedTuple):
     """Seconds on the clock, and of processor time in the client and in the server."""
@@ -44,11 +46,16 @@ class Member:
         """Links the logs into the home and reads them. A home that is kept remembers the cost."""
         note = self.home / "first-ingest.json"
         if not note.exists():
+            if self.home.exists():
+                sys.exit(f"{self.home} was left unfinished. Delete it.")
             for log in logs:
                 link = self.home / log.relative_to(source)
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.hardlink_to(log)
             note.write_text(json.dumps(self.run("ingest")[0]))
+        held = {each.name for each in self.home.glob(_LOGS) if each.parent.name != "growing"}
+        if held != {log.name for log in logs}:
+            sys.exit(f"{self.home} was made for other sizes. Use another folder.")
         return Cost(*json.loads(note.read_text()))
 
     def message_counts(self) -> dict[str, int]:
@@ -62,7 +69,7 @@ class Member:
 
 def shares(source: Path, megabytes: list[float]) -> list[list[Path]]:
     """Distinct logs for each size. Their names end in random ids, so each has every project."""
-    left = sorted(source.glob(".c*/**/*.jsonl"), key=lambda log: log.name[-18:])
+    left = sorted(source.glob(_LOGS), key=lambda log: log.name[-18:])
     found = []
     for size in megabytes:
         share, taken = [], 0
