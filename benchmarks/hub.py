@@ -16,6 +16,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import zstandard
@@ -85,20 +86,22 @@ def as_one_project(member: Member, project: Path) -> None:
 
 
 def changed_session(team: Team, member: Member, log: Path, rounds: int) -> Cost:
-    """A copy of a log gets its last lines a few at a time, and each push has to read them."""
+    """A copy of a log gets its second half in steps, and each push has to read them."""
     number = 10_000 + secrets.randbelow(2**64)
     lines = renamed(log.read_bytes(), number).splitlines(keepends=True)
     copy = member.home / ".claude/projects/growing" / renamed(log.name.encode(), number).decode()
     copy.parent.mkdir(exist_ok=True)
     sql = "SELECT sum(messages) FROM onward.sessions WHERE owner = %s"
-    costs, size = [], len(lines) // 2
-    for end in range(size, len(lines), max(1, size // rounds)):
+    ends = [len(lines) * (rounds + step) // (2 * rounds) for step in range(rounds + 1)]
+    costs = []
+    for start, end in pairwise([0, *ends]):
         with copy.open("ab") as file:
-            file.writelines(lines[end - max(1, size // rounds) if costs else 0 : end])
+            file.writelines(lines[start:end])
         before = team.rows(sql, member.name)
         cost = team.run(member, *PUSH)[0]
-        costs.append((cost, team.rows(sql, member.name) != before))
-    return median([cost for cost, has_changed in costs[1:] if has_changed])
+        if start and team.rows(sql, member.name) != before:
+            costs.append(cost)
+    return median(costs)
 
 
 def all_at_once(team: Team) -> Cost:
@@ -113,7 +116,7 @@ def count_arrivals(team: Team, member: Member) -> tuple[int, int]:
     """The sessions in a home, and those of them that the hub holds whole and can search."""
     sql = """SELECT ref, (SELECT string_agg(data, '' ORDER BY part) FROM onward.records
         WHERE session = id) FROM onward.sessions
-        WHERE owner = %s AND EXISTS (SELECT FROM onward.postings WHERE session = id)"""
+        WHERE owner = %s AND EXISTS (SELECT FROM onward.segments WHERE session = id)"""
     there = {}
     for ref, packed in team.rows(sql, member.name):
         with suppress(zstandard.ZstdError, TypeError):
@@ -158,7 +161,7 @@ def multiply(team: Team, times: int) -> None:
                 SELECT {values} FROM {table}, generate_series(2, {times}) AS copy"""
             )
         # What the end of a push and autovacuum would have done.
-        db.execute("SELECT onward.settle()")
+        db.execute("SELECT gin_clean_pending_list('onward.segments_by_term')")
         db.execute("ANALYZE")
 
 
@@ -195,7 +198,7 @@ def speed(options: argparse.Namespace, server: Server, home: Path) -> None:
     by_size = sorted((each for each in logs[1] if ".claude" in each.parts), key=os.path.getsize)
     for name, log in (("median", by_size[len(by_size) // 2]), ("largest", by_size[-1])):
         what = f"Push of the {name} session after a change, against the first push"
-        row(what, changed_session(team, first, log, 7), pushed)
+        row(what, changed_session(team, first, log, options.rounds), pushed)
     row("Withdrawing it all, against the first push", team.run(first, *LEAVE)[0], pushed)
     team.run(first, "hub", "join", server.url(first.name, team.database))
     everyone = Cost(*map(sum, zip(*ingests[1:], strict=True)))
@@ -225,7 +228,7 @@ def main() -> None:
     parser.add_argument("--first-megabytes", type=int, help="of the member who is timed alone")
     parser.add_argument("--multiply", type=int, default=1, help="also search this many copies")
     parser.add_argument("--local-megabytes", type=int, default=1_000, help="for the local search")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each query")
+    parser.add_argument("--rounds", type=int, default=5, help="runs for each median")
     parser.add_argument("--work", type=path, help="keep the homes here, and use them again")
     parser.add_argument("--logs", type=path, help="a grown home on the same disk, only to be read")
     options = parser.parse_args()

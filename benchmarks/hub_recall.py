@@ -3,15 +3,9 @@
 from pathlib import Path
 
 from benchmarks import datasets
-from benchmarks.datasets import Haystack
 from benchmarks.quality import LIMIT, Finder, Ranks, imported, report, score
 from onward import Onward
 from tests.support.postgres import Server
-
-
-def _holding(haystack: Haystack, name: str, share: slice, project: Path) -> Onward:
-    sessions = [each | {"project": str(project)} for each in haystack.sessions[share]]
-    return imported(haystack._replace(name=f"{haystack.name}-{name}", sessions=sessions), project)
 
 
 def _finder(onward: Onward, team: bool) -> Finder:
@@ -28,13 +22,13 @@ def recall(data: Path, server: Server, project: Path) -> None:
     project.mkdir()
     for haystack in datasets.locomo(data / "retrieval"):
         database = server.add_database("keeper")
+        sessions = [each | {"project": str(project)} for each in haystack.sessions]
         with (
-            _holding(haystack, "writer", slice(None), project) as writer,
-            _holding(haystack, "half", slice(None, None, 2), project) as half,
+            imported(haystack._replace(sessions=sessions), project) as writer,
             Onward(project / f"{haystack.name}-reader", project, discover=False) as reader,
         ):
             writer.init_hub(owner := server.url("keeper", database))
-            for role, member in (("writer", writer), ("half", half), ("reader", reader)):
+            for role, member in (("writer", writer), ("reader", reader)):
                 server.add_role(role)
                 writer.grant_hub(role, url=owner)
                 member.join_hub(server.url(role, database))
@@ -42,7 +36,6 @@ def recall(data: Path, server: Server, project: Path) -> None:
             ways = {
                 "local keywords": _finder(writer, team=False),
                 "all on the hub": _finder(reader, team=True),
-                "half of it local too": _finder(half, team=True),
             }
             score(ranks, "LoCoMo", haystack.questions, ways)
     report(ranks)
