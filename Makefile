@@ -37,12 +37,14 @@ bench-quality: $(READY)
 	$(BIN)/python -m benchmarks.recall $(DATA)
 	$(BIN)/python -m benchmarks.commits $(DATA)
 	$(BIN)/python -m benchmarks.redaction $(DATA)
+	$(BIN)/python -m benchmarks.hub $(DATA) --only recall
 
 bench-speed: $(READY) $(PEER)
 	sh tests/live/isolate.sh $(BIN)/python -m benchmarks.speed $(DATA) --tenfold \
 		--peer $(PEER)/agentsview/bin/agentsview
 	$(BIN)/python -m benchmarks.cursor
 	$(BIN)/python -m benchmarks.sync $(DATA)
+	$(BIN)/python -m benchmarks.hub $(DATA) --only speed
 	$(BIN)/python -m benchmarks.patterns
 
 reference: $(READY)

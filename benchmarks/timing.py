@@ -76,9 +76,7 @@ def await_rest(pid: int) -> None:
     """Until it uses under a twentieth of a core."""
 
     def processor_seconds() -> float:
-        return sum(int(each[11]) + int(each[12]) for each in family(pid)) / os.sysconf(
-            "SC_CLK_TCK"
-        )
+        return sum(int(each[11]) + int(each[12]) for each in family(pid)) / os.sysconf("SC_CLK_TCK")
 
     before = -1.0
     while (now := processor_seconds()) - before > 0.1:
