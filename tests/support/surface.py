@@ -18,6 +18,8 @@ from onward.docs.operations import Docs
 from onward.home.config import Config
 from onward.mcp.offer import RESOURCES, TOOLS
 
+from support import python_page
+
 PINNED = Path(__file__).parents[1] / "trust/surface.txt"
 DOCS = Path(__file__).parents[2] / "docs"
 EVERYWHERE = ("--home", "--project")
@@ -196,7 +198,15 @@ def mcp_reference():
     return "\n".join(lines) + "\n"
 
 
-PAGES = {DOCS / "commands.md": command_reference, DOCS / "mcp.md": mcp_reference}
+def python_reference():
+    return python_page.write(NOTICE, dict(methods()), _names_for_annotations())
+
+
+PAGES = {
+    DOCS / "commands.md": command_reference,
+    DOCS / "mcp.md": mcp_reference,
+    DOCS / "python.md": python_reference,
+}
 
 if __name__ == "__main__":
     for page, make in PAGES.items():

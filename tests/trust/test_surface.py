@@ -75,6 +75,10 @@ def test_the_reference_is_not_stale(page):
     assert page.read_text(encoding="utf-8") == surface.PAGES[page](), surface.NOTICE
 
 
+def test_every_method_in_the_reference_has_a_docstring():
+    assert [name for name, method in surface.methods() if not method.__doc__] == []
+
+
 def test_the_manual_names_every_setting():
     text = (surface.DOCS / "configuration.md").read_text(encoding="utf-8")
     names = {each.rpartition(".")[2] for each in surface.fields(Config)}

@@ -33,16 +33,15 @@ class Onward(
     UsageMethods,
     WorkMethods,
 ):
-    """One home, seen from one folder. Use it from one thread, and close it or use `with`.
+    """Onward's data as it is seen from one folder.
 
-    Reads first catch up on changed logs for at most about `catch_up_seconds`, and leave what they
-    have to say about that in `warnings`. Without `discover`, only logs given to `ingest` are read.
-    Failures that a user can mend raise `OnwardError`.
+    Use an instance from one thread only, and close it or open it with `with`. A failure that a user
+    can mend raises `OnwardError`, which has a `code` and a `message`.
     """
 
     @property
     def docs(self) -> "Docs":
-        """The project's docs."""
+        """The methods for the project's docs, such as `onward.docs.read`."""
         from onward.docs.operations import Docs
 
         return Docs(self._caller)

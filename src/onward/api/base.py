@@ -41,6 +41,15 @@ class Base:
         catch_up_seconds: float = CATCH_UP_SECONDS,
         discover: bool = True,
     ) -> None:
+        """Open a home, which is the folder that holds Onward's data.
+
+        `home` defaults to the one that the command line would use. `cwd` is the folder to work
+        from, and `project` names another project, by its name or its folder.
+
+        Methods that read history first read the logs that have changed, for about
+        `catch_up_seconds` at most, and add to `warnings` if some are left. With `discover=False`,
+        only the logs that you give to `ingest` are read.
+        """
         self._caller = Caller(refile, home, cwd, project, catch_up_seconds, discover)
         if self._caller.has_unfinished_work:
             from onward.recovery import finished
@@ -79,13 +88,13 @@ class Base:
 
     @property
     def warnings(self) -> list[str]:
-        """What the calls so far had to warn of, each said once."""
+        """The warnings from all calls so far. Each appears once."""
         return self._caller.warnings
 
     def confine(self, project: str | None = None) -> None:
-        """From here on, reach only what an agent that works in this project may, as over MCP.
+        """Limit this instance to what an agent in this project may see and change over MCP.
 
-        `project` then turns to a project within that reach, as `--project` does for a person.
+        `project` then switches to another project, if an agent would be allowed to reach it.
         """
         self._caller.confine(project)
 

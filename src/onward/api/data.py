@@ -20,10 +20,10 @@ class DataMethods(Base):
     def import_file(
         self, path: AnyPath, *, source_id: str | None = None, as_project: str | None = None
     ) -> "Imported":
-        """Import a file or a folder of any known kind: all of it or, on an error, nothing.
+        """Import a file or a folder of any known kind. After an error, nothing is imported.
 
-        It replaces what was imported under the same `source_id`. Another tool's snapshot has an
-        id of its own. One that Onward exported only adds and updates.
+        The import replaces an earlier one with the same `source_id`. A Snapshot v1 file from
+        another tool carries its own id. A file that Onward exported only adds and updates.
         """
         from onward.importers.kinds import import_path
 
@@ -42,9 +42,9 @@ class DataMethods(Base):
     ) -> "Exported":
         """Write a `.json` file that `import_file` restores, or a `.md` file to read.
 
-        With `session`, it holds only that session and its subagents.
-        The `format` called `snapshot` is the sessions as Snapshot v1, named `source_id`.
-        A file that is there is replaced only if it is an earlier export, or with `overwrite`.
+        `history` includes the sessions. With `session`, the file holds only that session and its
+        subagents. `format="snapshot"` writes sessions as Snapshot v1, under the name `source_id`.
+        An existing file is replaced only if it is an earlier export, or with `overwrite`.
         """
         from onward.portable.exports import export
 
@@ -68,7 +68,7 @@ class DataMethods(Base):
         return read_all(self._caller, path, agent, rebuild, progress)
 
     def missing_model(self) -> str | None:
-        """The hub name of the model that `embed` would download, if it would."""
+        """The name of the model that `embed` would download, or None if it needs no download."""
         from onward.search.semantic import backlog
 
         return backlog.missing_model(self._caller.home)
@@ -80,9 +80,10 @@ class DataMethods(Base):
         batch: int | None = None,
         progress: Progress | None = None,
     ) -> "Embedded":
-        """Fetch the model if need be, and give vectors to what has none, or to about `limit`.
+        """Index what search by meaning does not cover yet, and download the model if it is missing.
 
-        `progress` counts sessions. Stopping at any point loses next to nothing.
+        `limit` stops after about that many passages. `progress` is called with the number of
+        sessions done and the total. If the work is interrupted, the next call carries on.
         """
         from onward.search.semantic import backlog
 
@@ -91,13 +92,13 @@ class DataMethods(Base):
     def sources(
         self, *, agent: str | None = None, limit: int = 1_000, cursor: str | None = None
     ) -> Page[Source]:
-        """Every log in the home, whatever its project."""
+        """List the logs that were read, from every project, with what was skipped in each."""
         self._catch_up()
         pager = Pager(("sources", agent), limit, cursor)
         return pager.page(sources_of(self._caller.home, agent), lambda source: source.source)
 
     def status(self) -> "Status":
-        """What the home holds, for this project and for each agent."""
+        """Report what the home holds, for this project and for each agent."""
         from onward.setup import overview
 
         self._catch_up()

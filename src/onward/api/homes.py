@@ -22,9 +22,10 @@ class HomeMethods(Base):
         )
 
     def backup(self, path: AnyPath | None = None, *, overwrite: bool = False) -> "Backup":
-        """Write the whole home to a zip file. In a folder, it is named for the time.
+        """Write the whole home to a zip file.
 
-        The default folder is `~/onward-backups`. Inside a worktree, git is told to ignore the file.
+        If `path` is a folder, the file is named after the current time. The default folder is
+        `~/onward-backups`. Inside a worktree, git is told to ignore the file.
         """
         from onward.portable.backup import back_up_for
 
@@ -34,9 +35,11 @@ class HomeMethods(Base):
     def restore(
         self, path: AnyPath, *, overwrite: bool = False, with_forgotten: bool = False
     ) -> "Restored":
-        """Make the home what a backup holds, or a folder's latest. What it held is kept aside.
+        """Replace the home with a backup, or with the latest backup in a folder.
 
-        Exclusions and narrower settings stay, and so do erasures, unless `with_forgotten`.
+        The home's previous data is kept aside. Excluded projects stay excluded, and stricter
+        privacy settings stay in force. What you have forgotten since the backup stays erased,
+        unless you pass `with_forgotten`.
         """
         from onward.portable.restore import restore
 

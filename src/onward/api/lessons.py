@@ -1,4 +1,4 @@
-"""What history teaches."""
+"""Lessons."""
 
 from typing import TYPE_CHECKING
 
@@ -19,14 +19,17 @@ class LessonMethods(Base):
         limit: int = 50,
         cursor: str | None = None,
     ) -> "Page[Lesson]":
-        """The project's commands, rules and fixes. With `text`, those that match that error."""
+        """List the project's lessons: the commands, rules and fixes that its history teaches.
+
+        With `text`, such as an error message, only the lessons that match it are listed.
+        """
         from onward.lessons import catalogue
 
         pager = Pager(("lessons", text, kind, all_projects or self.project), limit, cursor)
         return catalogue.page(self._caller, text, kind, all_projects, pager)
 
     def lesson(self, ref: str, *, dismissed: bool = False) -> "Lesson":
-        """The lesson that a ref names. With `dismissed`, even one that was dismissed."""
+        """Return the lesson that a ref names. A dismissed one is found only with `dismissed`."""
         from onward.lessons import catalogue
 
         return catalogue.resolve(self._caller, ref, dismissed)
@@ -38,7 +41,7 @@ class LessonMethods(Base):
         return dismissed(self._caller.home)
 
     def dismiss(self, ref: str) -> "Lesson":
-        """Leave a lesson out of everything, whatever evidence is added. `forget` does the same."""
+        """Stop using a lesson, even if more evidence for it arrives. `forget` does the same."""
         from onward.lessons import catalogue
 
         return catalogue.dismiss(self._caller, ref)

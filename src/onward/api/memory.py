@@ -35,11 +35,14 @@ class MemoryMethods(LessonMethods):
         agent: str | None = None,
         session: str | None = None,
     ) -> "Saved":
-        """Save a memory. `source` is the ref of the message that it came from.
+        """Save a memory.
 
-        Without `content`, the whole text of that message, or of a lesson, is saved.
-        One that supersedes another takes over its type, importance and tags unless given its own.
-        An empty `session` says that no session is saving it, even if one started this process.
+        `source` is the ref of the message or lesson that it came from. Without `content`, the whole
+        text of that source is saved. `files` anchors the memory to files, so that it is marked as
+        stale when they change.
+
+        A memory that `supersedes` another inherits its type, importance and tags, unless you give
+        them. Pass `session=""` to credit no session, even if an agent started this process.
         """
         if source and refs.is_lesson(source):
             lesson = self.lesson(source)
@@ -73,16 +76,17 @@ class MemoryMethods(LessonMethods):
         limit: int = 50,
         cursor: str | None = None,
     ) -> Page[Memory]:
-        """Newest first, of at least this `importance`. A `status` or "all" shows retired ones.
+        """List memories, newest first, or most recently changed first with `by_update`.
 
-        With `by_update`, the one that was changed last comes first.
+        `importance` is the lowest importance to include. Retired memories are listed only if you
+        ask for their `status`, or for "all".
         """
         projects = self._caller.projects_in_scope(all_projects)
         wanted = Selection(type, status, tidy_tags(tags), importance, agent, session)
         return self._memories.page(projects, wanted, stale, by_update, limit, cursor)
 
     def memory(self, ref: str) -> MemoryDetail:
-        """One memory, with its revisions and those that it replaced or was replaced by."""
+        """Return a memory with its revisions, and those that it replaced or was replaced by."""
         return self._memories.detail(ref)
 
     def update(
@@ -102,10 +106,11 @@ class MemoryMethods(LessonMethods):
         session: str | None = None,
         seen: Memory | None = None,
     ) -> Memory:
-        """Add a revision. `confirm` anchors the memory to its files as they are now.
+        """Change the given fields of a memory. Its earlier version is kept as a revision.
 
-        `agent` and `session` say who takes a todo that this puts in progress, as in `start_todo`.
-        With `seen`, the memory as you read it, this fails with `conflict` if it has changed since.
+        `confirm` says that the memory still holds for its files as they are now. If the change puts
+        a todo in progress, `agent` and `session` say who takes it, as in `start_todo`. Pass the
+        memory as you read it in `seen` to fail with `conflict` if it has changed since.
         """
         return self._remembering.update(
             ref, content, title, type, status, importance, tags, files, confirm, supersedes,
@@ -113,7 +118,7 @@ class MemoryMethods(LessonMethods):
         )  # fmt: skip
 
     def resolve(self, ref: str) -> "Memory | Resolution":
-        """Mark a memory as resolved, or close a session's work until that session goes on."""
+        """Mark a memory as resolved, or a session's work as closed until the session resumes."""
         return self._set_status(ref, "resolved")
 
     def reopen(self, ref: str) -> "Memory | Resolution":
@@ -141,7 +146,10 @@ class MemoryMethods(LessonMethods):
         return self.update(ref, status="archived")
 
     def share(self, ref: str) -> Memory:
-        """Write a memory into its project's `.onward/memory/`. `path` is the file to commit."""
+        """Write a memory into its project's `.onward/memory/` folder, for the team to use.
+
+        The result's `path` is the file to commit.
+        """
         from onward.memory import shared_edits
 
         return shared_edits.share(self._caller, self._memories, ref)
@@ -155,14 +163,15 @@ class MemoryMethods(LessonMethods):
     def start_todo(
         self, ref: str, *, agent: str | None = None, session: str | None = None
     ) -> Memory:
-        """Take a todo for a session: by default the one that runs this, and with "" for none.
+        """Put a todo in progress, and record which session took it.
 
-        One that another session has stays there unless that was cut off, and `warnings` says so.
+        The default is the session that runs this code, and `session=""` records none. If another
+        session has the todo and was not cut off, it keeps the todo, and `warnings` says so.
         """
         return self._remembering.set_todo(ref, "in_progress", agent, session)
 
     def todo(self, ref: str) -> Memory:
-        """The todo that a ref names. Any other kind of memory is an error."""
+        """Return the todo that a ref names. Any other type of memory is an error."""
         return self._memories.shown(self._remembering.todo(ref))
 
     def finish_todo(self, ref: str) -> Memory:
@@ -177,7 +186,11 @@ class MemoryMethods(LessonMethods):
         agent: str | None = None,
         session: str | None = None,
     ) -> "SavedHandoff":
-        """Save a handoff and a snapshot, and start `todo`. Without text, the log's own is saved."""
+        """Save a note of where work stopped, together with a snapshot.
+
+        Without `text`, the handoff is written from the session's log. The todo named in `todo` is
+        put in progress.
+        """
         from onward.brief.saved_handoff import save_handoff
 
         return save_handoff(
@@ -192,7 +205,7 @@ class MemoryMethods(LessonMethods):
         transcript: str | None = None,
         trigger: str = "manual",
     ) -> "SavedSnapshot":
-        """Record the worktree and the todos, unless that would repeat the last snapshot."""
+        """Record the state of the worktree and the todos, if it differs from the last snapshot."""
         from onward.snapshots import capture
 
         self._await_snapshots()
@@ -203,7 +216,7 @@ class MemoryMethods(LessonMethods):
     def snapshots(
         self, *, all_projects: bool = False, limit: int = 20, cursor: str | None = None
     ) -> "Page[Snapshot]":
-        """The saved snapshots, newest first."""
+        """List the saved snapshots, newest first."""
         from onward.snapshots import capture
 
         self._await_snapshots()
@@ -212,7 +225,7 @@ class MemoryMethods(LessonMethods):
         )
 
     def snapshot(self, ref: str) -> "Snapshot":
-        """The snapshot that a ref names."""
+        """Return the snapshot that a ref names."""
         from onward.snapshots import capture
 
         return capture.shown(self._caller.home, self._memories, self._snapshots.resolve(ref))
@@ -226,9 +239,11 @@ class MemoryMethods(LessonMethods):
         diff: bool = False,
         all_projects: bool = False,
     ) -> "Replay":
-        """What happened since a time or a snapshot: by default this worktree's last, else a day.
+        """Report what happened since a time or a snapshot.
 
-        From a time, `days` is a work journal. For one day, give it as both `since` and `until`.
+        The default start is this worktree's last snapshot, or a day ago if it has none. When you
+        start from a time, the result's `days` is a journal of the work. For a single day, give that
+        day as both `since` and `until`.
         """
         from onward.provenance.replay import replay
 

@@ -15,7 +15,7 @@ class PrivacyMethods(LessonMethods):
     def forget(self, ref: str) -> "Forgotten":
         """Erase a memory with all its revisions, or a session with its subagents, for good.
 
-        A lesson is dismissed.
+        Given a lesson's ref, this dismisses the lesson.
         """
         from onward.privacy.erasure import Forgotten, forget
         from onward.sync.mirror import discard_mirror
@@ -25,13 +25,13 @@ class PrivacyMethods(LessonMethods):
         return forget(self._caller, ref, discard_mirror)
 
     def is_forgotten(self, ref: str) -> bool:
-        """Whether it names one item that was erased. `forget` may be run on that again."""
+        """Whether the ref names one item that was erased. `forget` accepts such a ref again."""
         from onward.privacy.erasure import erased_before
 
         return len(erased_before(self._caller, ref)) == 1
 
     def hide(self, ref: str) -> "Hidden":
-        """Leave a memory, or a session with its subagents, out of everything. Nothing is erased."""
+        """Keep a memory, or a session with its subagents, out of all results without erasing it."""
         from onward.privacy import hidden
 
         self._catch_up()
@@ -46,7 +46,7 @@ class PrivacyMethods(LessonMethods):
     def hidden(
         self, *, all_projects: bool = False, limit: int = 50, cursor: str | None = None
     ) -> "Page[Hidden]":
-        """What is hidden, the latest first. `show` still opens each, and `forget` erases it."""
+        """List what is hidden, latest first. `show` still opens each, and `forget` erases it."""
         from onward.privacy import hidden
 
         pager = Pager(("hidden", all_projects), limit, cursor)

@@ -1,4 +1,4 @@
-"""Projects: listing, merging and excluding them."""
+"""Projects."""
 
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class ProjectMethods(Base):
     def projects(self, *, limit: int = 1_000, cursor: str | None = None) -> "Page[Project]":
-        """The projects with something stored or set, the latest worked in first."""
+        """List the projects that have data or settings, most recently worked in first."""
         from onward.privacy import projects
 
         pager = Pager("projects", limit, cursor)
@@ -20,36 +20,37 @@ class ProjectMethods(Base):
         return pager.page(projects.list_projects(self._caller), lambda each: each.project)
 
     def project_names(self) -> list[str]:
-        """Quicker than `projects`, and it reads no log."""
+        """The names of all projects. This is quicker than `projects`, and reads no log."""
         return sorted(
             set(map(self._caller.home.projects.canonical, self._caller.home.project_names()))
         )
 
     def plan_merge(self, source: str, into: str) -> "MergePlan":
-        """What `merge_projects` would do. It changes nothing."""
+        """Report what `merge_projects` would do, without changing anything."""
         from onward.privacy.merges import plan_merge
 
         self._catch_up()
         return plan_merge(self._caller, source, into)
 
     def unmerge_project(self, name: str) -> "Project":
-        """Undo the merge of a project, named as it was then or by its folder."""
+        """Undo a merge. Give the name that the project had before it, or its folder."""
         from onward.privacy import projects
 
         self._catch_up()
         return projects.unmerge(self._caller, name)
 
     def merge_projects(self, source: str, into: str) -> "Project":
-        """Make all that is filed under one project, now and later, part of another."""
+        """Make the project `source`, and all later work in it, part of the project `into`."""
         from onward.privacy import projects
 
         self._catch_up()
         return projects.merge(self._caller, source, into)
 
     def exclude_project(self, name: str | None = None, *, forget: bool = False) -> "Project":
-        """Stop reading a project's logs. With `forget`, erase the sessions already read too.
+        """Stop reading a project's logs. With `forget`, also erase the sessions already read.
 
-        The next sync takes those that this machine sent off the remote and the other machines.
+        The next sync removes the erased sessions that this machine had sent, both from the remote
+        and from your other machines.
         """
         from onward.privacy import projects
         from onward.sync.mirror import discard_mirror

@@ -40,9 +40,10 @@ class SearchMethods(LessonMethods):
     def context(
         self, session: str | None = None, *, budget: int | None = None, full: bool = False
     ) -> "Brief":
-        """The brief for this worktree, or for one session. `full` details a finished one too.
+        """Return the brief for this worktree, or for one session.
 
-        By default, unfinished work may take 2,000 tokens and any other brief 1,000.
+        A finished session is only summarised, unless you pass `full`. `budget` is the brief's size
+        in tokens: by default 2,000 for unfinished work, and 1,000 otherwise.
         """
         from onward.brief.assembly import build_brief
 
@@ -51,9 +52,10 @@ class SearchMethods(LessonMethods):
         return build_brief(self._caller, sessions, self._memories, session, budget, full)
 
     def context_for(self, prompt: str, session: str | None = None) -> "Recall":
-        """What the hook would add to this prompt: earlier work, memories or docs. Often nothing.
+        """Return the earlier work, memories or docs that a hook would add to this prompt, if any.
 
-        With `session`, as if it were typed there: without its own work and what it has been given.
+        With `session`, the prompt is treated as typed in that session, so the session's own work
+        and what it was already given are left out.
         """
         from onward.lessons.preview import preview
 
@@ -85,13 +87,17 @@ class SearchMethods(LessonMethods):
         limit: int = 20,
         cursor: str | None = None,
     ) -> Results:
-        """Any string is a query. `exact` finds it as a substring, in any letter case.
+        """Search history, memories and docs, and return the best hits first.
 
-        Meaning counts too where there is a model, unless `keyword` is set.
-        `risk_aware` moves down the hits that `feedback` was told had misled.
-        `type`, `status`, `tags` and `importance` choose among memories, as in `memories`.
-        `session` keeps to one session of any project, its subagents and the memories it saved.
-        `team` adds hits from the hub, each with its `owner`. If the hub fails, it only warns.
+        Any string is a valid query. `exact` looks for it as a substring, in any letter case. If
+        search by meaning is set up, it is used too, unless you pass `keyword`. `risk_aware` ranks
+        lower the hits that feedback has called misleading.
+
+        `type`, `status`, `tags` and `importance` filter memories, as in `memories`. `session`
+        searches only that session, its subagents and the memories that it saved.
+
+        `team` adds hits from the hub, each with its `owner`. If the hub fails, you get the local
+        hits and a warning.
         """
         ask_team = None
         if team:
@@ -110,9 +116,10 @@ class SearchMethods(LessonMethods):
     def feedback(
         self, ref: str, outcome: str, *, query: str | None = None, note: str | None = None
     ) -> "Feedback":
-        """Label a hit, or answer a session's checkpoint. It replaces one for the same `query`.
+        """Record whether a hit was useful, or what you did about a session's checkpoint.
 
-        Hooks do not bring up what is `dismissed`, until it is called `helpful`.
+        This replaces earlier feedback on the same ref and `query`. Hooks do not bring up an item
+        whose outcome is `dismissed`, until you mark it as `helpful`.
         """
         from onward.search import feedback
 
@@ -126,7 +133,7 @@ class SearchMethods(LessonMethods):
         )
 
     def labels(self, *, limit: int = 50, cursor: str | None = None) -> "Page[Feedback]":
-        """All feedback in the home, newest first."""
+        """List all feedback in the home, newest first."""
         from onward.search import feedback
 
         labels = feedback.shown(self._feedback, self._feedback.all())
@@ -140,14 +147,17 @@ class SearchMethods(LessonMethods):
         limit: int = 50,
         cursor: str | None = None,
     ) -> "Page[Added]":
-        """What hooks added to sessions, with its refs and its cost in tokens, newest first."""
+        """List what hooks added to sessions, with its refs and cost in tokens, newest first."""
         from onward.lessons import ledger
 
         pager = Pager(("additions", session, all_projects), limit, cursor, grows=True)
         return pager.page(ledger.listed(self._caller, session, all_projects), lambda each: each.id)
 
     def checkpoint(self, session: str | None = None) -> "Checkpoint":
-        """Whether the running session, else the latest, is long enough to hand off."""
+        """Report whether a session has grown long enough to hand off.
+
+        The default is the session that runs this code, or else the latest one.
+        """
         from onward.brief.checkpoint import checkpoint
 
         self._catch_up()
@@ -173,7 +183,11 @@ class SearchMethods(LessonMethods):
         limit: int = 20,
         cursor: str | None = None,
     ) -> Page[Session]:
-        """Newest first, with each subagent after its parent. `team` adds those on the hub."""
+        """List sessions, newest first.
+
+        `subagents` lists each subagent after its parent. `team` adds colleagues' sessions from the
+        hub.
+        """
         self._catch_up()
         filters = source, since, until, branch
         scope = scope_of(self._caller, self._sessions, all_projects, agent, *filters)
@@ -193,10 +207,10 @@ class SearchMethods(LessonMethods):
     def show(
         self, ref: str, *, tools: bool = False, limit: int = 100, cursor: str | None = None
     ) -> "Conversation | MemoryDetail | Snapshot | Document | Lesson":
-        """Whatever a ref names. For a message, that is the exchange which it is part of.
+        """Open the session, message, memory, snapshot, doc or lesson that a ref names.
 
-        A person can open what is hidden, and is told that it is. A ref that is unknown here
-        is looked for on the team's hub.
+        A message comes with the exchange that it is part of, and `tools` adds tool calls. A hidden
+        item opens with a warning. A ref that is unknown here is looked for on the team's hub.
         """
         if refs.is_lesson(ref):
             return self.lesson(ref)
@@ -254,7 +268,7 @@ class SearchMethods(LessonMethods):
         limit: int = 20,
         cursor: str | None = None,
     ) -> "Explanation":
-        """The sessions behind a file, a folder, `PATH:LINE`, `PATH:FROM-TO` or a commit.
+        """Find the sessions behind a file, a folder, `PATH:LINE`, `PATH:FROM-TO` or a commit.
 
         For a file, those that changed it come before those that only read it. For a line or a
         commit, the likeliest comes first.

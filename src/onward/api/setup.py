@@ -28,9 +28,11 @@ class SetupMethods(Base):
         dry_run: bool = False,
         project: str | None = None,
     ) -> "Setup":
-        """Wire these agents, or all that are installed. A file that is refused stops no other.
+        """Add Onward to the settings of these agents, or of all that are installed.
 
-        A host with no working folder, such as Claude Desktop, is given `project` as its own.
+        `remove` takes it out again, and `dry_run` only reports the changes. If one settings file
+        cannot be changed, the others still are. An agent with no working folder, such as Claude
+        Desktop, is given `project` as its project.
         """
         from onward.setup.installer import PARTS, Installer
 
@@ -58,7 +60,7 @@ class SetupMethods(Base):
     def continuation(
         self, agent: str, session: str | None = None, *, budget: int | None = None
     ) -> "Launch":
-        """The command that has an agent carry on. Nothing is started."""
+        """Return the command that starts an agent with the brief. The command is not run."""
         from onward.setup.launch import launch_for
 
         self._catch_up()
@@ -76,7 +78,11 @@ class SetupMethods(Base):
         self._caller.home.configure(changes)
 
     def doctor(self, *, fix: bool = False, secrets: bool = False) -> "Diagnosis":
-        """`fix` rebuilds what is derived and, with `secrets`, masks what today's rules find."""
+        """Check the home and the agents' wiring, and report what is wrong.
+
+        `fix` rebuilds derived data, such as the search index. `secrets` looks for credentials in
+        stored text, and together with `fix` masks them.
+        """
         from onward.setup.doctor import diagnose
 
         return diagnose(self._caller, fix, secrets)
@@ -95,16 +101,18 @@ class SetupMethods(Base):
         rescan: float = 300,
         on_demand: bool = False,
     ) -> None:
-        """Read logs as they change, and all of them every `rescan` seconds, until `stop` is set.
+        """Run the daemon in this process until `stop` is set.
 
-        With `on_demand` it also leaves when it is idle, forbidden or upgraded.
+        It reads logs as they change, and checks all of them every `rescan` seconds. `report` is
+        called with each of its messages. With `on_demand`, it also ends when it is idle, when the
+        settings forbid it, or when Onward is upgraded.
         """
         from onward.daemon import loop
 
         loop.run(self._caller.reopened, stop, report, rescan, on_demand)
 
     def daemon_status(self) -> "DaemonStatus":
-        """Whether this home's daemon is running, and whether hooks may start it."""
+        """Report whether this home's daemon is running, and whether hooks may start it."""
         from onward.daemon import life
 
         return life.status(life.served_from(self._caller.home))

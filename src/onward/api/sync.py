@@ -1,4 +1,7 @@
-"""Syncing with other machines. From a project with a local home, this acts on the default one."""
+"""Syncing with other machines.
+
+In a project that has a local home, these methods act on the default home.
+"""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -24,7 +27,11 @@ class SyncMethods(Base):
         dry_run: bool = False,
         may_ask: bool = False,
     ) -> "SyncStatus":
-        """Choose the remote, which must be private, and what travels. Nothing is sent yet."""
+        """Set up sync through a git remote, which must be private. Nothing is sent yet.
+
+        `history` also syncs sessions, `only` limits sync to the named projects, and `auto` has the
+        daemon sync by itself.
+        """
         from onward.sync.settings import set_up
 
         projects = [only] if isinstance(only, str) else list(only)
@@ -33,14 +40,17 @@ class SyncMethods(Base):
             return set_up(caller, wanted, dry_run, may_ask)
 
     def sync(self, *, may_ask: bool = False) -> "Synced":
-        """With `may_ask`, git can ask for credentials on the terminal."""
+        """Exchange changes with your other machines through the remote.
+
+        With `may_ask`, git can ask for credentials on the terminal.
+        """
         from onward.sync.cycle import sync
 
         with synced_home(self._caller) as caller:
             return sync(caller, may_ask)
 
     def sync_status(self) -> "SyncStatus":
-        """It does not use the network."""
+        """Report how sync is set up and when it last ran, without using the network."""
         from onward.sync.settings import status
 
         with synced_home(self._caller) as caller:

@@ -1,4 +1,4 @@
-"""What the agents used."""
+"""Tokens, cost and limits."""
 
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,10 @@ class UsageMethods(Base):
         until: When | None = None,
         all_projects: bool = False,
     ) -> "Stats":
-        """Tokens, logged cost and limits hit, by `day`, `agent`, `model`, `project` or `branch`."""
+        """Report the tokens used, the cost that agents logged, and the limits that were hit.
+
+        `by` groups the figures by `day`, `agent`, `model`, `project` or `branch`.
+        """
         from onward.provenance.stats import stats
 
         self._catch_up()
@@ -33,7 +36,7 @@ class UsageMethods(Base):
         return stats(self._caller.home, scope, by)
 
     def limits(self) -> "list[Limit]":
-        """How much of each limit the agents last said was used, while its window is open."""
+        """The latest reading of each usage limit that has not been reset since."""
         from onward.history.limits import current_limits
 
         self._catch_up()

@@ -52,10 +52,10 @@ class Recent(Page[Entry]):
 
 
 class Docs:
-    """The set that this worktree is using, or the one named in `using`.
+    """The methods of `onward.docs`, which act on the set of docs that this worktree uses.
 
-    With `branch`, another branch than the checkout's is read or changed where it is, and a change
-    to it is saved at once.
+    A method that takes `branch` reads or changes that branch without switching to it. A change to
+    another branch than the checkout's is saved at once.
     """
 
     def __init__(self, caller: Caller, name: str | None = None, by_agent: bool = False) -> None:
@@ -64,7 +64,7 @@ class Docs:
         self._by_agent = by_agent
 
     def using(self, name: str | None) -> "Docs":
-        """The same operations on the set with this name."""
+        """Return the same methods for the set with this name."""
         return Docs(self._caller, name, self._by_agent)
 
     def for_agent(self) -> "Docs":
@@ -103,7 +103,7 @@ class Docs:
     def sets(
         self, *, all_projects: bool = False, limit: int = 100, cursor: str | None = None
     ) -> Page[DocsSummary]:
-        """This project's sets of docs."""
+        """List this project's sets of docs."""
         documents = Documents.of(self._caller)
         found = documents.everywhere if all_projects else documents.sets
         page = Pager(("docs", all_projects), limit, cursor).page(found, lambda docs: docs.key)
@@ -119,7 +119,7 @@ class Docs:
         return self.using(name).status()
 
     def status(self) -> DocsStatus:
-        """The set's branches, files and unsaved changes."""
+        """Report the set's branches, files and unsaved changes."""
         documents, docs = self._open()
         clone = documents.refreshed(docs, create=True)
         changes = sorted(views.changes(clone)) if clone.exists else []
@@ -134,12 +134,12 @@ class Docs:
     def files(
         self, dir: str = "", *, branch: str | None = None, pattern: str | None = None
     ) -> Names:
-        """The names of the files in a folder, or of those that fit `pattern`."""
+        """List the names of the files in a folder, or of those that match `pattern`."""
         documents, docs = self._open()
         return matching(documents.view(docs, branch)[0], dir, pattern)
 
     def read(self, path: str, *, branch: str | None = None) -> Document:
-        """One file, by its path or its ref."""
+        """Return one file, given its path or its ref."""
         documents, docs = self._open()
         if path.startswith("doc:"):
             found = documents.open(path)
@@ -156,13 +156,17 @@ class Docs:
         limit: int = 1_000,
         cursor: str | None = None,
     ) -> Loaded:
-        """Every text file, in pages of at most `budget` tokens. A long file spans pages."""
+        """Return every text file, in pages of at most `budget` tokens. A long file spans pages."""
         return load(*self._open(), dir, branch, pattern, budget, limit, cursor)
 
     def diff(
         self, first: str | None = None, second: str | None = None, *, staged: bool = False
     ) -> Diff:
-        """Unsaved changes, the files against `first`, or what `second` has added to `first`."""
+        """Show the unsaved changes, or compare branches or commits.
+
+        With `first`, the files are compared with it. With `second` too, the result is what `second`
+        has added to `first`.
+        """
         documents, docs = self._open()
         clone = documents.refreshed(docs, create=True)
         names = [each for each in (first, second) if each]
@@ -187,7 +191,7 @@ class Docs:
     def recent(
         self, *, branch: str | None = None, limit: int = 10, cursor: str | None = None
     ) -> Recent:
-        """The latest saves, newest first."""
+        """List the latest saves, newest first."""
         documents, docs = self._open()
         clone = documents.refreshed(docs)
         repository = clone if clone.exists else docs.shared
@@ -198,7 +202,11 @@ class Docs:
         return Recent(page.items, page.next_cursor, unsaved)
 
     def save(self, message: str, *, resolve: str | None = None) -> Saved:
-        """`resolve` settles a conflict with what others saved: mark, edited, source or target."""
+        """Save all changes to the current branch.
+
+        If they conflict with what others saved, `resolve` says how to settle that: `mark`,
+        `edited`, `source` or `target`.
+        """
         with self._held() as clone:
             return branches.save(clone, message, resolve)
 
@@ -216,7 +224,11 @@ class Docs:
         preview: bool = False,
         resolve: str | None = None,
     ) -> Integration:
-        """Merge a branch, by default this one, into the trunk. A checkout on it follows."""
+        """Merge a branch, by default the current one, into the trunk or into `target`.
+
+        If the checkout is on the merged branch, it switches to the target. `preview` only reports
+        what would happen, and `resolve` settles conflicts as in `save`.
+        """
         with self._held() as clone:
             if self._by_agent and resolve not in (None, "edited"):
                 trial = branches.integrate(clone, branch, target, True, None)
@@ -249,7 +261,10 @@ class Docs:
     def write(
         self, path: str, content: str, *, branch: str | None = None, message: str | None = None
     ) -> Changed:
-        """Replace or make a file, and with `message` save. Edits made by hand are left alone."""
+        """Create or replace a file. With `message`, the change is also saved.
+
+        Unsaved edits that were made by hand are left alone.
+        """
         name, data = files.checked_name(path), valid_unicode(content).encode()
         if len(data) > files.MAX_BYTES:
             raise OnwardError("too_large", f"A doc can be {files.MAX_BYTES // 10**6} MB.")
@@ -266,7 +281,7 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
-        """Move or rename a file or a folder, and with `message` save."""
+        """Move or rename a file or a folder. With `message`, the change is also saved."""
         with self._changing(branch, message, f"Move {source}", self._by_agent) as (clone, changed):
             changed.files = [edits.move(clone, source, destination, self._by_agent)]
         return changed
@@ -279,7 +294,7 @@ class Docs:
         branch: str | None = None,
         message: str | None = None,
     ) -> Changed:
-        """Remove a file or a folder, and with `message` save."""
+        """Remove a file or a folder. With `message`, the change is also saved."""
         with self._changing(branch, message, f"Remove {path}", self._by_agent) as (clone, changed):
             changed.files = edits.remove(clone, path, force, self._by_agent)
         return changed
@@ -295,7 +310,7 @@ class Docs:
             return Changed(clone.branch or "HEAD", dropped, False)
 
     def recover(self, path: str | None = None) -> Changed:
-        """Bring back what `discard` or `remove` dropped last, or last dropped at a path."""
+        """Bring back what `discard` or `remove` dropped last. `path` chooses what to bring back."""
         with self._held() as clone:
             return Changed(
                 clone.branch or "HEAD", edits.recover(clone, path, self._by_agent), False
