@@ -6,7 +6,7 @@ from support.surface import DOCS
 
 ROOT = DOCS.parent
 GUIDE = (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8")
-EXAMPLES = re.findall(r"(?s)`(src/[\w/]+\.py)`[^`]*```python\n(.*?)```", GUIDE)
+EXAMPLES = re.findall(r"(?s)`(src/[\w/]+\.py)`[^`]*```(?:python|sql)\n(.*?)```", GUIDE)
 
 
 @pytest.mark.parametrize(("file", "example"), EXAMPLES, ids=[file for file, _ in EXAMPLES])
@@ -16,7 +16,7 @@ def test_an_example_is_made_of_its_files_lines(file, example):
 
 
 def test_every_example_names_its_file():
-    assert len(EXAMPLES) == GUIDE.count("```python")
+    assert len(EXAMPLES) == len(re.findall("```(?:python|sql)", GUIDE))
 
 
 @pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
