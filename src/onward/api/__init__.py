@@ -41,7 +41,7 @@ class Onward(
 
     @property
     def docs(self) -> "Docs":
-        """The methods for the project's docs, such as `onward.docs.read`."""
+        """The methods for the project's docs, such as `onward.docs.save`."""
         from onward.docs.operations import Docs
 
         return Docs(self._caller)
