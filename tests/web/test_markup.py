@@ -73,3 +73,9 @@ def test_an_edit_shortens_its_path_and_leaves_its_code_alone(form):
     edit = diffs.edit(form.format("-x\n+open('/app/data')"), "/app")
     assert (edit.files, edit.added, edit.removed) == (["a.py"], 1, 1)
     assert [each.text for each in edit.lines] == ["-x", "+open('/app/data')"]
+
+
+def test_a_patch_gives_plain_paths_for_the_files_that_it_adds_moves_and_deletes():
+    heads = "Add File: /app/a.py", "Update File: b.py", "Move to: c.py", "Delete File: /etc/d"
+    edit = diffs.edit("\n".join(f"*** {each}" for each in heads), "/app")
+    assert edit.paths == ["a.py", "b.py", "c.py", "/etc/d"]

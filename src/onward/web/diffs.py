@@ -10,6 +10,7 @@ from onward.base.text import printable
 
 _MARKS = {"+": "added", "-": "removed", "@": "hunk", "\\": "hunk"}
 _PATCHED_FILE = r"\*\*\* (?:Update File: |(?=Add File: |Delete File: |Move to: ))(.*)"
+_KIND_OF_CHANGE = r"^(?:Add File|Delete File|Move to): "
 _SAID_BY_THE_NAME = ("index ", "--- ", "+++ ")
 
 
@@ -23,6 +24,11 @@ class Edit(NamedTuple):
     added: int
     removed: int
     lines: list[Line]
+
+    @property
+    def paths(self) -> list[str]:
+        """`files` without a patch's words for what it did to them."""
+        return [re.sub(_KIND_OF_CHANGE, "", each) for each in self.files]
 
 
 def lines_of(text: str) -> Iterator[Line]:
