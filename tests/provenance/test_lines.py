@@ -193,3 +193,22 @@ def test_lines_that_cannot_be_explained_say_why(shop, onward):
     clone = shop.folder.parent / "clone"
     git(shop.folder, "clone", "--depth=1", shop.folder.as_uri(), clone)
     assert "shallow" in ask("explain", "cart.js:1", cwd=clone)["note"]
+
+
+def test_a_bare_go_ahead_is_shown_after_the_request_that_it_meant(shop):
+    shop.file.write_text(ADDED)
+    log = shop.session().user("yes").assistant("Shall I?").user("Carry on.")
+    log.tool("Write", {"file_path": str(shop.file), "content": ADDED}, "File created successfully")
+    (item,) = ask("explain", "cart.js:2")["items"]
+    assert item["prompt"] == "Charge for shipping → Carry on."
+
+
+def test_a_session_that_took_work_over_is_explained_by_the_first_request(shop):
+    first = shop.session().limit()
+    shop.file.write_text(ADDED)
+    brief = f"# Onward brief: app\n## Unfinished work: {first.ref}\n(End of Onward brief.)"
+    log = ClaudeLog(shop.folder, start=shop.later()).injected(brief).user("Carry on.")
+    log.tool("Write", {"file_path": str(shop.file), "content": ADDED}, "File created successfully")
+    assert ask("explain", "cart.js:2")["items"][0]["prompt"] == "Charge for shipping → Carry on."
+    run("forget", first.ref, "--yes")
+    assert ask("explain", "cart.js:2")["items"][0]["prompt"] == "Carry on."
