@@ -5,6 +5,7 @@ import pytest
 
 from onward import Onward
 
+from support.command import run
 from support.logs import ClaudeLog, CodexLog
 
 GONE = "/gone/work/tool"
@@ -68,3 +69,9 @@ def test_nothing_of_an_excluded_remote_comes_in_under_the_new_one(onward):
     session(2, OLD)
     onward.ingest()
     assert seen_from(GONE) == (NEW, {kept}, "")
+
+
+def test_a_folder_that_takes_a_new_remote_asks_for_no_merge(repo):
+    for day, remote in enumerate((OLD, NEW), 1):
+        session(day, remote)
+        assert run("ingest").stderr == ""

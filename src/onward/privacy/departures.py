@@ -61,7 +61,7 @@ def settle(caller: Caller) -> None:
             _move(caller.home, moved, departure.old, new)
             registry.settled(number)
         follow_renames(caller.home)
-        for old in {each.old for _, each in unsettled if each.checkout}:
+        for old in {each.old for _, each in unsettled if each.checkout and each.old}:
             if (heir := registry.heir_of(old)) not in (None, old) and not registry.alias(old):
                 caller.warn(
                     f"What was written in {old} by other checkouts stays there until they"
