@@ -18,15 +18,16 @@ from onward.git.checkout import read_text
     "--for",
     "prompt",
     type=TEXT,
-    help="Show what would be added to this prompt instead; - reads stdin.",
+    help="Print what a hook would add to this prompt, not the brief. Use - for stdin.",
 )
 @click.option(
     "--budget",
     type=int,
     metavar="TOKENS",
-    help="At four bytes each. Default: 2000 for unfinished work, else 1000.",
+    help="The size limit, counting four bytes as a token. Default: 2000 if work is"
+    " unfinished, otherwise 1000.",
 )
-@click.option("--full", is_flag=True, help="Detail a finished session too.")
+@click.option("--full", is_flag=True, help="Give the whole handoff even if the session finished.")
 @click.option(
     "--output",
     "-o",

@@ -14,9 +14,13 @@ from onward.cli.options import open_onward, reporting, setting
 @click.command("continue")
 @click.argument("agent")
 @click.argument("arguments", nargs=-1)
-@click.option("--session", metavar="REF", help="Default: the one that `context` describes.")
-@click.option("--budget", type=int, metavar="TOKENS", help="For the brief. Default: 2000.")
-@click.option("--print", "only_print", is_flag=True, help="Print the command instead.")
+@click.option(
+    "--session",
+    metavar="REF",
+    help="The session to continue. Default: the one that `context` describes.",
+)
+@click.option("--budget", type=int, metavar="TOKENS", help="The brief's size limit. Default: 2000.")
+@click.option("--print", "only_print", is_flag=True, help="Print the command, and do not run it.")
 @reporting
 def continuation(
     agent: str,
@@ -27,7 +31,8 @@ def continuation(
 ) -> None:
     """Start an agent here, and hand it the brief.
 
-    A session's own agent resumes it instead. ARGUMENTS, after --, go to the agent.
+    If AGENT is the one that ran the session, it resumes that session and needs no brief.
+    Any ARGUMENTS after -- are passed to the agent.
     """
     onward = open_onward()
     launch = onward.continuation(agent, session, budget=budget)

@@ -21,12 +21,17 @@ from onward.docs.branches import RESOLUTIONS, Integration
 from onward.docs.operations import Changed, Docs, DocsStatus, Recent
 from onward.docs.pages import DEFAULT_BUDGET, Loaded
 
-_in_a_set = combined(kept("--set", metavar="NAME", help="Default: the one in use."), reporting)
-_branch_option = click.option("--branch", type=TEXT, help="Default: this checkout's.")
+_in_a_set = combined(
+    kept("--set", metavar="NAME", help="The set of docs. Default: the one in use."), reporting
+)
+_branch_option = click.option(
+    "--branch", type=TEXT, help="Read this branch. Default: the current one."
+)
 _resolve_option = click.option(
     "--resolve",
     type=click.Choice(RESOLUTIONS, case_sensitive=False),
-    help="On a conflict: write both versions out, take the files as edited, or let a side win.",
+    help="How to settle a conflict: mark writes both versions into the files, edited"
+    " takes your edits, and source or target lets that side win.",
 )
 
 
@@ -37,7 +42,7 @@ def _docs() -> Docs:
 @click.group()
 @place_options
 def docs() -> None:
-    """Goals, plans and research as files, with branches."""
+    """Keep goals, plans and research as files, with branches of their own."""
 
 
 def _print_status(status: DocsStatus) -> None:
@@ -59,7 +64,7 @@ def _report_change(changed: Changed, verb: str, hint: str = "") -> None:
 
 @docs.command()
 @click.argument("name", required=False, type=TEXT)
-@click.option("--dir", type=click.Path(), help="Keep this worktree's checkout here.")
+@click.option("--dir", type=click.Path(), help="Keep the docs' files in this folder.")
 @reporting
 def new(**options: Any) -> None:
     """Start a set of docs, and use it."""
@@ -71,7 +76,7 @@ def new(**options: Any) -> None:
 @paging(Docs.sets)
 @reporting
 def list_sets(**options: Any) -> None:
-    """List the sets."""
+    """List the sets of docs."""
     output.report_rows(
         _docs().sets(**options),
         lambda each: ["*" * each.active, each.name, each.branch, output.dim(each.path)],
@@ -83,7 +88,7 @@ def list_sets(**options: Any) -> None:
 @click.argument("name", type=TEXT)
 @reporting
 def switch(name: str) -> None:
-    """Use another set in this worktree."""
+    """Use another set of docs in this worktree."""
     output.report(_docs().switch(name), _print_status)
 
 
@@ -97,7 +102,7 @@ def status() -> None:
 @docs.command()
 @_in_a_set
 def path() -> None:
-    """Print where this worktree's checkout is."""
+    """Print the folder that holds the docs' files."""
     output.report(_docs().status(), lambda found: click.echo(found.path))
 
 
@@ -106,7 +111,11 @@ def path() -> None:
 @_branch_option
 @click.option("--pattern", metavar="GLOB", type=TEXT, help="Only files such as '*.md'.")
 @click.option(
-    "--budget", default=DEFAULT_BUDGET, show_default=True, metavar="TOKENS", help="For a page."
+    "--budget",
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    metavar="TOKENS",
+    help="The size limit of each page.",
 )
 @paging(Docs.load)
 @_in_a_set
@@ -141,19 +150,21 @@ def save(message: tuple[str, ...], resolve: str | None) -> None:
 @click.argument("topic", nargs=-1, required=True, type=TEXT)
 @_in_a_set
 def explore(topic: tuple[str, ...]) -> None:
-    """Go to a branch, making it if it is new."""
+    """Switch to a branch of the docs, and create it if it is new."""
     output.report(_docs().explore(" ".join(topic)), _print_status)
 
 
 @docs.command()
 @click.argument("branch", nargs=-1, type=TEXT)
-@click.option("--target", metavar="BRANCH", type=TEXT, help="Default: the trunk.")
+@click.option(
+    "--target", metavar="BRANCH", type=TEXT, help="The branch to merge into. Default: the main one."
+)
 @click.option("--preview", is_flag=True, help="Show what would change.")
 @_resolve_option
 @yes_option
 @_in_a_set
 def integrate(branch: tuple[str, ...], **options: Any) -> None:
-    """Merge a branch, by default this one, into the trunk."""
+    """Merge a branch, by default the current one, into the main branch."""
 
     def as_text(done: Integration) -> None:
         click.echo(output.styled(done.diff or ""), nl=False)
@@ -183,7 +194,7 @@ def diff(**options: Any) -> None:
 
 
 @docs.command()
-@click.option("--force", is_flag=True, help="New files too, without asking.")
+@click.option("--force", is_flag=True, help="Drop new files too, and do not ask.")
 @yes_option
 @_in_a_set
 def discard(force: bool) -> None:
@@ -209,7 +220,7 @@ def mv(**options: Any) -> None:
 
 @docs.command()
 @click.argument("path", type=TEXT)
-@click.option("--force", is_flag=True, help="Even with unsaved changes.")
+@click.option("--force", is_flag=True, help="Remove it even if it has unsaved changes.")
 @yes_option
 @_in_a_set
 def rm(**options: Any) -> None:

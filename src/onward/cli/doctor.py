@@ -4,6 +4,7 @@ import click
 
 from onward.cli import output
 from onward.cli.options import open_onward, reporting, yes_option
+from onward.cli.progress import working
 
 if TYPE_CHECKING:
     from onward.setup.doctor import Diagnosis
@@ -12,13 +13,15 @@ _COLOURS = {"ok": "green", "fixed": "green", "advice": "yellow", "problem": "red
 
 
 @click.command()
-@click.option("--secrets", is_flag=True, help="Scan all that is stored with today's rules.")
-@click.option("--fix", is_flag=True, help="Rebuild what is derived, and mask the secrets found.")
+@click.option("--secrets", is_flag=True, help="Look for unmasked secrets in everything stored.")
+@click.option(
+    "--fix", is_flag=True, help="Rebuild the indexes. With --secrets, mask what is found."
+)
 @yes_option
 @reporting
 def doctor(**options: bool) -> int:
-    """Check the stores, logs and agents, and say how to mend them."""
-    diagnosis = open_onward().doctor(**options)
+    """Check the home, the logs and the agents, and say how to fix any problem."""
+    diagnosis = working("Checking")(open_onward().doctor)(**options)
     output.report(diagnosis, _print)
     return 0 if diagnosis.ok else 1
 

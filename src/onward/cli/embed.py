@@ -6,8 +6,8 @@ import click
 
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.ingest import progress_bar
 from onward.cli.options import open_onward, reporting, setting, yes_option
+from onward.cli.progress import progress_bar
 from onward.history.ingest import Progress
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 @click.command()
 @click.option("--limit", type=int, metavar="N", help="Stop after about this many passages.")
-@click.option("--batch", type=int, metavar="N", help="Passages for each call to the model.")
+@click.option("--batch", type=int, metavar="N", help="How many passages to give the model at once.")
 @yes_option
 @reporting
 def embed(**options: Any) -> None:

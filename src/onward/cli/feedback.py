@@ -16,19 +16,27 @@ from onward.search.feedback import OF_A_HIT, Feedback
 @click.command()
 @click.argument("ref", required=False)
 @click.argument("outcome", required=False)
-@click.option("--query", type=TEXT, help="What found it. A label for the same query is replaced.")
-@click.option("--note", type=TEXT, help="Why.")
+@click.option(
+    "--query",
+    type=TEXT,
+    help="The search that found it. This replaces an earlier rating for that search.",
+)
+@click.option("--note", type=TEXT, help="The reason for the rating.")
 @paging(Onward.labels)
 @reporting
 def feedback(
     ref: str | None, outcome: str | None, limit: int, cursor: str | None, **about: Any
 ) -> None:
-    """Say whether a hit or an addition helped, or list what was said.
+    """Rate a search hit or something that a hook added, or list your ratings.
 
-    OUTCOME is helpful, unhelpful, stale, incorrect or superseded, and `search --risk-aware` goes by
-    it. With dismissed, hooks stop bringing up that session, message, memory, doc or lesson, until
-    it is called helpful. To answer `checkpoint`, give the session and started_new_session,
-    saved_handoff, continued or dismissed.
+    OUTCOME is helpful, unhelpful, stale, incorrect or superseded. `search --risk-aware` uses these
+    ratings to rank its hits.
+
+    The outcome dismissed stops hooks from bringing up that session, message, memory, doc or lesson.
+    Rate it helpful to undo that.
+
+    To record what you did after `checkpoint`, give the session's ref and one of
+    started_new_session, saved_handoff, continued or dismissed.
     """
     onward = open_onward()
 
@@ -62,7 +70,7 @@ def _row(label: Feedback) -> list[object]:
 @paging(Onward.additions)
 @reporting
 def additions(**options: Any) -> None:
-    """List what hooks added to which session, and its cost in tokens.
+    """List the text that hooks added to sessions, and its cost in tokens.
 
     `onward feedback REF dismissed` stops an item coming back.
     """
@@ -81,9 +89,13 @@ def _added(added: Added) -> list[object]:
 
 
 @click.command()
-@click.option("--session", metavar="REF", help="Default: the running one, else the latest.")
+@click.option(
+    "--session",
+    metavar="REF",
+    help="The session to check. Default: the running one, or the latest.",
+)
 @reporting
 def checkpoint(session: str | None) -> None:
-    """Say whether a session is long enough, or near enough to a limit, to hand off."""
+    """Say whether to hand off, because a session is long or near a usage limit."""
     found = open_onward().checkpoint(session)
     output.say(found, output.short(found.session), found.advice)

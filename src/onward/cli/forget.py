@@ -16,7 +16,7 @@ from onward.memory.memories import MemoryDetail
 def forget(ref: str) -> None:
     """Erase a memory or a session for good, or dismiss a lesson.
 
-    A session's subagents go too, and it is never read again. The agent's own log is left alone.
+    A session is erased with its subagents, and is never read again. The agent's own log stays.
     """
     onward = open_onward()
     if is_lesson(ref):

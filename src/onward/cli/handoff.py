@@ -15,7 +15,7 @@ from onward.cli.options import TEXT, open_onward, reporting
 def handoff(text: tuple[str, ...], **options: Any) -> None:
     """Leave a note for the next agent, with a snapshot.
 
-    Without TEXT, the handoff built from the latest session's log is saved.
+    Without TEXT, Onward writes the note from the latest session's log.
     """
     onward = open_onward()
     saved = onward.handoff(content_of(text) if text else None, **options)

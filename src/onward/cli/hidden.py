@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @paging(Onward.hidden)
 @reporting
 def hidden(**choices: Any) -> None:
-    """List what agents have hidden.
+    """List the memories and sessions that agents were asked to forget.
 
     `unhide REF` brings a memory or a session back, and `forget REF` erases it.
     """

@@ -15,6 +15,7 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
+from onward.cli.progress import working
 
 if TYPE_CHECKING:
     from onward.hub.membership import Grants
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 
 # Any number of words, or the complaint about an extra one could quote a password.
 _url_argument = click.argument("url", nargs=-1, required=True, metavar="URL")
-_owner_option = click.option("--url", metavar="URL", help="The owner's. Default: the joined one.")
+_owner_option = click.option(
+    "--url", metavar="URL", help="Connect as the hub's owner. Default: the URL you joined with."
+)
 
 
 @click.group()
@@ -77,7 +80,7 @@ def _report_grants(found: "Grants") -> None:
 @yes_option
 @reporting
 def init(url: tuple[str, ...]) -> None:
-    """Make a database a hub, or migrate it, as its owner.
+    """Turn a database that you own into a hub, or upgrade the hub in it.
 
     URL looks like postgresql://ROLE@HOST/DATABASE. A password belongs in ~/.pgpass or PGPASSWORD.
     """
@@ -91,7 +94,7 @@ def init(url: tuple[str, ...]) -> None:
 @yes_option
 @reporting
 def grant(role: str, url: str | None) -> None:
-    """Let a role read and add to this project."""
+    """Let a PostgreSQL role read and add to this project on the hub."""
     _report_grants(open_onward().grant_hub(role, url=url, project=setting("project")))
 
 
@@ -101,7 +104,7 @@ def grant(role: str, url: str | None) -> None:
 @yes_option
 @reporting
 def revoke(role: str, url: str | None) -> None:
-    """End a role's grant. What it sent stays until it withdraws that."""
+    """End a role's access to this project. What it sent stays until it is withdrawn."""
     _report_grants(open_onward().revoke_hub(role, url=url, project=setting("project")))
 
 
@@ -110,7 +113,7 @@ def revoke(role: str, url: str | None) -> None:
 @yes_option
 @reporting
 def join(url: tuple[str, ...]) -> None:
-    """Use a hub under your own role. This sends nothing.
+    """Join a hub with your own PostgreSQL role. This sends nothing.
 
     URL looks like postgresql://ROLE@HOST/DATABASE. A password belongs in ~/.pgpass or PGPASSWORD.
     """
@@ -160,8 +163,9 @@ def push(dry_run: bool) -> None:
     if dry_run:
         output.say(plan := onward.plan_hub_push(), _what_leaves(plan))
         return
+    send = working("Pushing to the hub")(onward.push_hub)
     try:
-        done = onward.push_hub()
+        done = send()
     except OnwardError as error:
         if error.code != "hub_not_agreed":
             raise
@@ -169,7 +173,7 @@ def push(dry_run: bool) -> None:
         if not setting("json"):
             click.echo(notice, err=not setting("yes"))
         confirm(f"{notice} Go ahead?" if setting("json") else "Go ahead?")
-        done = onward.push_hub(agree=True)
+        done = send(agree=True)
     gone = done.withdrawn_sessions, done.withdrawn_memories
     withdrew = f" Withdrew {_amount(*gone)}." if any(gone) else ""
     output.say(done, f"Sent {_amount(done.sessions, done.memories)}.{withdrew}")
@@ -182,20 +186,20 @@ def _report_held(held: "HeldBack") -> None:
 
 @hub.command()
 @click.argument("refs", nargs=-1, type=TEXT, metavar="[REF]...")
-@click.option("--tool-output", is_flag=True, help="All of this project's.")
+@click.option("--tool-output", is_flag=True, help="Apply it to all of this project's tool output.")
 @yes_option
 @reporting
 def hold(refs: tuple[str, ...], tool_output: bool) -> None:
     """Keep a session, a memory or tool output from the hub, even if it was sent.
 
-    A session's subagents stay with it. With no argument, this lists what is held back.
+    A session's subagents are held back too. With no argument, this lists what is held back.
     """
     _report_held(open_onward().hold_from_hub(refs, tool_output=tool_output))
 
 
 @hub.command()
 @click.argument("refs", nargs=-1, type=TEXT, metavar="[REF]...")
-@click.option("--tool-output", is_flag=True, help="All of this project's.")
+@click.option("--tool-output", is_flag=True, help="Apply it to all of this project's tool output.")
 @yes_option
 @reporting
 def release(refs: tuple[str, ...], tool_output: bool) -> None:
@@ -204,7 +208,11 @@ def release(refs: tuple[str, ...], tool_output: bool) -> None:
 
 
 @hub.command()
-@click.option("--withdraw/--keep", default=None, help="What becomes of all that you have sent.")
+@click.option(
+    "--withdraw/--keep",
+    default=None,
+    help="Remove what you have sent from the hub, or leave it there.",
+)
 @yes_option
 @reporting
 def leave(withdraw: bool | None) -> None:

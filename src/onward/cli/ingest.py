@@ -1,6 +1,3 @@
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -8,7 +5,8 @@ import click
 from onward.base.text import counted
 from onward.cli import output
 from onward.cli.options import open_onward, reporting
-from onward.history.ingest import IngestReport, Progress
+from onward.cli.progress import progress_bar
+from onward.history.ingest import IngestReport
 
 
 @click.command()
@@ -19,7 +17,7 @@ from onward.history.ingest import IngestReport, Progress
 def ingest(**options: Any) -> None:
     """Read new lines from the agents' logs.
 
-    Every command does this for a few seconds; this one takes as long as it needs.
+    Commands that use sessions spend a few seconds on this first. This one reads everything.
     """
     with progress_bar("Reading logs") as progress:
         done = open_onward().ingest(**options, progress=progress)
@@ -38,18 +36,3 @@ def print_report(done: IngestReport) -> None:
         f"Read {counted(done.messages, 'message')} in {counted(done.sessions, 'session')}"
         f" from {counted(done.logs, 'log')}.{skipped}"
     )
-
-
-@contextmanager
-def progress_bar(title: str, of_bytes: bool = True) -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    amount = progress.DownloadColumn() if of_bytes else progress.MofNCompleteColumn()
-    columns = title, progress.BarColumn(), amount, progress.TimeRemainingColumn()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("path", required=False, type=click.Path())
-@click.option("--local", is_flag=True, help="Keep its data in a home of its own, inside it.")
+@click.option("--local", is_flag=True, help="Keep the project's data inside its folder.")
 @yes_option
 @reporting
 def init(path: str | None, local: bool) -> None:
     """Register a folder as a project.
 
-    A git repository needs no registering. Any other folder then takes in its subfolders.
+    You need this only outside git. Work in the folder's subfolders then counts as one project.
     """
 
     def as_text(done: "Initialised") -> None:

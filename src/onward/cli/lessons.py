@@ -16,6 +16,7 @@ from onward.cli.options import (
     paging,
     reporting,
 )
+from onward.cli.progress import working
 from onward.lessons.model import KINDS, Lesson
 from onward.present.facts import project_name
 
@@ -29,9 +30,9 @@ _NONE_YET = "No lessons yet. They come from the commands, errors and requests in
 @paging(Onward.lessons)
 @reporting
 def lessons(text: tuple[str, ...], **options: Any) -> None:
-    """List the commands, rules and fixes learnt from history.
+    """List the commands, rules and fixes learnt from sessions.
 
-    With TEXT, find those that match that error. With - as TEXT, it is read from stdin.
+    Give an error message as TEXT to find the lessons about it. Use - to read it from stdin.
     """
     error = " ".join(text) if text else None
     if error == "-":
@@ -45,7 +46,9 @@ def lessons(text: tuple[str, ...], **options: Any) -> None:
             _print_heading(each, options["all_projects"] and project_name(each.project))
             output.line(each.text, indent=2)
 
-    output.report(open_onward().lessons(error, **options), as_text)
+    with working("Learning lessons"):
+        found = open_onward().lessons(error, **options)
+    output.report(found, as_text)
 
 
 def _print_heading(lesson: Lesson, project: object) -> None:

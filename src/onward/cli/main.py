@@ -15,6 +15,26 @@ from onward.cli.options import place_options
 from onward.cli.output import report_failure
 from onward.home import diagnostics
 
+_EVERYDAY = {
+    "setup": "Connect Onward to your coding agents",
+    "context": "Print the brief that the next agent is given",
+    "continue AGENT": "Start an agent here, and give it the brief",
+    "handoff [TEXT]": "Leave a note for the next session",
+    "remember TEXT": "Save a decision, a preference or another memory",
+    "list": "List this project's memories",
+    "lessons": "List the commands, rules and fixes learnt from sessions",
+    "search QUERY": "Find what was said, run or remembered in any agent",
+    "sessions": "List this project's sessions",
+    "show REF": "Open a session, a memory or any other ref",
+    "explain PATH": "Find the sessions behind a file, a line or a commit",
+    "ui": "Open the workbench in your browser",
+    "doctor": "Check that everything works",
+    "demo": "See what Onward does, on sample logs",
+}
+_MORE_HELP = """\
+`onward` alone shows where this project stands and what to run next.
+`onward COMMAND --help` explains one command.
+`onward --help-all` lists every command, and the options that they share."""
 _GROUPS = {
     "Start": "demo setup hooks init status doctor completion",
     "Resume": "context replay handoff continue checkpoint",
@@ -64,20 +84,54 @@ class _Root(click.Group):
             )
         return super().resolve_command(ctx, args)
 
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """One screen, for which no command is imported."""
+        self.format_usage(ctx, formatter)
+        formatter.write(f"\n{self.help}\n")
+        with formatter.section("Everyday commands"):
+            formatter.write_dl(list(_EVERYDAY.items()))
+        formatter.write(f"\n{_MORE_HELP}\n")
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _GROUPS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names.split()))
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{each.name:10}", each.get_short_help_str(65)) for each in commands]
+                    [(f"{each.name:10}", each.get_short_help_str(200)) for each in commands]
                 )
 
 
-@click.group(cls=_Root, name="onward", context_settings={"help_option_names": ["-h", "--help"]})
+def _print_all_help(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked and not ctx.resilient_parsing:
+        formatter = ctx.make_formatter()
+        click.Group.format_help(ctx.command, ctx, formatter)
+        click.echo(formatter.getvalue(), nl=False)
+        ctx.exit()
+
+
+@click.group(
+    cls=_Root,
+    name="onward",
+    invoke_without_command=True,
+    subcommand_metavar="[COMMAND] [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_all_help,
+    help="List every command.",
+)
 @click.version_option(__version__, prog_name="onward")
 @place_options
 def root() -> None:
-    """Carry on in any coding agent, knowing what was asked, done, failing and decided."""
+    """When one coding agent stops, the next starts knowing where the work stands."""
+    if not click.get_current_context().invoked_subcommand:
+        from onward.cli.overview import print_overview
+
+        print_overview()
 
 
 def run() -> NoReturn:

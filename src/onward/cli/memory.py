@@ -38,11 +38,15 @@ from onward.present.changes import resolution
 from onward.present.facts import spaced
 
 author_options = combined(
-    click.option("--agent", metavar="NAME", type=TEXT, help="Who is writing."),
-    click.option("--session", metavar="REF", type=TEXT, help="In which session."),
+    click.option("--agent", metavar="NAME", type=TEXT, help="Record this agent as the author."),
+    click.option(
+        "--session", metavar="REF", type=TEXT, help="Record it as written in this session."
+    ),
 )
 describing_options = combined(
-    click.option("--title", "--summary", "title", type=TEXT, help="Default: the first line."),
+    click.option(
+        "--title", "--summary", "title", type=TEXT, help="A short title. Default: the first line."
+    ),
     click.option(
         "--importance",
         type=int,
@@ -55,15 +59,23 @@ describing_options = combined(
         "files",
         multiple=True,
         type=click.Path(),
-        help="Flag it as stale once this file changes.",
+        help="Mark the memory as stale when this file changes.",
     ),
 )
 _type_option = click.option("--type", "-t", metavar="TYPE", help=f"One of: {', '.join(TYPES)}.")
 listing_options = combined(
-    click.option("--status", metavar="STATUS", help="Default: those not retired."),
-    click.option("--all", "everything", is_flag=True, help="Retired ones too."),
+    click.option(
+        "--status",
+        metavar="STATUS",
+        help="Only those with this status. Default: active and in_progress.",
+    ),
+    click.option(
+        "--all", "everything", is_flag=True, help="Include resolved, superseded and archived ones."
+    ),
     tag_option,
-    click.option("--importance", type=int, metavar="1-5", help="At least this."),
+    click.option(
+        "--importance", type=int, metavar="1-5", help="Only those at least this important."
+    ),
     click.option("--agent", metavar="NAME", help="Written by this agent."),
     click.option("--session", metavar="REF", help="Written in this session."),
     click.option("--stale", is_flag=True, help="Only those whose files have changed."),
@@ -157,15 +169,15 @@ def report_memories(everything: bool, **filters: Any) -> None:
 @click.argument("text", nargs=-1, type=TEXT)
 @_type_option
 @describing_options
-@click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
+@click.option("--supersedes", metavar="REF", help="The older memory that this one replaces.")
 @click.option("--from", "source", metavar="REF", help="The message or lesson it came from.")
-@click.option("--global", "is_global", is_flag=True, help="It holds in every project.")
+@click.option("--global", "is_global", is_flag=True, help="Make it apply to every project.")
 @author_options
 @reporting
 def remember(text: tuple[str, ...], **options: Any) -> None:
     """Save a decision, preference, issue or other fact.
 
-    With - as TEXT, it is read from stdin. With --from, it defaults to that message or lesson.
+    Use - to read TEXT from stdin. With --from and no TEXT, that message or lesson is saved.
     """
     if not (text or options["source"]):
         raise click.UsageError("Missing argument 'TEXT...'.", click.get_current_context())
@@ -183,19 +195,20 @@ def list_memories(**filters: Any) -> None:
 
 @click.command()
 @click.argument("ref")
-@click.option("--content", type=TEXT, help="The new text; - reads stdin.")
+@click.option("--content", type=TEXT, help="The new text. Use - for stdin.")
 @_type_option
 @click.option("--status", metavar="STATUS", help=f"{', '.join(STATUSES)}.")
 @describing_options
-@click.option("--supersedes", metavar="REF", help="Retire this memory in its favour.")
-@click.option("--confirm", is_flag=True, help="It still holds for its files as they are now.")
+@click.option("--supersedes", metavar="REF", help="The older memory that this one replaces.")
+@click.option("--confirm", is_flag=True, help="Say that a stale memory is still true.")
 @reporting
 def update(
     ref: str, content: str | None, tags: tuple[str, ...], files: tuple[str, ...], **options: Any
 ) -> None:
     """Change a memory. Its earlier revisions are kept.
 
-    Tags and files replace those it had; an empty one, as in --tag '', clears them.
+    --tag and --file replace the memory's tags and files. An empty value, as in --tag '',
+    clears them.
     """
     options["content"] = None if content is None else content_of((content,))
     options |= {"tags": tags or None, "files": list(filter(None, files)) if files else None}
@@ -231,11 +244,13 @@ archive = status_command("archive", Onward.archive, "Retire a memory that no lon
 
 @click.command()
 @click.argument("ref", required=False)
-@click.option("--all", "everything", is_flag=True, help="All but todos, handoffs and retired ones.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Share every open memory except todos and handoffs."
+)
 @yes_option
 @reporting
 def share(ref: str | None, everything: bool) -> None:
-    """Write a memory into the project, for the team to review and use."""
+    """Write a memory to a file in the project, so that you can commit it for the team."""
 
     def as_text(*memories: Memory) -> None:
         for memory in memories:

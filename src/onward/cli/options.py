@@ -64,24 +64,30 @@ def setting(name: str) -> Any:
 
 
 place_options = combined(
-    kept("--home", metavar="DIR", help="Onward's own folder. Default: ~/.onward."),
-    kept("--project", metavar="NAME|DIR", help="The project. Default: the current folder's."),
+    kept("--home", metavar="DIR", help="The folder that holds Onward's data. Default: ~/.onward."),
+    kept("--project", metavar="NAME|DIR", help="Use this project, not the current folder's."),
 )
 json_option = kept("--json", is_flag=True, help="Print JSON.")
 reporting = combined(json_option, place_options)
 tag_option = click.option(
-    "--tag", "--tags", "tags", multiple=True, type=TEXT, help="Repeat it, or use commas."
+    "--tag", "--tags", "tags", multiple=True, type=TEXT, help="A tag. Give several with commas."
 )
-yes_option = kept("--yes", "-y", is_flag=True, help="Do not ask.")
-all_projects_option = click.option("--all-projects", is_flag=True, help="Not only this project.")
+yes_option = kept("--yes", "-y", is_flag=True, help="Go ahead without asking.")
+all_projects_option = click.option("--all-projects", is_flag=True, help="Include every project.")
 history_filters = combined(
-    click.option("--agent", metavar="NAME", help="Only this agent's."),
+    click.option("--agent", metavar="NAME", help="Only what came from this agent."),
     click.option(
         "--source", metavar="SOURCE", help="Only from this log, folder of logs or import."
     ),
     click.option("--branch", metavar="NAME", help="Only sessions that worked on this branch."),
-    click.option("--since", metavar="TIME", help="2h, tuesday, last week, Feb 3, 2026-03-31..."),
-    click.option("--until", metavar="TIME", help="A day, week or month counts to its end."),
+    click.option(
+        "--since",
+        metavar="TIME",
+        help="From this time on, such as 2h, tuesday, last week or Feb 3.",
+    ),
+    click.option(
+        "--until", metavar="TIME", help="Up to this time. A day, week or month is included whole."
+    ),
     all_projects_option,
 )
 
@@ -94,8 +100,14 @@ def default_of(method: Callable[..., Any], name: str) -> Any:
 def paging(method: Callable[..., Any]) -> Decorator[Any]:
     limit = default_of(method, "limit")
     return combined(
-        click.option("--limit", "-n", default=limit, show_default=True, help="Up to 1,000."),
-        click.option("--cursor", metavar="CURSOR", help="Carry on from the page before."),
+        click.option(
+            "--limit", "-n", default=limit, show_default=True, help="How many to show, up to 1,000."
+        ),
+        click.option(
+            "--cursor",
+            metavar="CURSOR",
+            help="Show the next page. The page before it prints the cursor.",
+        ),
     )
 
 

@@ -94,14 +94,14 @@ def _effects(plan: MergePlan) -> list[str]:
 @yes_option
 @reporting
 def unmerge(name: str) -> None:
-    """Undo the merge of a project. Each checkout takes back what was written in it."""
+    """Undo a merge. Each project gets back what was written in its folders."""
     done = open_onward().unmerge_project(name)
     output.say(done, f"{done.project} is a project again, with {_holdings(done)}.")
 
 
 @project.command()
 @click.argument("name", required=False)
-@click.option("--forget", is_flag=True, help="Erase the sessions already read, too.")
+@click.option("--forget", is_flag=True, help="Also erase the sessions that were already read.")
 @yes_option
 @reporting
 def exclude(name: str | None, forget: bool) -> None:

@@ -24,10 +24,15 @@ def _print_page(page: journal.Page) -> None:
 
 @click.command()
 @click.argument("period", nargs=-1)
-@click.option("--since", "-t", metavar="TIME", help="2h, 3d, yesterday, 2026-03-31...")
+@click.option(
+    "--since",
+    "-t",
+    metavar="TIME",
+    help="From this time on, such as 2h, 3d, yesterday or 2026-03-31.",
+)
 @click.option("--snapshot", "-s", metavar="REF", help="Since this snapshot.")
 @click.option("--until", metavar="TIME|REF", help="Up to this time or snapshot. Default: now.")
-@click.option("--diff", is_flag=True, help="With the changes themselves.")
+@click.option("--diff", is_flag=True, help="Include the diff of the changed files.")
 @all_projects_option
 @reporting
 def replay(period: tuple[str, ...], **options: Any) -> None:

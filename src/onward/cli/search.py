@@ -26,20 +26,33 @@ _TRIED_ELSEWHERE = 5
 @click.command(context_settings=TAKES_ANY_TEXT)
 @click.argument("query", nargs=-1, required=True, type=TEXT)
 @click.option("--exact", is_flag=True, help="Find the query as a substring, in any letter case.")
-@click.option("--keyword", is_flag=True, help="By words alone, without the model.")
+@click.option("--keyword", is_flag=True, help="Search by words only, not by meaning.")
 @click.option(
-    "--threshold", type=float, metavar="0-1", help="The least similarity of a hit by meaning."
+    "--threshold",
+    type=float,
+    metavar="0-1",
+    help="Drop hits by meaning that are less similar than this.",
 )
-@click.option("--fusion", metavar="HOW", help="How words and meaning combine: weighted or rrf.")
-@click.option("--risk-aware", is_flag=True, help="Move down hits that `feedback` says misled.")
+@click.option(
+    "--fusion", metavar="HOW", help="How to merge hits by words and by meaning: weighted or rrf."
+)
+@click.option(
+    "--risk-aware",
+    is_flag=True,
+    help="Rank lower the hits that you marked as misleading with `feedback`.",
+)
 @click.option("--kind", metavar="KIND", help=f"Only one of: {', '.join(KINDS)}.")
 @click.option("--type", metavar="TYPE", help="Only memories of this type.")
 @click.option("--status", metavar="STATUS", help="Only memories with this status.")
-@click.option("--all", "everything", is_flag=True, help="Retired memories too.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Include resolved, superseded and archived memories."
+)
 @tag_option
-@click.option("--importance", type=int, metavar="1-5", help="Only memories of at least this.")
+@click.option(
+    "--importance", type=int, metavar="1-5", help="Only memories at least this important."
+)
 @click.option("--session", metavar="REF", help="Only in this session and its subagents.")
-@click.option("--team", is_flag=True, help="Also what colleagues have pushed to the hub.")
+@click.option("--team", is_flag=True, help="Include what colleagues have pushed to the hub.")
 @history_filters
 @paging(Onward.search)
 @reporting

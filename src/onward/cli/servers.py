@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
-@click.option("--agent", metavar="NAME", help="Who is said to have written what is saved.")
+@click.option("--agent", metavar="NAME", help="Record this agent as the author of what is saved.")
 @place_options
 def serve(read_only: bool, agent: str | None) -> None:
     """Run the MCP server on stdin and stdout."""
@@ -41,7 +41,7 @@ def serve(read_only: bool, agent: str | None) -> None:
 @click.option("--wait", is_flag=True, help="Take the snapshot before returning.")
 @place_options
 def hook(agent: str, wait: bool) -> None:
-    """Answer an agent's hook, whose payload is on stdin.
+    """Answer an agent's hook. Agents run this, with the event on stdin.
 
     It always exits with 0. `onward doctor` shows its failures.
     """
@@ -59,10 +59,10 @@ def hook(agent: str, wait: bool) -> None:
     show_default=True,
     help="How often to look at every log, changed or not.",
 )
-@click.option("--on-demand", is_flag=True, help="Leave when idle, as when a hook starts it.")
+@click.option("--on-demand", is_flag=True, help="Exit when idle, as it does when a hook starts it.")
 @place_options
 def daemon(rescan: float, on_demand: bool) -> None:
-    """Read logs as they change, so that none is deleted unread."""
+    """Keep reading logs as they change, before an agent can delete them."""
     if click.get_current_context().invoked_subcommand:
         return
     ending = threading.Event()
@@ -74,14 +74,14 @@ def daemon(rescan: float, on_demand: bool) -> None:
 @daemon.command()
 @reporting
 def status() -> None:
-    """Say whether it is running."""
+    """Say whether the daemon is running."""
     output.report(open_onward().daemon_status(), lambda found: output.line(found.summary))
 
 
 @daemon.command()
 @reporting
 def stop() -> None:
-    """Stop it, and wait until it has ended."""
+    """Stop the daemon, and wait until it has ended."""
     output.report(open_onward().stop_daemon(), _print_stop)
 
 
@@ -106,7 +106,7 @@ def _print(service: "Service") -> None:
 @yes_option
 @reporting
 def install() -> None:
-    """Run it from now on, as a systemd or launchd user service."""
+    """Keep the daemon running, as a systemd or launchd user service."""
     output.report(service := open_onward().install_daemon(), _print)
     if service.left_to_you:
         raise click.exceptions.Exit(1)
@@ -116,5 +116,5 @@ def install() -> None:
 @yes_option
 @reporting
 def uninstall() -> None:
-    """Stop the service and remove it."""
+    """Stop the daemon's service and remove it."""
     output.report(open_onward().uninstall_daemon(), _print)

@@ -9,7 +9,7 @@ from onward.cli.options import history_filters, open_onward, paging, reporting
 
 @click.command()
 @click.option("--subagents", is_flag=True, help="List subagents under their parents.")
-@click.option("--team", is_flag=True, help="With your colleagues' sessions, from the hub.")
+@click.option("--team", is_flag=True, help="Include your colleagues' sessions from the hub.")
 @history_filters
 @paging(Onward.sessions)
 @reporting

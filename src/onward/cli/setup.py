@@ -12,7 +12,6 @@ from onward.api import Onward
 from onward.base.errors import OnwardError
 from onward.base.text import counted
 from onward.cli import output
-from onward.cli.ingest import progress_bar
 from onward.cli.options import (
     combined,
     confirm,
@@ -22,6 +21,7 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
+from onward.cli.progress import progress_bar, working
 from onward.daemon import demand
 
 if TYPE_CHECKING:
@@ -32,7 +32,13 @@ _PART_NAMES = {"server": "MCP server"}
 _DONE = {"create": "created", "edit": "edited", "delete": "deleted"}
 
 _choices = combined(
-    click.option("--agent", "agents", multiple=True, metavar="NAME", help="Default: all found."),
+    click.option(
+        "--agent",
+        "agents",
+        multiple=True,
+        metavar="NAME",
+        help="Only this agent. Default: all that are installed.",
+    ),
     click.option("--dry-run", is_flag=True, help="Show the changes, and make none."),
     yes_option,
     reporting,
@@ -121,7 +127,8 @@ def _offer_model(onward: Onward) -> bool:
         output.note("`onward embed` adds search by meaning whenever you want it.")
         return False
     try:
-        done = onward.embed(limit=_EMBEDDED_AT_SETUP)
+        with working("Preparing search by meaning"):
+            done = onward.embed(limit=_EMBEDDED_AT_SETUP)
     except OnwardError as error:
         output.warn([f"{error.message} `onward embed` tries again."])
         return False
@@ -138,16 +145,21 @@ def _finish(plan: "Setup", **more: object) -> None:
 
 
 @click.command()
-@click.option("--no-model", is_flag=True, help="Do not offer the model for search by meaning.")
+@click.option(
+    "--no-model", is_flag=True, help="Do not offer to download the model for search by meaning."
+)
 @click.option("--remove", is_flag=True, help="Take Onward out of the agents' settings.")
 @_choices
 def setup(no_model: bool, **choices: Any) -> None:
-    """Have every agent start briefed: hooks, MCP server and skill.
+    """Connect Onward to your agents, so that each session starts with a brief.
 
-    It asks once whether agents may look beyond their own project (--yes keeps them to it) and
-    whether hooks may start the daemon (--yes agrees), and then reads their logs. Running it again
-    changes nothing. With --project, a host that has no working folder, such as Claude Desktop, is
-    given that project.
+    It adds hooks, an MCP server and a skill to each agent's settings, and reads the agents' logs.
+    It is safe to run again.
+
+    The first time, it asks whether agents may see your other projects, and whether hooks may start
+    the daemon. With --yes, agents see only their own project, and the daemon may start.
+
+    An app that has no working folder, such as Claude Desktop, uses the project named by --project.
     """
     onward = open_onward()
     choices["project"] = setting("project")
@@ -184,7 +196,7 @@ def setup(no_model: bool, **choices: Any) -> None:
 
 @click.group()
 def hooks() -> None:
-    """Install or remove the hooks alone."""
+    """Install or remove only the hooks that give agents their brief."""
 
 
 @hooks.command()

@@ -23,7 +23,7 @@ _COLOURS = {"user": "green", "assistant": "magenta"}
 
 @click.command()
 @click.argument("ref")
-@click.option("--tools", is_flag=True, help="With tool calls, their output and injected text.")
+@click.option("--tools", is_flag=True, help="Include tool calls, their output and injected text.")
 @paging(Onward.show)
 @reporting
 def show(ref: str, **options: Any) -> None:

@@ -18,7 +18,7 @@ from onward.snapshots.capture import SavedSnapshot, Snapshot
 
 @click.group(cls=ListingGroup)
 def snapshot() -> None:
-    """Record and look at git and todo state."""
+    """Save and list snapshots, which record the state of git and the todos."""
 
 
 def print_snapshot(snapshot: Snapshot) -> None:
@@ -41,7 +41,9 @@ def print_snapshot(snapshot: Snapshot) -> None:
 @author_options
 @click.option("--transcript", type=click.Path(), help="The session's log.")
 @click.option(
-    "--trigger", default=default_of(Onward.save_snapshot, "trigger"), help="What prompted it."
+    "--trigger",
+    default=default_of(Onward.save_snapshot, "trigger"),
+    help="Why the snapshot was taken.",
 )
 @reporting
 def save(**options: Any) -> None:

@@ -11,7 +11,7 @@ from onward.history.sources import Source
 
 
 @click.command()
-@click.option("--agent", metavar="NAME", help="Only this agent's.")
+@click.option("--agent", metavar="NAME", help="Only what came from this agent.")
 @paging(Onward.sources)
 @reporting
 def sources(**options: Any) -> None:

@@ -25,7 +25,7 @@ _SHORTEST_BAR, _LONGEST_BAR = 6, 30
 @history_filters
 @reporting
 def stats(**options: Any) -> None:
-    """Show tokens, logged cost and the limits that were hit."""
+    """Show the tokens used, their logged cost, and the usage limits that were hit."""
     onward = open_onward()
     is_wide = options["all_projects"]
     period = " in that period" if options["since"] or options["until"] else ""

@@ -13,7 +13,7 @@ from onward.setup.overview import AgentStatus, Status
 @click.command()
 @reporting
 def status() -> None:
-    """Show this project, what the home holds, and the agents' limits."""
+    """Show what is stored for this project, and the agents' usage limits."""
     onward = open_onward()
     output.report(onward.status(), lambda found: _print(onward, found))
 

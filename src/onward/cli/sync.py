@@ -14,6 +14,7 @@ from onward.cli.options import (
     setting,
     yes_option,
 )
+from onward.cli.progress import working_in_lines
 
 if TYPE_CHECKING:
     from onward.sync.exchange import Amounts
@@ -40,7 +41,8 @@ def sync() -> None:
     """Exchange memories, docs and sessions with your other machines."""
 
     if not click.get_current_context().invoked_subcommand:
-        done = open_onward().sync(may_ask=has_terminal())
+        with working_in_lines("Syncing"):
+            done = open_onward().sync(may_ask=has_terminal())
         output.say(done, f"Received {_in_words(done.received)}. Sent {_in_words(done.sent)}.")
 
 
@@ -68,15 +70,22 @@ def _what_leaves(plan: "SyncStatus", only_before: list[str]) -> str:
 @sync.command()
 @click.argument("remote")
 @click.option("--history", is_flag=True, help="Send sessions too.")
-@click.option("--only", multiple=True, metavar="PROJECT", help="Default: all but excluded ones.")
-@click.option("--machine", metavar="NAME", type=TEXT, help="Default: the host's name.")
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="PROJECT",
+    help="Sync only this project. Default: all that are not excluded.",
+)
+@click.option(
+    "--machine", metavar="NAME", type=TEXT, help="A name for this machine. Default: its host name."
+)
 @click.option("--auto", is_flag=True, help="Have the daemon sync every two minutes.")
 @yes_option
 @reporting
 def init(**choices: Any) -> None:
     """Choose a private git remote, and what goes to it.
 
-    Run it again to change either.
+    Run it again to change the remote or the options.
     """
     onward = open_onward()
     plan = onward.init_sync(**choices, dry_run=True)
@@ -110,7 +119,7 @@ def _print_status(found: "SyncStatus") -> None:
 @sync.command()
 @reporting
 def status() -> None:
-    """Show the last sync and what waits, without the network."""
+    """Show the last sync and what is waiting to be sent. It works offline."""
     output.report(open_onward().sync_status(), _print_status)
 
 

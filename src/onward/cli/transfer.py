@@ -15,6 +15,7 @@ from onward.cli.options import (
     reporting,
     yes_option,
 )
+from onward.cli.progress import working
 
 if TYPE_CHECKING:
     from onward.portable.backup import Backup
@@ -37,12 +38,14 @@ def _amounts(done: "Imported | Exported | Backup") -> str:
 
 @click.command("import")
 @click.argument("path", type=click.Path())
-@click.option("--source-id", metavar="ID", help="Name it, and replace all that this id held.")
-@click.option("--as-project", metavar="NAME|DIR", help="File it all under this project.")
+@click.option(
+    "--source-id", metavar="ID", help="Name the import. It replaces an earlier one of that name."
+)
+@click.option("--as-project", metavar="NAME|DIR", help="Put everything imported in this project.")
 @yes_option
 @reporting
 def import_path(path: str, **options: Any) -> None:
-    """Import a log, a chat export, a snapshot or another tool's store."""
+    """Import a log, a chat export, a Snapshot v1 file or another tool's data."""
 
     def as_text(done: "Imported") -> None:
         named = counted(len(done.projects), "project") if done.projects[3:] else None
@@ -64,21 +67,26 @@ def import_path(path: str, **options: Any) -> None:
                 " --all-projects, or import again with --as-project."
             )
 
-    output.report(open_onward().import_file(path, **options), as_text)
+    with working("Importing"):
+        imported = open_onward().import_file(path, **options)
+    output.report(imported, as_text)
 
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False))
 @all_projects_option
-@click.option("--history", is_flag=True, help="With the sessions.")
+@click.option("--history", is_flag=True, help="Include the sessions.")
 @click.option("--session", metavar="REF", help="Only this session, with its subagents.")
 @click.option("--format", metavar="FORMAT", help="json, markdown, or snapshot for Snapshot v1.")
-@click.option("--source-id", metavar="ID", help="A snapshot's id. Default: onward.")
+@click.option(
+    "--source-id", metavar="ID", help="The source id in a Snapshot v1 file. Default: onward."
+)
 @yes_option
 @reporting
 def export(file: str, **options: Any) -> None:
     """Write memories and sessions to a .json or .md file."""
-    exported = replacing_if_confirmed(partial(open_onward().export, file, **options), "Replace it?")
+    work = working("Exporting")(partial(open_onward().export, file, **options))
+    exported = replacing_if_confirmed(work, "Replace it?")
     output.say(exported, f"Wrote {_amounts(exported)} to {exported.path}.")
 
 
@@ -89,9 +97,11 @@ def export(file: str, **options: Any) -> None:
 def backup(path: str | None) -> None:
     """Copy the whole home to a zip file, even while it is in use.
 
-    In a folder, by default ~/onward-backups, the file is named for the time.
+    PATH is a file or a folder, by default ~/onward-backups. In a folder, the backup is named
+    after the current time.
     """
-    done = replacing_if_confirmed(partial(open_onward().backup, path), "Replace it?")
+    work = working("Backing up")(partial(open_onward().backup, path))
+    done = replacing_if_confirmed(work, "Replace it?")
     output.say(
         done, f"Wrote {done.path} ({done.size / 1e6:,.1f} MB), which holds {_amounts(done)}."
     )
@@ -99,14 +109,17 @@ def backup(path: str | None) -> None:
 
 @click.command()
 @click.argument("path", type=click.Path())
-@click.option("--with-forgotten", is_flag=True, help="Bring back what was forgotten since, too.")
+@click.option(
+    "--with-forgotten", is_flag=True, help="Also restore what you forgot after the backup."
+)
 @yes_option
 @reporting
 def restore(path: str, with_forgotten: bool) -> None:
-    """Make the home what a backup holds.
+    """Replace the home's contents with a backup.
 
-    PATH is a backup, or a folder whose latest one is taken. What the home held is kept aside.
-    What was forgotten, excluded or turned off since the backup stays so.
+    PATH is a backup, or a folder of backups, of which the latest is used. The old contents are
+    moved aside, not deleted.
+    Restoring does not undo what you forgot, excluded or turned off after the backup.
     """
 
     def as_text(done: "Restored") -> None:
@@ -128,5 +141,5 @@ def restore(path: str, with_forgotten: bool) -> None:
         if done.replaced:
             output.line(f"What the home held is in {done.replaced}.")
 
-    work = partial(open_onward().restore, path, with_forgotten=with_forgotten)
+    work = working("Restoring")(partial(open_onward().restore, path, with_forgotten=with_forgotten))
     output.report(replacing_if_confirmed(work, "Go ahead?"), as_text)

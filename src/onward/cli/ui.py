@@ -20,7 +20,7 @@ _CATCH_UP_SECONDS = 0.5
 @click.option("--window", is_flag=True, help="Show it in a desktop window.")
 @place_options
 def ui(port: int | None, no_browser: bool, read_only: bool, window: bool) -> None:
-    """Read, search and tidy in the browser."""
+    """Open the workbench, to read, search and edit in your browser."""
     from onward.web.server import Workbench
     from onward.web.visit import Site
     from onward.web.window import require as require_window

@@ -7,6 +7,7 @@ import apsw
 from msgspec import Struct
 
 from onward.base.errors import OnwardError
+from onward.base.progress import tracked
 from onward.history import records
 from onward.history.discovery import catch_up
 from onward.home.caller import Caller
@@ -171,6 +172,6 @@ def _granted(caller: Caller, hub: Hub, due: list[Due]) -> Iterator[Due]:
 
 def _parcels(due: list[Due], role: str, machine: str) -> Iterator[upload.Parcel]:
     for outgoing, sessions, _ in due:
-        for candidate in sessions:
+        for candidate in tracked("Sending sessions", sessions):
             if record := outgoing.record(candidate, role):
                 yield upload.parcel_of(record, candidate, machine, outgoing.tool_output)

@@ -17,6 +17,7 @@ import msgspec
 
 from onward.base import deadline
 from onward.base.hashes import project_mark, stable_id
+from onward.base.progress import tracked
 from onward.base.text import cleaned
 from onward.base.version import __version__
 from onward.history.model import Filter
@@ -79,7 +80,7 @@ class Library:
         left, batch = len(due), list[tuple[Kind, Standing, bytes]]()
         # After `seconds` no session is begun. Only a deadline gives one up halfway.
         with deadline.optional("lessons", []):
-            for session, standings in due.items():
+            for session, standings in tracked("Learning from sessions", due.items()):
                 if time.monotonic() >= until:
                     break
                 batch += self._observed(session, standings)

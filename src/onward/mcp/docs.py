@@ -101,8 +101,8 @@ class DocsRead(Tool, kw_only=True):
 
 
 class DocsWrite(Tool, kw_only=True):
-    """Change the docs. write replaces a file, and saves too if given a message. explore goes to a
-    branch; integrate merges it into the trunk. Edits to another branch are saved at once.
+    """Change the docs. write replaces a file, and saves too if given a message. explore switches
+    branch; integrate merges it into the main one. Edits to another branch are saved at once.
     """
 
     name: ClassVar = "docs_write"

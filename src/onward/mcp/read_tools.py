@@ -28,14 +28,14 @@ Time = Annotated[str, about("2h, tuesday, last week, Feb 3")]
 
 
 class Context(Tool, kw_only=True):
-    """Where work in this project stopped, in any agent: requests, failing command, files, plan,
-    decisions and todos. Call it when resuming work without a brief.
+    """Get the brief: where work in this project stopped in any agent, with requests, failing
+    command, files, plan, decisions and todos. Call it when resuming work without one.
     """
 
     name: ClassVar = "context"
     session: Annotated[str, about("A session's ref; default: the latest")] = ""
-    budget: Annotated[int, about("Tokens")] | None = None
-    full: Annotated[bool, about("Detail a finished session too")] = False
+    budget: Annotated[int, about("Size limit in tokens")] | None = None
+    full: Annotated[bool, about("Whole handoff even if finished")] = False
     task: Annotated[str, about("Only earlier work on this task")] = field(default="", name="for")
     checkpoint: Annotated[bool, about("Only say if this session is too long")] = False
 
@@ -69,7 +69,7 @@ class Search(Tool, kw_only=True):
     keyword: Annotated[bool, about("Words only, not meaning")] = False
     risk_aware: bool = False
     all_projects: bool = False
-    team: Annotated[bool, about("With colleagues' work")] = False
+    team: Annotated[bool, about("Add colleagues' work")] = False
     limit: int = 8
     cursor: str = ""
 
@@ -119,7 +119,7 @@ class List(Tool, kw_only=True):
     needs_project: ClassVar = False
     kind: Annotated[str, one_of(_LISTS)] = ""
     type: Annotated[str, one_of(TYPES)] = ""
-    status: Annotated[str, about("Default: not retired; or all")] = ""
+    status: Annotated[str, about("Default: open ones. Or all")] = ""
     error: Annotated[str, about("Only lessons that match this output")] = ""
     tag: str = ""
     stale: bool = False
@@ -128,7 +128,7 @@ class List(Tool, kw_only=True):
     since: str = ""
     until: str = ""
     all_projects: bool = False
-    team: Annotated[bool, about("Sessions, with colleagues'")] = False
+    team: Annotated[bool, about("Add colleagues' sessions")] = False
     limit: int = 20
     cursor: str = ""
 
@@ -197,7 +197,7 @@ class List(Tool, kw_only=True):
 
 
 class ExplainFile(Tool, kw_only=True):
-    """Which sessions wrote a file, PATH:LINE or commit and why, and related memories."""
+    """Find which sessions wrote a file, PATH:LINE or commit, why, and related memories."""
 
     name: ClassVar = "explain_file"
     path: str
@@ -225,7 +225,9 @@ class ExplainFile(Tool, kw_only=True):
 
 
 class Replay(Tool, kw_only=True):
-    """What was asked, done, committed and left open, by day. Default: since the last snapshot."""
+    """List what was asked, done, committed and left open, by day. Default: since the last
+    snapshot.
+    """
 
     name: ClassVar = "replay"
     since: Time = ""

@@ -26,10 +26,10 @@ class Remember(Tool, kw_only=True, rename={"is_global": "global", "source": "fro
     title: str = ""
     importance: Importance | None = None
     tags: list[str] | None = None
-    files: Annotated[list[str], about("It is flagged as stale once these change")] = []
+    files: Annotated[list[str], about("It goes stale when these change")] = []
     supersedes: Annotated[str, about("The memory that it replaces")] = ""
-    source: Annotated[str, about("A message or lesson; the default content")] = ""
-    is_global: Annotated[bool, about("It holds in every project")] = False
+    source: Annotated[str, about("A message or lesson to save")] = ""
+    is_global: Annotated[bool, about("Apply to every project")] = False
 
     def run(self, call: Call) -> str:
         if not (self.content or self.source):
@@ -67,9 +67,9 @@ class UpdateMemory(Tool, kw_only=True):
     importance: Importance | None = None
     tags: list[str] | None = None
     files: list[str] | None = None
-    clear: Annotated[list[str], about("To empty: title, tags, files")] = []
+    clear: Annotated[list[str], about("Fields to empty: title, tags, files")] = []
     supersedes: str = ""
-    confirm: Annotated[bool, about("It still holds for its files")] = False
+    confirm: Annotated[bool, about("A stale memory is still true")] = False
     outcome: Annotated[
         str, about("Only rate a search hit: helpful, unhelpful, stale, incorrect")
     ] = ""
@@ -113,7 +113,9 @@ class Handoff(Tool, kw_only=True):
 
 
 class Forget(Tool, kw_only=True):
-    """Hide a memory, session or lesson. The user can undo it. Only when asked; else archive."""
+    """Hide a memory, session or lesson, only if the user asks. They can undo it. Otherwise archive
+    it with update_memory.
+    """
 
     name: ClassVar = "forget"
     writes: ClassVar = True

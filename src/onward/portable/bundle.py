@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from onward.base.errors import OnwardError
+from onward.base.progress import tracked
 from onward.base.text import cleaned
 from onward.history import records
 from onward.history.imports import ImportedSource
@@ -139,7 +140,7 @@ def take_in(caller: Caller, bundle: Bundle, report: Imported, as_project: str | 
     source = ImportedSource(Writer(caller.home.history, registry), report.source, bundle.replaces)
     # History first, so that memories are locked only for the moment that they take.
     with caller.home.history.writing():
-        for prepared in bundle.sessions:
+        for prepared in tracked("Importing sessions", bundle.sessions):
             prepared.columns["project"] = filed_under(prepared.columns["project"])
             if not is_wanted(prepared.columns["project"] or ""):
                 continue

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from onward.base import paths, refs
 from onward.base.errors import OnwardError
+from onward.base.progress import tracked
 from onward.base.text import cleaned, one_line
 from onward.history import records
 from onward.history.imports import ImportedSource
@@ -189,7 +190,8 @@ class Receiver:
         writer = Writer(self._caller.home.history, self._caller.home.projects)
         waiting: list[tuple[Item, Prepared]] = []
         news = self._exchange.news(layout.SESSIONS)
-        for item, session in self._parsed(news, lambda item: streams.read(item, self._reader)):
+        arriving = tracked("Receiving sessions", news)
+        for item, session in self._parsed(arriving, lambda item: streams.read(item, self._reader)):
             if writer.is_forgotten(session.forked_from):
                 session.messages = [
                     each for each in session.messages if each.number > session.inherited

@@ -11,6 +11,7 @@ from msgspec import structs
 from onward.base import times
 from onward.base.errors import OnwardError
 from onward.base.hashes import stable_id
+from onward.base.progress import tracked
 from onward.base.refs import trunk
 from onward.history import records
 from onward.history.origin import Origin
@@ -142,7 +143,7 @@ class Sender:
                 identity.MOVES: {"moves": len(files)},
             }
             yield Parcel(key, files, amounts.get(kind, {}))
-        for session in self._sessions:
+        for session in tracked("Sending sessions", self._sessions):
             yield Parcel(session.ref, list(self._session(session, reader)), {"sessions": 1})
 
     def _erasures(self) -> Iterator[Change]:
