@@ -211,7 +211,7 @@ def test_the_brief_keeps_the_most_important_and_counts_the_rest(onward, repo):
 
 
 def test_a_handoff_without_text_is_the_logs_own_and_stays_in_its_worktree(onward, repo, user_home):
-    with pytest.raises(OnwardError, match="No session here"):
+    with pytest.raises(OnwardError, match="no session to build"):
         onward.handoff()
     ClaudeLog(repo).user("Make it idempotent").edit("a.py").limit()
     saved = onward.handoff()

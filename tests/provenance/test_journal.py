@@ -103,7 +103,7 @@ def test_the_command_takes_a_day_and_says_less_of_each_in_a_week(repo):
         ClaudeLog(repo, start=TUESDAY.replace(day=later)).turn("Explain the webhook scheme", "No.")
     week = run("replay", "--since", "2026-03-02", "--until", "2026-03-08", cwd=repo).stdout
     assert "Committed: Evict old responses" in week and "Add an eviction policy" not in week
-    assert "period alone" in run("replay", "today", "--since", "2h", cwd=repo, status=2).stderr
+    assert "not both" in run("replay", "today", "--since", "2h", cwd=repo, status=2).stderr
 
 
 def test_discarded_edits_show_as_reverted_or_deleted(onward, repo):

@@ -39,7 +39,7 @@ def test_a_label_for_the_same_query_replaces_the_earlier_one(repo):
 def test_a_label_needs_a_message_that_exists(onward, repo):
     log = ClaudeLog(repo).user("Hello")
     for ref in (log.ref, f"{log.ref}/9"):
-        with pytest.raises(OnwardError, match="hit's own ref"):
+        with pytest.raises(OnwardError, match="search hit's ref"):
             onward.feedback(ref, "helpful")
 
 

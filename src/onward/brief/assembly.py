@@ -222,7 +222,10 @@ def handoff_from_log(
         else recent_sessions(caller, sessions, even_if_asking=True)
     )
     if not latest:
-        raise OnwardError("not_found", "No session here to build a handoff from. Give its text.")
+        raise OnwardError(
+            "not_found",
+            "This project has no session to build a handoff from. Write the note yourself.",
+        )
     layout, record = Layout(), Record(caller, sessions, latest[0])
     HandoffText(layout, record, record.handoff(), for_later=True).in_full()
     return (

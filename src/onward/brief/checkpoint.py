@@ -54,7 +54,7 @@ def _session(caller: Caller, sessions: Sessions, typed: str | None) -> Stored:
     running = sessions.get(author(caller.home, None, None)[1])
     if found := running or next(iter(recent_sessions(caller, sessions, even_if_asking=True)), None):
         return found
-    raise OnwardError("not_found", "No agent has worked here.")
+    raise OnwardError("not_found", "This project has no sessions yet.")
 
 
 def checkpoint(

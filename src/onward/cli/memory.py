@@ -51,7 +51,7 @@ describing_options = combined(
         "--importance",
         type=int,
         metavar="1-5",
-        help=f"5 gets into the brief first. Default: {DEFAULT_IMPORTANCE}.",
+        help=f"Higher ones get into the brief first. Default: {DEFAULT_IMPORTANCE}.",
     ),
     tag_option,
     click.option(
@@ -90,7 +90,7 @@ def content_of(words: tuple[str, ...]) -> str:
         # Four bytes for each character, and as much again for white space around the text.
         data = sys.stdin.buffer.read(8 * MAX_CONTENT + 1) if sys.stdin else b""
         if len(data) > 8 * MAX_CONTENT:
-            message = f"A memory can be {MAX_CONTENT:,} characters, and stdin holds more."
+            message = f"A memory can be at most {MAX_CONTENT:,} characters, and stdin holds more."
             raise OnwardError("too_large", message)
         return decoded(data, "The text on stdin")
     return " ".join(words)

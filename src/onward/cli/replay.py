@@ -42,7 +42,7 @@ def replay(period: tuple[str, ...], **options: Any) -> None:
     """
     if period:
         if options["since"] or options["until"] or options["snapshot"]:
-            raise UsageError("Give a period alone, or use --since and --until.")
+            raise UsageError("Give either a period or --since and --until, not both.")
         options |= bounds(" ".join(period))
     onward = open_onward()
 

@@ -141,7 +141,7 @@ def _finish(plan: "Setup", **more: object) -> None:
     steps = ([label(name), step] for name, step in plan.left_to_you.items())
     output.report(msgspec.to_builtins(plan) | more, lambda _: output.section("Left to you", steps))
     if refused := [f"{each.file}: {each.reason}" for each in plan.changes if each.reason]:
-        raise OnwardError("refused", f"Left as it was: {'; '.join(refused)}.")
+        raise OnwardError("refused", f"These files could not be changed: {'; '.join(refused)}.")
 
 
 @click.command()

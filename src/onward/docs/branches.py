@@ -98,7 +98,7 @@ def save(
 ) -> Saved:
     """The files in `sparing` stay unsaved."""
     if not message.strip():
-        raise UsageError("Say what changed.")
+        raise UsageError("Give a message that says what changed.")
     branch = clone.current
     head, on_disk = clone.refs()[branch], clone.as_it_stands(sparing)
     parents = [head, *read_text(f"{clone.git_dir}/MERGE_HEAD").split()]

@@ -112,7 +112,9 @@ def load(home: str, only_logs: bool = False) -> Config:
         return Config()
     with open(path, "rb") as file:
         if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
-            raise OnwardError("invalid_config", f"{path} can be {_LARGEST_FILE // 10**6} MB.")
+            raise OnwardError(
+                "invalid_config", f"{path} can be at most {_LARGEST_FILE // 10**6} MB."
+            )
     return parse(decoded(data, path, "invalid_config").replace("\r\n", "\n"), path, only_logs)
 
 

@@ -73,7 +73,9 @@ class Reach:
 
     def check_person(self) -> None:
         if self.is_confined:
-            raise OnwardError("out_of_reach", "Only a person can do this.")
+            raise OnwardError(
+                "out_of_reach", "An agent cannot do this. Ask the user to run the command."
+            )
 
 
 class AgentReach(Reach):
@@ -132,7 +134,7 @@ class AgentReach(Reach):
             choices = ", ".join(sorted(found))
             raise OnwardError("ambiguous_project", f"{name} could be any of: {choices}.")
         if not found:
-            raise self.refusal("That is no project within reach.")
+            raise self.refusal("No project of that name is within reach.")
         if (project := found.pop()) == projects.canonical(self._own.project):
             return self._own
         place = self._at(projects.main_place(project).worktree)

@@ -92,7 +92,7 @@ def _unpacked(
             with zipfile.ZipFile(io.BytesIO(_contents(archive, member))) as inner:
                 total = yield from _unpacked(inner, total, most, may_nest=False)
         else:
-            raise UsageError(f"{member.filename} is packed three deep. Unpack it first.")
+            raise UsageError(f"{member.filename} is an archive nested too deeply. Unpack it first.")
     return total
 
 

@@ -86,7 +86,7 @@ class _Reader:
         try:
             found = _parsed(self._path)
         except ValueError as error:
-            raise self._unknown(f"is no log, and is not valid JSON ({error})") from error
+            raise self._unknown(f"is not a log, and is not valid JSON ({error})") from error
         if isinstance(found, dict):
             if bytes(found.get("format", b"")) == msgspec.json.encode(export_file.FORMAT):
                 self._report.kind = "onward"

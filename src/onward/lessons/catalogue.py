@@ -36,7 +36,7 @@ def learnt(caller: Caller, projects: list[str], kinds: Sequence[Kind]) -> Iterat
         library = Library(caller, project)
         if left := library.learn(until - time.monotonic(), kinds):
             caller.warn(
-                f"{counted(left, 'older session')} not learnt from yet. Ask again for more."
+                f"{counted(left, 'older session')} not learnt from yet. Run this again to go on."
             )
         yield library
 
@@ -102,7 +102,7 @@ def resolve(caller: Caller, typed: str, dismissed_too: bool = False) -> Lesson:
 def _why_gone(caller: Caller, start: str) -> str:
     if any(ref.startswith(start) for ref in dismissed(caller.home)):
         return f"It was dismissed, which `onward feedback {start} helpful` takes back."
-    return "A lesson goes with its sessions, files or commands, or once a memory says the same."
+    return "A lesson ends when its sessions, files or commands are gone, or a memory replaces it."
 
 
 def dismiss(caller: Caller, typed: str) -> Lesson:

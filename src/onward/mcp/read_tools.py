@@ -147,7 +147,7 @@ class List(Tool, kw_only=True):
         if self.branch or self.since or self.until or self.team:
             if kind not in ("", *_SESSIONS) or self.type or self.tag or self.status or self.stale:
                 raise UsageError(
-                    "Here branch, since, until and team are for sessions. Try `search`."
+                    "branch, since, until and team apply only to sessions. Try `search`."
                 )
             kind = "sessions"
         match kind:

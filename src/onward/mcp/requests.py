@@ -23,4 +23,4 @@ class Requests(anyio.AsyncFile[str]):
 
     def check(self) -> None:
         if self._was_too_long:
-            raise OnwardError("too_large", f"A request can be {LONGEST_REQUEST >> 20} MiB.")
+            raise OnwardError("too_large", f"A request can be at most {LONGEST_REQUEST >> 20} MiB.")

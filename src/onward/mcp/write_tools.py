@@ -91,7 +91,7 @@ class UpdateMemory(Tool, kw_only=True):
     def _close_or_open(self, call: Call) -> str:
         status = self.status and status_named(self.status)
         if status not in ("resolved", "active"):
-            raise UsageError("Of a session, only the status can be set: resolved or active.")
+            raise UsageError("For a session, set only the status, to resolved or active.")
         changed = (call.onward.resolve if status == "resolved" else call.onward.reopen)(self.ref)
         return resolution(call.onward.short_ref(changed.ref), status)
 

@@ -125,7 +125,7 @@ class Remembering:
         if len(text) > MAX_CONTENT:
             raise OnwardError(
                 "too_large",
-                f"A memory can be {MAX_CONTENT:,} characters, and {short} is {len(text):,}."
+                f"{short} is {len(text):,} characters. The most for a memory is {MAX_CONTENT:,}."
                 " Nothing was saved. Give the part that matters as the text.",
             )
         return text

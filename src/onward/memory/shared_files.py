@@ -121,7 +121,7 @@ def _read(root: str, path: str) -> bytes:
 
 def _parts(data: bytes) -> tuple[dict[str, Any], str]:
     if len(data) > _LARGEST_FILE:
-        raise ValueError(f"a memory can be {MAX_CONTENT:,} characters")
+        raise ValueError(f"a memory can be at most {MAX_CONTENT:,} characters")
     return _split(tidy_text(decoded(data, "it")))
 
 

@@ -40,7 +40,7 @@ class Exported(Struct):
 def format_for(path: str, named: str | None) -> str:
     suffix = path.rpartition(".")[2].lower()
     if not named and suffix not in ("json", "md", "markdown"):
-        raise UsageError("Name the file .json, to import again, or .md, to read.")
+        raise UsageError("End the file's name in .json to import it later, or in .md to read it.")
     return choice("format", named or suffix, _FORMATS, _OTHER_NAMES)
 
 

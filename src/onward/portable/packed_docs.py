@@ -97,7 +97,7 @@ def unpack(caller: Caller, found: PackedDocs, project: str) -> bool:
         docs.record.checkout = "elsewhere"
         _take(caller, docs, found)
         if found.trunk not in docs.shared.refs():
-            raise OnwardError("invalid_import", f"They have no branch {found.trunk}.")
+            raise OnwardError("invalid_import", f"The docs have no branch {found.trunk}.")
     return True
 
 

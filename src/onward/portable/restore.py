@@ -138,7 +138,7 @@ def take_over(home: str, intent: Intent) -> None:
     folder = os.path.join(home, unpacked := os.fsdecode(intent.path))
     aside = os.path.join(home, intent.aside or f"{unpacked}/replaced")
     if not all(files_of(folder, schema) for schema in SCHEMAS[1:]):
-        raise OnwardError("not_found", "What it had unpacked is gone. Run `onward restore` again.")
+        raise OnwardError("not_found", "The unpacked backup is gone. Run `onward restore` again.")
     with docs_held(home, sets_in(home, folder)):
         if not (is_aside := Path(folder, "is-aside")).exists():
             for each in (os.path.dirname(aside), aside):

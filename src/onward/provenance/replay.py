@@ -62,7 +62,9 @@ class Replay(Struct):
 def _own_snapshot(caller: Caller, snapshots: SnapshotStore, ref: str) -> State:
     state = snapshots.resolve(ref)
     if caller.home.projects.canonical(state.project) != caller.place.project:
-        raise OnwardError("other_project", f"{state.ref} is a snapshot of {state.project}.")
+        raise OnwardError(
+            "other_project", f"{state.ref} is a snapshot of another project, {state.project}."
+        )
     return state
 
 
@@ -144,7 +146,9 @@ def replay(
     if since and snapshot:
         raise UsageError("Give a time or a snapshot, not both.")
     if all_projects and (snapshot or with_diff):
-        raise UsageError("A snapshot or a diff is of one project, not of all.")
+        raise UsageError(
+            "A snapshot or a diff covers one project, so it cannot go with all projects."
+        )
     place = caller.place
     start: State | int
     if snapshot:

@@ -61,7 +61,9 @@ def _hit_named(caller: Caller, sessions: Sessions, memories: Memories, typed: st
             stored = sessions.resolve(typed)
             if sessions.messages(stored, [stored.number(number)]):
                 return f"{stored.session.ref}/{number}"
-    raise UsageError(f"{one_line(typed, 80)} is no message, memory or doc. Give a hit's own ref.")
+    raise UsageError(
+        f"{one_line(typed, 80)} is not a message, memory or doc. Give a search hit's ref."
+    )
 
 
 def _whole_session(

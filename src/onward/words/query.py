@@ -43,7 +43,9 @@ class Query:
 
     def __init__(self, text: str, exact: bool = False) -> None:
         if len(text) > MAX_QUERY_LENGTH:
-            raise UsageError(f"A query can be {MAX_QUERY_LENGTH:,} characters.", "invalid_query")
+            raise UsageError(
+                f"A query can be at most {MAX_QUERY_LENGTH:,} characters.", "invalid_query"
+            )
         text = composed(text)
         self.text = plain(text) if exact else plain(text).strip()
         self.exact = exact
