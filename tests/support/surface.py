@@ -158,6 +158,8 @@ def command_reference():
         "",
         f"{NOTICE} `summary`, `brief` and `resume` stand for `context`, and `mcp` for `serve`.",
         "Commands that open the home also take `--home DIR` and `--project NAME|DIR`.",
+        "`onward` alone shows where the project stands and what to run next. `onward --help` lists"
+        " the everyday commands, and `onward --help-all` lists them all.",
     ]
     for path, command in commands():
         context = click.Context(command)
