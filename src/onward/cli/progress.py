@@ -90,7 +90,7 @@ def working_in_lines(title: str) -> Iterator[None]:
     told: dict[str, int] = {}
 
     def hear(name: str, done: int, total: int | None) -> None:
-        tenth = 10 * done // total if total and total >= 50 else 0
+        tenth = 10 * done // total if total and total >= 20 else 0
         if told.get(name) != tenth:
             told[name] = tenth
             output.note(f"{name}: {done:,} of {total:,}" if tenth else f"{name}...")
