@@ -79,3 +79,8 @@ def test_one_revision_is_asked_for_and_other_bytes_are_not_kept(repo, user_home)
     assert error["code"] == "download_failed" and "wrong checksum" in error["message"]
     assert {len(path.split("/")[4]) for path in hub.paths if "/resolve/" in path} == {40}
     assert list((user_home / ".onward/models").iterdir()) == []
+
+
+def test_without_a_connection_the_cause_is_named(repo):
+    error = failure("embed", env={"HF_HUB_OFFLINE": "1"})
+    assert error["message"].endswith("because Hugging Face could not be reached.")

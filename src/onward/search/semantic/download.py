@@ -35,12 +35,17 @@ def download(name: str, folder: str, home: str) -> None:
 def _fetch(name: str, choices: tuple[str, ...], revision: str | None, folder: str) -> str:
     """The first of these files that the hub has."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # Or it prints each of its retries.
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import LocalEntryNotFoundError
 
     failures: list[Exception] = []
     for file in choices:
         try:
             hf_hub_download(name, file, revision=revision, local_dir=folder, token=False)
+        except LocalEntryNotFoundError as error:  # No answer, so other files are not worth trying.
+            message = f"Could not fetch {name}, because Hugging Face could not be reached."
+            raise OnwardError("download_failed", message) from error
         except Exception as error:  # The hub's client lets its HTTP library's errors through.
             failures.append(error)
         else:
