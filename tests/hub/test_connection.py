@@ -1,5 +1,6 @@
 import socket
 import tempfile
+import time
 import traceback
 
 import pytest
@@ -112,6 +113,19 @@ def test_a_slow_query_is_given_up_unless_it_is_allowed_more(team):
     with connect(Address(team.owner.url), 1) as hub:
         hub.allow(60)
         assert hub.value("SELECT 7 FROM pg_sleep(1.1)") == 7
+
+
+def test_ones_own_work_between_queries_need_not_count_against_the_hub(team):
+    answers = []
+
+    def slowly():
+        with connect(Address(team.owner.url), 1.5) as hub:
+            hub.count_only_waiting()
+            time.sleep(1.6)
+            answers.append(hub.value("SELECT 7"))
+            hub.value("SELECT pg_sleep(600)")
+
+    assert (code_of(slowly), answers) == ("hub_timeout", [7])
 
 
 def test_status_of_a_hub_that_is_down_is_a_warning(team, alice):

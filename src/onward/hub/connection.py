@@ -36,21 +36,38 @@ class Hub:
         self.granted: list[str] = []
         self.is_late = False
         self._timer: threading.Timer | None = None
+        self._end = 0.0
+        self._left: float | None = None
         self._socket = socket.socket(fileno=socket.dup(db.fileno()))
 
     def rows(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
-        return self.db.execute(sql, values or None).fetchall()
+        return self.fetch(sql, values or None)
+
+    def fetch(self, sql: str, values: Any, binary: bool = False) -> list[tuple[Any, ...]]:
+        if self._left is None:
+            return self.db.execute(sql, values, binary=binary).fetchall()
+        self._start_clock(self._left)
+        try:
+            return self.db.execute(sql, values, binary=binary).fetchall()
+        finally:
+            self.count_only_waiting()
+
+    def count_only_waiting(self) -> None:
+        """Stop the clock between queries, so that a busy machine is not taken for a slow hub.
+
+        Until the next `allow`, only `rows`, `value` and `fetch` are held to the deadline.
+        """
+        if self._timer:
+            self._timer.cancel()
+        self._left = max(0, self._end - time.monotonic())
 
     def value(self, sql: str, *values: object) -> Any:
         return next((row[0] for row in self.rows(sql, *values)), None)
 
     def allow(self, seconds: float) -> None:
         """Set the deadline anew. Long work calls this before each step, outside a transaction."""
-        if self._timer:
-            self._timer.cancel()
-        self._timer = threading.Timer(seconds, self._hang_up)
-        self._timer.daemon = True
-        self._timer.start()
+        self._left = None
+        self._start_clock(seconds)
         # The server does not notice a hang-up while it works, so it gets a limit of its own.
         sql = "SELECT set_config('statement_timeout', %s, false), set_config('jit', 'off', false)"
         self.rows(sql, str(int(seconds * 1000) + 1000))
@@ -76,6 +93,14 @@ class Hub:
             self._timer.join()
         self._socket.close()
         self.db.close()
+
+    def _start_clock(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._end = time.monotonic() + seconds
+        self._timer = threading.Timer(seconds, self._hang_up)
+        self._timer.daemon = True
+        self._timer.start()
 
     def _hang_up(self) -> None:
         """This ends any wait, even for a server that says nothing and so cannot be cancelled."""

@@ -44,6 +44,7 @@ def ask(
     stop = time.monotonic() + READ_SECONDS * _LAST_ROUND
     try:
         with connect(address) as hub:
+            hub.count_only_waiting()
             scope = structs.replace(scope, projects=_projects(caller, hub, scope))
             if "memory" in kinds:
                 found.memories.extend(_memories(caller, hub, scope))

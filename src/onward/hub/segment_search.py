@@ -135,7 +135,7 @@ class SegmentSearch:
         }
         values |= {"required": required, "requires": len(required)}
         values |= {"first": period and period.start - _DAY, "last": period and period.end + _DAY}
-        [row] = self._hub.db.execute(_RANKING, self._filters | values).fetchall()
+        [row] = self._hub.fetch(_RANKING, self._filters | values)
         segments, pieces, length, latest, rarities, ranked = row
         self._ranked: list[tuple[int, int, float]] = ranked or []
         return Tally(
@@ -164,7 +164,7 @@ class SegmentSearch:
 
     def _rows(self, sql: str, asked: list[Any]) -> list[tuple[Any, ...]]:
         columns = [list(each) for each in zip(*asked, strict=True)]
-        return self._hub.db.execute(sql, columns, binary=True).fetchall() if asked else []
+        return self._hub.fetch(sql, columns, binary=True) if asked else []
 
     def _promising(
         self, rank: int, score: float, packed: bytes, source: Source
