@@ -1,3 +1,3 @@
 """The version, kept here so that no package has to import the top one for it."""
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
