@@ -70,7 +70,7 @@ def test_errors_say_what_to_do_and_no_path_leaves_the_project(repo, user_home):
         for path in ("../../private", str(user_home / "private"), "link"):
             assert "outside" in connection.call("remember", content="x", files=[path], fails=True)
             assert "outside" in connection.call("explain_file", path=path, fails=True)
-        assert "no project" in connection.call("replay", project=str(user_home), fails=True)
+        assert "No project" in connection.call("replay", project=str(user_home), fails=True)
 
 
 def test_a_host_with_no_useful_folder_names_the_project(repo):

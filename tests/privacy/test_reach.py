@@ -274,5 +274,5 @@ def test_an_agent_destroys_no_text_for_good(repo, onward):
             assert connection.call("docs_read", action="read", path=f"{action}.md") == "Unsaved"
     assert "typed by hand" in file.read_text()
     onward.confine()
-    with pytest.raises(OnwardError, match="Only a person"):
+    with pytest.raises(OnwardError, match="An agent cannot"):
         onward.forget(memory.ref)
