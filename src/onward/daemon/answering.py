@@ -111,6 +111,8 @@ def _stamp(path: str) -> int | None:
 
 def serve(home: str, installation: Installation, answer: Answer) -> None:
     """The worker's life: until the daemon ends, or it is time for a fresh one."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     identity = client.identity()
     with _listening(client.socket_file(home)) as listener:
         links = [listener]
@@ -139,6 +141,8 @@ def serve(home: str, installation: Installation, answer: Answer) -> None:
 
 @contextmanager
 def _listening(file: str) -> Iterator[socket.socket]:
+    if sys.platform == "win32":
+        raise NotImplementedError
     with socket.socket(socket.AF_UNIX) as listener:
         with suppress(FileNotFoundError):
             os.remove(file)
@@ -150,6 +154,9 @@ def _listening(file: str) -> Iterator[socket.socket]:
 
 
 def _stand_in(request: Request, link: socket.socket, answer: Answer) -> None:
+    if sys.platform == "win32":
+        raise NotImplementedError
+
     def deliver(printed: Printed) -> None:
         link.settimeout(_PATIENCE_SECONDS)
         client.send(link, printed)
@@ -168,6 +175,8 @@ def _stand_in(request: Request, link: socket.socket, answer: Answer) -> None:
 
 def _has_grown() -> bool:
     """Python seldom gives memory back, so after one large request a new worker is smaller."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     import resource
 
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -36,6 +36,8 @@ def socket_file(home: str) -> str:
 
 def by_short_name(use: "Callable[[str], object]", file: str) -> None:
     """A socket's address holds about 100 bytes, so it is named from inside its folder."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     folder, name = os.path.split(file)
     back = os.open(".", os.O_RDONLY)
     try:
@@ -123,6 +125,8 @@ def read_payload() -> tuple[bytes, bool]:
 
 def ask(file: str, arguments: list[str], payload: bytes | None = None) -> bool:
     """Print the daemon's answer to a command or, with a payload, a hook. False if it gave none."""
+    if sys.platform == "win32":
+        return False
     import _socket
 
     try:

@@ -19,6 +19,8 @@ def attempt_file(home: str) -> str:
 
 def is_locked(file: str) -> bool:
     """`locks.is_held` without its imports. The lock is shared, so askers do not see each other."""
+    if sys.platform == "win32":
+        return False
     import fcntl
 
     try:
@@ -42,6 +44,8 @@ def is_due(home: str) -> bool:
 
 def start(home: str) -> None:
     """Of any number of callers at once, one starts it. None waits for it."""
+    if sys.platform == "win32":
+        return
     import fcntl
 
     if not is_due(home):

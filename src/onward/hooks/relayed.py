@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -88,6 +89,8 @@ def answer(arguments: list[str], payload: bytes, deliver: Callable[[bytes], None
 
 def _finish_detached(call: Call) -> None:
     """As the hook would have. The process in between leaves none to be waited for."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     if between := os.fork():
         os.waitpid(between, 0)
         return
