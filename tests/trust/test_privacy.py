@@ -45,7 +45,7 @@ def test_no_command_opens_a_connection(lived_in, user_home, tmp_path, monkeypatc
         resolve {memory}; archive {memory}; share {memory}; todo; snapshot save; memory list
         docs status; ingest; export all.json; import all.json; project list; sync status
         backup ../all.zip; restore ../all.zip --yes; forget {session} --yes; serve
-        lessons; additions; stats; hidden; unhide --help; hook claude --wait"""
+        lessons; additions; stats; hub status; hidden; unhide --help; hook claude --wait"""
     commands = [each.split() for each in lines.replace("\n", ";").split(";")]
     untried = set(root.list_commands(None)) - {each[0] for each in commands}
     assert untried == {"embed", "ui", "daemon"}
